@@ -1,0 +1,225 @@
+//! A comparison of two commits, as the API serves it.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::config::Threshold;
+use crate::gate::Gate;
+use crate::ids::Sha;
+use crate::measurement::{Better, Problem};
+use crate::verdict::Status;
+use crate::{display, stats, text};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Comparison {
+    pub base: Revision,
+    pub head: Revision,
+    /// The worst regression, else the best improvement, else the geometric mean.
+    pub speedup: Option<f64>,
+    pub display: Option<String>,
+    /// The one line that a status carries.
+    pub headline: String,
+    pub gate: Gate,
+    pub threshold: Threshold,
+    pub counts: BTreeMap<Status, usize>,
+    pub suites: Vec<SuiteSummary>,
+    pub benchmarks: Vec<Row>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Revision {
+    pub sha: Sha,
+    /// The branch, or whatever the user called it.
+    pub label: Option<String>,
+    /// Uncommitted edits on top of `sha` were measured.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub dirty: bool,
+}
+
+impl Revision {
+    pub fn new(sha: Sha, label: Option<String>) -> Self {
+        Self { sha, label, dirty: false }
+    }
+}
+
+impl std::fmt::Display for Revision {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let edits = if self.dirty { " with edits" } else { "" };
+        match self.label.as_deref().filter(|label| label.len() < 7 || !self.sha.as_str().starts_with(label)) {
+            Some(label) => write!(f, "{} ({}{edits})", text::single_line(label), self.sha.short()),
+            None => write!(f, "{}{edits}", self.sha.short()),
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Row {
+    pub suite: String,
+    pub name: String,
+    pub file: Option<String>,
+    pub status: Status,
+    pub metric: String,
+    pub unit: String,
+    pub base: Option<f64>,
+    pub head: Option<f64>,
+    pub speedup: Option<f64>,
+    pub display: Option<String>,
+    pub interval: Option<[f64; 2]>,
+    pub pairs: usize,
+    pub method: Method,
+    pub testbed: String,
+    /// Why it failed, was skipped or is undecided.
+    pub note: Option<String>,
+    /// The traceback or output behind a failure.
+    pub log: Option<String>,
+    pub base_is_broken: bool,
+    pub other_metrics: Vec<OtherMetric>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Method {
+    Lockstep,
+}
+
+/// A metric that is shown beside the gated one.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct OtherMetric {
+    pub name: String,
+    pub unit: String,
+    pub better: Better,
+    pub base: Option<f64>,
+    pub head: Option<f64>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct SuiteSummary {
+    pub name: String,
+    pub optional: bool,
+    pub state: SuiteState,
+    /// Why the state is not `measured`.
+    pub problem: Option<Problem>,
+    /// Why base could not be measured, where head could.
+    pub base_problem: Option<Problem>,
+    pub testbed: Option<String>,
+    pub package_differences: Vec<PackageDifference>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum SuiteState {
+    Measured,
+    /// Head's set-up failed, or its harness did not start.
+    Failed,
+    /// Dropped, empty, undecided, unfinished, or lost to trouble of ours.
+    NotMeasured,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct PackageDifference {
+    pub name: String,
+    pub base: Option<String>,
+    pub head: Option<String>,
+}
+
+/// One suite's share of a comparison.
+#[derive(Clone, Debug, PartialEq)]
+pub struct SuiteVerdict {
+    pub summary: SuiteSummary,
+    pub rows: Vec<Row>,
+}
+
+impl SuiteVerdict {
+    /// Both harnesses started, and neither had a benchmark to measure.
+    pub fn ran_and_found_nothing(&self) -> bool {
+        let SuiteSummary { state, testbed, .. } = &self.summary;
+        self.rows.is_empty() && *state == SuiteState::NotMeasured && testbed.is_some()
+    }
+}
+
+impl Row {
+    /// Skipping a benchmark must not be a way to pass the gate.
+    pub fn is_skipped_on_head_alone(&self) -> bool {
+        self.status == Status::Skipped && self.base.is_some()
+    }
+
+    /// A value of this row's metric, or a dash.
+    pub fn quantity(&self, value: Option<f64>) -> String {
+        value.map_or_else(|| "–".to_owned(), |value| display::quantity(value, &self.unit))
+    }
+
+    fn size_of_change(&self) -> f64 {
+        self.speedup.map_or(0.0, |speedup| speedup.ln().abs())
+    }
+}
+
+impl Comparison {
+    pub fn new(base: Revision, head: Revision, threshold: Threshold, verdicts: Vec<SuiteVerdict>) -> Self {
+        let (suites, rows): (Vec<_>, Vec<_>) = verdicts.into_iter().map(|suite| (suite.summary, suite.rows)).unzip();
+        let mut rows: Vec<Row> = rows.into_iter().flatten().collect();
+        rows.sort_by(|a, b| a.status.cmp(&b.status).then(b.size_of_change().total_cmp(&a.size_of_change())));
+
+        let counts = (Status::ALL.into_iter())
+            .map(|status| (status, rows.iter().filter(|row| row.status == status).count()))
+            .collect();
+        let leader = rows.iter().find(|row| matches!(row.status, Status::Regression | Status::Improvement));
+        let speedups: Vec<f64> = rows.iter().filter_map(|row| row.speedup).collect();
+        let speedup = leader.map_or_else(|| stats::geometric_mean(&speedups), |row| row.speedup);
+        let display = speedup.map(|speedup| display::speedup(speedup, leader.map_or("ns", |row| &row.unit)));
+        let gate = Gate::of(&suites, &rows);
+        let mut comparison = Self {
+            base,
+            head,
+            speedup,
+            display,
+            headline: String::new(),
+            gate,
+            threshold,
+            counts,
+            suites,
+            benchmarks: rows,
+        };
+        comparison.headline = comparison.write_headline();
+        comparison
+    }
+
+    pub fn count(&self, status: Status) -> usize {
+        self.counts.get(&status).copied().unwrap_or(0)
+    }
+
+    /// What must be read before the figure: failures, gaps, and widespread doubt.
+    pub fn warnings(&self) -> Vec<String> {
+        let mut warnings = Vec::new();
+        let (inconclusive, total) = (self.count(Status::Inconclusive), self.benchmarks.len());
+        if inconclusive * 5 > total {
+            warnings.push(format!("{inconclusive} of {total} inconclusive"));
+        }
+        for suite in &self.suites {
+            if let Some(problem) = &suite.problem {
+                if suite.state == SuiteState::Failed || !suite.optional {
+                    warnings.push(format!("{}: {}", suite.name, problem.message));
+                } else {
+                    warnings.push(format!("{} (optional) was not measured", suite.name));
+                }
+            }
+        }
+        match self.benchmarks.iter().filter(|row| row.is_skipped_on_head_alone()).count() {
+            0 => {}
+            skipped => warnings.push(format!("{skipped} ran on base but not on head")),
+        }
+        if self.benchmarks.iter().any(|row| row.base_is_broken) {
+            warnings.push("base is broken".to_owned());
+        }
+        warnings
+    }
+
+    fn write_headline(&self) -> String {
+        let counts = self.counts.iter().filter(|(_, count)| **count > 0).map(|(status, count)| match status {
+            Status::Regression | Status::Improvement => text::count(*count, status.name()),
+            _ => format!("{count} {}", status.name()),
+        });
+        let parts: Vec<String> = self.warnings().into_iter().chain(self.display.clone()).chain(counts).collect();
+        if parts.is_empty() { "Nothing was measured".to_owned() } else { parts.join(" · ") }
+    }
+}

@@ -1,0 +1,89 @@
+//! `photofinish.toml`.
+
+mod toml_file;
+mod values;
+
+use std::collections::HashSet;
+
+use serde::{Deserialize, Serialize};
+use toml::Spanned;
+
+pub use toml_file::{FileError, MAX_FILE_BYTES, TomlFile};
+pub use values::{Filter, Label, ShellCommand, Threshold, TimeLimit};
+
+pub const FILE_NAME: &str = "photofinish.toml";
+const MAX_SUITES: usize = 100;
+
+#[derive(Clone, Debug)]
+pub struct Config {
+    pub threshold: Threshold,
+    pub budget: TimeLimit,
+    pub suites: Vec<Suite>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Harness {
+    Pytest,
+    Native,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Suite {
+    name: Spanned<Label>,
+    pub harness: Harness,
+    #[serde(default, deserialize_with = "values::optional_command")]
+    pub setup: Option<ShellCommand>,
+    pub run: ShellCommand,
+    #[serde(default)]
+    pub needs: Vec<Label>,
+    pub filter: Option<Filter>,
+    #[serde(default)]
+    pub optional: bool,
+    #[serde(default = "TimeLimit::minutes::<1>")]
+    pub timeout: TimeLimit,
+    #[serde(default = "TimeLimit::minutes::<30>")]
+    pub setup_timeout: TimeLimit,
+}
+
+impl Suite {
+    pub fn name(&self) -> &str {
+        self.name.get_ref().as_str()
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Document {
+    #[serde(default)]
+    threshold: Threshold,
+    #[serde(default = "TimeLimit::minutes::<30>")]
+    budget: TimeLimit,
+    #[serde(default)]
+    suite: Vec<Suite>,
+}
+
+impl Config {
+    /// `file_name` only labels errors.
+    pub fn parse(file_name: &str, bytes: &[u8]) -> Result<Self, FileError> {
+        let file = TomlFile::decode(file_name, bytes)?;
+        let document: Document = file.parse()?;
+        if document.suite.is_empty() {
+            let advice = "no suite is defined: add a [[suite]] with a name, a harness and a run command";
+            return Err(file.error_at(0, "suite", advice));
+        }
+        let mut names = HashSet::new();
+        for (index, suite) in document.suite.iter().enumerate() {
+            let offset = suite.name.span().start;
+            if index == MAX_SUITES {
+                return Err(file.error_at(offset, "suite", &format!("the limit is {MAX_SUITES} suites")));
+            }
+            if !names.insert(suite.name()) {
+                let message = format!("another suite is already named {:?}", suite.name());
+                return Err(file.error_at(offset, "suite.name", &message));
+            }
+        }
+        Ok(Self { threshold: document.threshold, budget: document.budget, suites: document.suite })
+    }
+}

@@ -1,0 +1,73 @@
+//! How speedups and quantities are written, everywhere.
+
+/// `×7.2`, `+4%`, `−0.3%` or `×2.4 slower`. Where the metric is no time, the last is `worse`.
+pub fn speedup(speedup: f64, unit: &str) -> String {
+    if speedup >= 2.0 {
+        format!("×{}", two_figures(speedup))
+    } else if speedup <= 0.5 {
+        format!("×{} {}", two_figures(1.0 / speedup), if unit == "ns" { "slower" } else { "worse" })
+    } else {
+        let change = percent((speedup - 1.0).abs());
+        match change.as_str() {
+            "0.0%" => change,
+            _ if speedup > 1.0 => format!("+{change}"),
+            _ => format!("−{change}"),
+        }
+    }
+}
+
+/// `+1% to +3%`.
+pub fn interval([low, high]: [f64; 2], unit: &str) -> String {
+    format!("{} to {}", speedup(low, unit), speedup(high, unit))
+}
+
+/// `±7%`: half the width of an interval, which is about the smallest change it could have shown.
+pub fn resolution([low, high]: [f64; 2]) -> String {
+    format!("±{}", percent((high / low).sqrt() - 1.0))
+}
+
+/// `502.6 ms`, `1.2 GB/s`, `64 MiB`; other units get three significant figures or more.
+pub fn quantity(value: f64, unit: &str) -> String {
+    match unit {
+        "ns" => scaled(value, 1000.0, &["ns", "µs", "ms", "s"]),
+        "B/s" => scaled(value, 1000.0, &["B/s", "kB/s", "MB/s", "GB/s", "TB/s"]),
+        "B" => scaled(value, 1024.0, &["B", "KiB", "MiB", "GiB", "TiB"]),
+        _ => {
+            let decimals = (2.0 - value.abs().log10().floor()).clamp(0.0, 6.0) as usize;
+            let decimals = if value == 0.0 { 0 } else { decimals };
+            format!("{value:.decimals$} {unit}").trim_end().to_owned()
+        }
+    }
+}
+
+fn scaled(mut value: f64, step: f64, units: &[&str]) -> String {
+    let mut index = 0;
+    // Compare what would be shown, or 999.96 µs becomes `1000 µs`.
+    while (value * 10.0).round() >= step * 10.0 && index + 1 < units.len() {
+        value /= step;
+        index += 1;
+    }
+    let number = format!("{value:.1}");
+    format!("{} {}", number.strip_suffix(".0").unwrap_or(&number), units[index])
+}
+
+fn percent(fraction: f64) -> String {
+    let tenths = (fraction * 1000.0).round();
+    if tenths < 10.0 { format!("{:.1}%", tenths / 10.0) } else { format!("{}%", (fraction * 100.0).round()) }
+}
+
+fn two_figures(factor: f64) -> String {
+    if (factor * 10.0).round() < 100.0 {
+        return format!("{:.1}", (factor * 10.0).round() / 10.0);
+    }
+    let step = 10_f64.powf((factor.log10().floor() - 1.0).max(0.0));
+    let digits = format!("{:.0}", (factor / step).round() * step);
+    let mut grouped = String::new();
+    for (index, digit) in digits.chars().enumerate() {
+        if index > 0 && (digits.len() - index).is_multiple_of(3) {
+            grouped.push(',');
+        }
+        grouped.push(digit);
+    }
+    grouped
+}

@@ -1,0 +1,16 @@
+//! The model, the configuration, statistics and verdicts. No I/O and no async live here, so the
+//! page, the API, the terminal and GitHub all get their figures from the same functions.
+
+pub mod api;
+pub mod comparison;
+pub mod config;
+pub mod display;
+pub mod gate;
+pub mod ids;
+pub mod judge;
+pub mod measurement;
+pub mod plan;
+pub mod report;
+pub mod stats;
+pub mod text;
+pub mod verdict;

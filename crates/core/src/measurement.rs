@@ -1,0 +1,174 @@
+//! What measuring one suite on a base and a head produces: raw samples, before any verdict.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use crate::stats;
+
+/// The metric that every benchmark has, and that the gate judges.
+pub const TIME: &str = "time";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Side {
+    Base,
+    Head,
+}
+
+impl Side {
+    pub const BOTH: [Self; 2] = [Self::Base, Self::Head];
+
+    /// Both names have four letters, which keeps the two sides' paths equally long.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Base => "base",
+            Self::Head => "head",
+        }
+    }
+}
+
+impl fmt::Display for Side {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.name())
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Measurement {
+    pub testbed: Testbed,
+    /// The operating system, recorded with each run. It does not make another testbed.
+    pub system: String,
+    /// `None` where head adds the suite.
+    pub base: Option<Run>,
+    pub head: Run,
+}
+
+/// A class of machine whose numbers belong in one series.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Testbed {
+    pub cpu: String,
+    pub cores: u16,
+}
+
+impl fmt::Display for Testbed {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}, {}", self.cpu, crate::text::count(self.cores.into(), "core"))
+    }
+}
+
+/// One side of one job.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Run {
+    /// Set when the set-up failed, or the harness did not start.
+    pub problem: Option<Problem>,
+    /// Third-party packages and their versions.
+    pub packages: BTreeMap<String, String>,
+    pub benchmarks: Vec<BenchmarkRun>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Problem {
+    pub message: String,
+    /// The end of the output that explains it; may be empty.
+    #[serde(default)]
+    pub log: String,
+}
+
+impl Problem {
+    pub fn new(message: impl Into<String>) -> Self {
+        Self { message: message.into(), log: String::new() }
+    }
+
+    /// The first line is the message, and the rest the log.
+    pub fn from_lines(text: &str) -> Self {
+        let (message, log) = text.split_once('\n').unwrap_or((text, ""));
+        Self { message: message.to_owned(), log: log.trim().to_owned() }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct BenchmarkRun {
+    pub name: String,
+    pub file: Option<String>,
+    pub outcome: Outcome,
+    pub metrics: Vec<Metric>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "status", rename_all = "snake_case")]
+pub enum Outcome {
+    /// Nothing went wrong. It has no samples if the budget ended before its turn.
+    Ok,
+    Skipped {
+        reason: String,
+    },
+    Failed(Problem),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Better {
+    Lower,
+    Higher,
+}
+
+impl Better {
+    /// Above 1 is better, whichever way the metric points.
+    pub fn speedup(self, base: f64, head: f64) -> f64 {
+        match self {
+            Self::Lower => base / head,
+            Self::Higher => head / base,
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Metric {
+    pub name: String,
+    pub unit: String,
+    pub better: Better,
+    /// Raw samples by the number of their pair.
+    pub samples: BTreeMap<u16, Vec<f64>>,
+}
+
+impl Metric {
+    /// The median of all raw samples.
+    pub fn value(&self) -> Option<f64> {
+        stats::median(self.samples.values().flatten().copied())
+    }
+
+    /// The speedup of the medians, in each pair that both sides completed.
+    pub fn pair_speedups(base: &Self, head: &Self) -> Vec<f64> {
+        let median = |samples: &Vec<f64>| stats::median(samples.iter().copied());
+        (head.samples.iter())
+            .filter_map(|(pair, samples)| Some(head.better.speedup(median(base.samples.get(pair)?)?, median(samples)?)))
+            .filter(|speedup| speedup.is_finite() && *speedup > 0.0)
+            .collect()
+    }
+}
+
+impl BenchmarkRun {
+    pub fn metric(&self, name: &str) -> Option<&Metric> {
+        self.metrics.iter().find(|metric| metric.name == name)
+    }
+
+    pub fn record(&mut self, name: &str, unit: &str, better: Better, pair: u16, values: Vec<f64>) {
+        if let Some(metric) = self.metrics.iter_mut().find(|metric| metric.name == name) {
+            metric.samples.insert(pair, values);
+        } else {
+            let samples = BTreeMap::from([(pair, values)]);
+            self.metrics.push(Metric { name: name.to_owned(), unit: unit.to_owned(), better, samples });
+        }
+    }
+}
+
+/// Where a job has got to.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Progress {
+    pub message: String,
+    /// Steps of the current stage; `total` is 0 where they cannot be counted.
+    pub done: u32,
+    pub total: u32,
+}

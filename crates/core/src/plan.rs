@@ -1,0 +1,94 @@
+//! Turns the two commits' config files into the suites to measure.
+
+use serde::{Deserialize, Serialize};
+
+use crate::config::{self, Config, FileError, Filter, Harness, Label, ShellCommand, Suite, Threshold, TimeLimit};
+
+/// A commit's config: `None` where it has no file.
+pub type SideConfig = Option<Result<Config, FileError>>;
+
+#[derive(Clone, Debug)]
+pub struct Plan {
+    pub threshold: Threshold,
+    pub suites: Vec<SuitePlan>,
+    /// Anything surprising about where the settings came from.
+    pub note: Option<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct SuitePlan {
+    pub name: String,
+    /// `None` where head adds the suite.
+    pub base: Option<Commands>,
+    /// `None` where head drops the suite.
+    pub head: Option<Commands>,
+    pub needs: Vec<Label>,
+    pub filter: Option<Filter>,
+    pub optional: bool,
+    pub threshold: Threshold,
+    pub budget: TimeLimit,
+    pub timeout: TimeLimit,
+    pub setup_timeout: TimeLimit,
+}
+
+/// How one side builds and runs a suite.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Commands {
+    pub harness: Harness,
+    pub setup: Vec<ShellCommand>,
+    pub run: ShellCommand,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum PlanError {
+    #[error("neither commit has a {}", config::FILE_NAME)]
+    NoConfig,
+    #[error(transparent)]
+    Invalid(FileError),
+    #[error("head has no {}, and base's is wrong: {}", config::FILE_NAME, .0)]
+    OnlyBaseAndInvalid(FileError),
+}
+
+impl Plan {
+    /// Commands come from each side's own file, because builds change over history. All else comes
+    /// from the base, so that a pull request cannot loosen its own gate.
+    pub fn new(base: SideConfig, head: SideConfig) -> Result<Self, PlanError> {
+        let head = head.transpose().map_err(PlanError::Invalid)?;
+        let mut note = None;
+        let base = match (base, &head) {
+            (Some(Ok(base)), _) => base,
+            (None, Some(head)) => head.clone(),
+            // The pull request that repairs the file must be able to merge.
+            (Some(Err(error)), Some(head)) => {
+                note = Some(format!("Base's config is wrong, so head's serves both sides. {error}"));
+                head.clone()
+            }
+            (Some(Err(error)), None) => return Err(PlanError::OnlyBaseAndInvalid(error)),
+            (None, None) => return Err(PlanError::NoConfig),
+        };
+        let head_suites = head.map(|head| head.suites).unwrap_or_default();
+        let commands = |suites: &[Suite], name: &str| {
+            suites.iter().find(|suite| suite.name() == name).map(|suite| Commands {
+                harness: suite.harness,
+                setup: suite.setup.iter().cloned().collect(),
+                run: suite.run.clone(),
+            })
+        };
+        let added = head_suites.iter().filter(|suite| commands(&base.suites, suite.name()).is_none());
+        let suites = (base.suites.iter().chain(added))
+            .map(|suite| SuitePlan {
+                name: suite.name().to_owned(),
+                base: commands(&base.suites, suite.name()),
+                head: commands(&head_suites, suite.name()),
+                needs: suite.needs.clone(),
+                filter: suite.filter.clone(),
+                optional: suite.optional,
+                threshold: base.threshold,
+                budget: base.budget,
+                timeout: suite.timeout,
+                setup_timeout: suite.setup_timeout,
+            })
+            .collect();
+        Ok(Self { threshold: base.threshold, suites, note })
+    }
+}

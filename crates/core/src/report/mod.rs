@@ -1,0 +1,124 @@
+//! A comparison as text, for a terminal or for Markdown.
+
+mod table;
+
+use std::fmt::Write;
+
+pub use table::{Align, Table, escape_markdown};
+
+use crate::comparison::{Comparison, Row, SuiteSummary};
+use crate::measurement::Problem;
+use crate::verdict::Status;
+use crate::{display, text};
+
+pub fn terminal(comparison: &Comparison) -> String {
+    let mut out = format!("{}\n\n", subject(comparison));
+    if !comparison.benchmarks.is_empty() {
+        out += &table(comparison, comparison.benchmarks.iter()).to_terminal();
+        out.push('\n');
+    }
+    for (title, log) in details(comparison) {
+        let _ = writeln!(out, "{title}");
+        for line in text::printable(log).lines() {
+            let _ = writeln!(out, "    {line}");
+        }
+        out.push('\n');
+    }
+    let _ = writeln!(out, "{}: {}", comparison.gate.title(), comparison.headline);
+    out
+}
+
+pub fn markdown(comparison: &Comparison) -> String {
+    let mut out = format!(
+        "### {}: {}\n\n{}\n",
+        comparison.gate.title(),
+        escape_markdown(&comparison.headline),
+        escape_markdown(&subject(comparison))
+    );
+    let (untouched, others): (Vec<&Row>, Vec<&Row>) =
+        comparison.benchmarks.iter().partition(|row| row.status == Status::Untouched);
+    if !others.is_empty() {
+        let _ = write!(out, "\n{}", table(comparison, others.into_iter()).to_markdown());
+    }
+    if !untouched.is_empty() {
+        let count = untouched.len();
+        let rows = table(comparison, untouched.into_iter()).to_markdown();
+        let _ = write!(out, "\n<details><summary>{count} untouched</summary>\n\n{rows}\n</details>\n");
+    }
+    for (title, log) in details(comparison) {
+        let _ = write!(out, "\n{}\n", escape_markdown(&title));
+        if !log.is_empty() {
+            // Indented code has no closing fence that a log could contain.
+            out.push('\n');
+            for line in text::printable(log).lines() {
+                let _ = writeln!(out, "    {line}");
+            }
+        }
+    }
+    out
+}
+
+fn subject(comparison: &Comparison) -> String {
+    let testbed = comparison.suites.iter().find_map(|suite| suite.testbed.as_ref());
+    let testbed = testbed.map(|testbed| format!(" on {testbed}")).unwrap_or_default();
+    format!("{} against {}{testbed}, threshold {}", comparison.head, comparison.base, comparison.threshold)
+}
+
+fn label(comparison: &Comparison, row: &Row) -> String {
+    if comparison.suites.len() > 1 { format!("{}: {}", row.suite, row.name) } else { row.name.clone() }
+}
+
+fn table<'a>(comparison: &Comparison, rows: impl Iterator<Item = &'a Row>) -> Table {
+    let mut table = Table::new(&[
+        ("Status", Align::Left),
+        ("Change", Align::Right),
+        ("90% interval", Align::Right),
+        ("Base", Align::Right),
+        ("Head", Align::Right),
+        ("Pairs", Align::Right),
+        ("Benchmark", Align::Left),
+    ]);
+    for row in rows {
+        table.push(vec![
+            row.status.name().to_owned(),
+            row.display.clone().unwrap_or_default(),
+            row.interval.map(|interval| display::interval(interval, &row.unit)).unwrap_or_default(),
+            row.quantity(row.base),
+            row.quantity(row.head),
+            if row.pairs == 0 { String::new() } else { row.pairs.to_string() },
+            label(comparison, row),
+        ]);
+    }
+    table
+}
+
+/// Everything that does not fit a cell: a line, and the log that goes under it.
+fn details(comparison: &Comparison) -> Vec<(String, &str)> {
+    let suites = comparison.suites.iter().flat_map(suite_details);
+    let rows = (comparison.benchmarks.iter())
+        // A base that is broken as a whole is explained once, with its suite.
+        .filter(|row| row.note.as_deref() != Some("base is broken"))
+        .filter_map(|row| {
+            Some((format!("{}: {}", label(comparison, row), row.note.as_ref()?), row.log.as_deref().unwrap_or("")))
+        });
+    suites.chain(rows).collect()
+}
+
+fn suite_details(suite: &SuiteSummary) -> Vec<(String, &str)> {
+    let name = &suite.name;
+    let mut details = Vec::new();
+    if let Some(Problem { message, log }) = &suite.problem {
+        details.push((format!("Suite {name}: {message}"), log.as_str()));
+    }
+    if let Some(Problem { message, log }) = &suite.base_problem {
+        details.push((format!("Suite {name}: base is broken: {message}"), log.as_str()));
+    }
+    if !suite.package_differences.is_empty() {
+        let version = |version: &Option<String>| version.clone().unwrap_or_else(|| "none".to_owned());
+        let packages: Vec<String> = (suite.package_differences.iter())
+            .map(|package| format!("{} {} → {}", package.name, version(&package.base), version(&package.head)))
+            .collect();
+        details.push((format!("Suite {name}: packages differ: {}", packages.join(", ")), ""));
+    }
+    details
+}

@@ -1,0 +1,83 @@
+//! Reading text as people save it, and keeping users' text within bounds.
+
+use std::borrow::Cow;
+
+/// Decodes UTF-8, or UTF-16 with a byte order mark, and turns CRLF and CR line ends into LF.
+///
+/// The error is the number of the first line that cannot be decoded.
+pub fn decode(bytes: &[u8]) -> Result<String, usize> {
+    let (text, _, had_errors) = encoding_rs::UTF_8.decode(bytes);
+    let text = text.replace("\r\n", "\n").replace('\r', "\n");
+    if had_errors {
+        let offset = text.find(char::REPLACEMENT_CHARACTER).unwrap_or(0);
+        return Err(line_at(&text, offset));
+    }
+    Ok(text)
+}
+
+/// The 1-based line that holds the byte at `offset`.
+pub fn line_at(text: &str, offset: usize) -> usize {
+    1 + text.bytes().take(offset).filter(|&byte| byte == b'\n').count()
+}
+
+/// At most `limit` characters, the last of them `…` if any were cut.
+pub fn shorten(text: &str, limit: usize) -> String {
+    if text.chars().nth(limit).is_none() {
+        return text.to_owned();
+    }
+    text.chars().take(limit.saturating_sub(1)).chain(['…']).collect()
+}
+
+/// The last `limit` bytes or fewer, starting at a line where there is one.
+pub fn tail(text: &str, limit: usize) -> &str {
+    if text.len() <= limit {
+        return text;
+    }
+    let end = &text[text.ceil_char_boundary(text.len() - limit)..];
+    match end.split_once('\n') {
+        Some((_, lines)) if !lines.trim().is_empty() => lines,
+        _ => end,
+    }
+}
+
+/// Drops colour codes and replaces the control characters that would drive a terminal, or that
+/// Postgres refuses. Line breaks and tabs stay.
+pub fn printable(text: &str) -> Cow<'_, str> {
+    let is_unsafe = |c: char| c.is_control() && c != '\n' && c != '\t';
+    if !text.contains(is_unsafe) {
+        return Cow::Borrowed(text);
+    }
+    let mut clean = String::with_capacity(text.len());
+    let mut chars = text.chars().peekable();
+    while let Some(c) = chars.next() {
+        match (c, chars.peek()) {
+            ('\x1b', Some('[')) => {
+                chars.next();
+                chars.find(|c| ('@'..='~').contains(c));
+            }
+            ('\r', Some('\n')) => {}
+            ('\r', _) => clean.push('\n'),
+            _ if is_unsafe(c) => clean.push(char::REPLACEMENT_CHARACTER),
+            _ => clean.push(c),
+        }
+    }
+    Cow::Owned(clean)
+}
+
+/// Spells control characters out, so that a name is one line and distinct names stay distinct.
+pub fn single_line(text: &str) -> String {
+    let mut line = String::with_capacity(text.len());
+    for c in text.chars() {
+        if c.is_control() {
+            line.extend(c.escape_default());
+        } else {
+            line.push(c);
+        }
+    }
+    line
+}
+
+/// `1 pair`, `2 pairs`.
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}

@@ -1,0 +1,88 @@
+//! Where a repository is fetched from. It may hold a password, so it prints without one.
+
+use std::fmt;
+use std::path::Path;
+use std::str::FromStr;
+
+use photofinish_launcher::Cancel;
+use url::Url;
+
+use crate::GitError;
+use crate::command::Git;
+
+pub(crate) const REMOTE: &str = "source";
+
+#[derive(Clone)]
+pub struct CloneUrl(String);
+
+impl CloneUrl {
+    pub(crate) fn as_path(&self) -> Option<&Path> {
+        Some(Path::new(&self.0)).filter(|path| path.is_absolute())
+    }
+
+    pub(crate) fn is_local(&self) -> bool {
+        self.0.starts_with('/') || self.0.starts_with("file://")
+    }
+
+    /// Asks the remote for its head, to see whether it can be read at all.
+    pub fn probe(&self, cancel: &Cancel) -> Result<(), GitError> {
+        self.run_with_remote(Git::new(Path::new("/"), "ls-remote", cancel).args([REMOTE, "HEAD"]))
+    }
+
+    /// Defines [`REMOTE`] through the environment: other users can read a command line, and a job
+    /// can read a config file.
+    pub(crate) fn run_with_remote(&self, git: Git<'_>) -> Result<(), GitError> {
+        (git.env("GIT_CONFIG_COUNT", "1").env("GIT_CONFIG_KEY_0", format!("remote.{REMOTE}.url")))
+            .env("GIT_CONFIG_VALUE_0", &self.0)
+            .run()
+            .map_err(|error| self.redact(error))
+    }
+
+    /// git repeats parts of an address in its errors.
+    fn redact(&self, error: GitError) -> GitError {
+        let GitError::Failed { action, mut message } = error else { return error };
+        message = message.replace(&self.0, &self.to_string());
+        if let Some(url) = self.as_http() {
+            let secret = url.password().unwrap_or(url.username());
+            if !secret.is_empty() {
+                message = message.replace(secret, "***");
+            }
+        }
+        GitError::Failed { action, message }
+    }
+
+    fn as_http(&self) -> Option<Url> {
+        Url::parse(&self.0).ok().filter(|url| url.scheme().starts_with("http"))
+    }
+}
+
+impl FromStr for CloneUrl {
+    type Err = GitError;
+
+    fn from_str(text: &str) -> Result<Self, GitError> {
+        let is_remote = match text.split_once("://") {
+            Some((scheme, _)) => ["https", "http", "ssh", "git", "file"].contains(&scheme) && Url::parse(text).is_ok(),
+            // scp's form: user@host:path. Two colons would name a helper program.
+            None => text
+                .split_once(':')
+                .is_some_and(|(host, path)| !host.is_empty() && !host.contains('/') && !path.starts_with(':')),
+        };
+        if text.len() > 2000
+            || text.contains(char::is_control)
+            || text.starts_with('-')
+            || !(is_remote || text.starts_with('/'))
+        {
+            return Err(GitError::BadUrl("a clone URL is an https, ssh, git or file address, or an absolute path"));
+        }
+        Ok(Self(text.to_owned()))
+    }
+}
+
+impl fmt::Display for CloneUrl {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Some(mut url) = self.as_http() else { return f.write_str(&self.0) };
+        let _ = url.set_password(None);
+        let _ = url.set_username("");
+        url.fmt(f)
+    }
+}

@@ -1,0 +1,147 @@
+//! Runs git, with no prompt, no hook and a time limit.
+
+use std::ffi::OsStr;
+use std::io::{self, Seek, Write};
+use std::path::Path;
+use std::process::Command;
+use std::time::Duration;
+
+use photofinish_core::ids::Sha;
+use photofinish_core::text;
+use photofinish_launcher::{Cancel, Ending, Output, ProcessTree};
+
+const TIME_LIMIT: Duration = Duration::from_secs(30 * 60);
+const MAX_OUTPUT_BYTES: usize = 256 << 20;
+const SETTINGS: &[&str] = &[
+    "core.hooksPath=/dev/null",
+    "core.fsmonitor=false",
+    // Commits fetched by id have no ref, and must stay.
+    "gc.auto=0",
+    "maintenance.auto=false",
+    "advice.detachedHead=false",
+    "protocol.ext.allow=never",
+    // Give up on a transfer that has stalled for a minute.
+    "http.lowSpeedLimit=1",
+    "http.lowSpeedTime=60",
+];
+
+#[derive(Debug, thiserror::Error)]
+pub enum GitError {
+    #[error("git {action} failed: {message}")]
+    Failed { action: String, message: String },
+    #[error("commit {sha} is not in {url}")]
+    MissingCommit { sha: Sha, url: String },
+    #[error("{revision:?} is not a branch, tag or commit of {repository}")]
+    UnknownRevision { revision: String, repository: String },
+    #[error("{0} is not inside a git repository")]
+    NotARepository(String),
+    #[error("the submodule {0} has uncommitted edits, which would not be measured: commit them inside it")]
+    DirtySubmodule(String),
+    #[error("{0}")]
+    BadUrl(&'static str),
+    #[error("cancelled")]
+    Cancelled,
+    #[error("cannot {doing}: {source}")]
+    Io { doing: String, source: io::Error },
+}
+
+pub(crate) fn io_error(doing: impl Into<String>) -> impl FnOnce(io::Error) -> GitError {
+    move |source| GitError::Io { doing: doing.into(), source }
+}
+
+pub(crate) struct Git<'a> {
+    command: Command,
+    action: &'a str,
+    cancel: &'a Cancel,
+}
+
+impl<'a> Git<'a> {
+    pub fn new(directory: &Path, action: &'a str, cancel: &'a Cancel) -> Self {
+        Self::with_settings(directory, &[], action, cancel)
+    }
+
+    pub fn with_settings(directory: &Path, settings: &[String], action: &'a str, cancel: &'a Cancel) -> Self {
+        let mut command = photofinish_launcher::command("git");
+        command.arg("-C").arg(directory);
+        for setting in SETTINGS.iter().copied().chain(settings.iter().map(String::as_str)) {
+            command.args(["-c", setting]);
+        }
+        command.arg(action).envs([("GIT_TERMINAL_PROMPT", "0"), ("GIT_OPTIONAL_LOCKS", "0"), ("LC_ALL", "C")]);
+        // git may use the operator's keys and settings. A job's own commands do not get these.
+        for name in ["SSH_AUTH_SOCK", "GIT_SSH_COMMAND", "GIT_CONFIG_GLOBAL", "XDG_CONFIG_HOME"] {
+            command.envs(std::env::var_os(name).map(|value| (name, value)));
+        }
+        Self { command, action, cancel }
+    }
+
+    pub fn args(mut self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Self {
+        self.command.args(args);
+        self
+    }
+
+    pub fn env(mut self, name: &str, value: impl AsRef<OsStr>) -> Self {
+        self.command.env(name, value);
+        self
+    }
+
+    pub fn input(mut self, bytes: &[u8]) -> Result<Self, GitError> {
+        let write = || {
+            let mut file = tempfile::tempfile()?;
+            file.write_all(bytes)?;
+            file.rewind()?;
+            Ok(file)
+        };
+        self.command.stdin(write().map_err(io_error("write a temporary file"))?);
+        Ok(self)
+    }
+
+    pub fn bytes(self) -> Result<Vec<u8>, GitError> {
+        let Self { mut command, action, cancel } = self;
+        let run = || {
+            let (stdout, stdout_end) = Output::pipe(MAX_OUTPUT_BYTES)?;
+            let (stderr, stderr_end) = Output::pipe(2000)?;
+            command.stdout(stdout_end).stderr(stderr_end);
+            let ending = photofinish_launcher::wait(&mut ProcessTree::spawn(command)?, TIME_LIMIT, cancel, || ())?;
+            Ok((ending, stdout.take_rest(), stderr.take_rest()))
+        };
+        let (ending, stdout, stderr) = run().map_err(io_error("run git"))?;
+        let message = match ending {
+            Ending::Exited(status) if status.success() => return Ok(stdout),
+            Ending::Exited(_) => text::printable(String::from_utf8_lossy(&stderr).trim()).into_owned(),
+            Ending::TimedOut => "it took more than 30 minutes".to_owned(),
+            Ending::Cancelled => return Err(GitError::Cancelled),
+        };
+        Err(GitError::Failed { action: action.to_owned(), message })
+    }
+
+    pub fn run(self) -> Result<(), GitError> {
+        self.bytes().map(drop)
+    }
+
+    pub fn text(self) -> Result<String, GitError> {
+        Ok(String::from_utf8_lossy(&self.bytes()?).trim_end().to_owned())
+    }
+
+    /// For questions to which git answers "no" by failing in silence.
+    pub fn answer(self) -> Result<Option<String>, GitError> {
+        match self.text() {
+            Err(GitError::Failed { message, .. }) if message.is_empty() => Ok(None),
+            result => result.map(Some),
+        }
+    }
+
+    pub fn sha(self) -> Result<Sha, GitError> {
+        let action = self.action.to_owned();
+        self.text()?.parse().map_err(|error| GitError::Failed { action, message: format!("{error}") })
+    }
+}
+
+/// The commit that `revision` names in the repository at `directory`.
+pub(crate) fn resolve(directory: &Path, revision: &str, cancel: &Cancel) -> Result<Option<Sha>, GitError> {
+    let verify = |revision: &str| {
+        Git::new(directory, "rev-parse", cancel).args(["--quiet", "--verify", "--end-of-options", revision]).answer()
+    };
+    // Two steps, since a suffix would change the meaning of `:/text`.
+    let Some(object) = verify(revision)? else { return Ok(None) };
+    Ok(verify(&format!("{object}^{{commit}}"))?.and_then(|sha| sha.parse().ok()))
+}

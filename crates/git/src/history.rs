@@ -1,0 +1,63 @@
+//! Questions about the commits in a mirror.
+
+use photofinish_core::config::{self, Config, FileError};
+use photofinish_core::ids::{Commit, Sha};
+use photofinish_core::plan::SideConfig;
+use photofinish_core::text;
+
+use crate::{GitError, Mirror};
+
+impl Mirror {
+    pub fn branch_tip(&self, branch: &str) -> Result<Option<Sha>, GitError> {
+        self.resolve(&format!("refs/heads/{branch}"))
+    }
+
+    /// `None` if the two share no history.
+    pub fn merge_base(&self, one: &Sha, other: &Sha) -> Result<Option<Sha>, GitError> {
+        let found = self.git("merge-base").args([one.as_str(), other.as_str()]).answer()?;
+        Ok(found.and_then(|sha| sha.parse().ok()))
+    }
+
+    /// The first-parent ancestors of `head`, nearest first.
+    pub fn ancestors(&self, head: &Sha, limit: usize) -> Result<Vec<Sha>, GitError> {
+        let args = ["--first-parent", "--skip=1", &format!("--max-count={limit}"), head.as_str()];
+        Ok(self.git("rev-list").args(args).text()?.lines().filter_map(|sha| sha.parse().ok()).collect())
+    }
+
+    /// The commits that `head` has and `base` lacks, newest first.
+    pub fn commits_between(&self, base: &Sha, head: &Sha, limit: usize) -> Result<Vec<Commit>, GitError> {
+        let log = (self.git("rev-list").args([
+            "--topo-order",
+            "--no-commit-header",
+            "--format=%H%x00%P%x00%ct%x00%an%x00%s",
+        ]))
+        .args([format!("--max-count={limit}"), format!("{base}..{head}")])
+        .text()?;
+        Ok(log.lines().filter_map(parse_commit).collect())
+    }
+
+    /// The commit's `photofinish.toml`. A link is followed within the commit, and never out of it.
+    pub fn config_at(&self, commit: &Sha) -> Result<SideConfig, GitError> {
+        let entry = (self.git("cat-file").args(["--batch-check", "--follow-symlinks"]))
+            .input(format!("{commit}:{}\n", config::FILE_NAME).as_bytes())?
+            .text()?;
+        let [blob, "blob", size] = entry.split(' ').collect::<Vec<_>>()[..] else { return Ok(None) };
+        if !size.parse().is_ok_and(|size: usize| size <= config::MAX_FILE_BYTES) {
+            return Ok(Some(Err(FileError::too_large(config::FILE_NAME))));
+        }
+        let bytes = self.git("cat-file").args(["blob", blob]).bytes()?;
+        Ok(Some(Config::parse(config::FILE_NAME, &bytes)))
+    }
+}
+
+fn parse_commit(line: &str) -> Option<Commit> {
+    let [sha, parents, time, author, subject] = line.splitn(5, '\0').collect::<Vec<_>>()[..] else { return None };
+    Some(Commit {
+        sha: sha.parse().ok()?,
+        parents: parents.split(' ').filter_map(|parent| parent.parse().ok()).collect(),
+        author: text::shorten(&text::single_line(author), 200),
+        // Postgres stores a narrower range of years than git does.
+        committed_at: chrono::DateTime::from_timestamp(time.parse::<i64>().unwrap_or(0).clamp(0, 1 << 37), 0)?,
+        subject: text::shorten(&text::single_line(subject), 300),
+    })
+}

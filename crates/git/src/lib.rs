@@ -1,0 +1,14 @@
+//! Mirrors, checkouts and history, through the `git` program.
+
+mod checkout;
+mod clone_url;
+mod command;
+mod history;
+mod mirror;
+mod work_tree;
+
+pub use clone_url::CloneUrl;
+pub use command::GitError;
+pub use mirror::Mirror;
+pub use photofinish_launcher::Cancel;
+pub use work_tree::WorkTree;

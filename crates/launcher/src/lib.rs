@@ -1,0 +1,13 @@
+//! Every child process starts here: with a clean environment, in a process group of its own, and
+//! unable to outlive the process that started it.
+
+pub mod daemon;
+mod environment;
+mod output;
+mod run;
+mod tree;
+
+pub use environment::{PASS_VARIABLE, command, shell};
+pub use output::Output;
+pub use run::{Cancel, Ending, describe_exit, wait};
+pub use tree::ProcessTree;

@@ -1,0 +1,62 @@
+//! Reads a child's output as it comes, keeping a bounded end of it.
+
+use std::collections::VecDeque;
+use std::io::{self, PipeWriter, Read};
+use std::sync::mpsc::{self, Receiver};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::thread;
+use std::time::Duration;
+
+/// A daemon that left the process group may hold the pipe open for ever.
+const CLOSE_TIMEOUT: Duration = Duration::from_secs(2);
+
+pub struct Output {
+    unread: Arc<Mutex<VecDeque<u8>>>,
+    closed: Receiver<()>,
+}
+
+impl Output {
+    /// Returns the end to give to a child. Of what has not been taken, the last `limit` bytes stay.
+    pub fn pipe(limit: usize) -> io::Result<(Self, PipeWriter)> {
+        let (mut reader, writer) = io::pipe()?;
+        let unread = Arc::new(Mutex::new(VecDeque::new()));
+        let (open, closed) = mpsc::channel();
+        let shared = Arc::clone(&unread);
+        thread::Builder::new().name("child output".to_owned()).spawn(move || {
+            let _open = open;
+            let mut chunk = [0; 16 << 10];
+            loop {
+                let length = match reader.read(&mut chunk) {
+                    Err(error) if error.kind() == io::ErrorKind::Interrupted => continue,
+                    Ok(0) | Err(_) => return,
+                    Ok(length) => length,
+                };
+                let mut unread = shared.lock().unwrap_or_else(PoisonError::into_inner);
+                unread.extend(&chunk[..length]);
+                let excess = unread.len().saturating_sub(limit);
+                unread.drain(..excess);
+            }
+        })?;
+        Ok((Self { unread, closed }, writer))
+    }
+
+    /// Sends both of a command's streams into one pipe, in the order in which they are written.
+    pub fn of(command: &mut std::process::Command, limit: usize) -> io::Result<Self> {
+        let (output, writer) = Self::pipe(limit)?;
+        command.stdout(writer.try_clone()?).stderr(writer);
+        Ok(output)
+    }
+
+    /// The whole lines that have arrived since the last call.
+    pub fn take_lines(&self) -> Vec<u8> {
+        let mut unread = self.unread.lock().unwrap_or_else(PoisonError::into_inner);
+        let end = unread.iter().rposition(|byte| matches!(byte, b'\n')).map_or(0, |index| index + 1);
+        unread.drain(..end).collect()
+    }
+
+    /// All that is left. Call it once the writers have ended.
+    pub fn take_rest(&self) -> Vec<u8> {
+        let _ = self.closed.recv_timeout(CLOSE_TIMEOUT);
+        self.unread.lock().unwrap_or_else(PoisonError::into_inner).drain(..).collect()
+    }
+}

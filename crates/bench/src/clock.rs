@@ -1,0 +1,27 @@
+//! Reads the clocks around a batch of calls.
+
+use std::time::{Duration, Instant};
+
+use nix::time::{ClockId, clock_gettime};
+use photofinish_protocol::Sample;
+
+/// The wall clock is read innermost, so that reading the CPU clocks is not timed.
+pub(crate) fn time<T>(work: impl FnOnce() -> T) -> (T, Sample) {
+    let process_before = cpu_time(ClockId::CLOCK_PROCESS_CPUTIME_ID);
+    let thread_before = cpu_time(ClockId::CLOCK_THREAD_CPUTIME_ID);
+    let started = Instant::now();
+    let output = work();
+    let wall = started.elapsed();
+    let since = |before: Option<Duration>, clock| Some(nanoseconds(cpu_time(clock)?.saturating_sub(before?)));
+    let thread_cpu_ns = since(thread_before, ClockId::CLOCK_THREAD_CPUTIME_ID);
+    let cpu_ns = since(process_before, ClockId::CLOCK_PROCESS_CPUTIME_ID);
+    (output, Sample { wall_ns: nanoseconds(wall), cpu_ns, thread_cpu_ns })
+}
+
+fn cpu_time(clock: ClockId) -> Option<Duration> {
+    clock_gettime(clock).ok().map(Duration::from)
+}
+
+fn nanoseconds(duration: Duration) -> u64 {
+    duration.as_nanos().try_into().unwrap_or(u64::MAX)
+}

@@ -1,0 +1,94 @@
+//! The worker's end of the protocol.
+
+use std::io::{self, BufRead, BufReader, Write};
+use std::os::unix::net::UnixStream;
+
+use photofinish_protocol::{self as protocol, Catalog, FromEngine, FromWorker, Ready, Sample};
+
+use crate::bencher::Driver;
+use crate::{Benchmark, Stop};
+
+/// Whether Photofinish started this process, and waits for [`Suite::serve`](crate::Suite::serve).
+pub fn is_worker() -> bool {
+    std::env::var_os(protocol::SOCKET_VARIABLE).is_some()
+}
+
+pub(crate) fn serve(benchmarks: &[Benchmark]) -> io::Result<()> {
+    let path = std::env::var_os(protocol::SOCKET_VARIABLE)
+        .ok_or_else(|| io::Error::other(format!("{} is not set", protocol::SOCKET_VARIABLE)))?;
+    let mut engine = Engine { stream: BufReader::new(UnixStream::connect(path)?), lost: None, is_exiting: false };
+    engine.send(&FromWorker::Hello { version: protocol::VERSION, capabilities: Vec::new() });
+    let listed = benchmarks
+        .iter()
+        .map(|benchmark| protocol::Benchmark { name: benchmark.name().to_owned(), file: benchmark.file.clone() });
+    engine.send(&FromWorker::Catalog(Catalog { benchmarks: listed.collect(), ..Catalog::default() }));
+    while let Some(FromEngine::Start { name, .. }) = engine.receive() {
+        let result = match benchmarks.iter().find(|benchmark| benchmark.name() == name) {
+            Some(benchmark) => benchmark.run(&mut engine),
+            None => Err(Stop::Failed("this process has no such benchmark".to_owned())),
+        };
+        engine.send(&match result {
+            Ok(metrics) => FromWorker::Finished { metrics },
+            Err(Stop::Skipped(reason)) => FromWorker::Skipped { reason },
+            Err(Stop::Failed(reason)) => FromWorker::Failed { reason, details: String::new() },
+        });
+    }
+    engine.lost.map_or(Ok(()), Err)
+}
+
+/// An error is kept for the end, since it may arise deep inside a user's benchmark.
+struct Engine {
+    stream: BufReader<UnixStream>,
+    lost: Option<io::Error>,
+    is_exiting: bool,
+}
+
+impl Engine {
+    fn send(&mut self, message: &FromWorker) {
+        if self.is_exiting {
+            return;
+        }
+        let sent = serde_json::to_string(message)
+            .map_err(io::Error::from)
+            .and_then(|line| self.stream.get_mut().write_all(format!("{line}\n").as_bytes()));
+        self.keep_error(sent);
+    }
+
+    fn receive(&mut self) -> Option<FromEngine> {
+        if self.is_exiting {
+            return None;
+        }
+        let mut line = String::new();
+        let received = self.stream.read_line(&mut line).and_then(|_| Ok(serde_json::from_str(&line)?));
+        let message = self.keep_error(received)?;
+        self.is_exiting = message == FromEngine::Exit;
+        Some(message)
+    }
+
+    fn keep_error<T>(&mut self, result: io::Result<T>) -> Option<T> {
+        let error = match result {
+            Ok(value) => return Some(value),
+            Err(error) => error,
+        };
+        self.is_exiting = true;
+        self.lost = Some(io::Error::other(format!("lost the connection to Photofinish: {error}")));
+        None
+    }
+}
+
+impl Driver for Engine {
+    fn ready(&mut self, ready: Ready) {
+        self.send(&FromWorker::Ready(ready));
+    }
+
+    fn next_batch(&mut self) -> Option<u64> {
+        match self.receive()? {
+            FromEngine::Sample { batch } => Some(batch),
+            _ => None,
+        }
+    }
+
+    fn record(&mut self, sample: Sample) {
+        self.send(&FromWorker::Sample(sample));
+    }
+}

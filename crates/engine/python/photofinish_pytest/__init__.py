@@ -1,0 +1,20 @@
+"""Turns a pytest-benchmark or pytest-codspeed suite, unchanged, into a Photofinish worker.
+
+It runs in the project's own environment, so it needs pytest and the standard library alone.
+"""
+
+from __future__ import annotations
+
+import os
+
+import pytest
+
+from .channel import SOCKET_VARIABLE
+from .plugin import Worker
+
+
+def pytest_addhooks(pluginmanager: pytest.PytestPluginManager) -> None:
+    # Taken out of the environment, so that a pytest which a benchmark starts is an ordinary one.
+    socket_path = os.environ.pop(SOCKET_VARIABLE, None)
+    if socket_path is not None:
+        pluginmanager.register(Worker(socket_path), "photofinish-worker")

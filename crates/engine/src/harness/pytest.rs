@@ -1,0 +1,44 @@
+//! pytest, with our plugin loaded from outside the project's environment.
+
+use std::process::Command;
+use std::{fs, io};
+
+use photofinish_core::measurement::Side;
+
+use super::Driver;
+use crate::Workspace;
+
+const PACKAGE: &str = "photofinish_pytest";
+
+macro_rules! embed {
+    ($($file:literal),*) => {
+        [$(($file, include_str!(concat!("../../python/photofinish_pytest/", $file)))),*]
+    };
+}
+
+const PLUGIN: &[(&str, &str)] =
+    &embed!("__init__.py", "channel.py", "fixture.py", "packages.py", "plugin.py", "stats.py");
+
+pub(super) struct Pytest;
+
+impl Driver for Pytest {
+    fn command(&self, workspace: &Workspace, side: Side, run: &str) -> io::Result<Command> {
+        let directory = workspace.support().join(PACKAGE);
+        if !directory.exists() {
+            fs::create_dir_all(&directory)?;
+            for (name, source) in PLUGIN {
+                fs::write(directory.join(name), source)?;
+            }
+        }
+        // `PYTHONPATH=src pytest` is common, and would lose the plugin.
+        let run = run.replace("PYTHONPATH=", "PYTHONPATH=${PHOTOFINISH_PLUGIN_PATH}:");
+        let mut command = workspace.shell(side, &run);
+        command.env("PYTEST_PLUGINS", PACKAGE);
+        command.env("PYTHONPATH", workspace.support()).env("PHOTOFINISH_PLUGIN_PATH", workspace.support());
+        Ok(command)
+    }
+
+    fn advice(&self) -> &'static str {
+        "`run` must start pytest, and a wrapper such as tox must pass on PYTEST_PLUGINS, PYTHONPATH and PHOTOFINISH_*"
+    }
+}

@@ -1,0 +1,94 @@
+//! Sets a suite up on two commits, and measures them in lockstep. It knows no HTTP and no SQL, so
+//! `photofinish compare` and a runner get the same result from it.
+
+mod contender;
+mod harness;
+mod lockstep;
+mod machine;
+mod schedule;
+mod setup;
+mod worker;
+mod workspace;
+
+use std::io;
+
+use photofinish_core::measurement::{Measurement, Progress, Run, Side};
+use photofinish_core::plan::SuitePlan;
+pub use photofinish_launcher::Cancel;
+pub use workspace::Workspace;
+
+use crate::contender::Contender;
+
+/// Trouble that is not the fault of either commit. What is their fault is in the [`Measurement`].
+#[derive(Debug, thiserror::Error)]
+pub enum EngineError {
+    #[error("cancelled")]
+    Cancelled,
+    #[error(transparent)]
+    Git(photofinish_git::GitError),
+    #[error("cannot {doing}: {source}")]
+    Io { doing: String, source: io::Error },
+    #[error("{0}")]
+    Unmeasurable(String),
+}
+
+impl From<photofinish_git::GitError> for EngineError {
+    fn from(error: photofinish_git::GitError) -> Self {
+        match error {
+            photofinish_git::GitError::Cancelled => Self::Cancelled,
+            error => Self::Git(error),
+        }
+    }
+}
+
+fn io_error(doing: impl Into<String>) -> impl FnOnce(io::Error) -> EngineError {
+    move |source| EngineError::Io { doing: doing.into(), source }
+}
+
+/// Hears how a job is going. It is called between samples, so it must return at once.
+pub trait Observer {
+    /// Whole lines, each with its line break.
+    fn log(&self, lines: &str);
+    fn progress(&self, progress: Progress);
+}
+
+/// What every stage of one job needs.
+#[derive(Clone, Copy)]
+pub struct Job<'a> {
+    pub plan: &'a SuitePlan,
+    pub workspace: &'a Workspace,
+    pub observer: &'a dyn Observer,
+    pub cancel: &'a Cancel,
+}
+
+impl Job<'_> {
+    /// Sets both checkouts up and measures them.
+    pub fn measure(self) -> Result<Measurement, EngineError> {
+        let Some(head) = &self.plan.head else {
+            return Err(EngineError::Unmeasurable(photofinish_core::judge::dropped().message));
+        };
+        let mut head = Contender::set_up(self, Side::Head, head)?;
+        let mut base = match &self.plan.base {
+            // A head that does not build fails the gate whatever base does.
+            Some(base) if head.is_usable() => Some(Contender::set_up(self, Side::Base, base)?),
+            _ => None,
+        };
+        if head.is_usable() {
+            schedule::run(self, base.as_mut(), &mut head)?;
+        }
+        Ok(measurement(base.map(Contender::into_run), head.into_run()))
+    }
+
+    fn note(&self, line: &str) {
+        self.observer.log(&format!("{line}\n"));
+    }
+
+    fn stage(&self, message: String) {
+        self.note(&format!("== {message}"));
+        self.observer.progress(Progress { message, done: 0, total: 0 });
+    }
+}
+
+fn measurement(base: Option<Run>, head: Run) -> Measurement {
+    Measurement { testbed: machine::testbed(), system: machine::system(), base, head }
+}

@@ -1,0 +1,47 @@
+//! Runs one side's set-up commands.
+
+use photofinish_core::measurement::{Problem, Side};
+use photofinish_core::plan::Commands;
+use photofinish_core::text;
+use photofinish_launcher::{Ending, Output, ProcessTree, describe_exit};
+
+use crate::{EngineError, Job, io_error};
+
+/// How much of a command's output goes with its failure.
+pub(crate) const LOG_TAIL_BYTES: usize = 4000;
+
+/// Returns what went wrong, if a command failed.
+pub(crate) fn run(job: Job<'_>, side: Side, commands: &Commands) -> Result<Option<Problem>, EngineError> {
+    for script in &commands.setup {
+        job.stage(format!("Setting up {side}"));
+        job.note(&format!("$ {script}"));
+        let mut tail = String::new();
+        let mut forward = |bytes: Vec<u8>| {
+            if !bytes.is_empty() {
+                let lines = format!("{}\n", text::printable(&String::from_utf8_lossy(&bytes)).trim_end_matches('\n'));
+                job.observer.log(&lines);
+                tail = text::tail(&format!("{tail}{lines}"), LOG_TAIL_BYTES).to_owned();
+            }
+        };
+        let mut run = || {
+            let mut command = job.workspace.shell(side, script.as_str());
+            let output = Output::of(&mut command, 1 << 20)?;
+            let mut tree = ProcessTree::spawn(command)?;
+            let limit = job.plan.setup_timeout.duration();
+            let ending = photofinish_launcher::wait(&mut tree, limit, job.cancel, || forward(output.take_lines()))?;
+            // Whatever it left running would disturb the measurement.
+            drop(tree);
+            forward(output.take_rest());
+            Ok(ending)
+        };
+        let message = match run().map_err(io_error(format!("run {side}'s set-up")))? {
+            Ending::Exited(status) if status.success() => continue,
+            Ending::Exited(status) => format!("{side}'s set-up {}", describe_exit(status)),
+            Ending::TimedOut => format!("{side}'s set-up ran past its setup_timeout of {}", job.plan.setup_timeout),
+            Ending::Cancelled => return Err(EngineError::Cancelled),
+        };
+        job.note(&message);
+        return Ok(Some(Problem { message, log: tail }));
+    }
+    Ok(None)
+}

@@ -1,0 +1,135 @@
+//! The messages between the engine and a benchmark worker: one JSON object a line, over the Unix
+//! socket named in [`SOCKET_VARIABLE`]. `docs/worker-protocol.md` is the specification.
+//!
+//! Base and head may link versions of this crate that are years apart. So fields are only ever
+//! added, with defaults, and both ends ignore fields that they do not know.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+pub const VERSION: u32 = 1;
+pub const SOCKET_VARIABLE: &str = "PHOTOFINISH_WORKER_SOCKET";
+/// The longest line that the engine reads.
+pub const MAX_MESSAGE_BYTES: usize = 16 << 20;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum FromEngine {
+    /// Set a benchmark up. `next` is the one that will follow, so shared set-up can be kept.
+    Start {
+        name: String,
+        next: Option<String>,
+    },
+    /// Time `batch` calls in a row.
+    Sample {
+        batch: u64,
+    },
+    /// Check the result and tear down.
+    Finish,
+    Exit,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum FromWorker {
+    Hello {
+        version: u32,
+        /// Optional features. The engine uses none that the worker does not name.
+        #[serde(default)]
+        capabilities: Vec<String>,
+    },
+    Catalog(Catalog),
+    Ready(Ready),
+    Sample(Sample),
+    Finished {
+        #[serde(default)]
+        metrics: Vec<Metric>,
+    },
+    /// Ends the current benchmark, in place of any reply.
+    Skipped {
+        #[serde(default)]
+        reason: String,
+    },
+    /// Ends the current benchmark, in place of any reply.
+    Failed {
+        reason: String,
+        #[serde(default)]
+        details: String,
+    },
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Catalog {
+    pub benchmarks: Vec<Benchmark>,
+    /// Third-party packages and their versions.
+    #[serde(default)]
+    pub packages: BTreeMap<String, String>,
+    #[serde(default)]
+    pub unavailable: Vec<Unavailable>,
+    /// Local paths from which code in use was installed. They show when both sides run one copy.
+    #[serde(default)]
+    pub origins: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Benchmark {
+    pub name: String,
+    #[serde(default)]
+    pub file: Option<String>,
+}
+
+/// A group whose benchmarks could not even be listed, such as a module that does not import.
+/// Without it they would look removed, which passes the gate.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Unavailable {
+    /// What the names in the group start with.
+    pub prefix: String,
+    /// False if the group was skipped on purpose.
+    pub failed: bool,
+    pub reason: String,
+    #[serde(default)]
+    pub details: String,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Ready {
+    /// The most calls that one sample may hold.
+    #[serde(default)]
+    pub max_batch: Option<u64>,
+    /// The most samples that may be asked for, warm-up included.
+    #[serde(default)]
+    pub max_samples: Option<u32>,
+    /// The bytes that one call processes, from which the engine derives `throughput`.
+    #[serde(default)]
+    pub bytes: Option<u64>,
+}
+
+/// Totals over a batch.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Sample {
+    pub wall_ns: u64,
+    /// CPU time of the whole process.
+    #[serde(default)]
+    pub cpu_ns: Option<u64>,
+    /// CPU time of the process's main thread.
+    #[serde(default)]
+    pub thread_cpu_ns: Option<u64>,
+}
+
+/// A further figure of a benchmark, such as a compression ratio.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Metric {
+    pub name: String,
+    #[serde(default)]
+    pub unit: String,
+    pub better: Better,
+    pub value: f64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Better {
+    Lower,
+    Higher,
+}

@@ -1,0 +1,160 @@
+//! Reads one comparison, with its jobs and commits.
+
+use photofinish_core::api::{ComparisonView, Job, MeasuredCommit, PullRequest, State};
+use photofinish_core::comparison::{Comparison, Revision, SuiteVerdict};
+use photofinish_core::ids::{Commit, Sha};
+use sqlx::PgConnection;
+
+use crate::columns::{from_json, from_optional_text, from_text};
+use crate::{RepositoryId, Result, Store, job_logs};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct ComparisonId(pub i64);
+
+impl Store {
+    /// The comparison of a pull request's newest head.
+    pub async fn newest_comparison(&self, repository: RepositoryId, number: i32) -> Result<Option<ComparisonId>> {
+        let id = sqlx::query_scalar!(
+            "select max(c.id) from comparisons c join pull_requests p on p.id = c.pull_request_id
+             where p.repository_id = $1 and p.number = $2",
+            repository.0,
+            number,
+        );
+        Ok(id.fetch_one(&self.pool).await?.map(ComparisonId))
+    }
+
+    /// The newest finished comparison whose two commits start with these hex digits.
+    pub async fn comparison_between(
+        &self,
+        repository: RepositoryId,
+        base: &str,
+        head: &str,
+    ) -> Result<Option<ComparisonId>> {
+        let id = sqlx::query_scalar!(
+            "select id from comparisons
+             where repository_id = $1 and starts_with(base_sha, $2) and starts_with(head_sha, $3) and headline is not null
+             order by state = 'done' desc, id desc limit 1",
+            repository.0,
+            base,
+            head,
+        );
+        Ok(id.fetch_optional(&self.pool).await?.map(ComparisonId))
+    }
+
+    pub async fn comparison(&self, repository: RepositoryId, id: ComparisonId) -> Result<Option<ComparisonView>> {
+        // One snapshot, so that a report which lands meanwhile is seen whole or not at all.
+        let mut tx = self.pool.begin_with("begin isolation level repeatable read read only").await?;
+        let row = sqlx::query!(
+            r#"select c.state, c.head_sha, c.head_branch, c.base_sha, c.base_branch,
+                   coalesce(c.message, (select 'Trying again: ' || last_error from tasks where kind = 'plan' and comparison_id = c.id)) as message,
+                   p.number as "number?", p.title as "title?", p.author, p.closed as "closed?"
+               from comparisons c left join pull_requests p on p.id = c.pull_request_id
+               where c.id = $1 and c.repository_id = $2"#,
+            id.0,
+            repository.0,
+        );
+        let Some(row) = row.fetch_optional(&mut *tx).await? else { return Ok(None) };
+        let jobs = jobs(&mut tx, id).await?;
+        let state = match from_text(row.state)? {
+            State::Queued if jobs.iter().any(|job| job.state == State::Running) => State::Running,
+            state => state,
+        };
+        let assembled = assemble(&mut tx, id).await?;
+        let (comparison, partial) = match state {
+            State::Done | State::Failed => (assembled, None),
+            _ => (None, assembled),
+        };
+        let pull_request = row.number.zip(row.title).map(|(number, title)| PullRequest {
+            number,
+            title,
+            author: row.author,
+            closed: row.closed.unwrap_or_default(),
+        });
+        let view = ComparisonView {
+            id: id.0,
+            state,
+            message: row.message,
+            pull_request,
+            base: from_optional_text(row.base_sha)?.map(|sha| Revision::new(sha, row.base_branch)),
+            head: Revision::new(from_text(row.head_sha)?, row.head_branch),
+            comparison,
+            partial,
+            jobs,
+            commits: commits(&mut tx, id).await?,
+        };
+        tx.commit().await?;
+        Ok(Some(view))
+    }
+}
+
+/// The comparison of the jobs that have ended, if any has.
+pub(crate) async fn assemble(connection: &mut PgConnection, id: ComparisonId) -> Result<Option<Comparison>> {
+    let suites = sqlx::query!(
+        r#"select summary as "summary!",
+               (select coalesce(jsonb_agg(verdict order by position), '[]') from verdicts where job_id = j.id) as "rows!"
+           from jobs j where comparison_id = $1 and summary is not null order by id"#,
+        id.0,
+    );
+    let verdicts: Vec<SuiteVerdict> = (suites.fetch_all(&mut *connection).await?.into_iter())
+        .map(|suite| Ok(SuiteVerdict { summary: from_json(suite.summary)?, rows: from_json(suite.rows)? }))
+        .collect::<Result<_>>()?;
+    if verdicts.is_empty() {
+        return Ok(None);
+    }
+    let row = sqlx::query!(
+        r#"select base_sha as "base_sha!", base_branch, head_sha, head_branch, threshold as "threshold!" from comparisons where id = $1"#,
+        id.0,
+    );
+    let row = row.fetch_one(connection).await?;
+    let base = Revision::new(from_text(row.base_sha)?, row.base_branch);
+    let head = Revision::new(from_text(row.head_sha)?, row.head_branch);
+    Ok(Some(Comparison::new(base, head, from_text(row.threshold)?, verdicts)))
+}
+
+async fn jobs(connection: &mut PgConnection, id: ComparisonId) -> Result<Vec<Job>> {
+    let rows = sqlx::query!(
+        "select id, suite, state, needs, attempt, runner, progress from jobs where comparison_id = $1 order by id",
+        id.0
+    );
+    let mut jobs = Vec::new();
+    for row in rows.fetch_all(&mut *connection).await? {
+        jobs.push(Job {
+            id: row.id,
+            suite: row.suite,
+            state: from_text(row.state)?,
+            needs: row.needs,
+            attempt: row.attempt,
+            runner: row.runner,
+            progress: row.progress.map(from_json).transpose()?,
+            log: job_logs::tail(connection, row.id, row.attempt).await?,
+        });
+    }
+    Ok(jobs)
+}
+
+async fn commits(connection: &mut PgConnection, id: ComparisonId) -> Result<Vec<MeasuredCommit>> {
+    let rows = sqlx::query!(
+        r#"select k.sha, k.parents, k.author, k.committed_at, k.subject, m.id as "comparison_id?", m.display
+           from comparisons c cross join unnest(c.commit_shas) with ordinality as listed (sha, position)
+           join commits k on k.repository_id = c.repository_id and k.sha = listed.sha
+           left join lateral (
+               select id, display from comparisons
+               where repository_id = c.repository_id and head_sha = k.sha and headline is not null
+                   and pull_request_id is not distinct from c.pull_request_id
+               order by id = c.id desc, id desc limit 1) m on true
+           where c.id = $1 order by listed.position"#,
+        id.0,
+    );
+    (rows.fetch_all(connection).await?.into_iter())
+        .map(|row| {
+            let commit = Commit {
+                sha: from_text(row.sha)?,
+                parents: row.parents.into_iter().map(from_text).collect::<Result<Vec<Sha>>>()?,
+                author: row.author,
+                committed_at: row.committed_at,
+                subject: row.subject,
+            };
+            Ok(MeasuredCommit { commit, comparison_id: row.comparison_id, display: row.display })
+        })
+        .collect()
+}

@@ -1,0 +1,84 @@
+//! Every SQL statement, the queue, the migrations and the private cluster.
+//!
+//! Transactions lock in one order: repository, comparison, job, task.
+
+mod cluster;
+mod columns;
+mod comparisons;
+mod deliveries;
+mod job_logs;
+mod lists;
+mod outbox;
+mod planning;
+mod queue;
+mod reports;
+mod repositories;
+mod runs;
+mod sessions;
+mod tasks;
+
+use std::time::Duration;
+
+pub use cluster::{ClusterError, PrivateCluster};
+pub use comparisons::ComparisonId;
+pub use deliveries::{Change, Delivery, PullRequestChange, Push, Received};
+pub use outbox::Publication;
+pub use planning::{PlanOutcome, Unplanned};
+pub use queue::{HeldJob, JobId};
+pub use repositories::{Repository, RepositoryId};
+use sqlx::PgPool;
+pub use sqlx::postgres::PgConnectOptions;
+use sqlx::postgres::PgPoolOptions;
+pub use tasks::{Task, TaskKind};
+
+#[derive(Debug, thiserror::Error)]
+pub enum StoreError {
+    #[error(transparent)]
+    Database(#[from] sqlx::Error),
+    #[error("the database was written by a newer Photofinish (migration {0}); upgrade this one")]
+    NewerSchema(i64),
+    #[error("cannot migrate the database: {0}")]
+    Migration(sqlx::migrate::MigrateError),
+    #[error("a stored value cannot be read: {0}")]
+    Unreadable(#[from] serde_json::Error),
+}
+
+impl StoreError {
+    /// The database refused a value, such as text with a NUL. Sending it again will not help.
+    pub fn is_bad_value(&self) -> bool {
+        let Self::Database(sqlx::Error::Database(error)) = self else { return false };
+        error.code().is_some_and(|code| code.starts_with("22"))
+    }
+}
+
+type Result<T> = std::result::Result<T, StoreError>;
+
+#[derive(Clone)]
+pub struct Store {
+    pool: PgPool,
+}
+
+impl Store {
+    /// Connects, and brings the schema up to date.
+    pub async fn open(options: PgConnectOptions) -> Result<Self> {
+        // On its own connection: a pool would report every failure as a time-out.
+        let mut connection = sqlx::ConnectOptions::connect(&options).await?;
+        sqlx::migrate!("../../migrations").run(&mut connection).await.map_err(|error| match error {
+            sqlx::migrate::MigrateError::VersionMissing(version) => StoreError::NewerSchema(version),
+            error => StoreError::Migration(error),
+        })?;
+        sqlx::Connection::close(connection).await?;
+        // GitHub waits 10 s for an answer.
+        let pool = PgPoolOptions::new().max_connections(10).acquire_timeout(Duration::from_secs(5));
+        Ok(Self { pool: pool.connect_lazy_with(options) })
+    }
+
+    pub async fn ping(&self) -> Result<()> {
+        sqlx::query!("select 1 as one").fetch_one(&self.pool).await?;
+        Ok(())
+    }
+
+    pub async fn close(&self) {
+        self.pool.close().await;
+    }
+}

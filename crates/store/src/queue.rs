@@ -1,0 +1,111 @@
+//! Leasing jobs to runners. The attempt number fences out a runner that has lost its lease.
+
+use photofinish_core::api::{Heartbeat, LEASE_SECONDS, Lease, LeaseRequest};
+use photofinish_core::plan::SuitePlan;
+
+use crate::columns::{from_json, from_text, to_json};
+use crate::{Result, Store};
+
+/// A job whose runner vanishes this often is probably what kills it.
+const MOST_LOST_LEASES: i32 = 3;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct JobId(pub i64);
+
+pub struct HeldJob {
+    pub id: JobId,
+    pub attempt: i32,
+    pub plan: SuitePlan,
+}
+
+impl Store {
+    pub async fn lease_job(&self, request: &LeaseRequest) -> Result<Option<Lease>> {
+        let labels: Vec<String> = request.labels.iter().map(ToString::to_string).collect();
+        let row = sqlx::query!(
+            r#"with leased as (
+                   update jobs set state = 'running', attempt = attempt + 1, runner = $1, started_at = now(),
+                       progress = null, lease_expires_at = now() + make_interval(secs => $3)
+                   where id = (select id from jobs where state = 'queued' and needs <@ $2
+                               order by priority, id for update skip locked limit 1)
+                   returning id, attempt, plan, comparison_id)
+               select j.id, j.attempt, j.plan, r.name, r.clone_url, p.number as "number?", c.base_sha as "base_sha!", c.head_sha
+               from leased j join comparisons c on c.id = j.comparison_id join repositories r on r.id = c.repository_id
+               left join pull_requests p on p.id = c.pull_request_id"#,
+            request.runner.as_str(),
+            &labels,
+            f64::from(LEASE_SECONDS),
+        );
+        let Some(row) = row.fetch_optional(&self.pool).await? else { return Ok(None) };
+        Ok(Some(Lease {
+            job: row.id,
+            attempt: row.attempt,
+            repository: from_text(row.name)?,
+            clone_url: row.clone_url,
+            pull_request: row.number,
+            base: from_text(row.base_sha)?,
+            head: from_text(row.head_sha)?,
+            suite: from_json(row.plan)?,
+        }))
+    }
+
+    /// Renews the lease. False if the job was cancelled or has passed to another runner.
+    pub async fn heartbeat(&self, job: JobId, heartbeat: &Heartbeat) -> Result<bool> {
+        let renewed = sqlx::query!(
+            "update jobs set lease_expires_at = now() + make_interval(secs => $3), progress = coalesce($4, progress)
+             where id = $1 and attempt = $2 and state = 'running'",
+            job.0,
+            heartbeat.attempt,
+            f64::from(LEASE_SECONDS),
+            heartbeat.progress.as_ref().map(to_json).transpose()?,
+        );
+        let is_held = renewed.execute(&self.pool).await?.rows_affected() == 1;
+        if let (true, Some(chunk)) = (is_held, &heartbeat.log) {
+            self.append_log(job, heartbeat.attempt, chunk).await?;
+        }
+        Ok(is_held)
+    }
+
+    /// The job, if `attempt` still holds it.
+    pub async fn held_job(&self, job: JobId, attempt: i32) -> Result<Option<HeldJob>> {
+        sqlx::query_scalar!(
+            "select plan from jobs where id = $1 and attempt = $2 and state = 'running'",
+            job.0,
+            attempt
+        )
+        .fetch_optional(&self.pool)
+        .await?
+        .map(|plan| Ok(HeldJob { id: job, attempt, plan: from_json(plan)? }))
+        .transpose()
+    }
+
+    pub async fn hand_back(&self, job: &HeldJob) -> Result<()> {
+        sqlx::query!(
+            "update jobs set state = 'queued', progress = null where id = $1 and attempt = $2 and state = 'running'",
+            job.id.0,
+            job.attempt,
+        )
+        .execute(&self.pool)
+        .await?;
+        Ok(())
+    }
+
+    /// Queues again the jobs whose runners have gone silent. Returns those that have been lost too
+    /// often, which the caller must finish.
+    pub async fn recover_jobs(&self) -> Result<Vec<HeldJob>> {
+        sqlx::query!(
+            "update jobs set state = 'queued', progress = null, lost_leases = lost_leases + 1
+             where id in (select id from jobs where state = 'running' and lease_expires_at < now() and lost_leases + 1 < $1
+                          for update skip locked)",
+            MOST_LOST_LEASES,
+        )
+        .execute(&self.pool)
+        .await?;
+        let hopeless = sqlx::query!(
+            "select id, attempt, plan from jobs where state = 'running' and lease_expires_at < now() and lost_leases + 1 >= $1",
+            MOST_LOST_LEASES,
+        );
+        (hopeless.fetch_all(&self.pool).await?.into_iter())
+            .map(|row| Ok(HeldJob { id: JobId(row.id), attempt: row.attempt, plan: from_json(row.plan)? }))
+            .collect()
+    }
+}

@@ -1,0 +1,61 @@
+//! The registered repositories.
+
+use photofinish_core::api::{AddRepository, RepositorySummary};
+use photofinish_core::ids::RepoName;
+
+use crate::columns::from_text;
+use crate::{Result, Store};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct RepositoryId(pub(crate) i64);
+
+#[derive(Clone, Debug)]
+pub struct Repository {
+    pub id: RepositoryId,
+    pub name: RepoName,
+    pub public: bool,
+}
+
+impl Store {
+    /// Adding a name again replaces its settings and keeps its results. True if it is new.
+    pub async fn add_repository(&self, repository: &AddRepository) -> Result<bool> {
+        let added = sqlx::query_scalar!(
+            r#"insert into repositories (name, clone_url, public, fallback_config) values ($1, $2, $3, $4)
+               on conflict (lower(name)) do update set name = $1, clone_url = $2, public = $3, fallback_config = $4
+               returning xmax = 0 as "added!""#,
+            repository.name.as_str(),
+            repository.clone_url,
+            repository.public,
+            repository.config,
+        );
+        Ok(added.fetch_one(&self.pool).await?)
+    }
+
+    pub async fn repository(&self, name: &RepoName) -> Result<Option<Repository>> {
+        sqlx::query!("select id, name, public from repositories where lower(name) = lower($1)", name.as_str())
+            .fetch_optional(&self.pool)
+            .await?
+            .map(|row| Ok(Repository { id: RepositoryId(row.id), name: from_text(row.name)?, public: row.public }))
+            .transpose()
+    }
+
+    pub async fn repositories(&self, include_private: bool) -> Result<Vec<RepositorySummary>> {
+        let rows = sqlx::query!(
+            r#"select name, public,
+                   (select count(*) from pull_requests where repository_id = r.id and not closed) as "open!",
+                   (select max(created_at) from comparisons where repository_id = r.id) as last_activity
+               from repositories r where public or $1 order by lower(name)"#,
+            include_private,
+        );
+        (rows.fetch_all(&self.pool).await?.into_iter())
+            .map(|row| {
+                Ok(RepositorySummary {
+                    name: from_text(row.name)?,
+                    public: row.public,
+                    open_pull_requests: row.open,
+                    last_activity: row.last_activity,
+                })
+            })
+            .collect()
+    }
+}

@@ -1,0 +1,167 @@
+//! Raw samples, into the database and out again.
+
+use std::collections::{BTreeMap, HashMap};
+
+use photofinish_core::measurement::{BenchmarkRun, Measurement, Metric, Run, Side, TIME, Testbed};
+use serde_json::{Value, json};
+use sqlx::PgConnection;
+
+use crate::columns::{from_json, from_text, to_json};
+use crate::{JobId, RepositoryId, Result, Store};
+
+/// Benchmarks to a statement, which bounds the size of one.
+const BATCH: usize = 250;
+
+pub(crate) struct Origin<'a> {
+    pub repository: i64,
+    pub job: i64,
+    pub suite: &'a str,
+    pub base: &'a str,
+    pub head: &'a str,
+}
+
+pub(crate) async fn save(tx: &mut PgConnection, origin: &Origin<'_>, measurement: &Measurement) -> Result<()> {
+    // The update locks the testbed, so two reports cannot deadlock on the series that they share.
+    let testbed = sqlx::query_scalar!(
+        "insert into testbeds (cpu, cores) values ($1, $2) on conflict (cpu, cores) do update set cpu = $1 returning id",
+        measurement.testbed.cpu,
+        i32::from(measurement.testbed.cores),
+    );
+    let testbed = testbed.fetch_one(&mut *tx).await?;
+    let base = measurement.base.as_ref().map(|run| (Side::Base, origin.base, run));
+    for (side, sha, run) in base.into_iter().chain([(Side::Head, origin.head, &measurement.head)]) {
+        let id = sqlx::query_scalar!(
+            "insert into runs (repository_id, job_id, side, sha, testbed_id, system, packages, problem)
+             values ($1, $2, $3, $4, $5, $6, $7, $8) returning id",
+            origin.repository,
+            origin.job,
+            side.name(),
+            sha,
+            testbed,
+            measurement.system,
+            to_json(&run.packages)?,
+            run.problem.as_ref().map(to_json).transpose()?,
+        );
+        let id = id.fetch_one(&mut *tx).await?;
+        for (index, batch) in run.benchmarks.chunks(BATCH).enumerate() {
+            save_results(tx, id, index * BATCH, batch).await?;
+            save_samples(tx, origin, testbed, id, batch).await?;
+        }
+    }
+    Ok(())
+}
+
+async fn save_results(tx: &mut PgConnection, run: i64, first: usize, benchmarks: &[BenchmarkRun]) -> Result<()> {
+    let results: Value = (benchmarks.iter().zip(first..))
+        .map(|(run, position)| json!({"position": position, "benchmark": run.name, "file": run.file, "outcome": run.outcome}))
+        .collect();
+    sqlx::query!(
+        "insert into results select $1, position, benchmark, file, outcome
+         from jsonb_to_recordset($2) as r (position integer, benchmark text, file text, outcome jsonb)",
+        run,
+        results,
+    )
+    .execute(tx)
+    .await?;
+    Ok(())
+}
+
+async fn save_samples(
+    tx: &mut PgConnection,
+    origin: &Origin<'_>,
+    testbed: i64,
+    run: i64,
+    benchmarks: &[BenchmarkRun],
+) -> Result<()> {
+    let metrics: Value = (benchmarks.iter().flat_map(|run| run.metrics.iter().map(move |metric| (run, metric))))
+        .map(|(run, metric)| {
+            let (pairs, values): (Vec<u16>, Vec<f64>) = metric
+                .samples
+                .iter()
+                .flat_map(|(pair, values)| values.iter().map(move |value| (*pair, *value)))
+                .unzip();
+            json!({"benchmark": run.name, "metric": metric.name, "unit": metric.unit, "better": metric.better,
+                   "median": metric.value(), "raw_values": values, "pairs": pairs})
+        })
+        .collect();
+    sqlx::query!(
+        "insert into series (repository_id, testbed_id, suite, benchmark, metric, unit, better)
+         select $1, $2, $3, benchmark, metric, unit, better
+         from jsonb_to_recordset($4) as m (benchmark text, metric text, unit text, better text) on conflict do nothing",
+        origin.repository,
+        testbed,
+        origin.suite,
+        metrics,
+    )
+    .execute(&mut *tx)
+    .await?;
+    sqlx::query!(
+        "insert into samples (run_id, series_id, median, raw_values, pairs)
+         select $5, s.id, m.median, m.raw_values, m.pairs
+         from jsonb_to_recordset($4)
+             as m (benchmark text, metric text, unit text, better text, median float8, raw_values float8[], pairs integer[])
+         join series s on (s.repository_id, s.testbed_id, s.suite, md5(s.benchmark), s.metric, s.unit, s.better)
+                        = ($1, $2, $3, md5(m.benchmark), m.metric, m.unit, m.better)",
+        origin.repository,
+        testbed,
+        origin.suite,
+        metrics,
+        run,
+    )
+    .execute(tx)
+    .await?;
+    Ok(())
+}
+
+impl Store {
+    /// All that a job reported. `None` if the repository has no such job, or it measured nothing.
+    pub async fn measurement(&self, repository: RepositoryId, job: JobId) -> Result<Option<Measurement>> {
+        let rows = sqlx::query!(
+            "select r.id, side, system, packages, problem, cpu, cores from runs r join testbeds t on t.id = r.testbed_id
+             where job_id = $1 and repository_id = $2 order by side",
+            job.0,
+            repository.0,
+        );
+        let mut base = None;
+        for row in rows.fetch_all(&self.pool).await? {
+            let run = Run {
+                problem: row.problem.map(from_json).transpose()?,
+                packages: from_json(row.packages)?,
+                benchmarks: self.benchmarks(row.id).await?,
+            };
+            if row.side == Side::Base.name() {
+                base = Some(run);
+            } else {
+                let testbed = Testbed { cpu: row.cpu, cores: row.cores.try_into().unwrap_or(u16::MAX) };
+                return Ok(Some(Measurement { testbed, system: row.system, base, head: run }));
+            }
+        }
+        Ok(None)
+    }
+
+    async fn benchmarks(&self, run: i64) -> Result<Vec<BenchmarkRun>> {
+        let rows = sqlx::query!(
+            "select benchmark, metric, unit, better, raw_values, pairs from samples join series s on s.id = series_id
+             where run_id = $1 order by metric <> $2, s.id",
+            run,
+            TIME,
+        );
+        let mut metrics = HashMap::<String, Vec<Metric>>::new();
+        for row in rows.fetch_all(&self.pool).await? {
+            let mut samples = BTreeMap::<u16, Vec<f64>>::new();
+            for (pair, value) in row.pairs.into_iter().zip(row.raw_values) {
+                samples.entry(pair.try_into().unwrap_or(u16::MAX)).or_default().push(value);
+            }
+            let metric = Metric { name: row.metric, unit: row.unit, better: from_text(row.better)?, samples };
+            metrics.entry(row.benchmark).or_default().push(metric);
+        }
+        let results =
+            sqlx::query!("select benchmark, file, outcome from results where run_id = $1 order by position", run);
+        (results.fetch_all(&self.pool).await?.into_iter())
+            .map(|row| {
+                let metrics = metrics.remove(&row.benchmark).unwrap_or_default();
+                Ok(BenchmarkRun { name: row.benchmark, file: row.file, outcome: from_json(row.outcome)?, metrics })
+            })
+            .collect()
+    }
+}

@@ -1,0 +1,120 @@
+//! The server's background work. A task is added in the transaction that calls for it.
+
+use std::time::Duration;
+
+use photofinish_core::api::LEASE_SECONDS;
+use sqlx::PgConnection;
+
+use crate::{ComparisonId, Result, Store};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum TaskKind {
+    /// Find a comparison's base and config, and queue its jobs.
+    Plan,
+    /// Tell GitHub the present state of a comparison's head commit.
+    Publish,
+}
+
+impl TaskKind {
+    fn name(self) -> &'static str {
+        match self {
+            Self::Plan => "plan",
+            Self::Publish => "publish",
+        }
+    }
+}
+
+#[derive(Debug)]
+pub struct Task {
+    pub comparison: ComparisonId,
+    /// Counts this one.
+    pub attempts: i32,
+    kind: TaskKind,
+    key: String,
+    generation: i64,
+}
+
+pub(crate) async fn plan(connection: &mut PgConnection, comparison: ComparisonId) -> Result<()> {
+    sqlx::query!("insert into tasks (kind, comparison_id, key) values ('plan', $1, $1::bigint::text)", comparison.0)
+        .execute(connection)
+        .await?;
+    Ok(())
+}
+
+/// One task a commit, so that two posts for it can never overtake each other. Pushes get no status.
+pub(crate) async fn publish(connection: &mut PgConnection, comparison: ComparisonId) -> Result<()> {
+    sqlx::query!(
+        "insert into tasks (kind, comparison_id, key)
+         select 'publish', id, repository_id || '/' || head_sha from comparisons where id = $1 and pull_request_id is not null
+         on conflict (kind, key) do update set generation = tasks.generation + 1, attempts = 0, run_at = now()",
+        comparison.0,
+    )
+    .execute(connection)
+    .await?;
+    Ok(())
+}
+
+impl Store {
+    /// Leases the task that has been due longest. If its holder dies, it is due again.
+    pub async fn claim_task(&self, kind: TaskKind) -> Result<Option<Task>> {
+        let claimed = sqlx::query!(
+            "update tasks set leased_until = now() + make_interval(secs => $2), attempts = attempts + 1
+             where kind = $1 and key = (
+                 select key from tasks
+                 where kind = $1 and run_at <= now() and (leased_until is null or leased_until < now())
+                 order by run_at for update skip locked limit 1)
+             returning comparison_id, key, generation, attempts",
+            kind.name(),
+            f64::from(LEASE_SECONDS),
+        );
+        Ok(claimed.fetch_optional(&self.pool).await?.map(|row| Task {
+            comparison: ComparisonId(row.comparison_id),
+            attempts: row.attempts,
+            kind,
+            key: row.key,
+            generation: row.generation,
+        }))
+    }
+
+    pub async fn renew_task(&self, task: &Task) -> Result<()> {
+        sqlx::query!(
+            "update tasks set leased_until = now() + make_interval(secs => $3) where kind = $1 and key = $2",
+            task.kind.name(),
+            task.key,
+            f64::from(LEASE_SECONDS),
+        )
+        .execute(&self.pool)
+        .await?;
+        Ok(())
+    }
+
+    /// Removes the task, unless it was asked for again while it ran.
+    pub async fn complete_task(&self, task: &Task) -> Result<()> {
+        let deleted = sqlx::query!(
+            "delete from tasks where kind = $1 and key = $2 and generation = $3",
+            task.kind.name(),
+            task.key,
+            task.generation,
+        );
+        if deleted.execute(&self.pool).await?.rows_affected() == 0 {
+            self.retry_task(task, Duration::ZERO, None).await?;
+        }
+        Ok(())
+    }
+
+    pub async fn retry_task(&self, task: &Task, delay: Duration, error: Option<&str>) -> Result<()> {
+        sqlx::query!(
+            "update tasks set leased_until = null, last_error = $5,
+                 run_at = case when generation = $3 then now() + make_interval(secs => $4) else run_at end
+             where kind = $1 and key = $2",
+            task.kind.name(),
+            task.key,
+            task.generation,
+            delay.as_secs_f64(),
+            error,
+        )
+        .execute(&self.pool)
+        .await?;
+        Ok(())
+    }
+}

@@ -1,0 +1,108 @@
+//! Work that no request waits for. Any number of servers may do it at once.
+
+mod planner;
+mod publisher;
+
+use std::time::Duration;
+
+use photofinish_core::judge;
+use photofinish_core::measurement::Problem;
+use photofinish_store::{StoreError, Task, TaskKind};
+use tokio_util::sync::CancellationToken;
+
+use crate::App;
+
+const POLL: Duration = Duration::from_secs(1);
+const RENEWAL: Duration = Duration::from_secs(5);
+/// After downtime every lease looks expired. Runners that are still at work get time to say so.
+const RECOVERY_GRACE: Duration = Duration::from_secs(6);
+
+/// What a task's handler wants next.
+enum Next {
+    Done,
+    Retry { delay: Duration, error: String },
+}
+
+pub(crate) async fn run(app: &App, stop: &CancellationToken) {
+    // A second planner keeps one slow clone from holding up every repository. GitHub asks that
+    // writes be sent one at a time.
+    tokio::join!(
+        work_on(TaskKind::Plan, app, stop),
+        work_on(TaskKind::Plan, app, stop),
+        work_on(TaskKind::Publish, app, stop),
+        stop.run_until_cancelled(recover_jobs(app)),
+    );
+}
+
+async fn work_on(kind: TaskKind, app: &App, stop: &CancellationToken) {
+    while !stop.is_cancelled() {
+        let woken = app.new_tasks.notified();
+        let result = match app.store.claim_task(kind).await {
+            Ok(Some(task)) => perform(kind, &task, app, stop).await,
+            Ok(None) => {
+                stop.run_until_cancelled(tokio::time::timeout(POLL, woken)).await;
+                Ok(())
+            }
+            Err(error) => Err(error),
+        };
+        if let Err(error) = result {
+            tracing::warn!(%error, ?kind, "background work is held up");
+            stop.run_until_cancelled(tokio::time::sleep(POLL)).await;
+        }
+    }
+}
+
+async fn perform(kind: TaskKind, task: &Task, app: &App, stop: &CancellationToken) -> Result<(), StoreError> {
+    let handler = async {
+        match kind {
+            TaskKind::Plan => planner::plan(app, task).await,
+            TaskKind::Publish => publisher::publish(app, task).await,
+        }
+    };
+    let renewals = async {
+        loop {
+            tokio::time::sleep(RENEWAL).await;
+            let _ = app.store.renew_task(task).await;
+        }
+    };
+    let next = tokio::select! {
+        next = handler => next.unwrap_or_else(|error| Next::Retry { delay: RENEWAL, error: format!("the database failed: {error}") }),
+        never = renewals => never,
+        () = stop.cancelled() => return app.store.retry_task(task, Duration::ZERO, None).await,
+    };
+    match next {
+        Next::Done => app.store.complete_task(task).await?,
+        Next::Retry { delay, error } => {
+            tracing::warn!(error, ?kind, ?delay, "a task failed, and will be tried again");
+            app.store.retry_task(task, delay, Some(&error)).await?;
+        }
+    }
+    app.new_tasks.notify_waiters();
+    Ok(())
+}
+
+/// 2 s, 4 s, 8 s and so on, up to `longest`.
+fn back_off(task: &Task, longest: Duration) -> Duration {
+    Duration::from_secs(1 << task.attempts.clamp(0, 20)).min(longest)
+}
+
+async fn recover_jobs(app: &App) {
+    tokio::time::sleep(RECOVERY_GRACE).await;
+    loop {
+        let pass = async {
+            for job in app.store.recover_jobs().await? {
+                let problem = Problem::new("its runner stopped answering three times; the job may be what kills it");
+                app.store.finish_job(&job, &judge::not_measured(&job.plan, problem), None).await?;
+            }
+            Ok::<_, StoreError>(())
+        };
+        let pause = match pass.await {
+            Ok(()) => 2 * POLL,
+            Err(error) => {
+                tracing::warn!(%error, "cannot look for abandoned jobs");
+                RECOVERY_GRACE
+            }
+        };
+        tokio::time::sleep(pause).await;
+    }
+}

@@ -1,0 +1,63 @@
+//! The web service: routes, pages and background work. Its only state is in the store.
+
+mod access;
+mod background;
+mod error;
+mod pages;
+mod routes;
+mod secret;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use photofinish_store::Store;
+pub use secret::Secret;
+use tokio::net::TcpListener;
+use tokio::sync::Notify;
+use tokio_util::sync::CancellationToken;
+
+/// For requests in flight to end, once we are asked to stop.
+const SHUTDOWN_GRACE: Duration = Duration::from_secs(5);
+
+pub struct Settings {
+    pub admin_token: Secret,
+    /// Good for leasing and reporting jobs, and for nothing else.
+    pub runner_token: Secret,
+    pub webhook_secret: Secret,
+    /// The address in links that leave the service, with no slash at the end.
+    pub public_url: String,
+    /// `None` publishes no statuses.
+    pub github: Option<photofinish_github::Client>,
+    /// A cache of git mirrors, for planning.
+    pub mirrors: PathBuf,
+}
+
+#[derive(Clone)]
+struct App {
+    store: Store,
+    settings: Arc<Settings>,
+    /// Wakes the background work early. It also polls, for the tasks of other servers.
+    new_tasks: Arc<Notify>,
+}
+
+/// Serves until `stop` is cancelled.
+pub async fn serve(
+    listener: TcpListener,
+    store: Store,
+    settings: Settings,
+    stop: CancellationToken,
+) -> std::io::Result<()> {
+    let app = App { store, settings: Arc::new(settings), new_tasks: Arc::default() };
+    let http =
+        axum::serve(listener, routes::router(app.clone())).with_graceful_shutdown(stop.clone().cancelled_owned());
+    let http = async {
+        let result = tokio::select! {
+            result = http.into_future() => result,
+            () = async { stop.cancelled().await; tokio::time::sleep(SHUTDOWN_GRACE).await } => Ok(()),
+        };
+        stop.cancel();
+        result
+    };
+    tokio::join!(http, background::run(&app, &stop)).0
+}

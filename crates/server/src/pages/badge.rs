@@ -1,0 +1,43 @@
+//! A state in a word, a sign and a colour. The colour never carries the meaning alone.
+
+use photofinish_core::api::State;
+use photofinish_core::gate::Gate;
+use photofinish_core::verdict::Status;
+
+pub(super) struct Badge {
+    /// A class in `style.css`.
+    pub tone: &'static str,
+    pub sign: &'static str,
+    pub text: &'static str,
+}
+
+impl Badge {
+    pub fn of_state(state: &State, gate: &Option<Gate>) -> Self {
+        let (tone, sign, text) = match (state, gate) {
+            (_, Some(gate @ Gate::Passed)) => ("good", "✓", gate.title()),
+            (_, Some(gate @ (Gate::Regression | Gate::Failed))) => ("bad", "✕", gate.title()),
+            (_, Some(gate @ Gate::NotMeasured)) => ("warn", "!", gate.title()),
+            (State::Queued, _) => ("plain", "○", "Queued"),
+            (State::Running, _) => ("busy", "●", "Running"),
+            (State::AwaitingApproval, _) => ("warn", "!", "Awaiting approval"),
+            (State::Done, _) => ("plain", "✓", "Done"),
+            (State::Failed, _) => ("bad", "✕", "Failed"),
+            (State::Cancelled, _) => ("plain", "–", "Cancelled"),
+        };
+        Self { tone, sign, text }
+    }
+
+    pub fn of_status(status: &Status) -> Self {
+        let (tone, sign, text) = match status {
+            Status::Regression => ("bad", "▼", "Regression"),
+            Status::Failed => ("bad", "✕", "Failed"),
+            Status::Improvement => ("good", "▲", "Improvement"),
+            Status::Inconclusive => ("warn", "?", "Inconclusive"),
+            Status::New => ("busy", "+", "New"),
+            Status::Removed => ("plain", "−", "Removed"),
+            Status::Skipped => ("plain", "○", "Skipped"),
+            Status::Untouched => ("plain", "=", "Untouched"),
+        };
+        Self { tone, sign, text }
+    }
+}

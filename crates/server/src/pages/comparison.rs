@@ -1,0 +1,124 @@
+//! The comparison page.
+
+use askama::Template;
+use photofinish_core::api::{ComparisonView, Job, State};
+use photofinish_core::comparison::{Comparison, OtherMetric, Row, SuiteSummary};
+use photofinish_core::ids::RepoName;
+use photofinish_core::verdict::Status;
+use photofinish_core::{display, text};
+
+use super::interval_bar::Scale;
+use super::{Badge, Frame, age};
+
+#[derive(Template)]
+#[template(path = "comparison.html")]
+pub(crate) struct ComparisonPage {
+    frame: Frame,
+    repository: RepoName,
+    view: ComparisonView,
+    only: Option<Status>,
+    scale: Option<Scale>,
+}
+
+impl ComparisonPage {
+    pub fn new(frame: Frame, repository: RepoName, view: ComparisonView, only: Option<Status>) -> Self {
+        let mut page = Self { frame, repository, view, only, scale: None };
+        page.scale = page.results().map(|results| Scale::new(results.threshold, &results.benchmarks));
+        page
+    }
+
+    /// The comparison, or as much of it as there is.
+    fn results(&self) -> Option<&Comparison> {
+        self.view.comparison.as_ref().or(self.view.partial.as_ref())
+    }
+
+    fn title(&self) -> String {
+        match (&self.view.pull_request, self.view.commits.first()) {
+            (Some(pull), _) if !pull.title.is_empty() => pull.title.clone(),
+            (Some(_), _) => "Pull request".to_owned(),
+            (None, Some(newest)) => newest.commit.subject.clone(),
+            (None, None) => format!("Push of {}", self.view.head.sha.short()),
+        }
+    }
+
+    fn badge(&self) -> Badge {
+        Badge::of_state(&self.view.state, &self.view.comparison.as_ref().map(|comparison| comparison.gate))
+    }
+
+    fn suites(&self) -> &[SuiteSummary] {
+        self.results().map_or(&[], |results| &results.suites)
+    }
+
+    fn testbeds(&self) -> Vec<&str> {
+        let mut testbeds: Vec<&str> = self.suites().iter().filter_map(|suite| suite.testbed.as_deref()).collect();
+        testbeds.sort_unstable();
+        testbeds.dedup();
+        testbeds
+    }
+
+    /// What the large figure is.
+    fn figure_caption(comparison: &Comparison) -> (&'static str, String) {
+        let first = |status| comparison.benchmarks.iter().find(|row| row.status == status);
+        match (first(Status::Regression), first(Status::Improvement)) {
+            (Some(row), _) => ("bad", format!("worst regression, in {}", row.name)),
+            (None, Some(row)) => ("good", format!("best improvement, in {}", row.name)),
+            (None, None) => {
+                let compared = comparison.benchmarks.iter().filter(|row| row.speedup.is_some()).count();
+                ("plain", format!("geometric mean of {}", text::count(compared, "benchmark")))
+            }
+        }
+    }
+
+    /// The rows in view, and those that are folded away.
+    fn rows(&self) -> (Vec<&Row>, Vec<&Row>) {
+        let all = self.results().map_or(&[][..], |results| &results.benchmarks);
+        match self.only {
+            Some(status) => (all.iter().filter(|row| row.status == status).collect(), Vec::new()),
+            None => all.iter().partition(|row| row.status != Status::Untouched),
+        }
+    }
+
+    fn is_chosen(&self, status: &Status) -> bool {
+        self.only == Some(*status)
+    }
+
+    fn bar(&self, row: &Row) -> Option<String> {
+        self.scale.as_ref()?.draw(row)
+    }
+
+    fn interval(row: &Row) -> Option<String> {
+        Some(format!("{} · {}", display::interval(row.interval?, &row.unit), text::count(row.pairs, "pair")))
+    }
+
+    /// A pytest name starts with its file, which goes on the line below.
+    fn short_name(row: &Row) -> &str {
+        let after_file = row.file.as_ref().and_then(|file| row.name.strip_prefix(file.as_str())?.strip_prefix("::"));
+        after_file.unwrap_or(&row.name)
+    }
+
+    /// The quiet line under a name.
+    fn context(&self, row: &Row) -> String {
+        let suite = (self.view.jobs.len() > 1).then(|| row.suite.clone());
+        suite
+            .into_iter()
+            .chain(row.file.clone())
+            .chain(row.other_metrics.iter().map(other_metric))
+            .collect::<Vec<_>>()
+            .join(" · ")
+    }
+
+    fn waiting_for(job: &Job) -> String {
+        let again = if job.attempt > 0 { " to take it up again" } else { "" };
+        match job.needs.as_slice() {
+            [] => format!("Waiting for a runner{again}"),
+            needs => format!("Waiting for a runner labelled {}{again}", needs.join(", ")),
+        }
+    }
+}
+
+fn other_metric(metric: &OtherMetric) -> String {
+    let mut values: Vec<String> =
+        [metric.base, metric.head].into_iter().flatten().map(|value| display::quantity(value, &metric.unit)).collect();
+    values.dedup();
+    format!("{} {}", metric.name, values.join(" → "))
+}

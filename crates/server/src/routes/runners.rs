@@ -1,0 +1,58 @@
+//! The API that runners pull their work through.
+
+use axum::Json;
+use axum::extract::State;
+use axum::http::StatusCode;
+use axum::response::{IntoResponse, Response};
+use photofinish_core::api::{Heartbeat, JobResult, LeaseRequest, Report};
+use photofinish_core::judge;
+use photofinish_store::JobId;
+
+use super::{JsonBody, Path};
+use crate::App;
+use crate::access::Runner;
+use crate::error::{Error, Result};
+
+pub(super) async fn lease(
+    State(app): State<App>,
+    _: Runner,
+    JsonBody(request): JsonBody<LeaseRequest>,
+) -> Result<Response> {
+    Ok(match app.store.lease_job(&request).await? {
+        Some(lease) => Json(lease).into_response(),
+        None => StatusCode::NO_CONTENT.into_response(),
+    })
+}
+
+pub(super) async fn heartbeat(
+    State(app): State<App>,
+    _: Runner,
+    Path(id): Path<i64>,
+    JsonBody(beat): JsonBody<Heartbeat>,
+) -> Result<StatusCode> {
+    app.store.heartbeat(JobId(id), &beat).await?.then_some(StatusCode::NO_CONTENT).ok_or_else(lease_is_lost)
+}
+
+pub(super) async fn report(
+    State(app): State<App>,
+    _: Runner,
+    Path(id): Path<i64>,
+    JsonBody(report): JsonBody<Report>,
+) -> Result<StatusCode> {
+    let job = app.store.held_job(JobId(id), report.attempt).await?.ok_or_else(lease_is_lost)?;
+    let was_held = match report.result {
+        JobResult::Measured(measurement) => {
+            app.store.finish_job(&job, &judge::judge(&job.plan, &measurement), Some(&measurement)).await?
+        }
+        JobResult::Trouble(problem) => {
+            app.store.finish_job(&job, &judge::not_measured(&job.plan, problem), None).await?
+        }
+        JobResult::HandedBack => app.store.hand_back(&job).await.map(|()| true)?,
+    };
+    app.new_tasks.notify_waiters();
+    was_held.then_some(StatusCode::NO_CONTENT).ok_or_else(lease_is_lost)
+}
+
+fn lease_is_lost() -> Error {
+    Error::new(StatusCode::CONFLICT, "This attempt no longer holds the job: it has ended, or passed to another runner.")
+}

@@ -1,0 +1,42 @@
+// Keeps a page up to date while its work is running, without losing the reader's place.
+"use strict";
+
+const PERIOD_MS = 2000;
+
+function isAtEnd(log) {
+  return log.scrollTop + log.clientHeight >= log.scrollHeight - 4;
+}
+
+function showEndOfLogs(root) {
+  for (const log of root.querySelectorAll("pre.log")) log.scrollTop = log.scrollHeight;
+}
+
+function replaceMain(fresh) {
+  const old = document.querySelector("main");
+  const folds = [...old.querySelectorAll("details[id]")].map((fold) => [fold.id, fold.open]);
+  const places = [...old.querySelectorAll("pre.log[id]")]
+    .filter((log) => !isAtEnd(log))
+    .map((log) => [log.id, log.scrollTop]);
+  old.replaceWith(fresh);
+  for (const [id, open] of folds) document.getElementById(id)?.toggleAttribute("open", open);
+  showEndOfLogs(fresh);
+  for (const [id, top] of places) document.getElementById(id)?.scrollTo(0, top);
+}
+
+async function refresh() {
+  if (!document.querySelector("main[data-live]")) return;
+  // Replacing the page would drop text that the reader is selecting.
+  if (!document.hidden && document.getSelection().isCollapsed) {
+    try {
+      const response = await fetch(location.href);
+      const page = new DOMParser().parseFromString(await response.text(), "text/html");
+      if (response.ok) replaceMain(page.querySelector("main"));
+    } catch {
+      // The server may be restarting; the next round tries again.
+    }
+  }
+  setTimeout(refresh, PERIOD_MS);
+}
+
+showEndOfLogs(document);
+setTimeout(refresh, PERIOD_MS);

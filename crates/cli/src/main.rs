@@ -1,0 +1,87 @@
+//! The `photofinish` program: arguments and terminal output.
+
+mod compare;
+mod data_dir;
+mod demo;
+mod files;
+mod progress;
+mod remote;
+mod serve;
+mod signals;
+
+use std::io::{IsTerminal, Write};
+use std::process::ExitCode;
+
+use clap::Parser;
+use tracing_subscriber::EnvFilter;
+
+/// Continuous benchmarking, with verdicts you can trust on ordinary machines.
+#[derive(Parser)]
+#[command(version, after_help = "Exit codes: 0 no regression, 1 a regression, 2 an error or something not measured.")]
+enum Command {
+    /// Run the service with a sample repository, and measure its pull request
+    Demo(demo::Args),
+    /// Run the service
+    Serve(serve::Args),
+    /// Take jobs from a server, and measure them on this machine
+    Runner(remote::RunnerArgs),
+    /// Manage a server's repositories
+    #[command(subcommand)]
+    Repo(remote::RepoCommand),
+    /// Measure two git revisions here, with no server
+    Compare(compare::Args),
+}
+
+fn main() -> ExitCode {
+    let command = Command::parse();
+    tracing_subscriber::fmt()
+        .with_env_filter(
+            EnvFilter::try_from_env("PHOTOFINISH_LOG").unwrap_or_else(|_| EnvFilter::new("warn,photofinish=info")),
+        )
+        .with_writer(std::io::stderr)
+        .with_ansi(std::io::stderr().is_terminal())
+        .with_target(false)
+        .init();
+    let result = tokio::runtime::Runtime::new().map_err(Into::into).and_then(|runtime| runtime.block_on(run(command)));
+    result.unwrap_or_else(|error| {
+        let _ = writeln!(std::io::stderr(), "error: {}", describe(&error));
+        ExitCode::from(2)
+    })
+}
+
+async fn run(command: Command) -> anyhow::Result<ExitCode> {
+    match command {
+        Command::Compare(args) => return compare::run(args).await,
+        Command::Demo(args) => demo::run(args).await?,
+        Command::Serve(args) => serve::run(args).await?,
+        Command::Runner(args) => remote::runner(args).await?,
+        Command::Repo(command) => remote::repo(command).await?,
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+/// The chain of causes, less those that a message already includes.
+fn describe(error: &anyhow::Error) -> String {
+    let mut message = error.to_string();
+    for cause in error.chain().skip(1).map(ToString::to_string) {
+        if !message.contains(&cause) {
+            message = format!("{message}: {cause}");
+        }
+    }
+    message
+}
+
+/// Writes to standard output. A reader that has gone, as `head` does, is no error.
+fn print(text: &str) -> anyhow::Result<()> {
+    match writeln!(std::io::stdout(), "{}", text.trim_end()) {
+        Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => {
+            anyhow::bail!("cannot write the output: {error}")
+        }
+        _ => Ok(()),
+    }
+}
+
+/// An empty variable counts as unset, which is how Compose and CI pass one that is not set.
+fn variable(name: &str) -> Option<String> {
+    std::env::var(name).ok().map(|value| value.trim().to_owned()).filter(|value| !value.is_empty())
+}

@@ -1,0 +1,103 @@
+//! The commands that talk to a server: `runner` and `repo`.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Context;
+use photofinish_client::{Client, Runner};
+use photofinish_core::api::{AddRepository, LeaseRequest};
+use photofinish_core::config::Label;
+use photofinish_core::ids::RepoName;
+
+use crate::data_dir::{self, ADMIN_TOKEN, RUNNER_TOKEN, SecretName};
+use crate::{files, print, signals, variable};
+
+const DEFAULT_URL: &str = "http://127.0.0.1:8080";
+const CONNECTION_HELP: &str =
+    "PHOTOFINISH_URL names the server [default: http://127.0.0.1:8080], and PHOTOFINISH_TOKEN holds the token.";
+
+#[derive(clap::Args)]
+#[command(after_help = CONNECTION_HELP)]
+pub struct RunnerArgs {
+    /// Something that this machine offers, for suites that name it in `needs`
+    #[arg(long = "label", value_name = "L")]
+    labels: Vec<Label>,
+    /// Measure one job and exit; exit too if none comes in 30 s
+    #[arg(long)]
+    once: bool,
+    /// The name that the pages show [default: the host's]
+    #[arg(long)]
+    name: Option<Label>,
+    /// Where mirrors and checkouts are kept [default: in ~/.cache, or /var/cache for root]
+    #[arg(long, value_name = "DIR")]
+    work_dir: Option<PathBuf>,
+}
+
+#[derive(clap::Subcommand)]
+pub enum RepoCommand {
+    /// Register a repository, or replace its settings
+    #[command(after_help = CONNECTION_HELP)]
+    Add {
+        #[arg(value_name = "OWNER/NAME")]
+        name: RepoName,
+        /// Where the server and the runners fetch it from; may be a local path
+        #[arg(long, value_name = "URL")]
+        clone_url: String,
+        /// Let anyone read its pages, with no token
+        #[arg(long)]
+        public: bool,
+        /// A config for commits that have no photofinish.toml
+        #[arg(long, value_name = "FILE")]
+        config: Option<PathBuf>,
+    },
+}
+
+pub async fn runner(args: RunnerArgs) -> anyhow::Result<()> {
+    let host = || nix::unistd::gethostname().ok()?.to_str()?.parse().ok();
+    let runner = Runner {
+        client: connect(&RUNNER_TOKEN)?,
+        identity: LeaseRequest {
+            runner: args.name.or_else(host).context("this host has no name: pass --name")?,
+            labels: args.labels,
+        },
+        work_dir: data_dir::create(&args.work_dir.map_or_else(data_dir::default_cache, Ok)?)?,
+        once: args.once,
+    };
+    tracing::info!(name = %runner.identity.runner, "waiting for jobs");
+    Ok(runner.run(&signals::stop_token()?).await?)
+}
+
+pub async fn repo(RepoCommand::Add { name, clone_url, public, config }: RepoCommand) -> anyhow::Result<()> {
+    let config = config.map(|path| files::read_config(&path)).transpose()?.map(|(_, text)| text);
+    let repository = AddRepository { name, clone_url: absolute_if_local(clone_url), public, config };
+    let added = connect(&ADMIN_TOKEN)?.add_repository(&repository).await?;
+    if let Some(warning) = &added.warning {
+        eprintln!("warning: {warning}");
+    }
+    print(&format!(
+        "{} {}, which is {}: {}\nSend its pull_request and push events to {}",
+        if added.created { "Added" } else { "Updated" },
+        repository.name,
+        if public { "public" } else { "private" },
+        added.url,
+        added.webhook_url,
+    ))
+}
+
+/// The server has another working directory.
+fn absolute_if_local(clone_url: String) -> String {
+    let path = Path::new(&clone_url).canonicalize().ok();
+    path.and_then(|path| path.into_os_string().into_string().ok()).unwrap_or(clone_url)
+}
+
+/// On the server's own machine, the token can come from its default data directory.
+fn connect(secret: &SecretName) -> anyhow::Result<Client> {
+    let url = variable("PHOTOFINISH_URL").unwrap_or_else(|| DEFAULT_URL.to_owned());
+    let own_token = || {
+        url::Url::parse(&url).ok().filter(photofinish_client::is_loopback)?;
+        variable(secret.variable).or_else(|| secret.read(&data_dir::default_data(data_dir::SERVICE).ok()?).ok())
+    };
+    let token = (variable("PHOTOFINISH_TOKEN").or_else(own_token)).with_context(|| {
+        format!("PHOTOFINISH_TOKEN is not set: the server keeps it in the file {} of its data directory", secret.file)
+    })?;
+    Ok(Client::new(&url, &token)?)
+}

@@ -1,0 +1,128 @@
+//! Calls to a Photofinish server.
+
+use std::time::Duration;
+
+use photofinish_core::api::{
+    AddRepository, AddedRepository, ComparisonView, ErrorBody, Heartbeat, Lease, LeaseRequest, Report,
+};
+use photofinish_core::ids::RepoName;
+use reqwest::{Method, RequestBuilder, Response, StatusCode};
+use serde::de::DeserializeOwned;
+use url::{Host, Url};
+
+const TIME_LIMIT: Duration = Duration::from_secs(30);
+/// Well inside a lease, so that one heartbeat which hangs does not lose it.
+const HEARTBEAT_LIMIT: Duration = Duration::from_secs(8);
+const REPORT_LIMIT: Duration = Duration::from_secs(600);
+
+#[derive(Debug, thiserror::Error)]
+pub enum ClientError {
+    #[error("{0:?} is not a server's address, such as http://127.0.0.1:8080")]
+    BadUrl(String),
+    #[error("cannot reach the server at {url}: {cause}")]
+    Unreachable { url: String, cause: String },
+    #[error("the server answered {status}: {message}")]
+    Refused { status: StatusCode, message: String },
+}
+
+impl ClientError {
+    /// Whether the same request may succeed later.
+    pub fn is_temporary(&self) -> bool {
+        match self {
+            Self::BadUrl(_) => false,
+            Self::Unreachable { .. } => true,
+            Self::Refused { status, .. } => status.is_server_error() || *status == StatusCode::TOO_MANY_REQUESTS,
+        }
+    }
+
+    pub(crate) fn is_lost_lease(&self) -> bool {
+        matches!(self, Self::Refused { status: StatusCode::CONFLICT, .. })
+    }
+}
+
+#[derive(Clone)]
+pub struct Client {
+    http: reqwest::Client,
+    url: String,
+    token: String,
+}
+
+impl Client {
+    pub fn new(url: &str, token: &str) -> Result<Self, ClientError> {
+        let parsed = Url::parse(url).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
+        let parsed = parsed.ok_or_else(|| ClientError::BadUrl(url.to_owned()))?;
+        let mut builder = reqwest::Client::builder().timeout(TIME_LIMIT).connect_timeout(Duration::from_secs(10));
+        if is_loopback(&parsed) {
+            builder = builder.no_proxy();
+        }
+        let url = url.trim_end_matches('/').to_owned();
+        let http = builder.build().map_err(|error| unreachable(&url, &error))?;
+        Ok(Self { http, url, token: token.to_owned() })
+    }
+
+    pub async fn add_repository(&self, repository: &AddRepository) -> Result<AddedRepository, ClientError> {
+        self.read(self.send(self.request(Method::POST, "/api/v1/repos").json(repository)).await?).await
+    }
+
+    pub async fn pull_request(&self, repository: &RepoName, number: i32) -> Result<ComparisonView, ClientError> {
+        self.read(self.send(self.request(Method::GET, &format!("/api/v1/repos/{repository}/pulls/{number}"))).await?)
+            .await
+    }
+
+    /// Sends a webhook delivery, as GitHub would.
+    pub async fn deliver(&self, headers: &[(&str, &str)], body: String) -> Result<(), ClientError> {
+        let request = self.http.post(format!("{}/webhooks/github", self.url)).body(body);
+        self.send(headers.iter().fold(request, |request, (name, value)| request.header(*name, *value))).await.map(drop)
+    }
+
+    pub(crate) async fn lease(&self, request: &LeaseRequest) -> Result<Option<Lease>, ClientError> {
+        let response = self.send(self.request(Method::POST, "/api/v1/jobs/lease").json(request)).await?;
+        if response.status() == StatusCode::NO_CONTENT { Ok(None) } else { self.read(response).await }
+    }
+
+    pub(crate) async fn heartbeat(&self, job: i64, heartbeat: &Heartbeat) -> Result<(), ClientError> {
+        let request = self.request(Method::POST, &format!("/api/v1/jobs/{job}/heartbeat"));
+        self.send(request.timeout(HEARTBEAT_LIMIT).json(heartbeat)).await.map(drop)
+    }
+
+    pub(crate) async fn report(&self, job: i64, report: &Report) -> Result<(), ClientError> {
+        let request = self.request(Method::POST, &format!("/api/v1/jobs/{job}/report"));
+        self.send(request.timeout(REPORT_LIMIT).json(report)).await.map(drop)
+    }
+
+    fn request(&self, method: Method, path: &str) -> RequestBuilder {
+        self.http.request(method, format!("{}{path}", self.url)).bearer_auth(&self.token)
+    }
+
+    async fn send(&self, request: RequestBuilder) -> Result<Response, ClientError> {
+        let response = request.send().await.map_err(|error| unreachable(&self.url, &error))?;
+        let status = response.status();
+        if status.is_success() {
+            return Ok(response);
+        }
+        let message = response.json::<ErrorBody>().await.map(|body| body.error);
+        Err(ClientError::Refused {
+            status,
+            message: message.unwrap_or_else(|_| format!("is {} a Photofinish server?", self.url)),
+        })
+    }
+
+    async fn read<T: DeserializeOwned>(&self, response: Response) -> Result<T, ClientError> {
+        response.json().await.map_err(|error| unreachable(&self.url, &error))
+    }
+}
+
+/// Whether `url` names this machine.
+pub fn is_loopback(url: &Url) -> bool {
+    match url.host() {
+        Some(Host::Domain(name)) => name == "localhost",
+        Some(Host::Ipv4(address)) => address.is_loopback(),
+        Some(Host::Ipv6(address)) => address.is_loopback(),
+        None => false,
+    }
+}
+
+fn unreachable(url: &str, error: &reqwest::Error) -> ClientError {
+    let causes = std::iter::successors(Some(error as &dyn std::error::Error), |cause| cause.source());
+    ClientError::Unreachable { url: url.to_owned(), cause: causes.last().map(ToString::to_string).unwrap_or_default() }
+}

@@ -1,0 +1,62 @@
+//! Holds a job's log and progress between heartbeats.
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use photofinish_core::api::{Heartbeat, LogChunk, MAX_LOG_BYTES};
+use photofinish_core::measurement::Progress;
+use photofinish_engine::Observer;
+
+/// Stays under the server's limit on a body even if every byte must be escaped.
+const MAX_CHUNK_BYTES: usize = 256 << 10;
+const CUT_NOTICE: &str = "\n[The log has reached its limit of 4 MiB, and ends here.]\n";
+
+#[derive(Default)]
+pub(crate) struct JobLog(Mutex<State>);
+
+#[derive(Default)]
+struct State {
+    text: String,
+    acknowledged: usize,
+    is_cut: bool,
+    progress: Option<Progress>,
+}
+
+impl JobLog {
+    pub fn heartbeat(&self, attempt: i32) -> Heartbeat {
+        let state = self.state();
+        let unsent = &state.text[state.acknowledged..];
+        let text = unsent[..unsent.floor_char_boundary(MAX_CHUNK_BYTES)].to_owned();
+        let log = (!text.is_empty()).then_some(LogChunk { offset: state.acknowledged as u32, text });
+        Heartbeat { attempt, progress: state.progress.clone(), log }
+    }
+
+    /// True if more is waiting.
+    pub fn acknowledge(&self, heartbeat: &Heartbeat) -> bool {
+        let mut state = self.state();
+        state.acknowledged += heartbeat.log.as_ref().map_or(0, |chunk| chunk.text.len());
+        state.acknowledged < state.text.len()
+    }
+
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Observer for JobLog {
+    fn log(&self, lines: &str) {
+        let mut state = self.state();
+        if state.is_cut {
+            return;
+        }
+        let room = MAX_LOG_BYTES - CUT_NOTICE.len() - state.text.len();
+        state.text += &lines[..lines.floor_char_boundary(room)];
+        if lines.len() > room {
+            state.text += CUT_NOTICE;
+            state.is_cut = true;
+        }
+    }
+
+    fn progress(&self, progress: Progress) {
+        self.state().progress = Some(progress);
+    }
+}

@@ -1,0 +1,8 @@
+//! The typed API client, and the runner that pulls jobs through it.
+
+mod api;
+mod job_log;
+mod runner;
+
+pub use api::{Client, ClientError, is_loopback};
+pub use runner::Runner;

@@ -1,0 +1,184 @@
+//! Leases a job, measures it while sending heartbeats, reports, and asks for the next.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use photofinish_core::api::{JobResult, LEASE_SECONDS, Lease, LeaseRequest, Report};
+use photofinish_core::measurement::{Measurement, Problem, Progress};
+use photofinish_engine::{Cancel, EngineError, Job, Observer, Workspace};
+use photofinish_git::Mirror;
+use tokio::time::{sleep, timeout};
+use tokio_util::sync::CancellationToken;
+
+use crate::job_log::JobLog;
+use crate::{Client, ClientError};
+
+const POLL: Duration = Duration::from_secs(1);
+const HEARTBEAT_PERIOD: Duration = Duration::from_secs(2);
+/// A measurement is worth keeping through a restart of the server.
+const REPORT_PATIENCE: Duration = Duration::from_secs(600);
+/// How long a runner that must stop still tries to reach the server.
+const PARTING_PATIENCE: Duration = Duration::from_secs(5);
+/// Fetching is the part of a job that fails for reasons that pass.
+const FETCH_PAUSES: [Duration; 2] = [Duration::from_secs(2), Duration::from_secs(8)];
+
+pub struct Runner {
+    pub client: Client,
+    pub identity: LeaseRequest,
+    /// For git mirrors and the jobs' checkouts. Nothing in it is needed later.
+    pub work_dir: PathBuf,
+    /// Take one job at most, and wait no longer for it than a lease lasts.
+    pub once: bool,
+}
+
+impl Runner {
+    /// Ends when `stop` is cancelled, handing back the job in hand, or when the server refuses us.
+    pub async fn run(&self, stop: &CancellationToken) -> Result<(), ClientError> {
+        let started = Instant::now();
+        let mut has_warned = false;
+        while !stop.is_cancelled() {
+            let is_last_try = self.once && started.elapsed().as_secs() >= LEASE_SECONDS.into();
+            match stop.run_until_cancelled(self.client.lease(&self.identity)).await.unwrap_or(Ok(None)) {
+                Ok(Some(lease)) => {
+                    self.perform(Arc::new(lease), stop).await;
+                    if self.once {
+                        break;
+                    }
+                    continue;
+                }
+                Ok(None) if is_last_try => {
+                    tracing::info!("no job came");
+                    break;
+                }
+                Ok(None) => has_warned = false,
+                Err(error) if is_last_try || !error.is_temporary() => return Err(error),
+                Err(error) if !std::mem::replace(&mut has_warned, true) => {
+                    tracing::warn!(%error, "cannot ask for a job; trying on")
+                }
+                Err(_) => {}
+            }
+            stop.run_until_cancelled(sleep(POLL)).await;
+        }
+        Ok(())
+    }
+
+    async fn perform(&self, lease: Arc<Lease>, stop: &CancellationToken) {
+        tracing::info!(job = lease.job, repository = %lease.repository, suite = lease.suite.name, "starting a job");
+        let (log, cancel) = (Arc::new(JobLog::default()), Cancel::default());
+        let _stop_engine = cancel.raise_on_drop();
+        let mut engine = tokio::task::spawn_blocking({
+            let (work_dir, lease, log, cancel) = (self.work_dir.clone(), lease.clone(), log.clone(), cancel.clone());
+            move || measure(&work_dir, &lease, &*log, &cancel)
+        });
+        let ended = tokio::select! {
+            ended = &mut engine => ended,
+            _ = stop.run_until_cancelled(self.keep_lease(&lease, &log)) => {
+                cancel.raise();
+                engine.await
+            }
+        };
+        let result = match ended {
+            Ok(Ok(measurement)) => JobResult::Measured(Box::new(measurement)),
+            Ok(Err(EngineError::Cancelled)) => JobResult::HandedBack,
+            Ok(Err(error)) => trouble(&log, &error.to_string()),
+            Err(error) => trouble(&log, &format!("the runner failed: {error}")),
+        };
+        let outcome = tokio::select! {
+            outcome = self.report(&lease, &log, result) => outcome,
+            () = async { stop.cancelled().await; sleep(PARTING_PATIENCE).await } => return,
+        };
+        match outcome {
+            Ok(()) => tracing::info!(job = lease.job, "the job has ended"),
+            Err(error) if error.is_lost_lease() => {
+                tracing::info!(job = lease.job, "the job was cancelled, or has passed to another runner")
+            }
+            Err(error) => tracing::error!(job = lease.job, %error, "cannot report the job"),
+        }
+    }
+
+    /// Returns only when the job is no longer ours. A server that is down is no reason to stop.
+    async fn keep_lease(&self, lease: &Lease, log: &JobLog) {
+        loop {
+            match self.send_log(lease, log).await {
+                Err(error) if error.is_lost_lease() => return,
+                Err(error) => tracing::warn!(job = lease.job, %error, "a heartbeat failed"),
+                Ok(()) => {}
+            }
+            sleep(HEARTBEAT_PERIOD).await;
+        }
+    }
+
+    /// Sends one heartbeat, and more while there is log left.
+    async fn send_log(&self, lease: &Lease, log: &JobLog) -> Result<(), ClientError> {
+        loop {
+            let heartbeat = log.heartbeat(lease.attempt);
+            self.client.heartbeat(lease.job, &heartbeat).await?;
+            if !log.acknowledge(&heartbeat) {
+                return Ok(());
+            }
+        }
+    }
+
+    async fn report(&self, lease: &Lease, log: &JobLog, result: JobResult) -> Result<(), ClientError> {
+        let mut report = Report { attempt: lease.attempt, result };
+        let started = Instant::now();
+        loop {
+            let _ = timeout(PARTING_PATIENCE, self.send_log(lease, log)).await;
+            // A large report can take longer to send than a lease lasts.
+            let renewals = async {
+                sleep(HEARTBEAT_PERIOD).await;
+                self.keep_lease(lease, log).await;
+                std::future::pending().await
+            };
+            let sent = tokio::select! {
+                sent = self.client.report(lease.job, &report) => sent,
+                never = renewals => never,
+            };
+            match sent {
+                Err(error) if error.is_temporary() && started.elapsed() < REPORT_PATIENCE => {
+                    sleep(HEARTBEAT_PERIOD).await
+                }
+                // Left alone, the job would be measured and refused twice more.
+                Err(error) if !error.is_lost_lease() && matches!(report.result, JobResult::Measured(_)) => {
+                    report.result = trouble(log, &format!("the results could not be stored: {error}"));
+                }
+                sent => return sent,
+            }
+        }
+    }
+}
+
+fn trouble(log: &JobLog, message: &str) -> JobResult {
+    log.log(&format!("{message}\n"));
+    JobResult::Trouble(Problem::from_lines(message))
+}
+
+fn measure(
+    work_dir: &Path,
+    lease: &Lease,
+    observer: &dyn Observer,
+    cancel: &Cancel,
+) -> Result<Measurement, EngineError> {
+    let message = format!("Checking out {} and {}", lease.base.short(), lease.head.short());
+    observer.log(&format!("== {message}\n"));
+    observer.progress(Progress { message, ..Progress::default() });
+    let check_out = || {
+        let mirror = Mirror::open(&work_dir.join("mirrors"), &lease.clone_url.parse()?, cancel)?;
+        mirror.update()?;
+        mirror.ensure(&lease.head, lease.pull_request)?;
+        mirror.ensure(&lease.base, None)?;
+        Workspace::check_out(&work_dir.join("jobs"), &mirror, &lease.base, &lease.head)
+    };
+    let mut pauses = FETCH_PAUSES.into_iter();
+    let workspace = loop {
+        match (check_out(), pauses.next()) {
+            (Err(EngineError::Git(error)), Some(pause)) => {
+                observer.log(&format!("{error}\nTrying again in {} s\n", pause.as_secs()));
+                cancel.sleep(pause);
+            }
+            (workspace, _) => break workspace?,
+        }
+    };
+    Job { plan: &lease.suite, workspace: &workspace, observer, cancel }.measure()
+}

@@ -1,0 +1,55 @@
+//! `--cases FILE`: cases that are added, or changed, without a rebuild.
+
+use std::collections::HashSet;
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+
+use anyhow::Context;
+use photofinish_core::config::{MAX_FILE_BYTES, TomlFile};
+use serde::Deserialize;
+use toml::Spanned;
+
+use crate::case::Case;
+use crate::{compressors, indexing};
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Document {
+    /// False leaves the built-in cases out.
+    builtin: Option<bool>,
+    #[serde(default)]
+    compressor: Vec<Spanned<compressors::Entry>>,
+    #[serde(default)]
+    indexing: Vec<Spanned<indexing::Entry>>,
+}
+
+/// Adds the file's cases to `cases`. One that has the name of a built-in case replaces it.
+pub fn apply(path: &Path, cases: &mut Vec<Case>) -> anyhow::Result<()> {
+    let file_name = path.display().to_string();
+    let mut bytes = Vec::new();
+    (File::open(path).and_then(|file| file.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes)))
+        .with_context(|| format!("cannot read {file_name}"))?;
+    let file = TomlFile::decode(&file_name, &bytes)?;
+    let document: Document = file.parse()?;
+    if document.builtin == Some(false) {
+        cases.clear();
+    }
+
+    let compressors = document.compressor.iter().map(|entry| ("compressor", entry.span(), entry.get_ref().cases()));
+    let indexing = document.indexing.iter().map(|entry| ("indexing", entry.span(), entry.get_ref().cases()));
+    let mut names = HashSet::new();
+    for (key, span, made) in compressors.chain(indexing) {
+        for mut case in made.map_err(|message| file.error_at(span.start, key, &message))? {
+            if !names.insert(case.name.clone()) {
+                Err(file.error_at(span.start, key, &format!("another case is already named {:?}", case.name)))?;
+            }
+            case.file = Some(file_name.clone());
+            match cases.iter_mut().find(|built_in| built_in.name == case.name) {
+                Some(built_in) => *built_in = case,
+                None => cases.push(case),
+            }
+        }
+    }
+    Ok(())
+}

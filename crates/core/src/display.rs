@@ -16,8 +16,11 @@ pub fn speedup(speedup: f64, unit: &str) -> String {
     }
 }
 
-/// `+1% to +3%`.
+/// `+1% to +3%`, or `×3.7 to ×4.0 slower`.
 pub fn interval([low, high]: [f64; 2], unit: &str) -> String {
+    if high <= 0.5 {
+        return format!("×{} to {}", two_figures(1.0 / high), speedup(low, unit));
+    }
     format!("{} to {}", speedup(low, unit), speedup(high, unit))
 }
 

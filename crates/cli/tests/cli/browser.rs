@@ -1,0 +1,131 @@
+//! The pages, in Chromium.
+
+use std::process::Command;
+
+use fantoccini::{Client, ClientBuilder, Locator};
+use hyper_util::client::legacy::connect::HttpConnector;
+use photofinish_testkit::{ADMIN_TOKEN, Process, eventually};
+use serde_json::{Value, json};
+
+use crate::{Change, assert_has};
+
+async fn start_browser() -> (Process, Client) {
+    let mut driver = Process::spawn(Command::new("chromedriver").arg("--port=0"));
+    let port = driver.line_after("started successfully on port ").await;
+    let mut args = vec![
+        "--headless",
+        "--disable-gpu",
+        "--disable-quic",
+        "--disable-dev-shm-usage",
+        "--no-first-run",
+        "--disable-background-networking",
+        "--disable-component-update",
+        "--disable-sync",
+        "--window-size=1280,900",
+    ];
+    if nix::unistd::Uid::effective().is_root() {
+        args.push("--no-sandbox");
+    }
+    let mut builder = ClientBuilder::new(HttpConnector::new());
+    builder.capabilities([("goog:chromeOptions".to_owned(), json!({"args": args}))].into_iter().collect());
+    let browser = builder.connect(&format!("http://127.0.0.1:{}", port.trim_end_matches('.'))).await.unwrap();
+    (driver, browser)
+}
+
+async fn evaluate(browser: &Client, expression: &str) -> Value {
+    browser.execute(&format!("return {expression}"), Vec::new()).await.unwrap()
+}
+
+/// Waits until the page shows `part`, and returns all that it shows.
+async fn shown(browser: &Client, part: &str) -> String {
+    let visible =
+        async || browser.execute("return document.body.innerText", Vec::new()).await.ok()?.as_str().map(str::to_owned);
+    eventually(part, async || visible().await.filter(|text| text.contains(part))).await
+}
+
+/// In the page itself, since a live page replaces its elements.
+async fn click(browser: &Client, selector: &str) {
+    evaluate(browser, &format!("document.querySelector({selector:?}).click()")).await;
+}
+
+#[tokio::test]
+async fn a_maintainer_signs_in_watches_the_job_and_reads_the_verdict() {
+    let (_driver, browser) = start_browser().await;
+    // In a task, so that Chromium is closed even if the test fails.
+    let tasks = tokio::task::LocalSet::new();
+    let outcome = tasks.run_until(tasks.spawn_local(visit(browser.clone()))).await;
+    browser.close().await.unwrap();
+    outcome.unwrap();
+}
+
+async fn visit(browser: Client) {
+    const HOSTILE: &str = "<img src=x onerror=alert(1)>";
+    let long_name = format!("test_slice[{}-the-end]", "slice(None,10,None),".repeat(7));
+    let directory = tempfile::tempdir().unwrap();
+    let go_on = directory.path().join("go-on");
+    let setup =
+        format!("setup = \"echo '{HOSTILE} compiling'; until test -e {}; do sleep 0.1; done\"", go_on.display());
+    let change = Change::new(
+        &setup,
+        json!({&long_name: 502_600_000, HOSTILE: 1000, "quiet one": 1000}),
+        json!({&long_name: 70_200_000, HOSTILE: 1250, "quiet one": 1000}),
+    );
+    let service = change.serve(&[]).await;
+    let mut payload = change.opened();
+    payload["pull_request"]["title"] = HOSTILE.into();
+    service.deliver("pull_request", &payload).await;
+
+    browser.goto(&format!("{}/repos/acme/arrays/pulls/1", service.url)).await.unwrap();
+    shown(&browser, "it is private").await;
+    click(&browser, "header .button").await;
+    browser
+        .wait()
+        .for_element(Locator::Id("token"))
+        .await
+        .unwrap()
+        .send_keys(&format!("{ADMIN_TOKEN}\n"))
+        .await
+        .unwrap();
+
+    // The log and the verdict arrive with no reload.
+    assert_has(shown(&browser, &format!("\n{HOSTILE} compiling")).await, "Setting up head");
+    evaluate(&browser, "window.wasNotReloaded = true").await;
+    std::fs::write(go_on, "").unwrap();
+    let page = shown(&browser, "worst regression").await;
+    assert_eq!(evaluate(&browser, "window.wasNotReloaded").await, true);
+    assert_eq!(evaluate(&browser, "document.querySelector('.figure strong').innerText").await, "−20%");
+    for part in [&format!("{HOSTILE} #1"), "×7.2", "502.6 ms", "70.2 ms", &long_name, "1 untouched benchmark"] {
+        assert_has(&page, part);
+    }
+    assert!(page.find("−20%") < page.find("×7.2") && !page.contains("quiet one"));
+    assert_eq!(
+        evaluate(
+            &browser,
+            "[document.querySelectorAll('main img').length, document.querySelectorAll('main svg').length]"
+        )
+        .await,
+        json!([0, 3])
+    );
+
+    click(&browser, "#untouched summary").await;
+    shown(&browser, "quiet one").await;
+    for width in [1280, 400] {
+        browser.set_window_size(width, 900).await.unwrap();
+        let overflows = "[...document.querySelectorAll('main *')].some((element) => element.getBoundingClientRect().right > innerWidth)";
+        assert_eq!(evaluate(&browser, overflows).await, false, "at {width} px");
+    }
+
+    click(&browser, ".chip[href*=improvement]").await;
+    let statuses = "return [...document.querySelectorAll('tr[data-status]')].map((row) => row.dataset.status)";
+    eventually("the filter", async || {
+        (browser.execute(statuses, Vec::new()).await.ok()? == json!(["improvement"])).then_some(())
+    })
+    .await;
+
+    click(&browser, ".brand").await;
+    shown(&browser, "1 open pull request").await;
+    click(&browser, "main a.name").await;
+    shown(&browser, "−20% · 1 regression").await;
+    click(&browser, "header button").await;
+    shown(&browser, "There is no public repository").await;
+}

@@ -1,0 +1,134 @@
+//! Leases, cancellation, and work that survives a kill.
+
+use std::fs;
+
+use photofinish_testkit::{Repo, Service, eventually, is_alive, payloads};
+use reqwest::Method;
+use serde_json::{Value, json};
+use tempfile::TempDir;
+
+use crate::{Change, assert_has, text};
+
+/// A change whose set-up hangs the first time that it runs.
+struct Stuck {
+    change: Change,
+    directory: TempDir,
+}
+
+impl Stuck {
+    fn new() -> Self {
+        let directory = TempDir::new().unwrap();
+        let pid = directory.path().join("pid");
+        let setup =
+            format!("setup = \"test -e {0} || {{ sleep 600 & echo $! > {0}; echo stuck; wait; }}\"", pid.display());
+        Self { change: Change::new(&setup, json!({"a": 100}), json!({"a": 50})), directory }
+    }
+
+    /// Opens the pull request, and returns the id of the process that hangs.
+    async fn open(&self, service: &Service) -> i32 {
+        service.deliver("pull_request", &self.change.opened()).await;
+        let view = service
+            .until("/pulls/1", |view| view["jobs"][0]["log"].as_str().is_some_and(|log| log.contains("\nstuck")))
+            .await;
+        assert_eq!(
+            (&view["state"], &view["jobs"][0]["progress"]["message"]),
+            (&json!("running"), &json!("Setting up head"))
+        );
+        fs::read_to_string(self.directory.path().join("pid")).unwrap().trim().parse().unwrap()
+    }
+}
+
+async fn ends(pid: i32) {
+    eventually("the job's process to end", async || (!is_alive(pid)).then_some(())).await;
+}
+
+#[tokio::test]
+async fn a_newer_head_cancels_the_running_job() {
+    let stuck = Stuck::new();
+    let Change { repo, base, head } = &stuck.change;
+    let service = stuck.change.serve(&[]).await;
+    let pid = stuck.open(&service).await;
+
+    let newer = repo.script(json!({"a": 25})).commit("Newer");
+    service.deliver("pull_request", &payloads::synchronize(1, base, head, &newer)).await;
+    ends(pid).await;
+    assert_eq!(service.ended(1).await["comparison"]["display"], "×4.0");
+    assert_eq!(service.json("/comparisons/1").await["state"], "cancelled");
+    assert_has(service.github.verdict(head).await.description, "Superseded");
+}
+
+#[tokio::test]
+async fn a_killed_server_takes_its_job_up_again() {
+    let stuck = Stuck::new();
+    let mut service = stuck.change.serve(&[]).await;
+    let pid = stuck.open(&service).await;
+
+    service.process.kill();
+    ends(pid).await;
+    service.restart(&["serve"]).await;
+    assert_eq!(service.github.verdict(&stuck.change.head).await.state, "success");
+    assert_eq!(service.json("/pulls/1").await["jobs"][0]["attempt"], 2);
+}
+
+#[tokio::test]
+async fn a_killed_runners_job_goes_to_another_and_its_late_report_is_refused() {
+    let stuck = Stuck::new();
+    let service = stuck.change.serve(&["--no-runner"]).await;
+    let mut first = service.runner(&[]);
+    let pid = stuck.open(&service).await;
+
+    first.kill();
+    ends(pid).await;
+    service.until("/pulls/1", |view| view["state"] == "queued").await;
+    let late = json!({"attempt": 1, "result": {"trouble": {"message": "late"}}});
+    for route in ["report", "heartbeat"] {
+        let request =
+            service.request(Method::POST, &format!("/api/v1/jobs/1/{route}")).bearer_auth(service.runner_token());
+        assert_eq!(request.json(&late).send().await.unwrap().status(), 409);
+    }
+    assert!(service.runner(&["--once"]).exit().await.success());
+    assert_eq!(service.github.verdict(&stuck.change.head).await.state, "success");
+}
+
+#[tokio::test]
+async fn a_server_that_is_asked_to_stop_hands_its_job_back() {
+    let stuck = Stuck::new();
+    let mut service = stuck.change.serve(&[]).await;
+    let pid = stuck.open(&service).await;
+
+    service.process.terminate();
+    assert!(service.process.exit().await.success());
+    ends(pid).await;
+    service.restart(&["serve", "--no-runner"]).await;
+    assert_eq!(service.json("/pulls/1").await["jobs"][0]["state"], "queued");
+}
+
+#[tokio::test]
+async fn an_acknowledged_delivery_survives_a_kill() {
+    let change = Change::new("", json!({"a": 100}), json!({"a": 200}));
+    let mut service = change.serve(&["--no-runner"]).await;
+    service.deliver("pull_request", &change.opened()).await;
+    service.process.kill();
+    service.restart(&["serve"]).await;
+    assert_eq!(service.github.verdict(&change.head).await.description, "×2.0 slower · 1 regression");
+}
+
+#[tokio::test]
+async fn a_suite_waits_for_a_runner_with_its_label_and_the_status_waits_too() {
+    let repo = Repo::default();
+    let config = Repo::scripted_suite("special", "needs = [\"fast-disk\"]") + &Repo::scripted_suite("plain", "");
+    let base = repo.write("photofinish.toml", config).script(json!({"a": 100})).commit("Base");
+    let head = repo.branch("topic").commit("Head");
+    let change = Change { repo, base, head };
+    let service = change.serve(&[]).await;
+    service.deliver("pull_request", &change.opened()).await;
+
+    let view = service.until("/pulls/1", |view| view["jobs"][1]["state"] == "done").await;
+    assert_eq!((&view["comparison"], text(&view["partial"]["benchmarks"][0]["suite"])), (&Value::Null, "plain"));
+    assert_has(service.page("/repos/acme/arrays/pulls/1").await, "Waiting for a runner labelled fast-disk");
+    service.github.pending(&change.head).await;
+
+    assert!(service.runner(&["--once", "--label", "fast-disk", "--name", "storage box"]).exit().await.success());
+    assert_eq!(service.github.verdict(&change.head).await.state, "success");
+    assert_eq!(service.json("/pulls/1").await["jobs"][0]["runner"], "storage box");
+}

@@ -1,0 +1,152 @@
+use photofinish_core::comparison::{Comparison, Revision};
+use photofinish_core::config::Config;
+use photofinish_core::gate::Gate;
+use photofinish_core::judge::{judge, not_measured};
+use photofinish_core::measurement::{BenchmarkRun, Better, Measurement, Outcome, Problem, Run, TIME, Testbed};
+use photofinish_core::plan::{Plan, SuitePlan};
+use photofinish_core::report;
+use photofinish_core::verdict::Status;
+
+fn plan(optional: bool) -> SuitePlan {
+    let text = format!("[[suite]]\nname = \"s\"\nharness = \"native\"\nrun = \"x\"\noptional = {optional}");
+    Plan::new(None, Some(Config::parse("file", text.as_bytes()))).unwrap().suites.remove(0)
+}
+
+fn by_pair(name: &str, times: &[f64]) -> BenchmarkRun {
+    let mut run = BenchmarkRun { name: name.to_owned(), file: None, outcome: Outcome::Ok, metrics: Vec::new() };
+    for (pair, time) in (0..).zip(times) {
+        run.record(TIME, "ns", Better::Lower, pair, vec![*time]);
+    }
+    run
+}
+
+fn timed(name: &str, time: f64) -> BenchmarkRun {
+    by_pair(name, &[time; 5])
+}
+
+fn noisy(name: &str) -> BenchmarkRun {
+    by_pair(name, &[50.0, 80.0, 100.0, 130.0, 200.0])
+}
+
+fn failed(name: &str) -> BenchmarkRun {
+    BenchmarkRun { outcome: Outcome::Failed(Problem::new("boom")), ..by_pair(name, &[]) }
+}
+
+fn skipped(name: &str) -> BenchmarkRun {
+    BenchmarkRun { outcome: Outcome::Skipped { reason: "no card".to_owned() }, ..by_pair(name, &[]) }
+}
+
+fn run(benchmarks: Vec<BenchmarkRun>) -> Run {
+    Run { benchmarks, ..Run::default() }
+}
+
+fn broken() -> Run {
+    Run { problem: Some(Problem::new("the set-up failed")), ..Run::default() }
+}
+
+fn comparison(verdicts: Vec<photofinish_core::comparison::SuiteVerdict>) -> Comparison {
+    let revision = |digit: &str| Revision::new(digit.repeat(40).parse().unwrap(), None);
+    Comparison::new(revision("a"), revision("b"), "5%".parse().unwrap(), verdicts)
+}
+
+fn compare_runs(base: Option<Run>, head: Run, optional: bool) -> Comparison {
+    let testbed = Testbed { cpu: "CPU".to_owned(), cores: 2 };
+    comparison(vec![judge(&plan(optional), &Measurement { testbed, system: String::new(), base, head })])
+}
+
+fn compare(base: Vec<BenchmarkRun>, head: Vec<BenchmarkRun>) -> Comparison {
+    compare_runs(Some(run(base)), run(head), false)
+}
+
+#[test]
+fn all_eight_statuses_in_the_order_of_the_page() {
+    let base = ["same", "gone", "noisy", "faster", "breaks", "slower", "slowest"].map(|name| timed(name, 100.0));
+    let head = vec![
+        timed("same", 101.0),
+        skipped("skips"),
+        timed("added", 5.0),
+        noisy("noisy"),
+        timed("faster", 10.0),
+        failed("breaks"),
+        timed("slower", 125.0),
+        timed("slowest", 240.0),
+    ];
+    let comparison = compare(base.to_vec(), head);
+    let rows: Vec<String> =
+        comparison.benchmarks.iter().map(|row| format!("{} {}", row.name, row.status.name())).collect();
+    assert_eq!(
+        rows.join(", "),
+        "slowest regression, slower regression, breaks failed, faster improvement, noisy inconclusive, added new, gone removed, \
+         skips skipped, same untouched"
+    );
+    assert_eq!(comparison.display.as_deref(), Some("×2.4 slower"));
+    assert_eq!(comparison.gate, Gate::Failed);
+}
+
+#[test]
+fn the_first_row_of_the_gate_that_applies_decides() {
+    let (a, b) = (timed("a", 100.0), timed("b", 100.0));
+    for (head, gate, exit_code) in [
+        (vec![timed("a", 200.0), failed("b")], Gate::Failed, 2),
+        (vec![timed("a", 200.0), skipped("b")], Gate::Regression, 1),
+        (vec![a.clone(), skipped("b")], Gate::NotMeasured, 2),
+        (vec![noisy("a"), noisy("b")], Gate::NotMeasured, 2),
+        (vec![noisy("a"), noisy("b"), timed("c", 1.0)], Gate::NotMeasured, 2),
+        (vec![by_pair("a", &[]), by_pair("b", &[])], Gate::NotMeasured, 2),
+        (vec![], Gate::NotMeasured, 2),
+        (vec![a.clone(), noisy("b")], Gate::Passed, 0),
+        (vec![a.clone(), timed("c", 1.0), skipped("d")], Gate::Passed, 0),
+    ] {
+        let comparison = compare(vec![a.clone(), b.clone()], head);
+        assert_eq!((comparison.gate, comparison.gate.exit_code()), (gate, exit_code), "{}", comparison.headline);
+    }
+    assert_eq!(compare(vec![skipped("a")], vec![skipped("a")]).gate, Gate::NotMeasured);
+    assert_eq!(comparison(Vec::new()).gate, Gate::NotMeasured);
+}
+
+#[test]
+fn optional_excuses_a_gap_but_not_a_failure() {
+    let lost = |optional| comparison(vec![not_measured(&plan(optional), Problem::new("no runner came"))]);
+    assert_eq!((lost(false).gate, lost(true).gate), (Gate::NotMeasured, Gate::Passed));
+    assert_eq!(lost(true).headline, "s (optional) was not measured");
+    assert_eq!(compare_runs(None, broken(), true).gate, Gate::Failed);
+}
+
+#[test]
+fn the_repair_of_a_broken_base_can_merge() {
+    for base in [broken(), run(vec![failed("a")])] {
+        let comparison = compare_runs(Some(base), run(vec![timed("a", 1.0)]), false);
+        assert_eq!((comparison.gate, comparison.benchmarks[0].status), (Gate::Passed, Status::New));
+        assert_eq!(comparison.headline, "base is broken · 1 new");
+    }
+}
+
+#[test]
+fn a_base_that_breaks_late_hides_no_regression() {
+    let base = BenchmarkRun { outcome: failed("a").outcome, ..timed("a", 100.0) };
+    assert_eq!(compare(vec![base], vec![timed("a", 300.0)]).gate, Gate::Regression);
+}
+
+#[test]
+fn only_samples_of_one_pair_are_compared() {
+    // The machine drifts by a factor of five, and both sides drift with it.
+    let base = by_pair("a", &[100.0, 200.0, 300.0, 400.0, 500.0, 9999.0]);
+    let row = compare(vec![base], vec![by_pair("a", &[110.0, 220.0, 330.0, 440.0, 550.0])]).benchmarks.remove(0);
+    assert_eq!((row.status, row.pairs, row.display.as_deref()), (Status::Regression, 5, Some("−9%")));
+}
+
+#[test]
+fn the_headline_is_the_geometric_mean_and_leads_with_widespread_doubt() {
+    let base = vec![timed("a", 102.0), timed("b", 104.0)];
+    assert_eq!(compare(base.clone(), vec![timed("a", 100.0), timed("b", 100.0)]).headline, "+3% · 2 untouched");
+    assert!(compare(base, vec![timed("a", 10.0), noisy("b")]).headline.starts_with("1 of 2 inconclusive · ×10 · "));
+}
+
+#[test]
+fn the_markdown_report_keeps_a_name_in_its_cell() {
+    let markdown = report::markdown(&compare(vec![timed("a|<b>", 100.0)], vec![timed("a|<b>", 10.0)]));
+    assert!(
+        markdown.contains("| improvement | ×10 | ×10 to ×10 | 100 ns | 10 ns | 5 | a\\|&lt;b&gt; |\n"),
+        "{markdown}"
+    );
+}

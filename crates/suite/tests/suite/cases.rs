@@ -1,0 +1,47 @@
+use crate::{benchmarks, metric, refusal, stdout, suite, with_cases};
+
+const ZSTD: &str = "[[compressor]]\ncodec = \"zstd\"\n";
+const ARRAY: &str = "[[indexing]]\nname = \"a\"\noperation = \"write\"\nshape = [40, 40]\nchunks = [5, 5]\n";
+
+#[test]
+fn a_file_adds_cases_and_replaces_built_in_ones_by_name() {
+    let built_in = stdout(&suite(&["--list"]));
+    let first = built_in.lines().next().unwrap();
+    let listed = stdout(&with_cases(&format!("{ZSTD}name = {first:?}\noperation = \"encode\"\n{ARRAY}"), &["--list"]));
+    assert_eq!(listed, format!("{built_in}a\n"));
+    assert_eq!(stdout(&with_cases(&format!("builtin = false\n{ARRAY}"), &["--list"])), "a\n");
+}
+
+#[test]
+fn cases_from_a_file_run_and_report_their_metrics() {
+    let text = format!(
+        "builtin = false\n{ZSTD}level = 1\ndata = \"small-integers\"\nsize = \"64KiB\"\n{ARRAY}shards = [20, 20]\nselection = \"3, :7\"\n"
+    );
+    let results = benchmarks(&with_cases(&text, &["--format", "json"]));
+    assert_eq!(results[0]["name"], "compressors/zstd-level1/encode/small-integers/uint32/64KiB");
+    assert!(results.len() == 3 && results.iter().all(|result| result["status"] == "ok"), "{results:?}");
+    // One random byte in four: no codec can pass 4, and any entropy coder passes 2.
+    assert!((2.0..4.0).contains(&metric(&results[0], "ratio")));
+    assert!((metric(&results[0], "throughput") * metric(&results[0], "time") / 65536e9 - 1.0).abs() < 0.05);
+}
+
+#[test]
+fn a_wrong_file_names_the_line_and_the_cause() {
+    for (text, expected) in [
+        (
+            "\n[[compressor]]\ncodec = \"lzo\"".to_owned(),
+            "line 3, key `compressor.codec`: unknown codec \"lzo\"; the known ones are lz4, ",
+        ),
+        (format!("{ZSTD}type = \"half\""), "the known ones are uint8, "),
+        (format!("{ZSTD}level = 99"), "line 1, key `compressor`: zstd takes a level from"),
+        (format!("{ZSTD}size = 0"), "line 3, key `compressor.size`"),
+        (format!("{ZSTD}size = \"900TiB\""), "choose a smaller size"),
+        (format!("{ARRAY}shards = [12, 12]"), "a whole number of chunks"),
+        (format!("{ARRAY}selection = \"40\""), "selects nothing"),
+        (format!("{ARRAY}{ARRAY}"), "line 6, key `indexing`: another case is already named"),
+    ] {
+        let message = refusal(&with_cases(&text, &[]));
+        assert!(message.contains(expected), "{message}");
+    }
+    assert!(refusal(&suite(&["--filter", "no such case"])).contains("no case is selected"));
+}

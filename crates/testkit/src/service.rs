@@ -1,0 +1,197 @@
+//! The real `photofinish` program, with a private Postgres of its own.
+
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, ExitStatus, Stdio};
+
+use nix::sys::signal::{Signal, kill};
+use nix::unistd::Pid;
+use photofinish_github::signature;
+use reqwest::{Method, RequestBuilder, Response};
+use serde_json::Value;
+use tempfile::{NamedTempFile, TempDir};
+
+use crate::payloads::REPOSITORY;
+use crate::{FakeGitHub, Repo, eventually};
+
+pub const ADMIN_TOKEN: &str = "admin-token-for-tests";
+pub const WEBHOOK_SECRET: &str = "webhook-secret-for-tests";
+
+/// A process that is stopped when dropped. Its output is printed if the test is failing.
+pub struct Process {
+    child: Child,
+    output: NamedTempFile,
+}
+
+impl Process {
+    pub fn spawn(command: &mut Command) -> Self {
+        let output = NamedTempFile::new().unwrap();
+        let file = File::options().append(true).open(output.path()).unwrap();
+        let child = command.stdin(Stdio::null()).stdout(file.try_clone().unwrap()).stderr(file).spawn().unwrap();
+        Self { child, output }
+    }
+
+    pub fn output(&self) -> String {
+        String::from_utf8_lossy(&fs::read(self.output.path()).unwrap()).into_owned()
+    }
+
+    /// The rest of the first whole line that holds `marker`.
+    pub async fn line_after(&mut self, marker: &str) -> String {
+        eventually(marker, async || {
+            let has_ended = self.child.try_wait().unwrap().is_some();
+            let found =
+                self.output().split_once(marker).and_then(|(_, rest)| Some(rest.split_once('\n')?.0.to_owned()));
+            assert!(found.is_some() || !has_ended, "the process ended before it printed {marker:?}");
+            found
+        })
+        .await
+    }
+
+    pub async fn exit(&mut self) -> ExitStatus {
+        eventually("the process to end", async || self.child.try_wait().unwrap()).await
+    }
+
+    pub fn kill(&mut self) {
+        self.child.kill().unwrap();
+        self.child.wait().unwrap();
+    }
+
+    pub fn terminate(&mut self) {
+        if let Ok(None) = self.child.try_wait() {
+            kill(Pid::from_raw(self.child.id().cast_signed()), Signal::SIGTERM).unwrap();
+        }
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        self.terminate();
+        let _ = self.child.wait();
+        if std::thread::panicking() {
+            eprintln!("--- the process printed:\n{}", self.output());
+        }
+    }
+}
+
+pub struct Service {
+    pub process: Process,
+    pub url: String,
+    pub github: FakeGitHub,
+    program: PathBuf,
+    http: reqwest::Client,
+    directory: TempDir,
+}
+
+impl Service {
+    /// `args` start with `serve` or `demo`.
+    pub async fn start(program: impl AsRef<Path>, args: &[&str]) -> Self {
+        let (program, directory, github) =
+            (program.as_ref().to_owned(), TempDir::new().unwrap(), FakeGitHub::start().await);
+        let (process, url) = launch(&program, directory.path(), &github, "127.0.0.1:0", args).await;
+        let http =
+            reqwest::Client::builder().no_proxy().redirect(reqwest::redirect::Policy::none()).pool_max_idle_per_host(0);
+        Self { process, url, github, program, http: http.build().unwrap(), directory }
+    }
+
+    /// Starts it again, on the same port and data, once the old process has ended.
+    pub async fn restart(&mut self, args: &[&str]) {
+        self.process.exit().await;
+        let address = self.url.trim_start_matches("http://");
+        (self.process, _) = launch(&self.program, self.directory.path(), &self.github, address, args).await;
+    }
+
+    pub fn data_dir(&self) -> PathBuf {
+        self.directory.path().join("data")
+    }
+
+    /// A client command, set up to reach this service.
+    pub fn command(&self, args: &[&str]) -> Command {
+        let mut command = Command::new(&self.program);
+        command.args(args).env("PHOTOFINISH_URL", &self.url).env("PHOTOFINISH_TOKEN", ADMIN_TOKEN);
+        command.env("XDG_CACHE_HOME", self.directory.path().join("cache"));
+        command
+    }
+
+    pub fn runner_token(&self) -> String {
+        fs::read_to_string(self.data_dir().join("runner-token")).unwrap().trim().to_owned()
+    }
+
+    pub fn runner(&self, flags: &[&str]) -> Process {
+        Process::spawn(self.command(&["runner"]).args(flags).env("PHOTOFINISH_TOKEN", self.runner_token()))
+    }
+
+    /// Registers `repo` under the name that the payloads use.
+    pub fn add(&self, repo: &Repo, flags: &[&str]) {
+        let output =
+            self.command(&["repo", "add", REPOSITORY, "--clone-url", repo.url()]).args(flags).output().unwrap();
+        assert!(output.status.success() && output.stderr.is_empty(), "{output:?}");
+    }
+
+    /// A request with no credentials.
+    pub fn request(&self, method: Method, path: &str) -> RequestBuilder {
+        self.http.request(method, format!("{}{path}", self.url))
+    }
+
+    pub async fn get(&self, path: &str) -> Response {
+        self.request(Method::GET, path).bearer_auth(ADMIN_TOKEN).send().await.unwrap()
+    }
+
+    pub async fn page(&self, path: &str) -> String {
+        self.get(path).await.error_for_status().unwrap().text().await.unwrap()
+    }
+
+    /// The JSON under the repository's path.
+    pub async fn json(&self, path: &str) -> Value {
+        serde_json::from_str(&self.page(&format!("/api/v1/repos/{REPOSITORY}{path}")).await).unwrap()
+    }
+
+    pub fn delivery(&self, event: &str, guid: &str, body: String) -> RequestBuilder {
+        (self
+            .request(Method::POST, "/webhooks/github")
+            .header("x-github-event", event)
+            .header("x-github-delivery", guid))
+        .header(signature::HEADER, signature::sign(WEBHOOK_SECRET, body.as_bytes()))
+        .body(body)
+    }
+
+    /// Delivers a payload under a new id, and returns the answer's `result`.
+    pub async fn deliver(&self, event: &str, payload: &Value) -> String {
+        let response = self.delivery(event, &fastrand::u64(..).to_string(), payload.to_string()).send().await.unwrap();
+        let answer: Value = response.error_for_status().unwrap().json().await.unwrap();
+        answer["result"].as_str().unwrap().to_owned()
+    }
+
+    /// Waits until the JSON under the repository's path passes `test`.
+    pub async fn until(&self, path: &str, test: impl Fn(&Value) -> bool) -> Value {
+        eventually(path, async || Some(self.json(path).await).filter(&test)).await
+    }
+
+    pub async fn ended(&self, pull_request: u32) -> Value {
+        self.until(&format!("/pulls/{pull_request}"), |view| view["state"] != "queued" && view["state"] != "running")
+            .await
+    }
+}
+
+async fn launch(
+    program: &Path,
+    directory: &Path,
+    github: &FakeGitHub,
+    address: &str,
+    args: &[&str],
+) -> (Process, String) {
+    let mut command = Command::new(program);
+    command.args(args).args(["--listen", address, "--data-dir"]).arg(directory.join("data"));
+    command
+        .env_remove("DATABASE_URL")
+        .env_remove("PHOTOFINISH_PUBLIC_URL")
+        .env_remove("PHOTOFINISH_RUNNER_TOKEN")
+        .envs([
+            ("PHOTOFINISH_ADMIN_TOKEN", ADMIN_TOKEN),
+            ("PHOTOFINISH_WEBHOOK_SECRET", WEBHOOK_SECRET),
+            ("PHOTOFINISH_GITHUB_API_URL", &github.url),
+            ("PHOTOFINISH_GITHUB_TOKEN", crate::github::TOKEN),
+        ]);
+    let mut process = Process::spawn(&mut command);
+    let url = process.line_after("listening on ").await;
+    (process, url)
+}

@@ -32,6 +32,9 @@ pub fn apply(path: &Path, cases: &mut Vec<Case>) -> anyhow::Result<()> {
         .with_context(|| format!("cannot read {file_name}"))?;
     let file = TomlFile::decode(&file_name, &bytes)?;
     let document: Document = file.parse()?;
+    if document.compressor.is_empty() && document.indexing.is_empty() {
+        Err(file.error_at(0, "", "the file defines no case"))?;
+    }
     if document.builtin == Some(false) {
         cases.clear();
     }

@@ -62,7 +62,11 @@ impl TomlFile {
             "" => String::new(),
             key => format!(", key `{}`", text::shorten(key, 80)),
         };
-        let message = text::shorten(message.trim(), 400);
+        let mut message = text::shorten(message.trim(), 400);
+        // Text pasted from a web page or a word processor.
+        if self.text.lines().nth(line - 1).is_some_and(|line| line.contains(['\u{a0}', '“', '”'])) {
+            message += " (the line holds a non-breaking space or a curly quote)";
+        }
         FileError(text::single_line(&format!("{}, line {line}{key}: {message}", self.name)))
     }
 

@@ -28,6 +28,7 @@ fn a_wrong_config_names_the_line_and_the_key() {
         (SUITE.replace("run = \"pytest\"\n", ""), "line 1, key `suite`: missing key `run`"),
         (SUITE.replace("\"python\"", "\"\""), "line 2, key `suite.name`"),
         (format!("{SUITE}{SUITE}"), "line 6, key `suite.name`: another suite is already named \"python\""),
+        (SUITE.replace("name ", "name\u{a0}"), "the line holds a non-breaking space"),
         (String::new(), "no suite is defined"),
     ] {
         let error = side(&text).unwrap().unwrap_err().to_string();

@@ -33,6 +33,7 @@ fn a_wrong_file_names_the_line_and_the_cause() {
             "line 3, key `compressor.codec`: unknown codec \"lzo\"; the known ones are lz4, ",
         ),
         (format!("{ZSTD}type = \"half\""), "the known ones are uint8, "),
+        (String::new(), "the file defines no case"),
         (format!("{ZSTD}level = 99"), "line 1, key `compressor`: zstd takes a level from"),
         (format!("{ZSTD}size = 0"), "line 3, key `compressor.size`"),
         (format!("{ZSTD}size = \"900TiB\""), "choose a smaller size"),

@@ -5,6 +5,15 @@ use std::time::{Duration, Instant};
 use nix::time::{ClockId, clock_gettime};
 use photofinish_protocol::Sample;
 
+/// Whose time is reported.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Clock {
+    /// The caller's: wall time, until the work is complete.
+    Host,
+    /// The device's own: CUDA events on a GPU, and the process's CPU time otherwise.
+    Native,
+}
+
 /// The wall clock is read innermost, so that reading the CPU clocks is not timed.
 pub(crate) fn time<T>(work: impl FnOnce() -> T) -> (T, Sample) {
     let process_before = cpu_time(ClockId::CLOCK_PROCESS_CPUTIME_ID);

@@ -1,18 +1,16 @@
 //! Rust benchmarks that Photofinish measures in lockstep, as a suite with `harness = "native"`.
 //!
 //! ```no_run
-//! use photofinish_bench::Suite;
+//! use photofinish_bench::{Suite, check};
 //!
 //! fn main() -> std::process::ExitCode {
 //!     let mut suite = Suite::new();
-//!     for length in [100, 10_000] {
-//!         suite.add(format!("sum/{length}"), move |bench| {
-//!             // Only the closure given to `iter` is timed.
-//!             let numbers: Vec<u64> = (0..length).collect();
-//!             let sum = bench.iter(|| std::hint::black_box(&numbers).iter().sum::<u64>());
-//!             assert_eq!(sum, length * (length - 1) / 2);
-//!         });
-//!     }
+//!     suite.add_each("sum", [100, 10_000], |bench, &length| {
+//!         // Only the closure given to `iter` is timed.
+//!         let numbers: Vec<u64> = (0..length).collect();
+//!         let sum = bench.iter(|| std::hint::black_box(&numbers).iter().sum::<u64>());
+//!         check(sum == length * (length - 1) / 2, "the sum is wrong")
+//!     });
 //!     suite.main()
 //! }
 //! ```
@@ -21,12 +19,18 @@
 
 mod bencher;
 mod clock;
+#[cfg(feature = "cuda")]
+pub mod cuda;
 mod local;
+mod outcome;
+mod printing;
 mod suite;
 mod worker;
 
-pub use bencher::{Bencher, IntoOutcome, Stop, skip};
+pub use bencher::Bencher;
+pub use clock::Clock;
 pub use local::{Measured, Sampling};
-pub use photofinish_protocol::{Better, Metric};
+pub use outcome::{IntoOutcome, Stop, check, skip};
+pub use photofinish_protocol::{Better, Metric, Variant};
 pub use suite::{Benchmark, Suite};
 pub use worker::is_worker;

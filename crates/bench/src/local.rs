@@ -1,10 +1,10 @@
-//! Times a benchmark in this process, with no engine and nothing to compare it with.
+//! Times benchmarks in this process, with no engine.
 
 use std::time::{Duration, Instant};
 
-use photofinish_protocol::{Metric, Ready, Sample};
+use photofinish_protocol::{Metric, Ready};
 
-use crate::bencher::Driver;
+use crate::bencher::{Driver, Sampler};
 use crate::{Benchmark, Stop};
 
 /// A batch grows until it takes this long, far above the clock's resolution.
@@ -16,17 +16,17 @@ pub struct Sampling {
     /// Samples that are taken first, and thrown away.
     pub warm_up: u32,
     pub runs: u32,
-    /// Stop early once this has passed and there is a sample.
+    /// Stop early once this has passed and there are three samples.
     pub time_limit: Option<Duration>,
 }
 
 impl Default for Sampling {
     fn default() -> Self {
-        Self { warm_up: 2, runs: 50, time_limit: Some(Duration::from_secs(1)) }
+        Self { warm_up: 1, runs: 50, time_limit: Some(Duration::from_millis(500)) }
     }
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Measured {
     /// The time of one call, in each sample.
     pub samples_ns: Vec<f64>,
@@ -35,50 +35,105 @@ pub struct Measured {
 }
 
 impl Measured {
-    pub(crate) fn median_ns(&self) -> f64 {
+    /// The time that `fraction` of the samples stay under, interpolated between the nearest two.
+    pub fn quantile_ns(&self, fraction: f64) -> f64 {
         let mut sorted = self.samples_ns.clone();
         sorted.sort_by(f64::total_cmp);
-        sorted.get(sorted.len() / 2).copied().unwrap_or_default()
+        let rank = fraction.clamp(0.0, 1.0) * sorted.len().saturating_sub(1) as f64;
+        let at = |rank: f64| sorted.get(rank as usize).copied().unwrap_or(f64::NAN);
+        at(rank.floor()) + (at(rank.ceil()) - at(rank.floor())) * rank.fract()
+    }
+
+    pub fn median_ns(&self) -> f64 {
+        self.quantile_ns(0.5)
     }
 }
 
 impl Benchmark {
     pub fn measure(&self, sampling: Sampling) -> Result<Measured, Stop> {
-        let mut local =
-            Local { sampling, ready: Ready::default(), batch: 1, started: Instant::now(), samples_ns: Vec::new() };
-        let metrics = self.run(&mut local)?;
-        Ok(Measured { samples_ns: local.samples_ns, bytes: local.ready.bytes, metrics })
+        Self::measure_together(std::slice::from_ref(self), sampling).remove(0)
+    }
+
+    /// Sets all of them up, then lets them take single samples in turns, so that they suffer the same
+    /// noise. Returns a result for each, in their order.
+    pub fn measure_together(benchmarks: &[Self], sampling: Sampling) -> Vec<Result<Measured, Stop>> {
+        let mut results = set_up_next(benchmarks, sampling, &mut Vec::new());
+        results.reverse();
+        results
     }
 }
 
-struct Local {
+/// A benchmark that is set up, and waits inside its `iter`.
+struct Lane<'a> {
+    sampler: &'a mut Sampler<'a>,
+    largest_batch: u64,
+    samples_ns: &'a mut Vec<f64>,
+}
+
+/// A benchmark can be sampled only while its function is running, so each is started from inside
+/// the one before. Returns the results, last first.
+fn set_up_next(benchmarks: &[Benchmark], sampling: Sampling, waiting: &mut [Lane<'_>]) -> Vec<Result<Measured, Stop>> {
+    let Some((benchmark, rest)) = benchmarks.split_first() else {
+        take_turns(waiting, sampling);
+        return Vec::new();
+    };
+    let mut nested = Nested { rest, sampling, waiting, measured: Measured::default(), results: None };
+    let outcome = benchmark.run(&mut nested);
+    // One that stopped before its `iter` has not started the rest.
+    let mut results = nested.results.unwrap_or_else(|| set_up_next(rest, sampling, nested.waiting));
+    results.push(outcome.map(|metrics| Measured { metrics, ..nested.measured }));
+    results
+}
+
+struct Nested<'a, 'lanes> {
+    rest: &'a [Benchmark],
     sampling: Sampling,
-    ready: Ready,
-    batch: u64,
-    started: Instant,
-    samples_ns: Vec<f64>,
+    waiting: &'a mut [Lane<'lanes>],
+    measured: Measured,
+    results: Option<Vec<Result<Measured, Stop>>>,
 }
 
-impl Driver for Local {
-    fn ready(&mut self, ready: Ready) {
-        self.ready = ready;
-        self.started = Instant::now();
+impl Driver for Nested<'_, '_> {
+    fn drive(&mut self, ready: Ready, sampler: &mut Sampler<'_>) {
+        self.measured.bytes = ready.bytes;
+        let mut lanes: Vec<Lane<'_>> = (self.waiting.iter_mut())
+            .map(|lane| Lane { sampler: lane.sampler, largest_batch: lane.largest_batch, samples_ns: lane.samples_ns })
+            .collect();
+        lanes.push(Lane {
+            sampler,
+            largest_batch: ready.max_batch.unwrap_or(LARGEST_BATCH),
+            samples_ns: &mut self.measured.samples_ns,
+        });
+        self.results = Some(set_up_next(self.rest, self.sampling, &mut lanes));
     }
+}
 
-    fn next_batch(&mut self) -> Option<u64> {
-        let is_late = self.sampling.time_limit.is_some_and(|limit| self.started.elapsed() > limit);
-        let wanted = if is_late { 1 } else { self.sampling.runs.max(1) as usize };
-        (self.samples_ns.len() < wanted).then_some(self.batch)
-    }
-
-    fn record(&mut self, sample: Sample) {
-        let largest = self.ready.max_batch.unwrap_or(LARGEST_BATCH);
-        if self.samples_ns.is_empty() && sample.wall_ns < SHORTEST_BATCH_NS && self.batch < largest {
-            self.batch = (self.batch * 4).min(largest);
-        } else if self.sampling.warm_up > 0 {
-            self.sampling.warm_up -= 1;
-        } else {
-            self.samples_ns.push(sample.wall_ns as f64 / self.batch as f64);
+fn take_turns(lanes: &mut [Lane<'_>], sampling: Sampling) {
+    let mut running: Vec<(u64, &mut Lane<'_>)> =
+        lanes.iter_mut().filter_map(|lane| Some((batch_size(lane)?, lane))).collect();
+    let started = Instant::now();
+    for turn in 0..sampling.warm_up.saturating_add(sampling.runs.max(1)) {
+        running.retain_mut(|(batch, lane)| {
+            let sample = (lane.sampler)(*batch);
+            lane.samples_ns.extend(
+                sample.filter(|_| turn >= sampling.warm_up).map(|sample| sample.wall_ns.max(1) as f64 / *batch as f64),
+            );
+            sample.is_some()
+        });
+        // So that none always follows another.
+        running.reverse();
+        if turn >= sampling.warm_up.saturating_add(2)
+            && sampling.time_limit.is_some_and(|limit| started.elapsed() > limit)
+        {
+            break;
         }
     }
+}
+
+fn batch_size(lane: &mut Lane<'_>) -> Option<u64> {
+    let mut batch = 1;
+    while batch < lane.largest_batch && (lane.sampler)(batch)?.wall_ns < SHORTEST_BATCH_NS {
+        batch = (batch * 4).min(lane.largest_batch);
+    }
+    Some(batch)
 }

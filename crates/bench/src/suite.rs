@@ -1,13 +1,14 @@
 //! A program's list of benchmarks.
 
+use std::fmt::Display;
 use std::io::{self, Write};
 use std::panic::{self, AssertUnwindSafe, Location};
 use std::process::ExitCode;
 
-use photofinish_protocol::Metric;
+use photofinish_protocol::{Metric, Variant};
 
 use crate::bencher::Driver;
-use crate::{Bencher, IntoOutcome, Sampling, Stop, worker};
+use crate::{Bencher, IntoOutcome, Sampling, Stop, printing, worker};
 
 type Body = dyn Fn(&mut Bencher<'_>) -> Result<(), Stop>;
 
@@ -19,6 +20,7 @@ pub struct Suite {
 pub struct Benchmark {
     name: String,
     pub(crate) file: Option<String>,
+    pub(crate) variant: Option<Variant>,
     body: Box<Body>,
 }
 
@@ -38,12 +40,48 @@ impl Suite {
         self.benchmarks.push_mut(Benchmark {
             name: name.into(),
             file: Some(Location::caller().file().to_owned()),
+            variant: None,
             body: Box::new(move |bencher| body(bencher).into_outcome()),
         })
     }
 
+    /// Adds `name/parameter` for each parameter.
+    #[track_caller]
+    pub fn add_each<P: Display + 'static, R: IntoOutcome>(
+        &mut self,
+        name: &str,
+        parameters: impl IntoIterator<Item = P>,
+        body: impl Fn(&mut Bencher<'_>, &P) -> R + Clone + 'static,
+    ) {
+        for parameter in parameters {
+            let body = body.clone();
+            self.add(format!("{name}/{parameter}"), move |bench| body(bench, &parameter));
+        }
+    }
+
+    /// Adds `name/label` for each way to do the same work. Besides being compared between commits,
+    /// each is compared with the first, within one commit.
+    #[track_caller]
+    pub fn add_variants<V: 'static, R: IntoOutcome>(
+        &mut self,
+        name: &str,
+        variants: impl IntoIterator<Item = (&'static str, V)>,
+        body: impl Fn(&mut Bencher<'_>, &V) -> R + Clone + 'static,
+    ) {
+        for (label, variant) in variants {
+            let body = body.clone();
+            (self.add(format!("{name}/{label}"), move |bench| body(bench, &variant)))
+                .variant_of(Some(Variant { group: name.to_owned(), label: label.to_owned() }));
+        }
+    }
+
     pub fn benchmarks(&self) -> &[Benchmark] {
         &self.benchmarks
+    }
+
+    /// Each run of variants together, and each other benchmark alone.
+    pub fn groups(&self) -> impl Iterator<Item = &[Benchmark]> {
+        self.benchmarks.chunk_by(|a, b| a.variant().zip(b.variant()).is_some_and(|(a, b)| a.group == b.group))
     }
 
     pub fn retain(&mut self, mut keep: impl FnMut(&str) -> bool) {
@@ -51,17 +89,9 @@ impl Suite {
     }
 
     /// Serves the engine, if it started this process. Otherwise it times the benchmarks whose names
-    /// hold the first argument, and prints their medians.
+    /// hold the first argument, and prints their medians; `--list` prints their names.
     pub fn main(mut self) -> ExitCode {
-        let result = if worker::is_worker() {
-            self.serve().map(|()| true)
-        } else {
-            let mut args = std::env::args_os().skip(1).map(|arg| arg.to_string_lossy().into_owned());
-            // cargo adds `--bench`.
-            let wanted = args.find(|arg| !arg.starts_with('-')).unwrap_or_default();
-            self.retain(|name| name.contains(&wanted));
-            self.print_medians()
-        };
+        let result = if worker::is_worker() { self.serve().map(|()| true) } else { self.run_by_hand() };
         match result {
             Ok(true) => ExitCode::SUCCESS,
             Ok(false) => ExitCode::from(2),
@@ -77,22 +107,23 @@ impl Suite {
         worker::serve(&self.benchmarks)
     }
 
-    /// True if none failed.
-    fn print_medians(&self) -> io::Result<bool> {
-        let width = self.benchmarks.iter().map(|benchmark| benchmark.name.chars().count()).max().unwrap_or(0);
-        let mut all_passed = true;
-        for benchmark in &self.benchmarks {
-            let result = match benchmark.measure(Sampling::default()) {
-                Ok(measured) => format!("{:.1?}", std::time::Duration::from_secs_f64(measured.median_ns() / 1e9)),
-                Err(Stop::Skipped(reason)) => format!("skipped: {reason}"),
-                Err(Stop::Failed(reason)) => {
-                    all_passed = false;
-                    format!("failed: {reason}")
-                }
-            };
-            writeln!(io::stdout(), "{:width$}  {result}", benchmark.name)?;
+    fn run_by_hand(&mut self) -> io::Result<bool> {
+        let args: Vec<String> = std::env::args_os().skip(1).map(|arg| arg.to_string_lossy().into_owned()).collect();
+        // cargo adds flags of its own, such as `--bench`.
+        if let Some(wanted) = args.iter().find(|arg| !arg.starts_with('-')) {
+            self.retain(|name| name.contains(wanted));
+            if self.benchmarks.is_empty() {
+                eprintln!("No benchmark's name holds {wanted:?}.");
+            }
         }
-        Ok(all_passed)
+        if args.iter().any(|arg| arg == "--list") {
+            return self
+                .benchmarks
+                .iter()
+                .try_for_each(|benchmark| writeln!(io::stdout(), "{}", benchmark.name))
+                .map(|()| true);
+        }
+        printing::measure_and_print(self, Sampling::default())
     }
 }
 
@@ -101,18 +132,33 @@ impl Benchmark {
         &self.name
     }
 
+    pub fn variant(&self) -> Option<&Variant> {
+        self.variant.as_ref()
+    }
+
     /// Replaces the file shown under the name, which is by default the one that called `add`.
-    pub fn defined_in(&mut self, file: Option<String>) {
+    pub fn defined_in(&mut self, file: Option<String>) -> &mut Self {
         self.file = file;
+        self
+    }
+
+    /// What [`Suite::add_variants`] sets.
+    pub fn variant_of(&mut self, variant: Option<Variant>) -> &mut Self {
+        self.variant = variant;
+        self
     }
 
     pub(crate) fn run(&self, driver: &mut dyn Driver) -> Result<Vec<Metric>, Stop> {
         let mut bencher = Bencher::new(driver);
-        panic::catch_unwind(AssertUnwindSafe(|| (self.body)(&mut bencher))).unwrap_or_else(|payload| {
-            let message =
-                payload.downcast_ref::<String>().map(String::as_str).or(payload.downcast_ref::<&str>().copied());
-            Err(Stop::Failed(format!("panicked: {}", message.unwrap_or("no message"))))
-        })?;
+        without_panic(|| (self.body)(&mut bencher))?;
         bencher.finish()
     }
+}
+
+/// Turns a panic into a failure.
+pub(crate) fn without_panic<T>(work: impl FnOnce() -> Result<T, Stop>) -> Result<T, Stop> {
+    panic::catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|payload| {
+        let message = payload.downcast_ref::<String>().map(String::as_str).or(payload.downcast_ref::<&str>().copied());
+        Err(Stop::Failed(format!("panicked: {}", message.unwrap_or("no message"))))
+    })
 }

@@ -3,9 +3,9 @@
 use std::io::{self, BufRead, BufReader, Write};
 use std::os::unix::net::UnixStream;
 
-use photofinish_protocol::{self as protocol, Catalog, FromEngine, FromWorker, Ready, Sample};
+use photofinish_protocol::{self as protocol, Catalog, FromEngine, FromWorker, Ready};
 
-use crate::bencher::Driver;
+use crate::bencher::{Driver, Sampler};
 use crate::{Benchmark, Stop};
 
 /// Whether Photofinish started this process, and waits for [`Suite::serve`](crate::Suite::serve).
@@ -18,9 +18,11 @@ pub(crate) fn serve(benchmarks: &[Benchmark]) -> io::Result<()> {
         .ok_or_else(|| io::Error::other(format!("{} is not set", protocol::SOCKET_VARIABLE)))?;
     let mut engine = Engine { stream: BufReader::new(UnixStream::connect(path)?), lost: None, is_exiting: false };
     engine.send(&FromWorker::Hello { version: protocol::VERSION, capabilities: Vec::new() });
-    let listed = benchmarks
-        .iter()
-        .map(|benchmark| protocol::Benchmark { name: benchmark.name().to_owned(), file: benchmark.file.clone() });
+    let listed = benchmarks.iter().map(|benchmark| protocol::Benchmark {
+        name: benchmark.name().to_owned(),
+        file: benchmark.file.clone(),
+        variant: benchmark.variant.clone(),
+    });
     engine.send(&FromWorker::Catalog(Catalog { benchmarks: listed.collect(), ..Catalog::default() }));
     while let Some(FromEngine::Start { name, .. }) = engine.receive() {
         let result = match benchmarks.iter().find(|benchmark| benchmark.name() == name) {
@@ -28,7 +30,7 @@ pub(crate) fn serve(benchmarks: &[Benchmark]) -> io::Result<()> {
             None => Err(Stop::Failed("this process has no such benchmark".to_owned())),
         };
         engine.send(&match result {
-            Ok(metrics) => FromWorker::Finished { metrics },
+            Ok(metrics) => FromWorker::Finished { metrics, bytes: None, origins: Vec::new() },
             Err(Stop::Skipped(reason)) => FromWorker::Skipped { reason },
             Err(Stop::Failed(reason)) => FromWorker::Failed { reason, details: String::new() },
         });
@@ -77,18 +79,12 @@ impl Engine {
 }
 
 impl Driver for Engine {
-    fn ready(&mut self, ready: Ready) {
+    fn drive(&mut self, ready: Ready, sampler: &mut Sampler<'_>) {
         self.send(&FromWorker::Ready(ready));
-    }
-
-    fn next_batch(&mut self) -> Option<u64> {
-        match self.receive()? {
-            FromEngine::Sample { batch } => Some(batch),
-            _ => None,
+        while let Some(FromEngine::Sample { batch }) = self.receive() {
+            // With no sample, the benchmark's failure is the reply.
+            let Some(sample) = sampler(batch) else { return };
+            self.send(&FromWorker::Sample(sample));
         }
-    }
-
-    fn record(&mut self, sample: Sample) {
-        self.send(&FromWorker::Sample(sample));
     }
 }

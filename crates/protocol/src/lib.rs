@@ -45,6 +45,12 @@ pub enum FromWorker {
     Finished {
         #[serde(default)]
         metrics: Vec<Metric>,
+        /// As in [`Ready`], for a benchmark that knows it only afterwards.
+        #[serde(default)]
+        bytes: Option<u64>,
+        /// As in [`Catalog`], for code that the benchmark itself has imported.
+        #[serde(default)]
+        origins: Vec<String>,
     },
     /// Ends the current benchmark, in place of any reply.
     Skipped {
@@ -67,7 +73,7 @@ pub struct Catalog {
     pub packages: BTreeMap<String, String>,
     #[serde(default)]
     pub unavailable: Vec<Unavailable>,
-    /// Local paths from which code in use was installed. They show when both sides run one copy.
+    /// Local paths from which code in use was installed or loaded. They show when both sides run one copy.
     #[serde(default)]
     pub origins: Vec<String>,
 }
@@ -77,6 +83,15 @@ pub struct Benchmark {
     pub name: String,
     #[serde(default)]
     pub file: Option<String>,
+    #[serde(default)]
+    pub variant: Option<Variant>,
+}
+
+/// Benchmarks of one group do the same work in different ways. The first listed is the reference.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Variant {
+    pub group: String,
+    pub label: String,
 }
 
 /// A group whose benchmarks could not even be listed, such as a module that does not import.
@@ -97,7 +112,7 @@ pub struct Ready {
     /// The most calls that one sample may hold.
     #[serde(default)]
     pub max_batch: Option<u64>,
-    /// The most samples that may be asked for, warm-up included.
+    /// The most samples that may be asked for, warm-up included. With it, each has `max_batch` calls.
     #[serde(default)]
     pub max_samples: Option<u32>,
     /// The bytes that one call processes, from which the engine derives `throughput`.
@@ -125,6 +140,9 @@ pub struct Metric {
     pub unit: String,
     pub better: Better,
     pub value: f64,
+    /// A change for the worse is a regression. Otherwise the figure is only shown.
+    #[serde(default)]
+    pub gated: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

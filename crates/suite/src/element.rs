@@ -1,6 +1,6 @@
 //! The types of an array's elements.
 
-use crate::case::named_enum;
+use crate::names::named_enum;
 
 named_enum!(ElementType, "element type" {
     Uint8 = "uint8", Uint16 = "uint16", Uint32 = "uint32", Uint64 = "uint64",

@@ -2,9 +2,15 @@
 //! checks its result outside the timing.
 
 pub mod case;
-pub mod cases_file;
+mod cases_file;
+pub mod catalog;
 pub mod compressors;
 pub mod element;
+mod gpu;
 pub mod indexing;
 pub mod memory;
-pub mod results;
+mod names;
+pub mod operators;
+pub mod options;
+pub mod output;
+pub mod samplers;

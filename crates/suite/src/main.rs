@@ -1,37 +1,41 @@
 //! `photofinish-suite`: the built-in workloads, stand-alone or as a `native` harness.
 
 use std::io::{ErrorKind, Write};
-use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::{anyhow, ensure};
+use anyhow::{anyhow, bail};
 use clap::Parser;
-use photofinish_bench::{Sampling, Stop, Suite};
-use photofinish_core::config::Filter;
-use photofinish_suite::case::{Case, Family};
-use photofinish_suite::results::{self, CaseResult};
-use photofinish_suite::{cases_file, compressors, indexing, memory};
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use photofinish_bench::cuda::Gpu;
+use photofinish_bench::{Benchmark, Sampling, Stop, Suite};
+use photofinish_suite::case::{Device, Family};
+use photofinish_suite::options::Options;
+use photofinish_suite::output::{self, CaseResult};
+use photofinish_suite::{catalog, memory};
 
-/// Benchmarks of compressors and chunked arrays. Photofinish can also run it, as a native harness.
+const OPERATOR_SAMPLING: Sampling = Sampling { warm_up: 25, runs: 100, time_limit: None };
+
+/// Benchmarks of compressors, chunked arrays, batch samplers and array operators, on the CPU and on
+/// NVIDIA GPUs. Photofinish can also run it, as a native harness.
 #[derive(Parser)]
 #[command(version)]
 struct Args {
-    /// The family to run [default: all]
-    family: Option<Family>,
-    /// Run only the cases whose names match
-    #[arg(long, value_name = "REGEX")]
-    filter: Option<Filter>,
-    /// A TOML file that adds or changes cases
-    #[arg(long, value_name = "FILE")]
-    cases: Option<PathBuf>,
     /// Print the cases' names, and run nothing
     #[arg(long)]
     list: bool,
     #[arg(long, value_enum, default_value_t = Format::Table)]
     format: Format,
+    /// Samples of each case [default: 100 for operators; otherwise 3 to 50, as half a second allows]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=1_000_000))]
+    runs: Option<u32>,
+    /// Samples that are thrown away first [default: 25 for operators, otherwise 1]
+    #[arg(long, visible_alias = "warm-up", value_name = "N", value_parser = clap::value_parser!(u32).range(..=1_000_000))]
+    warmup: Option<u32>,
+    #[command(flatten)]
+    options: Options,
 }
 
-#[derive(Clone, Copy, clap::ValueEnum)]
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 enum Format {
     Table,
     Json,
@@ -46,49 +50,72 @@ fn main() -> ExitCode {
 }
 
 fn run(args: &Args) -> anyhow::Result<ExitCode> {
-    let cases = select(args)?;
+    let cases = catalog::select(&args.options)?;
     if args.list {
         print(&cases.iter().map(|case| format!("{}\n", case.name)).collect::<String>())?;
         return Ok(ExitCode::SUCCESS);
     }
-    let mut suite = Suite::new();
+    let must_use_gpu = args.options.device == Some(Device::Gpu);
+    let gpu = match cases.iter().any(|case| case.device == Device::Gpu).then(|| Gpu::open()?.name()) {
+        Some(Err(Stop::Skipped(reason) | Stop::Failed(reason))) if must_use_gpu => bail!("{reason}"),
+        name => name.and_then(Result::ok),
+    };
+    let (mut suite, mut families) = (Suite::new(), Vec::new());
     for case in cases {
-        memory::ensure_available(case.memory).map_err(|reason| anyhow!("{}: {reason}", case.name))?;
-        suite.add(case.name, case.body).defined_in(case.file);
+        if case.device == Device::Cpu || gpu.is_some() {
+            memory::ensure_available(case.memory).map_err(|reason| anyhow!("{}: {reason}", case.name))?;
+        }
+        families.push(case.family);
+        suite.add(case.name, case.body).defined_in(case.file).variant_of(case.variant);
     }
     if photofinish_bench::is_worker() {
         suite.serve()?;
         return Ok(ExitCode::SUCCESS);
     }
-    let results: Vec<CaseResult> = (suite.benchmarks().iter())
-        .map(|benchmark| CaseResult {
-            name: benchmark.name().to_owned(),
-            outcome: benchmark.measure(Sampling::default()),
-        })
-        .collect();
+
+    let results = measure(args, &suite, &families);
     print(&match args.format {
-        Format::Table => results::to_table(&results).to_terminal(),
-        Format::Markdown => results::to_table(&results).to_markdown(),
-        Format::Json => format!("{}\n", results::to_json(&results)),
+        Format::Json => format!("{}\n", output::to_json(&results, gpu.as_deref())),
+        format => output::to_text(&results, gpu.as_deref(), format == Format::Markdown),
     })?;
-    let has_failure = results.iter().any(|result| matches!(result.outcome, Err(Stop::Failed(_))));
-    Ok(if has_failure { ExitCode::from(2) } else { ExitCode::SUCCESS })
+    let is_error = |result: &&CaseResult| match result.outcome {
+        Ok(_) => false,
+        Err(Stop::Skipped(_)) => must_use_gpu,
+        Err(Stop::Failed(_)) => true,
+    };
+    match results.iter().filter(is_error).count() {
+        0 => Ok(ExitCode::SUCCESS),
+        count => bail!("{count} of {} cases gave no result", results.len()),
+    }
 }
 
-fn select(args: &Args) -> anyhow::Result<Vec<Case>> {
-    let mut cases = Vec::new();
-    for family in [compressors::built_in(), indexing::built_in()] {
-        cases.extend(family.map_err(anyhow::Error::msg)?);
+/// `families` has an entry for each benchmark.
+fn measure(args: &Args, suite: &Suite, families: &[Family]) -> Vec<CaseResult> {
+    // It is drawn between cases only, and only on a terminal.
+    let style = ProgressStyle::with_template("{elapsed:>3} [{bar:24}] {pos}/{len} {wide_msg}")
+        .unwrap_or_else(|_| ProgressStyle::default_bar());
+    let bar = ProgressBar::new(families.len() as u64)
+        .with_style(style.progress_chars("=> "))
+        .with_finish(ProgressFinish::AndClear);
+    let mut results = Vec::new();
+    for group in suite.groups() {
+        let family = families[results.len()];
+        bar.set_position(results.len() as u64);
+        bar.set_message(group[0].name().to_owned());
+        let default = if family == Family::Operators { OPERATOR_SAMPLING } else { Sampling::default() };
+        let sampling = Sampling {
+            warm_up: args.warmup.unwrap_or(default.warm_up),
+            runs: args.runs.unwrap_or(default.runs),
+            time_limit: default.time_limit.filter(|_| args.runs.is_none()),
+        };
+        let outcomes = group.iter().zip(Benchmark::measure_together(group, sampling));
+        results.extend(outcomes.map(|(benchmark, outcome)| CaseResult {
+            name: benchmark.name().to_owned(),
+            family,
+            outcome,
+        }));
     }
-    if let Some(path) = &args.cases {
-        cases_file::apply(path, &mut cases)?;
-    }
-    cases.retain(|case| {
-        args.family.is_none_or(|family| family == case.family)
-            && args.filter.as_ref().is_none_or(|filter| filter.matches(&case.name))
-    });
-    ensure!(!cases.is_empty(), "no case is selected; `photofinish-suite --list` shows them all");
-    Ok(cases)
+    results
 }
 
 /// A reader that has gone, as `head` does, is no error.

@@ -1,7 +1,7 @@
 //! The kinds of data that are compressed. Uniform noise alone would say little about a codec.
 
-use crate::case::named_enum;
 use crate::element::ElementType;
+use crate::names::named_enum;
 
 const SEED: u64 = 20_240_229;
 /// The width of the smooth field, in elements.

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use photofinish_bench::{Bencher, Stop};
+use photofinish_bench::{Bencher, Stop, check};
 use tempfile::TempDir;
 use zarrs::array::codec::GzipCodec;
 use zarrs::array::{Array, ArrayBuilder, ArraySubset, data_type};
@@ -11,11 +11,12 @@ use zarrs::storage::ReadableWritableStorageTraits;
 use zarrs::storage::store::MemoryStore;
 
 use super::Selection;
-use crate::case::{check, named_enum};
+use super::slow_store::SlowStore;
+use crate::names::named_enum;
 
 const GZIP_LEVEL: u32 = 1;
 
-named_enum!(Store, "store" { Memory = "memory", Local = "local" });
+named_enum!(Store, "store" { Memory = "memory", Local = "local", Latency = "latency" });
 named_enum!(Compressor, "compressor" { None = "none", Gzip = "gzip" });
 
 #[derive(Clone)]
@@ -44,7 +45,7 @@ impl Layout {
         // zarrs has no steps, so a selection with steps reads its bounds and picks from them.
         let read = bench
             .bytes(selection.count())
-            .iter(|| array.retrieve_array_subset::<Vec<u8>>(&bounds).map(|boxed| selection.pick(boxed)))?;
+            .try_iter(|| array.retrieve_array_subset::<Vec<u8>>(&bounds).map(|boxed| selection.pick(boxed)))?;
         check(
             read.len() as u64 == selection.count() && read.iter().all(|value| *value == 1),
             "other values were read than were stored",
@@ -60,7 +61,7 @@ impl Layout {
         }
         let bounds = ArraySubset::new_with_ranges(&selection.bounds());
         let values = vec![value; selection.count().try_into()?];
-        bench.bytes(selection.count()).iter(|| array.store_array_subset(&bounds, values.as_slice()))?;
+        bench.bytes(selection.count()).try_iter(|| array.store_array_subset(&bounds, values.as_slice()))?;
         let written: Vec<u8> = array.retrieve_array_subset(&bounds)?;
         let all: Vec<u8> = array.retrieve_array_subset(&array.subset_all())?;
         let others_are_intact =
@@ -72,6 +73,7 @@ impl Layout {
         let directory = (self.store == Store::Local).then(tempfile::tempdir).transpose()?;
         let store: Arc<dyn ReadableWritableStorageTraits> = match &directory {
             Some(directory) => Arc::new(FilesystemStore::new(directory.path())?),
+            None if self.store == Store::Latency => Arc::new(SlowStore::default()),
             None => Arc::new(MemoryStore::new()),
         };
         let grid = self.shards.as_ref().unwrap_or(&self.chunks);

@@ -1,14 +1,18 @@
 //! Reading and writing chunked arrays.
 
 mod array;
+mod morton;
 mod selection;
+mod slow_store;
 
 use array::{Compressor, Layout, Store};
+pub use morton::morton_order;
 use photofinish_core::config::Label;
 pub use selection::Selection;
 use serde::Deserialize;
 
-use crate::case::{Case, Family, named_enum};
+use crate::case::{Case, Family};
+use crate::names::named_enum;
 
 const MOST_AXES: usize = 16;
 /// What zarrs holds for each chunk beside its bytes, roughly.
@@ -44,34 +48,84 @@ impl Entry {
     }
 }
 
-pub fn built_in() -> Result<Vec<Case>, String> {
+pub(crate) fn built_in() -> Result<Vec<Case>, String> {
+    whole_array_cases().into_iter().chain(slice_cases()).chain(morton_cases()).collect()
+}
+
+fn whole_array_cases() -> Vec<Result<Case, String>> {
+    const LAYOUTS: [(&str, u64, Option<u64>); 3] = [
+        ("chunks1000", 1000, None),
+        ("chunks1000-shards1000", 1000, Some(1000)),
+        ("chunks100-one-shard", 100, Some(1_000_000)),
+    ];
     let mut cases = Vec::new();
     for &operation in Operation::ALL {
-        for &store in Store::ALL {
+        for store in [Store::Memory, Store::Local] {
             for &compressor in Compressor::ALL {
-                for (label, chunk, shard) in [
-                    ("chunks1000", 1000, None),
-                    ("chunks1000-shards1000", 1000, Some(1000)),
-                    ("chunks100-one-shard", 100, Some(1_000_000)),
-                ] {
-                    let layout = Layout {
-                        shape: vec![1_000_000],
-                        chunks: vec![chunk],
-                        shards: shard.map(|shard| vec![shard]),
-                        compressor,
-                        store,
-                    };
+                for (label, chunk, shard) in LAYOUTS {
+                    let layout = Layout { store, compressor, ..cube(1, 1_000_000, chunk, shard) };
                     cases.push(case(
                         format!("indexing/whole/{operation}/{store}/{compressor}/{label}"),
                         operation,
                         layout,
                         "",
-                    )?);
+                    ));
                 }
             }
         }
     }
-    Ok(cases)
+    cases
+}
+
+fn slice_cases() -> Vec<Result<Case, String>> {
+    const SELECTIONS: [&str; 6] =
+        ["0,0,0", ":,:,:", "0::4,0::4,0::4", ":10,:10,:10", "10:-10:4,10:-10:4,10:-10:4", ":,0:3:2,0:10"];
+    let mut cases = Vec::new();
+    for (label, shard) in [("unsharded", None), ("shards50", Some(50))] {
+        for store in [Store::Memory, Store::Latency] {
+            for selection in SELECTIONS {
+                let layout = Layout { store, ..cube(3, 105, 10, shard) };
+                cases.push(case(
+                    format!("indexing/slices/{label}/{store}/[{selection}]"),
+                    Operation::Read,
+                    layout,
+                    selection,
+                ));
+            }
+        }
+    }
+    cases
+}
+
+fn morton_cases() -> Vec<Result<Case, String>> {
+    let sharded = |what, operation, shard: u64, chunk, end: u64| {
+        let name = format!("indexing/morton/{what}/shards{shard}-chunks{chunk}");
+        case(name, operation, cube(3, 2 * shard, chunk, Some(shard)), &format!(":{end},:{end},:{end}"))
+    };
+    let mut cases = vec![
+        sharded("read-shard", Operation::Read, 16, 2, 16),
+        sharded("read-shard", Operation::Read, 32, 2, 32),
+        sharded("read-shard", Operation::Read, 32, 1, 32),
+        sharded("read-chunk", Operation::Read, 32, 1, 1),
+        sharded("write-element", Operation::Write, 32, 1, 1),
+    ];
+    cases.extend([8, 16, 32].map(|side| {
+        Ok(Case::new(format!("indexing/morton/order/{side}x{side}x{side}"), Family::Indexing, 0, move |bench| {
+            morton::measure(bench, [side; 3])
+        }))
+    }));
+    cases
+}
+
+/// The same length on each of `axes` axes, uncompressed, in memory.
+fn cube(axes: usize, length: u64, chunk: u64, shard: Option<u64>) -> Layout {
+    Layout {
+        shape: vec![length; axes],
+        chunks: vec![chunk; axes],
+        shards: shard.map(|shard| vec![shard; axes]),
+        compressor: Compressor::None,
+        store: Store::Memory,
+    }
 }
 
 fn case(name: String, operation: Operation, layout: Layout, selection: &str) -> Result<Case, String> {

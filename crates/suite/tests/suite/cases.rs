@@ -37,6 +37,8 @@ fn a_wrong_file_names_the_line_and_the_cause() {
         (format!("{ZSTD}level = 99"), "line 1, key `compressor`: zstd takes a level from"),
         (format!("{ZSTD}size = 0"), "line 3, key `compressor.size`"),
         (format!("{ZSTD}size = \"900TiB\""), "choose a smaller size"),
+        ("[[operator]]\noperator = \"twist\"\nshape = [2, 2]".to_owned(), "the known ones are transpose, swapaxes"),
+        ("[[operator]]\noperator = \"pad\"\nshape = [2, 2]".to_owned(), "pad takes shapes of [4] axes"),
         (format!("{ARRAY}shards = [12, 12]"), "a whole number of chunks"),
         (format!("{ARRAY}selection = \"40\""), "selects nothing"),
         (format!("{ARRAY}{ARRAY}"), "line 6, key `indexing`: another case is already named"),
@@ -45,4 +47,12 @@ fn a_wrong_file_names_the_line_and_the_cause() {
         assert!(message.contains(expected), "{message}");
     }
     assert!(refusal(&suite(&["--filter", "no such case"])).contains("no case is selected"));
+}
+
+#[test]
+fn a_file_runs_an_operator_on_another_shape() {
+    let text = "builtin = false\n[[operator]]\noperator = \"broadcast_to\"\nshape = [1, 1]\ntarget = [3, 5]\ntype = \"float64\"";
+    let results = benchmarks(&with_cases(text, &["--format", "json"]));
+    assert_eq!(results[1]["name"], "operators/broadcast_to/backward/1x1/float64/cpu");
+    assert_eq!([metric(&results[0], "memory"), metric(&results[1], "memory")], [120.0, 8.0]);
 }

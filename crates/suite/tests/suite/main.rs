@@ -1,14 +1,17 @@
 #![allow(clippy::unwrap_used, clippy::panic, reason = "a test fails by panicking")]
 
 mod cases;
+mod definitions;
+mod running;
 mod selection;
 
 use std::process::{Command, Output};
 
 use serde_json::Value;
 
+/// With any card hidden, so that the tests mean the same on every machine.
 fn suite(args: &[&str]) -> Output {
-    Command::new(env!("CARGO_BIN_EXE_photofinish-suite")).args(args).output().unwrap()
+    Command::new(env!("CARGO_BIN_EXE_photofinish-suite")).args(args).env("CUDA_VISIBLE_DEVICES", "").output().unwrap()
 }
 
 fn with_cases(text: &str, args: &[&str]) -> Output {

@@ -1,0 +1,61 @@
+//! Stand-alone results, as JSON or as tables.
+
+mod json;
+mod tables;
+
+pub use json::to_json;
+use photofinish_bench::{Measured, Stop};
+pub use tables::to_text;
+
+use crate::case::Family;
+
+pub struct CaseResult {
+    pub name: String,
+    pub family: Family,
+    pub outcome: Result<Measured, Stop>,
+}
+
+/// One figure of a result, in the Results form.
+#[derive(serde::Serialize)]
+struct Figure {
+    name: String,
+    unit: String,
+    better: photofinish_bench::Better,
+    value: f64,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    samples: Vec<f64>,
+}
+
+impl CaseResult {
+    fn figures(&self) -> Vec<Figure> {
+        use photofinish_bench::Better::{Higher, Lower};
+        let Ok(measured) = &self.outcome else { return Vec::new() };
+        let figure = |name: &str, unit: &str, better, value, samples| Figure {
+            name: name.to_owned(),
+            unit: unit.to_owned(),
+            better,
+            value,
+            samples,
+        };
+        let times = &measured.samples_ns;
+        let mut figures = vec![figure("time", "ns", Lower, measured.median_ns(), times.clone())];
+        if let Some(bytes) = measured.bytes {
+            let rates: Vec<f64> = times.iter().map(|time| bytes as f64 * 1e9 / time).collect();
+            let median = photofinish_core::stats::median(rates.iter().copied()).unwrap_or(f64::NAN);
+            figures.push(figure("throughput", "B/s", Higher, median, rates));
+        }
+        if self.family == Family::Operators {
+            figures.push(figure("mean", "ns", Lower, times.iter().sum::<f64>() / times.len() as f64, Vec::new()));
+            for (name, fraction) in [("p50", 0.5), ("p90", 0.9), ("p99", 0.99)] {
+                figures.push(figure(name, "ns", Lower, measured.quantile_ns(fraction), Vec::new()));
+            }
+        }
+        figures.extend(
+            measured
+                .metrics
+                .iter()
+                .map(|metric| figure(&metric.name, &metric.unit, metric.better, metric.value, Vec::new())),
+        );
+        figures
+    }
+}

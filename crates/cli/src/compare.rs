@@ -11,6 +11,7 @@ use photofinish_core::judge;
 use photofinish_core::measurement::Problem;
 use photofinish_core::plan::{Plan, PlanError, SuitePlan};
 use photofinish_core::report;
+use photofinish_engine::gpu::{self, Access, Card};
 use photofinish_engine::{Cancel, EngineError, Job, Workspace};
 use photofinish_git::{Mirror, WorkTree};
 
@@ -148,15 +149,29 @@ fn measure(
     if plan.head.is_none() {
         return Ok(judge::not_measured(plan, judge::dropped()));
     }
-    if let Some(label) = plan.needs.iter().find(|label| !args.labels.contains(label)) {
-        return Ok(judge::not_measured(
-            plan,
-            Problem::new(format!("it needs {label}; pass --label {label} if this machine has it")),
-        ));
+    let cards = if plan.needs.is_empty() { Vec::new() } else { gpu::find_cards() };
+    let fitting: Vec<&Card> = cards.iter().filter(|card| card.is_wanted_by(&plan.needs)).collect();
+    let is_met = |card: Option<&Card>, label: &Label| {
+        args.labels.contains(label) || card.is_some_and(|card| card.labels().any(|own| own == *label))
+    };
+    let claim = fitting
+        .iter()
+        .filter(|card| plan.needs.iter().all(|label| is_met(Some(card), label)))
+        .find_map(|card| card.claim());
+    let lacking = match plan.needs.iter().find(|label| !is_met(fitting.first().copied(), label)) {
+        _ if claim.is_some() => None,
+        Some(label) => Some(format!("it needs {label}; pass --label {label} if this machine has it")),
+        None => {
+            (!fitting.is_empty()).then(|| "it needs a GPU, and another job is using each of this machine's".to_owned())
+        }
+    };
+    if let Some(reason) = lacking {
+        return Ok(judge::not_measured(plan, Problem::new(reason)));
     }
+    let gpu = claim.as_ref().map_or(Access::Inherited, Access::Only);
     let display = Display::new(&plan.name, args.verbose);
     let measured = Workspace::check_out(&std::env::temp_dir(), mirror, base, head)
-        .and_then(|workspace| Job { plan, workspace: &workspace, observer: &display, cancel }.measure());
+        .and_then(|workspace| Job { plan, workspace: &workspace, gpu, observer: &display, cancel }.measure());
     match measured {
         Ok(measurement) => Ok(judge::judge(plan, &measurement)),
         Err(error @ EngineError::Cancelled) => Err(error.into()),

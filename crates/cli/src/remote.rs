@@ -68,7 +68,7 @@ pub async fn runner(args: RunnerArgs) -> anyhow::Result<()> {
 
 pub async fn repo(RepoCommand::Add { name, clone_url, public, config }: RepoCommand) -> anyhow::Result<()> {
     let config = config.map(|path| files::read_config(&path)).transpose()?.map(|(_, text)| text);
-    let repository = AddRepository { name, clone_url: absolute_if_local(clone_url), public, config };
+    let repository = AddRepository { name, clone_url: absolute_if_local(clone_url)?, public, config };
     let added = connect(&ADMIN_TOKEN)?.add_repository(&repository).await?;
     if let Some(warning) = &added.warning {
         eprintln!("warning: {warning}");
@@ -84,9 +84,13 @@ pub async fn repo(RepoCommand::Add { name, clone_url, public, config }: RepoComm
 }
 
 /// The server has another working directory.
-fn absolute_if_local(clone_url: String) -> String {
-    let path = Path::new(&clone_url).canonicalize().ok();
-    path.and_then(|path| path.into_os_string().into_string().ok()).unwrap_or(clone_url)
+fn absolute_if_local(clone_url: String) -> anyhow::Result<String> {
+    match Path::new(&clone_url).canonicalize() {
+        Ok(path) => Ok(path.into_os_string().into_string().unwrap_or(clone_url)),
+        // An address, or a path that only the server's machine has.
+        Err(_) if clone_url.contains(':') || clone_url.starts_with('/') => Ok(clone_url),
+        Err(error) => anyhow::bail!("{clone_url} is neither an address nor a directory here: {error}"),
+    }
 }
 
 /// On the server's own machine, the token can come from its default data directory.

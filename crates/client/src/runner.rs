@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 
 use photofinish_core::api::{JobResult, LEASE_SECONDS, Lease, LeaseRequest, Report};
 use photofinish_core::measurement::{Measurement, Problem, Progress};
+use photofinish_engine::gpu::{self, Access, Claim};
 use photofinish_engine::{Cancel, EngineError, Job, Observer, Workspace};
 use photofinish_git::Mirror;
 use tokio::time::{sleep, timeout};
@@ -37,11 +38,28 @@ impl Runner {
     pub async fn run(&self, stop: &CancellationToken) -> Result<(), ClientError> {
         let started = Instant::now();
         let mut has_warned = false;
+        let mut cards = tokio::task::spawn_blocking(gpu::find_cards).await.unwrap_or_default();
+        let has_cards = !cards.is_empty();
+        for card in &cards {
+            tracing::info!(
+                model = card.model,
+                labels = card.labels().map(|label| label.to_string()).collect::<Vec<_>>().join(","),
+                "found a GPU"
+            );
+        }
         while !stop.is_cancelled() {
             let is_last_try = self.once && started.elapsed().as_secs() >= LEASE_SECONDS.into();
-            match stop.run_until_cancelled(self.client.lease(&self.identity)).await.unwrap_or(Ok(None)) {
+            // A card is offered only while we hold it. They are offered in turn, since models may differ.
+            let claim = cards.iter().find_map(gpu::Card::claim);
+            cards.rotate_left(usize::from(has_cards));
+            let labels = gpu::offered_labels(&self.identity.labels, &cards, claim.as_ref());
+            let request = LeaseRequest { labels, ..self.identity.clone() };
+            let leased = stop.run_until_cancelled(self.client.lease(&request)).await.unwrap_or(Ok(None));
+            let claim =
+                claim.filter(|claim| matches!(&leased, Ok(Some(lease)) if claim.card.is_wanted_by(&lease.suite.needs)));
+            match leased {
                 Ok(Some(lease)) => {
-                    self.perform(Arc::new(lease), stop).await;
+                    self.perform(Arc::new(lease), claim, has_cards, stop).await;
                     if self.once {
                         break;
                     }
@@ -63,13 +81,16 @@ impl Runner {
         Ok(())
     }
 
-    async fn perform(&self, lease: Arc<Lease>, stop: &CancellationToken) {
+    async fn perform(&self, lease: Arc<Lease>, claim: Option<Claim>, has_cards: bool, stop: &CancellationToken) {
         tracing::info!(job = lease.job, repository = %lease.repository, suite = lease.suite.name, "starting a job");
         let (log, cancel) = (Arc::new(JobLog::default()), Cancel::default());
         let _stop_engine = cancel.raise_on_drop();
         let mut engine = tokio::task::spawn_blocking({
             let (work_dir, lease, log, cancel) = (self.work_dir.clone(), lease.clone(), log.clone(), cancel.clone());
-            move || measure(&work_dir, &lease, &*log, &cancel)
+            move || {
+                let no_card = if has_cards { Access::Hidden } else { Access::Inherited };
+                measure(&work_dir, &lease, claim.as_ref().map_or(no_card, Access::Only), &*log, &cancel)
+            }
         });
         let ended = tokio::select! {
             ended = &mut engine => ended,
@@ -157,6 +178,7 @@ fn trouble(log: &JobLog, message: &str) -> JobResult {
 fn measure(
     work_dir: &Path,
     lease: &Lease,
+    gpu: Access<'_>,
     observer: &dyn Observer,
     cancel: &Cancel,
 ) -> Result<Measurement, EngineError> {
@@ -180,5 +202,5 @@ fn measure(
             (workspace, _) => break workspace?,
         }
     };
-    Job { plan: &lease.suite, workspace: &workspace, observer, cancel }.measure()
+    Job { plan: &lease.suite, workspace: &workspace, gpu, observer, cancel }.measure()
 }

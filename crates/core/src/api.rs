@@ -152,6 +152,10 @@ pub struct Job {
     pub suite: String,
     pub state: State,
     pub needs: Vec<String>,
+    /// Set while it is queued and no runner that could take it is connected: when it will count as
+    /// not measured.
+    #[serde(default)]
+    pub gives_up_at: Option<DateTime<Utc>>,
     pub attempt: i32,
     pub runner: Option<String>,
     pub progress: Option<Progress>,
@@ -207,4 +211,10 @@ pub enum JobResult {
     Trouble(Problem),
     /// The runner is shutting down, and another may take the job at once.
     HandedBack,
+}
+
+/// `runner`, or `runner labelled gpu`.
+pub fn runner_with(labels: &[impl ToString]) -> String {
+    let labels: Vec<String> = labels.iter().map(ToString::to_string).collect();
+    if labels.is_empty() { "runner".to_owned() } else { format!("runner labelled {}", labels.join(", ")) }
 }

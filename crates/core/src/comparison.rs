@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::config::Threshold;
 use crate::gate::Gate;
 use crate::ids::Sha;
-use crate::measurement::{Better, Problem};
+use crate::measurement::{Better, Method, Problem, TIME};
 use crate::verdict::Status;
 use crate::{display, stats, text};
 
@@ -77,12 +77,6 @@ pub struct Row {
     pub other_metrics: Vec<OtherMetric>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Method {
-    Lockstep,
-}
-
 /// A metric that is shown beside the gated one.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct OtherMetric {
@@ -104,6 +98,21 @@ pub struct SuiteSummary {
     pub base_problem: Option<Problem>,
     pub testbed: Option<String>,
     pub package_differences: Vec<PackageDifference>,
+    #[serde(default)]
+    pub variants: Vec<VariantRow>,
+}
+
+/// One variant against its group's reference, both on head. It is shown, and never gated.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct VariantRow {
+    pub group: String,
+    pub reference: String,
+    pub reference_ns: f64,
+    pub variant: String,
+    pub variant_ns: f64,
+    pub speedup: f64,
+    pub display: String,
+    pub interval: Option<[f64; 2]>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -144,6 +153,11 @@ impl Row {
         self.status == Status::Skipped && self.base.is_some()
     }
 
+    /// The name, and the metric where that is not time.
+    pub fn title(&self) -> String {
+        if self.metric == TIME { self.name.clone() } else { format!("{} ({})", self.name, self.metric) }
+    }
+
     /// A value of this row's metric, or a dash.
     pub fn quantity(&self, value: Option<f64>) -> String {
         value.map_or_else(|| "–".to_owned(), |value| display::quantity(value, &self.unit))
@@ -164,7 +178,7 @@ impl Comparison {
             .map(|status| (status, rows.iter().filter(|row| row.status == status).count()))
             .collect();
         let leader = rows.iter().find(|row| matches!(row.status, Status::Regression | Status::Improvement));
-        let speedups: Vec<f64> = rows.iter().filter_map(|row| row.speedup).collect();
+        let speedups: Vec<f64> = rows.iter().filter(|row| row.metric == TIME).filter_map(|row| row.speedup).collect();
         let speedup = leader.map_or_else(|| stats::geometric_mean(&speedups), |row| row.speedup);
         let display = speedup.map(|speedup| display::speedup(speedup, leader.map_or("ns", |row| &row.unit)));
         let gate = Gate::of(&suites, &rows);
@@ -212,6 +226,18 @@ impl Comparison {
             warnings.push("base is broken".to_owned());
         }
         warnings
+    }
+
+    /// What a reader should know about rows that were not measured in lockstep.
+    pub fn remark_on_rounds(&self) -> Option<String> {
+        let count = self.benchmarks.iter().filter(|row| row.method == Method::Rounds && row.metric == TIME).count();
+        (count > 0).then(|| {
+            format!(
+                "{} measured in rounds, one process at a time, because base and head could not run at once: they do not \
+                 fit on the card together, or need the same port or lock. Rounds cancel less noise than lockstep.",
+                if count == 1 { "1 benchmark was".to_owned() } else { format!("{count} benchmarks were") }
+            )
+        })
     }
 
     fn write_headline(&self) -> String {

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::stats;
 
-/// The metric that every benchmark has, and that the gate judges.
+/// The metric that every benchmark has.
 pub const TIME: &str = "time";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -50,11 +50,15 @@ pub struct Measurement {
 pub struct Testbed {
     pub cpu: String,
     pub cores: u16,
+    /// The model of the card that the job was given.
+    #[serde(default)]
+    pub gpu: Option<String>,
 }
 
 impl fmt::Display for Testbed {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}, {}", self.cpu, crate::text::count(self.cores.into(), "core"))
+        write!(f, "{}, {}", self.cpu, crate::text::count(self.cores.into(), "core"))?;
+        self.gpu.iter().try_for_each(|gpu| write!(f, ", {gpu}"))
     }
 }
 
@@ -94,6 +98,27 @@ pub struct BenchmarkRun {
     pub file: Option<String>,
     pub outcome: Outcome,
     pub metrics: Vec<Metric>,
+    #[serde(default)]
+    pub variant: Option<Variant>,
+    #[serde(default)]
+    pub method: Method,
+}
+
+/// Benchmarks of one group do the same work in different ways. The first is the reference.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Variant {
+    pub group: String,
+    pub label: String,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Method {
+    /// Both processes are alive, and take single samples in turns.
+    #[default]
+    Lockstep,
+    /// The two could not run at once, so in each pair one process ends before the other starts.
+    Rounds,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -129,11 +154,27 @@ pub struct Metric {
     pub name: String,
     pub unit: String,
     pub better: Better,
+    /// Whether a change for the worse is a regression. Time always is.
+    #[serde(default)]
+    pub gated: bool,
     /// Raw samples by the number of their pair.
     pub samples: BTreeMap<u16, Vec<f64>>,
 }
 
 impl Metric {
+    pub fn new(name: &str, unit: &str, better: Better) -> Self {
+        Self { name: name.to_owned(), unit: unit.to_owned(), better, gated: name == TIME, samples: BTreeMap::new() }
+    }
+
+    pub fn time() -> Self {
+        Self::new(TIME, "ns", Better::Lower)
+    }
+
+    /// Whether every sample is the same, as with a ratio or a size.
+    pub fn is_exact(&self) -> bool {
+        self.samples.values().flatten().is_sorted_by(|a, b| a == b)
+    }
+
     /// The median of all raw samples.
     pub fn value(&self) -> Option<f64> {
         stats::median(self.samples.values().flatten().copied())
@@ -150,17 +191,21 @@ impl Metric {
 }
 
 impl BenchmarkRun {
+    pub fn new(name: String, file: Option<String>) -> Self {
+        Self { name, file, outcome: Outcome::Ok, metrics: Vec::new(), variant: None, method: Method::Lockstep }
+    }
+
     pub fn metric(&self, name: &str) -> Option<&Metric> {
         self.metrics.iter().find(|metric| metric.name == name)
     }
 
-    pub fn record(&mut self, name: &str, unit: &str, better: Better, pair: u16, values: Vec<f64>) {
-        if let Some(metric) = self.metrics.iter_mut().find(|metric| metric.name == name) {
-            metric.samples.insert(pair, values);
-        } else {
-            let samples = BTreeMap::from([(pair, values)]);
-            self.metrics.push(Metric { name: name.to_owned(), unit: unit.to_owned(), better, samples });
+    /// Adds one pair's values to the metric that is named like `metric`.
+    pub fn record(&mut self, metric: Metric, pair: u16, values: Vec<f64>) {
+        let index = self.metrics.iter().position(|known| known.name == metric.name).unwrap_or(self.metrics.len());
+        if index == self.metrics.len() {
+            self.metrics.push(metric);
         }
+        self.metrics[index].samples.insert(pair, values);
     }
 }
 

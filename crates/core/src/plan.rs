@@ -1,8 +1,12 @@
 //! Turns the two commits' config files into the suites to measure.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
-use crate::config::{self, Config, FileError, Filter, Harness, Label, ShellCommand, Suite, Threshold, TimeLimit};
+use crate::config::{
+    self, Config, ExtraInfo, FileError, Filter, Harness, Label, ShellCommand, Suite, Threshold, TimeLimit,
+};
 
 /// A commit's config: `None` where it has no file.
 pub type SideConfig = Option<Result<Config, FileError>>;
@@ -29,6 +33,13 @@ pub struct SuitePlan {
     pub budget: TimeLimit,
     pub timeout: TimeLimit,
     pub setup_timeout: TimeLimit,
+    #[serde(default = "TimeLimit::minutes::<60>")]
+    pub runner_wait: TimeLimit,
+    /// The pytest parameter whose values are variants.
+    #[serde(default)]
+    pub variants: Option<Label>,
+    #[serde(default)]
+    pub extra_info: BTreeMap<String, ExtraInfo>,
 }
 
 /// How one side builds and runs a suite.
@@ -87,6 +98,9 @@ impl Plan {
                 budget: base.budget,
                 timeout: suite.timeout,
                 setup_timeout: suite.setup_timeout,
+                runner_wait: suite.runner_wait,
+                variants: suite.variants.clone(),
+                extra_info: suite.extra_info.clone(),
             })
             .collect();
         Ok(Self { threshold: base.threshold, suites, note })

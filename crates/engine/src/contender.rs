@@ -2,26 +2,25 @@
 
 use std::collections::HashMap;
 use std::path::Path;
-use std::time::Duration;
 
-use photofinish_core::measurement::{BenchmarkRun, Better, Outcome, Problem, Run, Side, TIME};
+use photofinish_core::measurement::{BenchmarkRun, Method, Outcome, Problem, Run, Side, Variant};
 use photofinish_core::plan::Commands;
-use photofinish_core::{stats, text};
-use photofinish_protocol::{self as protocol, Catalog, FromEngine, Unavailable};
+use photofinish_core::text;
+use photofinish_protocol::{Catalog, FromEngine, Unavailable};
 
 use crate::harness::{self, Driver};
 use crate::lockstep::{Ending, Entrant, PairResult};
-use crate::setup::{self, LOG_TAIL_BYTES};
+use crate::results::{self, one_line, outcome};
+use crate::setup;
 use crate::worker::{Fault, Worker};
 use crate::{EngineError, Job, io_error};
 
 const MAX_BENCHMARKS: usize = 20_000;
 const MAX_NAME_CHARS: usize = 2000;
-const MAX_FURTHER_METRICS: usize = 20;
 
 pub(crate) struct Contender<'a> {
     job: Job<'a>,
-    side: Side,
+    pub side: Side,
     commands: &'a Commands,
     driver: &'static dyn Driver,
     worker: Option<Worker>,
@@ -76,7 +75,7 @@ impl<'a> Contender<'a> {
     /// Starts a process, without waiting for it. [`greet`](Self::greet) must follow.
     pub fn spawn(&mut self) -> Result<(), EngineError> {
         let workspace = self.job.workspace;
-        let worker = (self.driver.command(workspace, self.side, self.commands.run.as_str()))
+        let worker = (self.driver.command(self.job, self.side, self.commands.run.as_str()))
             .and_then(|command| Worker::spawn(command, &workspace.socket(self.side), self.job.cancel));
         self.worker = Some(worker.map_err(io_error(format!("start {}'s run command", self.side)))?);
         Ok(())
@@ -87,7 +86,7 @@ impl<'a> Contender<'a> {
         let failure = match worker.greet(self.job.plan.setup_timeout, self.job.plan.timeout, self.driver.advice()) {
             Ok(_) if self.is_listed => return Ok(()),
             Ok(catalog) => {
-                self.refuse_foreign_code(&catalog)?;
+                self.refuse_foreign_code(&catalog.origins)?;
                 self.list(catalog).err()
             }
             Err(Fault::Lost(reason)) => Some(reason),
@@ -121,28 +120,43 @@ impl<'a> Contender<'a> {
         Some(Entrant::new(self.worker.as_mut()?, start))
     }
 
-    /// Keeps one pair's result. Returns the time that was lost to a dead or hung worker.
-    pub fn record(&mut self, name: &str, pair: u16, result: PairResult) -> Duration {
-        let Some(&(index, _)) = self.index.get(name) else { return Duration::ZERO };
-        let mut lost = Duration::ZERO;
-        let outcome = match result.ending {
-            Some(Ending::Finished(metrics)) => {
-                record_metrics(&mut self.run.benchmarks[index], pair, result.samples, result.bytes, &metrics);
-                return lost;
+    /// Keeps one pair's result, and returns what became of the benchmark. [`settle`](Self::settle) makes that final.
+    pub fn record(&mut self, name: &str, pair: u16, mut result: PairResult) -> Result<Outcome, EngineError> {
+        self.refuse_foreign_code(&result.origins)?;
+        Ok(match (result.ending.take(), self.benchmark_mut(name)) {
+            (Some(Ending::Finished(metrics)), Some(benchmark)) => {
+                results::record(benchmark, pair, result, &metrics);
+                Outcome::Ok
             }
-            None => return lost,
-            Some(Ending::Skipped(reason)) => outcome(false, &reason, ""),
-            Some(Ending::Failed { reason, details }) => outcome(true, &reason, &details),
-            Some(Ending::Lost { reason, waited }) => {
-                lost = waited;
-                Outcome::Failed(self.lose_worker(reason))
-            }
-        };
+            (Some(Ending::Skipped(reason)), _) => outcome(false, &reason, ""),
+            (Some(Ending::Failed { reason, details }), _) => outcome(true, &reason, &details),
+            (Some(Ending::Lost { reason, .. }), _) => Outcome::Failed(self.lose_worker(reason)),
+            _ => Outcome::Ok,
+        })
+    }
+
+    pub fn settle(&mut self, name: &str, outcome: Outcome) {
         if let Outcome::Failed(problem) = &outcome {
             self.job.note(format!("{name} failed on {}: {}\n{}", self.side, problem.message, problem.log).trim_end());
         }
-        self.run.benchmarks[index].outcome = outcome;
-        lost
+        self.benchmark_mut(name).into_iter().for_each(|benchmark| benchmark.outcome = outcome.clone());
+    }
+
+    pub fn move_to_rounds(&mut self, name: &str) {
+        self.benchmark_mut(name).into_iter().for_each(|benchmark| benchmark.method = Method::Rounds);
+    }
+
+    /// Forgets that the last start failed, so that it can be tried again.
+    pub fn pardon(&mut self) {
+        self.run.problem = None;
+    }
+
+    pub fn has_worker(&self) -> bool {
+        self.worker.is_some()
+    }
+
+    fn benchmark_mut(&mut self, name: &str) -> Option<&mut BenchmarkRun> {
+        self.run.benchmarks.get_mut(self.index.get(name)?.0)
     }
 
     /// Gives the benchmarks that `other` has, in groups that this side could not list, the group's
@@ -160,13 +174,12 @@ impl<'a> Contender<'a> {
                 members.push((text::shorten(name.unwrap_or("(collection)"), MAX_NAME_CHARS), None));
             }
             for (name, file) in members {
-                self.add(name.clone(), BenchmarkRun { name, file, outcome: outcome.clone(), metrics: Vec::new() });
+                self.add(name.clone(), BenchmarkRun { outcome: outcome.clone(), ..BenchmarkRun::new(name, file) });
             }
         }
     }
 
     fn list(&mut self, catalog: Catalog) -> Result<(), String> {
-        self.is_listed = true;
         self.unavailable = catalog.unavailable;
         let packages =
             self.driver.packages(&self.job.workspace.checkout(self.side)).into_iter().chain(catalog.packages);
@@ -180,14 +193,15 @@ impl<'a> Contender<'a> {
             }
             selected += 1;
             let file = benchmark.file.map(|file| one_line(&self.shown_name(&file), 500));
+            let variant = benchmark.variant.map(|variant| Variant {
+                group: one_line(&self.shown_name(&variant.group), MAX_NAME_CHARS),
+                label: one_line(&variant.label, 200),
+            });
             let refusal = if selected > MAX_BENCHMARKS {
                 format!("it has more than the limit of {MAX_BENCHMARKS} benchmarks; set a filter")
             } else if name.is_empty() || name.chars().count() > MAX_NAME_CHARS {
                 format!("a benchmark's name takes 1 to {MAX_NAME_CHARS} characters: {:?}", text::shorten(&name, 80))
-            } else if self.add(
-                benchmark.name,
-                BenchmarkRun { name: name.clone(), file, outcome: Outcome::Ok, metrics: Vec::new() },
-            ) {
+            } else if self.add(benchmark.name, BenchmarkRun { variant, ..BenchmarkRun::new(name.clone(), file) }) {
                 continue;
             } else {
                 format!("two benchmarks are named {name:?}")
@@ -196,6 +210,7 @@ impl<'a> Contender<'a> {
             self.index.clear();
             return Err(refusal);
         }
+        self.is_listed = true;
         self.job.note(&format!("{} has {}", self.side, text::count(selected, "benchmark")));
         Ok(())
     }
@@ -216,8 +231,8 @@ impl<'a> Contender<'a> {
     }
 
     /// Two sides that run one copy of the project would always look untouched.
-    fn refuse_foreign_code(&self, catalog: &Catalog) -> Result<(), EngineError> {
-        match catalog.origins.iter().find_map(|origin| self.job.workspace.foreign_copy(self.side, Path::new(origin))) {
+    fn refuse_foreign_code(&self, origins: &[String]) -> Result<(), EngineError> {
+        match origins.iter().find_map(|origin| self.job.workspace.foreign_copy(self.side, Path::new(origin))) {
             Some(place) => Err(EngineError::Unmeasurable(format!(
                 "{} imports the project from {place}, so both sides would run the same code: make `setup` install it into an environment inside the checkout",
                 self.side
@@ -232,36 +247,5 @@ impl<'a> Contender<'a> {
             Some(worker) => worker.into_problem(message),
             None => Problem::new(message),
         }
-    }
-}
-
-fn one_line(text: &str, limit: usize) -> String {
-    text::shorten(&text::single_line(text), limit)
-}
-
-fn outcome(failed: bool, reason: &str, details: &str) -> Outcome {
-    let (first_line, rest) = reason.trim().split_once('\n').unwrap_or((reason, ""));
-    if !failed {
-        return Outcome::Skipped { reason: one_line(first_line, 500) };
-    }
-    let log = text::printable(if details.is_empty() { rest } else { details });
-    Outcome::Failed(Problem { message: one_line(first_line, 500), log: text::tail(&log, LOG_TAIL_BYTES).to_owned() })
-}
-
-fn record_metrics(
-    benchmark: &mut BenchmarkRun,
-    pair: u16,
-    samples: Vec<f64>,
-    bytes: Option<u64>,
-    further: &[protocol::Metric],
-) {
-    let throughput = bytes.zip(stats::median(samples.iter().copied())).map(|(bytes, time)| bytes as f64 * 1e9 / time);
-    benchmark.record(TIME, "ns", Better::Lower, pair, samples);
-    if let Some(throughput) = throughput {
-        benchmark.record("throughput", "B/s", Better::Higher, pair, vec![throughput]);
-    }
-    for metric in further.iter().filter(|metric| metric.name != TIME).take(MAX_FURTHER_METRICS) {
-        let better = if metric.better == protocol::Better::Lower { Better::Lower } else { Better::Higher };
-        benchmark.record(&one_line(&metric.name, 100), &one_line(&metric.unit, 30), better, pair, vec![metric.value]);
     }
 }

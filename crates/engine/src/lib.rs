@@ -2,9 +2,11 @@
 //! `photofinish compare` and a runner get the same result from it.
 
 mod contender;
+pub mod gpu;
 mod harness;
 mod lockstep;
 mod machine;
+mod results;
 mod schedule;
 mod setup;
 mod worker;
@@ -18,6 +20,7 @@ pub use photofinish_launcher::Cancel;
 pub use workspace::Workspace;
 
 use crate::contender::Contender;
+use crate::gpu::Access;
 
 /// Trouble that is not the fault of either commit. What is their fault is in the [`Measurement`].
 #[derive(Debug, thiserror::Error)]
@@ -57,6 +60,7 @@ pub trait Observer {
 pub struct Job<'a> {
     pub plan: &'a SuitePlan,
     pub workspace: &'a Workspace,
+    pub gpu: Access<'a>,
     pub observer: &'a dyn Observer,
     pub cancel: &'a Cancel,
 }
@@ -76,7 +80,7 @@ impl Job<'_> {
         if head.is_usable() {
             schedule::run(self, base.as_mut(), &mut head)?;
         }
-        Ok(measurement(base.map(Contender::into_run), head.into_run()))
+        Ok(self.measurement(base.map(Contender::into_run), head.into_run()))
     }
 
     fn note(&self, line: &str) {
@@ -87,8 +91,16 @@ impl Job<'_> {
         self.note(&format!("== {message}"));
         self.observer.progress(Progress { message, done: 0, total: 0 });
     }
-}
 
-fn measurement(base: Option<Run>, head: Run) -> Measurement {
-    Measurement { testbed: machine::testbed(), system: machine::system(), base, head }
+    /// A command of the suite's, in one side's checkout.
+    fn shell(&self, side: Side, script: &str) -> std::process::Command {
+        let mut shell = self.workspace.shell(side, script);
+        self.gpu.grant(&mut shell);
+        shell
+    }
+
+    fn measurement(&self, base: Option<Run>, head: Run) -> Measurement {
+        let card = self.gpu.card();
+        Measurement { testbed: machine::testbed(card), system: machine::system(card), base, head }
+    }
 }

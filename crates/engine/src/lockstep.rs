@@ -32,7 +32,12 @@ pub(crate) struct Entrant<'a> {
 pub(crate) struct PairResult {
     /// Nanoseconds a call.
     pub samples: Vec<f64>,
+    /// The calls in each sample.
+    pub batch: u64,
     pub bytes: Option<u64>,
+    pub origins: Vec<String>,
+    /// Whether it got as far as being timed.
+    pub was_ready: bool,
     pub ending: Option<Ending>,
 }
 
@@ -58,6 +63,8 @@ pub(crate) struct Rules {
     pub deadline: Instant,
     pub pair: u16,
     pub is_known_to_be_slow: bool,
+    /// In rounds, the batch size that the other side has used.
+    pub batch: Option<u64>,
 }
 
 impl<'a> Entrant<'a> {
@@ -73,7 +80,7 @@ impl<'a> Entrant<'a> {
         let asked = Instant::now();
         let fault = match (request, self.worker.ask(request, timeout)) {
             (FromEngine::Start { .. }, Ok(FromWorker::Ready(ready))) => {
-                (self.ready, self.result.bytes) = (ready, ready.bytes);
+                (self.ready, self.result.bytes, self.result.was_ready) = (ready, ready.bytes, true);
                 return Ok(());
             }
             (FromEngine::Sample { batch }, Ok(FromWorker::Sample(sample))) => {
@@ -81,7 +88,10 @@ impl<'a> Entrant<'a> {
                 self.result.samples.push(sample.wall_ns.max(1) as f64 / *batch as f64);
                 return Ok(());
             }
-            (FromEngine::Finish, Ok(FromWorker::Finished { metrics })) => return self.end(Ending::Finished(metrics)),
+            (FromEngine::Finish, Ok(FromWorker::Finished { metrics, bytes, origins })) => {
+                (self.result.bytes, self.result.origins) = (bytes.or(self.result.bytes), origins);
+                return self.end(Ending::Finished(metrics));
+            }
             (_, Ok(FromWorker::Skipped { reason })) => return self.end(Ending::Skipped(reason)),
             (_, Ok(FromWorker::Failed { reason, details })) => return self.end(Ending::Failed { reason, details }),
             (_, Ok(other)) => worker::unexpected(&other),
@@ -129,18 +139,20 @@ pub(crate) fn race(mut entrants: Vec<Entrant<'_>>, rules: &Rules) -> Result<Vec<
     drop(pinned);
 
     take_turns(&mut entrants, rules, |_| FromEngine::Finish)?;
-    Ok(entrants.into_iter().map(|entrant| entrant.result).collect())
+    Ok(entrants.into_iter().map(|entrant| PairResult { batch, ..entrant.result }).collect())
 }
 
 /// Warms both sides while it finds their batch size. Returns that, and the turns it took.
 fn warm_up(entrants: &mut [Entrant<'_>], rules: &Rules, most_turns: u32) -> Result<(u64, u32), EngineError> {
     let started = Instant::now();
-    let (mut batch, mut turns) = (1, 0);
+    // A benchmark that counts its samples has also chosen their size.
+    let chosen = running(entrants).filter_map(|entrant| entrant.ready.max_samples.and(entrant.ready.max_batch)).min();
+    let (mut batch, mut turns) = (chosen.unwrap_or(1).max(1), 0);
     while turns < most_turns && running(entrants).next().is_some() {
         take_turns(entrants, rules, |_| FromEngine::Sample { batch })?;
         turns += 1;
         let previous = batch;
-        batch = batch_size(entrants, previous);
+        batch = if chosen.is_some() { batch } else { batch_size(entrants, previous, rules.batch) };
         // A slow first call may be a cache filling or a compiler running, so it settles nothing,
         // unless earlier pairs have shown that every call is slow.
         let fewest_turns = if rules.is_known_to_be_slow { 1 } else { 2 };
@@ -153,7 +165,7 @@ fn warm_up(entrants: &mut [Entrant<'_>], rules: &Rules, most_turns: u32) -> Resu
     Ok((batch, turns))
 }
 
-fn batch_size(entrants: &[Entrant<'_>], current: u64) -> u64 {
+fn batch_size(entrants: &[Entrant<'_>], current: u64, other_sides: Option<u64>) -> u64 {
     let (mut wanted, mut allowed) = (1.0_f64, 100.0 * current as f64);
     for entrant in running(entrants) {
         let Some((sample, waited)) = entrant.latest else { continue };
@@ -162,7 +174,7 @@ fn batch_size(entrants: &[Entrant<'_>], current: u64) -> u64 {
         allowed = allowed.min(LONGEST_BATCH_NS * current as f64 / waited.as_nanos() as f64);
         allowed = allowed.min(entrant.ready.max_batch.unwrap_or(1 << 30) as f64);
     }
-    (wanted.ceil().min(allowed) as u64).max(1)
+    (other_sides.map_or(wanted.ceil(), |batch| batch as f64).min(allowed) as u64).max(1)
 }
 
 fn running<'a, 'w>(entrants: &'a [Entrant<'w>]) -> impl Iterator<Item = &'a Entrant<'w>> {

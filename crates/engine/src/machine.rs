@@ -6,18 +6,19 @@ use nix::sched::{CpuSet, sched_getaffinity, sched_setaffinity};
 use nix::unistd::Pid;
 use photofinish_core::measurement::Testbed;
 
-pub(crate) fn testbed() -> Testbed {
+use crate::gpu::Card;
+
+pub(crate) fn testbed(card: Option<&Card>) -> Testbed {
     let cpu = field("/proc/cpuinfo", "model name", ':').unwrap_or_else(|| std::env::consts::ARCH.to_owned());
     let cores = std::thread::available_parallelism().map_or(1, |cores| cores.get().try_into().unwrap_or(u16::MAX));
-    Testbed { cpu, cores }
+    Testbed { cpu, cores, gpu: card.map(|card| card.model.clone()) }
 }
 
-pub(crate) fn system() -> String {
+pub(crate) fn system(card: Option<&Card>) -> String {
     let name = field("/etc/os-release", "PRETTY_NAME", '=').unwrap_or_else(|| std::env::consts::OS.to_owned());
-    match fs::read_to_string("/proc/sys/kernel/osrelease") {
-        Ok(kernel) => format!("{name}, Linux {}", kernel.trim()),
-        Err(_) => name,
-    }
+    let kernel = fs::read_to_string("/proc/sys/kernel/osrelease").ok().map(|kernel| format!("Linux {}", kernel.trim()));
+    let driver = card.map(|card| format!("NVIDIA driver {}", card.driver));
+    [name].into_iter().chain(kernel).chain(driver).collect::<Vec<_>>().join(", ")
 }
 
 fn field(path: &str, key: &str, separator: char) -> Option<String> {

@@ -1,16 +1,17 @@
 //! Runs fresh pairs of workers until every benchmark is decided, or the budget ends.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
+use std::ops::Range;
 use std::time::{Duration, Instant};
 
 use photofinish_core::judge::judge;
-use photofinish_core::measurement::{Metric, Outcome, Progress, TIME};
+use photofinish_core::measurement::{Metric, Outcome, Progress, Side, TIME};
 use photofinish_core::text;
 use photofinish_core::verdict::{LOOKS, MIN_PAIRS, Status};
 
 use crate::contender::Contender;
-use crate::lockstep::{self, Rules};
-use crate::{EngineError, Job};
+use crate::lockstep::{self, Ending, Rules};
+use crate::{EngineError, Job, results};
 
 /// The longest that one benchmark goes on sampling in one pair, once it has a few samples.
 const LONGEST_ALLOWANCE: Duration = Duration::from_millis(1500);
@@ -21,9 +22,18 @@ pub(crate) fn run<'a>(
     base: Option<&mut Contender<'a>>,
     head: &mut Contender<'a>,
 ) -> Result<(), EngineError> {
-    let mut schedule = Schedule { job, base, head, open: Vec::new(), deadline: Instant::now() };
+    let mut schedule = Schedule {
+        job,
+        base,
+        head,
+        open: Vec::new(),
+        in_rounds: HashSet::new(),
+        is_crowded: false,
+        batches: HashMap::new(),
+        deadline: Instant::now(),
+    };
     job.stage("Listing the benchmarks".to_owned());
-    schedule.start_workers()?;
+    schedule.start_workers(&Side::BOTH)?;
     if !schedule.head.is_usable() {
         return Ok(());
     }
@@ -56,7 +66,23 @@ struct Schedule<'s, 'a> {
     head: &'s mut Contender<'a>,
     /// The benchmarks that need more pairs, in head's order.
     open: Vec<String>,
+    /// Those that the two sides cannot run at once.
+    in_rounds: HashSet<String>,
+    /// The two sides cannot even be started at once.
+    is_crowded: bool,
+    /// The batch sizes of the side that went first in this pair's rounds.
+    batches: HashMap<String, u64>,
     deadline: Instant,
+}
+
+/// One pair's number, its share of the budget, and how far the progress bar is.
+#[derive(Clone, Copy)]
+struct Turn {
+    pair: u16,
+    last_pair: u16,
+    allowance: Duration,
+    done: u32,
+    total: u32,
 }
 
 impl<'a> Schedule<'_, 'a> {
@@ -79,14 +105,28 @@ impl<'a> Schedule<'_, 'a> {
         self.open = names.filter(|name| seen.insert(*name)).cloned().collect();
     }
 
+    fn some(&mut self, wanted: &[Side]) -> Vec<&mut Contender<'a>> {
+        self.sides().into_iter().filter(|contender| wanted.contains(&contender.side)).collect()
+    }
+
     /// Both start at once, which is fair, and nothing is being timed meanwhile.
-    fn start_workers(&mut self) -> Result<(), EngineError> {
+    fn start_workers(&mut self, wanted: &[Side]) -> Result<(), EngineError> {
         let open = self.open.clone();
-        let mut sides = self.sides();
-        sides.retain(|side| side.needs_worker() && (open.is_empty() || open.iter().any(|name| side.can_run(name))));
-        fastrand::shuffle(&mut sides);
-        sides.iter_mut().try_for_each(|side| side.spawn())?;
-        sides.iter_mut().try_for_each(|side| side.greet())
+        let mut starting = self.some(wanted);
+        starting.retain(|side| side.needs_worker() && (open.is_empty() || open.iter().any(|name| side.can_run(name))));
+        fastrand::shuffle(&mut starting);
+        starting.iter_mut().try_for_each(|side| side.spawn())?;
+        starting.iter_mut().try_for_each(|side| side.greet())?;
+        let failed: Vec<Side> = starting.iter().filter(|side| !side.is_usable()).map(|side| side.side).collect();
+        if failed.len() == 1 && self.sides().iter().any(|side| side.has_worker()) {
+            self.job.note(&format!("Starting {} again, alone", failed[0]));
+            self.stop_workers()?;
+            self.some(&failed).into_iter().for_each(Contender::pardon);
+            self.start_workers(&failed)?;
+            self.is_crowded |= self.some(&failed).iter().all(|side| side.is_usable());
+            self.stop_workers()?;
+        }
+        Ok(())
     }
 
     fn stop_workers(&mut self) -> Result<(), EngineError> {
@@ -95,50 +135,90 @@ impl<'a> Schedule<'_, 'a> {
         sides.iter_mut().try_for_each(|side| side.await_exit())
     }
 
-    /// `round` holds the pairs between two looks.
-    fn run_pair(&mut self, pair: u16, round: std::ops::Range<u16>) -> Result<(), EngineError> {
-        let names = self.open.clone();
-        let count = names.len() as u32;
+    /// `stage` holds the pairs between two looks.
+    fn run_pair(&mut self, pair: u16, stage: Range<u16>) -> Result<(), EngineError> {
+        let count = self.open.len() as u32;
+        self.job.note(&format!("Pair {}: {}", pair + 1, text::count(self.open.len(), "benchmark")));
         // Shorter turns, where the budget would not reach the next look otherwise.
-        let share = self.deadline.saturating_duration_since(Instant::now()) / (2 * count * u32::from(round.end - pair));
-        self.job.note(&format!("Pair {}: {}", pair + 1, text::count(names.len(), "benchmark")));
+        let share = self.deadline.saturating_duration_since(Instant::now()) / (2 * count * u32::from(stage.end - pair));
+        let mut turn = Turn {
+            pair,
+            allowance: share.min(LONGEST_ALLOWANCE),
+            done: u32::from(pair - stage.start) * count,
+            total: u32::from(stage.end - stage.start) * count,
+            last_pair: stage.end,
+        };
+
+        let together: Vec<String> = self.open.iter().filter(|name| !self.in_rounds.contains(*name)).cloned().collect();
+        self.run_through(&together, &Side::BOTH, &mut turn)?;
+
+        let apart: Vec<String> =
+            self.open.iter().filter(|name| self.is_crowded || self.in_rounds.contains(*name)).cloned().collect();
+        for name in &apart {
+            self.sides().into_iter().for_each(|side| side.move_to_rounds(name));
+        }
+        let mut order = Side::BOTH;
+        fastrand::shuffle(&mut order);
+        self.batches.clear();
+        order.into_iter().try_for_each(|side| self.run_through(&apart, &[side], &mut turn))
+    }
+
+    /// Takes one fresh process of each of the `wanted` sides through `names`.
+    fn run_through(&mut self, names: &[String], wanted: &[Side], turn: &mut Turn) -> Result<(), EngineError> {
+        let must_stop = |schedule: &Self| !schedule.has_work() || (schedule.is_crowded && wanted.len() > 1);
         for (position, name) in names.iter().enumerate() {
-            if !self.has_work() {
+            let message = format!("Pair {} of {}: {name}", turn.pair + 1, turn.last_pair);
+            self.job.observer.progress(Progress { message, done: turn.done.min(turn.total), total: turn.total });
+            turn.done += u32::from(wanted.contains(&Side::Head));
+            // At the start, and past a benchmark that took its worker down. A start that fails stops
+            // the other side's worker too.
+            while !must_stop(self) && self.some(wanted).iter().any(|side| side.needs_worker() && side.can_run(name)) {
+                self.start_workers(wanted)?;
+            }
+            if must_stop(self) {
                 break;
             }
-            self.job.observer.progress(Progress {
-                message: format!("Pair {} of {}: {name}", pair + 1, round.end),
-                done: u32::from(pair - round.start) * count + position as u32,
-                total: u32::from(round.end - round.start) * count,
-            });
-            // At the start of a pair, and past a benchmark that took its worker down.
-            if self.sides().iter().any(|side| side.needs_worker() && side.can_run(name)) {
-                self.start_workers()?;
-            }
-            self.race(name, &names[position + 1..], pair, share.min(LONGEST_ALLOWANCE))?;
+            self.race(name, &names[position + 1..], wanted, turn)?;
         }
         self.stop_workers()
     }
 
-    fn race(&mut self, name: &str, later: &[String], pair: u16, allowance: Duration) -> Result<(), EngineError> {
-        let (timeout, deadline) = (self.job.plan.timeout, self.deadline);
-        let mut sides = self.sides();
+    fn race(&mut self, name: &str, later: &[String], wanted: &[Side], turn: &Turn) -> Result<(), EngineError> {
+        let Turn { pair, allowance, .. } = *turn;
+        let (job, deadline) = (self.job, self.deadline);
+        let batch = self.batches.get(name).copied().filter(|_| wanted.len() == 1);
+        let mut sides = self.some(wanted);
+        let has_company = sides.iter().filter(|side| side.has_worker()).count() > 1;
         sides.retain(|side| side.can_run(name));
-        let is_known_to_be_slow = sides.iter().all(|side| {
-            side.benchmark(name)
-                .and_then(|run| run.metric(TIME))
-                .and_then(Metric::value)
-                .is_some_and(|time| time > SLOW_CALL_NS)
-        });
+        let time = |side: &Contender<'_>| side.benchmark(name).and_then(|run| run.metric(TIME)).and_then(Metric::value);
+        let is_known_to_be_slow = sides.iter().all(|side| time(side).is_some_and(|time| time > SLOW_CALL_NS));
         let entrants: Option<Vec<_>> = (sides.iter_mut())
             .map(|side| {
                 let next = later.iter().find(|name| side.can_run(name));
                 side.entrant(name, next.map(String::as_str))
             })
             .collect();
-        let rules = Rules { timeout, allowance, deadline, pair, is_known_to_be_slow };
-        let results = lockstep::race(entrants.unwrap_or_default(), &rules)?;
-        let lost: Duration = sides.iter_mut().zip(results).map(|(side, result)| side.record(name, pair, result)).sum();
+        let rules = Rules { timeout: job.plan.timeout, allowance, deadline, pair, is_known_to_be_slow, batch };
+        let raced = lockstep::race(entrants.unwrap_or_default(), &rules)?;
+
+        let (mut lost, mut is_crowding, batch) = (Duration::ZERO, false, raced.first().map(|result| result.batch));
+        for (side, result) in sides.iter_mut().zip(raced) {
+            let waited = if let Some(Ending::Lost { waited, .. }) = result.ending { waited } else { Duration::ZERO };
+            let hung_while_timed = result.was_ready && waited >= job.plan.timeout.duration();
+            lost += waited;
+            match side.record(name, pair, result)? {
+                outcome if has_company && results::may_be_crowding(&outcome, pair, hung_while_timed) => {
+                    job.note(&format!(
+                        "{name} failed on {} while both sides were running; trying one side at a time",
+                        side.side
+                    ));
+                    is_crowding = true;
+                }
+                outcome => side.settle(name, outcome),
+            }
+        }
+        self.in_rounds.extend(is_crowding.then(|| name.to_owned()));
+        self.batches.extend(batch.map(|batch| (name.to_owned(), batch)));
         // One benchmark that hangs must not use up the others' time.
         self.deadline += lost;
         Ok(())
@@ -157,10 +237,13 @@ impl<'a> Schedule<'_, 'a> {
     }
 
     fn close_decided(&mut self) {
-        let so_far = crate::measurement(self.base.as_ref().map(|base| base.run().clone()), self.head.run().clone());
+        let so_far = self.job.measurement(self.base.as_ref().map(|base| base.run().clone()), self.head.run().clone());
         let rows = judge(self.job.plan, &so_far).rows;
-        let undecided: HashSet<String> =
-            rows.into_iter().filter(|row| row.status == Status::Inconclusive).map(|row| row.name).collect();
+        let undecided: HashSet<String> = rows
+            .into_iter()
+            .filter(|row| row.status == Status::Inconclusive && row.pairs > 0)
+            .map(|row| row.name)
+            .collect();
         self.open.retain(|name| undecided.contains(name));
     }
 }

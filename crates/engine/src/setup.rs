@@ -1,5 +1,7 @@
 //! Runs one side's set-up commands.
 
+use std::time::Instant;
+
 use photofinish_core::measurement::{Problem, Side};
 use photofinish_core::plan::Commands;
 use photofinish_core::text;
@@ -12,6 +14,14 @@ pub(crate) const LOG_TAIL_BYTES: usize = 4000;
 
 /// Returns what went wrong, if a command failed.
 pub(crate) fn run(job: Job<'_>, side: Side, commands: &Commands) -> Result<Option<Problem>, EngineError> {
+    let started = Instant::now();
+    let problem = attempt(job, side, commands)?;
+    // A broken base passes the gate, so a download that failed once must not make it one.
+    let tries_again = problem.is_some() && side == Side::Base && started.elapsed() < job.plan.setup_timeout.duration();
+    Ok(if tries_again && attempt(job, side, commands)?.is_none() { None } else { problem })
+}
+
+fn attempt(job: Job<'_>, side: Side, commands: &Commands) -> Result<Option<Problem>, EngineError> {
     for script in &commands.setup {
         job.stage(format!("Setting up {side}"));
         job.note(&format!("$ {script}"));
@@ -24,7 +34,7 @@ pub(crate) fn run(job: Job<'_>, side: Side, commands: &Commands) -> Result<Optio
             }
         };
         let mut run = || {
-            let mut command = job.workspace.shell(side, script.as_str());
+            let mut command = job.shell(side, script.as_str());
             let output = Output::of(&mut command, 1 << 20)?;
             let mut tree = ProcessTree::spawn(command)?;
             let limit = job.plan.setup_timeout.duration();

@@ -70,13 +70,14 @@ impl Workspace {
         shell
     }
 
-    /// Names the place, if code installed from `origin` is not `side`'s own copy of the project.
+    /// Names the place, if code from `origin` is a copy of the project other than `side`'s own.
     pub(crate) fn foreign_copy(&self, side: Side, origin: &Path) -> Option<String> {
-        if origin.starts_with(&self.root) {
-            return (!origin.starts_with(self.checkout(side))).then(|| "the other side's checkout".to_owned());
+        if Side::BOTH.into_iter().any(|other| other != side && origin.starts_with(self.checkout(other))) {
+            return Some("the other side's checkout".to_owned());
         }
-        let source = self.source.as_ref()?;
-        (origin.starts_with(source) && origin.is_dir()).then(|| origin.display().to_string())
+        let source = self.source.as_ref().filter(|_| !origin.starts_with(&self.root))?;
+        // What the repository does not track, such as a wheel that lies there, is not the project.
+        self.checkout(side).join(origin.strip_prefix(source).ok()?).exists().then(|| source.display().to_string())
     }
 }
 

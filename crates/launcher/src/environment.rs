@@ -54,6 +54,7 @@ const INHERITED: &[&str] = &[
     "CXX",
     "CUDA_HOME",
     "CUDA_VISIBLE_DEVICES",
+    "NVCOMP_LIBRARY",
 ];
 
 /// A command with the allowed variables alone, and no standard input.

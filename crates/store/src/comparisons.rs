@@ -113,7 +113,10 @@ pub(crate) async fn assemble(connection: &mut PgConnection, id: ComparisonId) ->
 
 async fn jobs(connection: &mut PgConnection, id: ComparisonId) -> Result<Vec<Job>> {
     let rows = sqlx::query!(
-        "select id, suite, state, needs, attempt, runner, progress from jobs where comparison_id = $1 order by id",
+        "select id, suite, state, needs, attempt, runner, progress,
+             case when state = 'queued' and coalesce(runner_seen_at < now() - interval '30 seconds', true)
+                  then coalesce(runner_seen_at, created_at) + runner_wait end as gives_up_at
+         from jobs where comparison_id = $1 order by id",
         id.0
     );
     let mut jobs = Vec::new();
@@ -123,6 +126,7 @@ async fn jobs(connection: &mut PgConnection, id: ComparisonId) -> Result<Vec<Job
             suite: row.suite,
             state: from_text(row.state)?,
             needs: row.needs,
+            gives_up_at: row.gives_up_at,
             attempt: row.attempt,
             runner: row.runner,
             progress: row.progress.map(from_json).transpose()?,

@@ -142,18 +142,21 @@ async fn pull_request(tx: &mut PgConnection, repository: i64, change: &PullReque
     );
     let id = id.fetch_one(&mut *tx).await?;
     if change.closed {
-        return cancel(tx, id, "The pull request was closed.").await;
+        cancel(tx, id, "The pull request was closed.").await?;
+        return yield_status(tx, id).await;
     }
     let is_needed = match state {
         // An edit that overtakes a push carries the new head, and makes the push look late.
         None => change.wants_measuring || known.as_ref().is_some_and(|known| known.head_sha.is_some()),
         Some(State::Failed | State::Cancelled) => change.wants_measuring,
-        Some(_) => false,
+        // While it was closed, the merge base may have moved, or another pull request set the status.
+        Some(_) => known.as_ref().is_some_and(|known| known.closed),
     };
     if !is_needed {
         return Ok(());
     }
     cancel(tx, id, &format!("Superseded by {}.", change.head.short())).await?;
+    yield_status(tx, id).await?;
     let state = if change.is_fork { State::AwaitingApproval } else { State::Queued };
     let comparison = sqlx::query_scalar!(
         "insert into comparisons (repository_id, pull_request_id, head_sha, head_branch, base_branch, previous_sha, base_hint_sha, state)
@@ -191,6 +194,20 @@ async fn cancel(tx: &mut PgConnection, pull_request: i64, reason: &str) -> Resul
         }
     }
     Ok(())
+}
+
+/// A pull request is leaving its head commit. If another has that commit too, the status is now theirs.
+async fn yield_status(tx: &mut PgConnection, pull_request: i64) -> Result<()> {
+    let other = sqlx::query_scalar!(
+        "select other.id from comparisons ours join comparisons other using (repository_id, head_sha)
+         where ours.id = (select max(id) from comparisons where pull_request_id = $1) and other.pull_request_id <> $1
+         limit 1",
+        pull_request,
+    );
+    match other.fetch_optional(&mut *tx).await? {
+        Some(other) => tasks::publish(tx, ComparisonId(other)).await,
+        None => Ok(()),
+    }
 }
 
 async fn push(tx: &mut PgConnection, repository: i64, push: &Push) -> Result<()> {

@@ -138,7 +138,8 @@ async fn queue_jobs(tx: &mut PgConnection, comparison: ComparisonId, plan: &Plan
         let summary =
             suite.head.is_none().then(|| to_json(judge::not_measured(suite, judge::dropped()).summary)).transpose()?;
         sqlx::query!(
-            "insert into jobs (comparison_id, suite, plan, needs, priority, state, summary) values ($1, $2, $3, $4, $5, $6, $7)",
+            "insert into jobs (comparison_id, suite, plan, needs, priority, state, summary, runner_wait)
+             values ($1, $2, $3, $4, $5, $6, $7, make_interval(secs => $8))",
             comparison.0,
             suite.name,
             to_json(suite)?,
@@ -146,6 +147,7 @@ async fn queue_jobs(tx: &mut PgConnection, comparison: ComparisonId, plan: &Plan
             priority,
             if summary.is_some() { "done" } else { "queued" },
             summary,
+            suite.runner_wait.duration().as_secs_f64(),
         )
         .execute(&mut *tx)
         .await?;

@@ -23,8 +23,8 @@ impl Store {
         let labels: Vec<String> = request.labels.iter().map(ToString::to_string).collect();
         let row = sqlx::query!(
             r#"with leased as (
-                   update jobs set state = 'running', attempt = attempt + 1, runner = $1, started_at = now(),
-                       progress = null, lease_expires_at = now() + make_interval(secs => $3)
+                   update jobs set state = 'running', attempt = attempt + 1, runner = $1, runner_labels = $2,
+                       started_at = now(), progress = null, lease_expires_at = now() + make_interval(secs => $3)
                    where id = (select id from jobs where state = 'queued' and needs <@ $2
                                order by priority, id for update skip locked limit 1)
                    returning id, attempt, plan, comparison_id)
@@ -62,7 +62,36 @@ impl Store {
         if let (true, Some(chunk)) = (is_held, &heartbeat.log) {
             self.append_log(job, heartbeat.attempt, chunk).await?;
         }
+        if is_held {
+            self.note_busy_runner(job).await?;
+        }
         Ok(is_held)
+    }
+
+    /// Jobs that this job's runner could take are only waiting their turn. An idle runner needs no
+    /// such note, since it takes one at once.
+    async fn note_busy_runner(&self, job: JobId) -> Result<()> {
+        sqlx::query!(
+            "update jobs set runner_seen_at = now() where id in (
+                 select id from jobs
+                 where state = 'queued' and needs <@ (select runner_labels from jobs where id = $1)
+                     and (runner_seen_at is null or runner_seen_at < now() - least(runner_wait / 4, '10 seconds'))
+                 for update skip locked)",
+            job.0,
+        )
+        .execute(&self.pool)
+        .await?;
+        Ok(())
+    }
+
+    /// The queued jobs for which no runner has come in time. The caller must finish them.
+    pub async fn unwanted_jobs(&self) -> Result<Vec<HeldJob>> {
+        let unwanted = sqlx::query_as!(
+            JobRow,
+            "select id, attempt, plan from jobs
+             where state = 'queued' and coalesce(runner_seen_at, created_at) + runner_wait < now()",
+        );
+        unwanted.fetch_all(&self.pool).await?.into_iter().map(JobRow::into_job).collect()
     }
 
     /// The job, if `attempt` still holds it.
@@ -80,7 +109,8 @@ impl Store {
 
     pub async fn hand_back(&self, job: &HeldJob) -> Result<()> {
         sqlx::query!(
-            "update jobs set state = 'queued', progress = null where id = $1 and attempt = $2 and state = 'running'",
+            "update jobs set state = 'queued', progress = null, runner_seen_at = now()
+             where id = $1 and attempt = $2 and state = 'running'",
             job.id.0,
             job.attempt,
         )
@@ -93,19 +123,30 @@ impl Store {
     /// often, which the caller must finish.
     pub async fn recover_jobs(&self) -> Result<Vec<HeldJob>> {
         sqlx::query!(
-            "update jobs set state = 'queued', progress = null, lost_leases = lost_leases + 1
+            "update jobs set state = 'queued', progress = null, runner_seen_at = now(), lost_leases = lost_leases + 1
              where id in (select id from jobs where state = 'running' and lease_expires_at < now() and lost_leases + 1 < $1
                           for update skip locked)",
             MOST_LOST_LEASES,
         )
         .execute(&self.pool)
         .await?;
-        let hopeless = sqlx::query!(
+        let hopeless = sqlx::query_as!(
+            JobRow,
             "select id, attempt, plan from jobs where state = 'running' and lease_expires_at < now() and lost_leases + 1 >= $1",
             MOST_LOST_LEASES,
         );
-        (hopeless.fetch_all(&self.pool).await?.into_iter())
-            .map(|row| Ok(HeldJob { id: JobId(row.id), attempt: row.attempt, plan: from_json(row.plan)? }))
-            .collect()
+        hopeless.fetch_all(&self.pool).await?.into_iter().map(JobRow::into_job).collect()
+    }
+}
+
+struct JobRow {
+    id: i64,
+    attempt: i32,
+    plan: serde_json::Value,
+}
+
+impl JobRow {
+    fn into_job(self) -> Result<HeldJob> {
+        Ok(HeldJob { id: JobId(self.id), attempt: self.attempt, plan: from_json(self.plan)? })
     }
 }

@@ -10,7 +10,7 @@ use crate::runs::{self, Origin};
 use crate::{ComparisonId, HeldJob, Result, Store, comparisons, tasks};
 
 impl Store {
-    /// With no measurement, the job has failed. False if the job is no longer held.
+    /// With no measurement, the job has failed. False if it has ended, or been leased again.
     pub async fn finish_job(
         &self,
         job: &HeldJob,
@@ -28,7 +28,7 @@ impl Store {
         let has_failed = measurement.is_none() || verdict.summary.state == SuiteState::Failed;
         let ended = sqlx::query!(
             "update jobs set state = $3, summary = $4, progress = null, finished_at = now()
-             where id = $1 and attempt = $2 and state = 'running'",
+             where id = $1 and attempt = $2 and state in ('queued', 'running')",
             job.id.0,
             job.attempt,
             if has_failed { State::Failed } else { State::Done }.name(),

@@ -23,9 +23,11 @@ pub(crate) struct Origin<'a> {
 pub(crate) async fn save(tx: &mut PgConnection, origin: &Origin<'_>, measurement: &Measurement) -> Result<()> {
     // The update locks the testbed, so two reports cannot deadlock on the series that they share.
     let testbed = sqlx::query_scalar!(
-        "insert into testbeds (cpu, cores) values ($1, $2) on conflict (cpu, cores) do update set cpu = $1 returning id",
+        "insert into testbeds (cpu, cores, gpu) values ($1, $2, $3)
+         on conflict (cpu, cores, gpu) do update set cpu = $1 returning id",
         measurement.testbed.cpu,
         i32::from(measurement.testbed.cores),
+        measurement.testbed.gpu.as_deref().unwrap_or_default(),
     );
     let testbed = testbed.fetch_one(&mut *tx).await?;
     let base = measurement.base.as_ref().map(|run| (Side::Base, origin.base, run));
@@ -53,11 +55,15 @@ pub(crate) async fn save(tx: &mut PgConnection, origin: &Origin<'_>, measurement
 
 async fn save_results(tx: &mut PgConnection, run: i64, first: usize, benchmarks: &[BenchmarkRun]) -> Result<()> {
     let results: Value = (benchmarks.iter().zip(first..))
-        .map(|(run, position)| json!({"position": position, "benchmark": run.name, "file": run.file, "outcome": run.outcome}))
+        .map(|(run, position)| {
+            json!({"position": position, "benchmark": run.name, "file": run.file, "outcome": run.outcome,
+                   "variant": run.variant, "method": run.method})
+        })
         .collect();
     sqlx::query!(
-        "insert into results select $1, position, benchmark, file, outcome
-         from jsonb_to_recordset($2) as r (position integer, benchmark text, file text, outcome jsonb)",
+        "insert into results select $1, position, benchmark, file, outcome, variant, method
+         from jsonb_to_recordset($2)
+             as r (position integer, benchmark text, file text, outcome jsonb, variant jsonb, method text)",
         run,
         results,
     )
@@ -81,7 +87,7 @@ async fn save_samples(
                 .flat_map(|(pair, values)| values.iter().map(move |value| (*pair, *value)))
                 .unzip();
             json!({"benchmark": run.name, "metric": metric.name, "unit": metric.unit, "better": metric.better,
-                   "median": metric.value(), "raw_values": values, "pairs": pairs})
+                   "gated": metric.gated, "median": metric.value(), "raw_values": values, "pairs": pairs})
         })
         .collect();
     sqlx::query!(
@@ -96,10 +102,10 @@ async fn save_samples(
     .execute(&mut *tx)
     .await?;
     sqlx::query!(
-        "insert into samples (run_id, series_id, median, raw_values, pairs)
-         select $5, s.id, m.median, m.raw_values, m.pairs
-         from jsonb_to_recordset($4)
-             as m (benchmark text, metric text, unit text, better text, median float8, raw_values float8[], pairs integer[])
+        "insert into samples (run_id, series_id, median, raw_values, pairs, gated)
+         select $5, s.id, m.median, m.raw_values, m.pairs, m.gated
+         from jsonb_to_recordset($4) as m (
+             benchmark text, metric text, unit text, better text, gated boolean, median float8, raw_values float8[], pairs integer[])
          join series s on (s.repository_id, s.testbed_id, s.suite, md5(s.benchmark), s.metric, s.unit, s.better)
                         = ($1, $2, $3, md5(m.benchmark), m.metric, m.unit, m.better)",
         origin.repository,
@@ -117,8 +123,8 @@ impl Store {
     /// All that a job reported. `None` if the repository has no such job, or it measured nothing.
     pub async fn measurement(&self, repository: RepositoryId, job: JobId) -> Result<Option<Measurement>> {
         let rows = sqlx::query!(
-            "select r.id, side, system, packages, problem, cpu, cores from runs r join testbeds t on t.id = r.testbed_id
-             where job_id = $1 and repository_id = $2 order by side",
+            "select r.id, side, system, packages, problem, cpu, cores, nullif(gpu, '') as gpu
+             from runs r join testbeds t on t.id = r.testbed_id where job_id = $1 and repository_id = $2 order by side",
             job.0,
             repository.0,
         );
@@ -132,7 +138,7 @@ impl Store {
             if row.side == Side::Base.name() {
                 base = Some(run);
             } else {
-                let testbed = Testbed { cpu: row.cpu, cores: row.cores.try_into().unwrap_or(u16::MAX) };
+                let testbed = Testbed { cpu: row.cpu, cores: row.cores.try_into().unwrap_or(u16::MAX), gpu: row.gpu };
                 return Ok(Some(Measurement { testbed, system: row.system, base, head: run }));
             }
         }
@@ -141,7 +147,7 @@ impl Store {
 
     async fn benchmarks(&self, run: i64) -> Result<Vec<BenchmarkRun>> {
         let rows = sqlx::query!(
-            "select benchmark, metric, unit, better, raw_values, pairs from samples join series s on s.id = series_id
+            "select benchmark, metric, unit, better, gated, raw_values, pairs from samples join series s on s.id = series_id
              where run_id = $1 order by metric <> $2, s.id",
             run,
             TIME,
@@ -152,15 +158,25 @@ impl Store {
             for (pair, value) in row.pairs.into_iter().zip(row.raw_values) {
                 samples.entry(pair.try_into().unwrap_or(u16::MAX)).or_default().push(value);
             }
-            let metric = Metric { name: row.metric, unit: row.unit, better: from_text(row.better)?, samples };
+            let metric =
+                Metric { name: row.metric, unit: row.unit, better: from_text(row.better)?, gated: row.gated, samples };
             metrics.entry(row.benchmark).or_default().push(metric);
         }
-        let results =
-            sqlx::query!("select benchmark, file, outcome from results where run_id = $1 order by position", run);
+        let results = sqlx::query!(
+            "select benchmark, file, outcome, variant, method from results where run_id = $1 order by position",
+            run
+        );
         (results.fetch_all(&self.pool).await?.into_iter())
             .map(|row| {
                 let metrics = metrics.remove(&row.benchmark).unwrap_or_default();
-                Ok(BenchmarkRun { name: row.benchmark, file: row.file, outcome: from_json(row.outcome)?, metrics })
+                Ok(BenchmarkRun {
+                    name: row.benchmark,
+                    file: row.file,
+                    outcome: from_json(row.outcome)?,
+                    metrics,
+                    variant: row.variant.map(from_json).transpose()?,
+                    method: from_text(row.method)?,
+                })
             })
             .collect()
     }

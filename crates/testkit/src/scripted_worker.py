@@ -2,9 +2,11 @@
 
 A benchmark is a number of nanoseconds a call, or an object with some of these keys:
 ns (a list: each process takes the next); does (skip, raise, hang, crash, babble, fail-late);
-trace (a file that gets a line for each request); threads; metrics.
+trace (a file that gets a line for each request); threads; metrics;
+card (a file that stands for a card's memory: one process can hold it, until that process ends).
 """
 
+import fcntl
 import json
 import os
 import socket
@@ -42,6 +44,15 @@ def trace(entry, request):
         print(json.dumps({**request, **facts}), file=file)
 
 
+def holds_card(entry):
+    try:
+        if "card" in entry:
+            fcntl.lockf(os.open(entry["card"], os.O_WRONLY), fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except OSError:
+        return False
+    return True
+
+
 def state_of(pid):
     try:
         with open(f"/proc/{pid}/stat") as file:
@@ -63,7 +74,9 @@ for line in connection.makefile():
         if isinstance(nanoseconds, list):
             nanoseconds = nanoseconds[STARTS % len(nanoseconds)]
     trace(entry, request)
-    if request["type"] == "start":
+    if request["type"] == "start" and not holds_card(entry):
+        send("failed", reason="CUDA out of memory")
+    elif request["type"] == "start":
         send("skipped", reason="no card") if does == "skip" else send("ready")
     elif request["type"] == "finish":
         send("failed", reason="wrong sum") if does == "fail-late" else send(

@@ -123,3 +123,9 @@ async fn an_interrupt_leaves_no_process_and_no_file() {
     eventually("the set-up to end", async || (!is_alive(sleeper)).then_some(())).await;
     assert_eq!(std::fs::read_dir(temporary.path()).unwrap().count(), 0);
 }
+
+#[test]
+fn a_set_up_that_fails_once_on_base_does_not_pass_a_regression_as_a_repair() {
+    let fails_once = "setup = 'if [[ $PWD = */base && ! -e tried ]]; then touch tried; exit 1; fi'";
+    assert_eq!(compare(&Change::new(fails_once, json!({"a": 1}), json!({"a": 9})).repo, &[]).code, 1);
+}

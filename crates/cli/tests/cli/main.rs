@@ -4,7 +4,9 @@
 mod access;
 mod browser;
 mod compare;
+mod gpu;
 mod lockstep;
+mod metrics;
 mod pytest;
 mod queue;
 mod startup;

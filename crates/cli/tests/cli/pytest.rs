@@ -36,7 +36,16 @@ def test_pedantic_with_setup(benchmark):
 
 def test_pedantic_keeps_to_its_rounds(benchmark):
     items = [1] * 9
-    benchmark.pedantic(lambda: work(items.pop()), rounds=8, warmup_rounds=1)
+    benchmark.pedantic(lambda: work(items.pop()), rounds=2, warmup_rounds=1, iterations=3)
+    assert benchmark.stats.iterations == 3
+
+@pytest.mark.benchmark(group="settings for the class")
+class TestGrouped:
+    def test_asks_later(self, request):
+        request.getfixturevalue("benchmark")(function_to_benchmark=work)
+
+    def test_plain_among_benchmarks(self):
+        raise AssertionError
 
 def test_codspeed_fixture(codspeed_benchmark):
     codspeed_benchmark(work)
@@ -63,8 +72,8 @@ fn assert_every_style_is_measured(options: &str) {
     repo.write("speed.py", "DELAY = 0.012").commit("Base");
     repo.branch("topic").write("speed.py", "DELAY = 0.001").commit("Head");
     let compared = compare(&repo, &[]);
-    assert_eq!((compared.code, &compared.json["counts"]["improvement"]), (0, &json!(7)), "{}", compared.stderr);
-    assert_eq!(compared.json["benchmarks"].as_array().unwrap().len(), 7);
+    assert_eq!((compared.code, &compared.json["counts"]["improvement"]), (0, &json!(8)), "{}", compared.stderr);
+    assert_eq!(compared.json["benchmarks"].as_array().unwrap().len(), 8);
     assert_eq!(row(&compared.json, "test_styles.py::test_marker[./data]")["file"], "test_styles.py");
 }
 
@@ -155,21 +164,40 @@ fn a_run_command_may_set_pythonpath_and_a_wrong_one_shows_pytests_error() {
 }
 
 #[test]
-fn two_sides_that_import_one_installed_copy_are_not_called_untouched() {
-    // What `pip install -e .` leaves in an environment that both sides share.
-    let (repo, site) = (Repo::default(), tempfile::tempdir().unwrap());
+fn two_sides_that_import_one_copy_of_the_project_are_not_called_untouched() {
+    let (repo, shared) = (Repo::default(), tempfile::tempdir().unwrap());
+    let site = shared.path().join("site-packages");
+    // What `pip install .` leaves in an environment that both sides share.
     let install = format!(
-        "mkdir -p {0}/library-1.dist-info; echo $PWD/src > {0}/library.pth; cd {0}/library-1.dist-info\n\
+        "mkdir -p {0}/library-1.dist-info; cp src/library.py {0}; cd {0}/library-1.dist-info; echo library.py,, > RECORD\n\
          printf 'Name: library\\nVersion: 1\\n' > METADATA; echo '{{\"url\": \"file://'$OLDPWD'\"}}' > direct_url.json",
-        site.path().display()
+        site.display()
     );
     repo.pytest_config("", &format!("setup = {install:?}")).write("src/library.py", "");
-    repo.write("conftest.py", format!("import site\nsite.addsitedir({:?})", site.path()));
-    repo.write("test_a.py", "import library\ndef test_a(benchmark): benchmark(int)").commit("Base");
+    repo.write("test_a.py", "def test_a(benchmark):\n    import library\n    benchmark(int)").commit("Base");
     repo.branch("topic");
+    for (path, place) in [(site, "the other side's checkout"), (repo.path().join("src"), repo.url())] {
+        repo.write("conftest.py", format!("import sys\nsys.path.append({path:?})")).commit("Import it from elsewhere");
+        repo.git(&["branch", "--force", "main"]);
+        let compared = compare(&repo, &[]);
+        assert_eq!((compared.code, &compared.json["gate"]), (2, &json!("not_measured")));
+        assert_has(text(&compared.json["headline"]), &format!("from {place}, so both sides would run the same code"));
+    }
+}
+
+#[test]
+fn a_fixture_that_holds_a_lock_does_not_make_base_look_broken() {
+    let lock = tempfile::NamedTempFile::new().unwrap();
+    let test = format!(
+        "import fcntl, time, speed\ndef test_a(benchmark):\n    with open({:?}) as file:\n        \
+         fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)\n        benchmark(time.sleep, speed.DELAY)",
+        lock.path()
+    );
+    let repo = Repo::default();
+    repo.pytest_config("", "").write("test_a.py", test).write("speed.py", "DELAY = 0.001").commit("Base");
+    repo.branch("topic").write("speed.py", "DELAY = 0.012").commit("Head");
     let compared = compare(&repo, &[]);
-    assert_eq!((compared.code, &compared.json["gate"]), (2, &json!("not_measured")));
-    assert_has(text(&compared.json["headline"]), "both sides would run the same code");
+    assert_eq!((compared.code, &row(&compared.json, "test_a")["method"]), (1, &json!("rounds")));
 }
 
 #[test]

@@ -2,12 +2,12 @@
 
 use std::fs;
 
-use photofinish_testkit::{Repo, Service, eventually, is_alive, payloads};
+use photofinish_testkit::{Service, eventually, is_alive, payloads};
 use reqwest::Method;
-use serde_json::{Value, json};
+use serde_json::json;
 use tempfile::TempDir;
 
-use crate::{Change, assert_has, text};
+use crate::{Change, assert_has};
 
 /// A change whose set-up hangs the first time that it runs.
 struct Stuck {
@@ -111,24 +111,4 @@ async fn an_acknowledged_delivery_survives_a_kill() {
     service.process.kill();
     service.restart(&["serve"]).await;
     assert_eq!(service.github.verdict(&change.head).await.description, "×2.0 slower · 1 regression");
-}
-
-#[tokio::test]
-async fn a_suite_waits_for_a_runner_with_its_label_and_the_status_waits_too() {
-    let repo = Repo::default();
-    let config = Repo::scripted_suite("special", "needs = [\"fast-disk\"]") + &Repo::scripted_suite("plain", "");
-    let base = repo.write("photofinish.toml", config).script(json!({"a": 100})).commit("Base");
-    let head = repo.branch("topic").commit("Head");
-    let change = Change { repo, base, head };
-    let service = change.serve(&[]).await;
-    service.deliver("pull_request", &change.opened()).await;
-
-    let view = service.until("/pulls/1", |view| view["jobs"][1]["state"] == "done").await;
-    assert_eq!((&view["comparison"], text(&view["partial"]["benchmarks"][0]["suite"])), (&Value::Null, "plain"));
-    assert_has(service.page("/repos/acme/arrays/pulls/1").await, "Waiting for a runner labelled fast-disk");
-    service.github.pending(&change.head).await;
-
-    assert!(service.runner(&["--once", "--label", "fast-disk", "--name", "storage box"]).exit().await.success());
-    assert_eq!(service.github.verdict(&change.head).await.state, "success");
-    assert_eq!(service.json("/pulls/1").await["jobs"][0]["runner"], "storage box");
 }

@@ -135,7 +135,10 @@ async fn the_demo_measures_an_improvement_and_a_regression() {
     let request = service.request(reqwest::Method::GET, "/api/v1/repos/demo/array-store/pulls/1");
     let view: Value = request.send().await.unwrap().json().await.unwrap();
     // This is a debug build beside other tests, so only the direction of the two large changes is sure.
-    let speedup = |name| row(&view["comparison"], name)["speedup"].as_f64().unwrap();
+    let rows = view["comparison"]["benchmarks"].as_array().unwrap();
+    let speedup = |name: &str| {
+        rows.iter().find(|row| row["name"] == name && row["metric"] == "time").unwrap()["speedup"].as_f64().unwrap()
+    };
     assert!(speedup("archive/encode") > 2.0 && speedup("volume/read-all") < 0.7, "{view:#}");
     assert_eq!((&view["state"], &view["comparison"]["counts"]["failed"]), (&json!("done"), &json!(0)));
 }

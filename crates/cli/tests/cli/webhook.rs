@@ -1,6 +1,6 @@
 //! What a delivery does, and what it must not do.
 
-use photofinish_testkit::{Repo, Service, payloads};
+use photofinish_testkit::{Repo, Service, eventually, payloads};
 use reqwest::Method;
 use serde_json::{Value, json};
 
@@ -165,4 +165,30 @@ async fn a_status_survives_githubs_errors_and_is_posted_once() {
     service.deliver("pull_request", &change.opened()).await;
     assert_eq!(service.github.verdict(&change.head).await.description, "×2.0 · 1 improvement");
     assert_eq!(service.github.states(&change.head).iter().filter(|state| *state == "success").count(), 1);
+}
+
+#[tokio::test]
+async fn two_pull_requests_that_share_a_commit_give_it_the_worse_status_of_those_that_are_open() {
+    let change = Change::new("", json!({"a": 100}), json!({"a": 300}));
+    change.repo.git(&["branch", "already-slow"]);
+    let head = change.repo.commit("Later");
+    let service = change.serve(&[]).await;
+    let deliver = async |action, number| {
+        let mut payload = payloads::pull_request(action, number, &change.base, &head);
+        payload["pull_request"]["base"]["ref"] = if number == 1 { "main" } else { "already-slow" }.into();
+        service.deliver("pull_request", &payload).await;
+        service.ended(number).await
+    };
+    let becomes = async |state: &str| {
+        eventually(state, async || service.github.states(&head).pop().filter(|last| last == state)).await
+    };
+
+    deliver("opened", 1).await;
+    assert_eq!(deliver("opened", 2).await["comparison"]["gate"], "passed");
+    becomes("failure").await;
+    assert!(!service.github.states(&head).contains(&"success".to_owned()));
+    deliver("closed", 1).await;
+    becomes("success").await;
+    deliver("reopened", 1).await;
+    becomes("failure").await;
 }

@@ -3,7 +3,7 @@
 mod toml_file;
 mod values;
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 
 use serde::{Deserialize, Serialize};
 use toml::Spanned;
@@ -45,6 +45,21 @@ pub struct Suite {
     pub timeout: TimeLimit,
     #[serde(default = "TimeLimit::minutes::<30>")]
     pub setup_timeout: TimeLimit,
+    #[serde(default = "TimeLimit::minutes::<60>")]
+    pub runner_wait: TimeLimit,
+    pub variants: Option<Label>,
+    #[serde(default)]
+    pub extra_info: BTreeMap<String, ExtraInfo>,
+}
+
+/// What a key of a pytest benchmark's `extra_info` holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum ExtraInfo {
+    /// The bytes that one call processes.
+    Bytes,
+    HigherIsBetter,
+    LowerIsBetter,
 }
 
 impl Suite {
@@ -78,6 +93,10 @@ impl Config {
             let offset = suite.name.span().start;
             if index == MAX_SUITES {
                 return Err(file.error_at(offset, "suite", &format!("the limit is {MAX_SUITES} suites")));
+            }
+            if suite.harness != Harness::Pytest && (suite.variants.is_some() || !suite.extra_info.is_empty()) {
+                let message = "`variants` and `extra_info` are for pytest; a native benchmark declares its own";
+                return Err(file.error_at(offset, "suite", message));
             }
             if !names.insert(suite.name()) {
                 let message = format!("another suite is already named {:?}", suite.name());

@@ -11,11 +11,16 @@ use crate::measurement::Problem;
 use crate::verdict::Status;
 use crate::{display, text};
 
+const VARIANTS_TITLE: &str = "Variants on head, each against the first of its group:";
+
 pub fn terminal(comparison: &Comparison) -> String {
     let mut out = format!("{}\n\n", subject(comparison));
     if !comparison.benchmarks.is_empty() {
         out += &table(comparison, comparison.benchmarks.iter()).to_terminal();
         out.push('\n');
+    }
+    if let Some(table) = variants(comparison) {
+        let _ = writeln!(out, "{VARIANTS_TITLE}\n{}", table.to_terminal());
     }
     for (title, log) in details(comparison) {
         let _ = writeln!(out, "{title}");
@@ -45,6 +50,9 @@ pub fn markdown(comparison: &Comparison) -> String {
         let rows = table(comparison, untouched.into_iter()).to_markdown();
         let _ = write!(out, "\n<details><summary>{count} untouched</summary>\n\n{rows}\n</details>\n");
     }
+    if let Some(table) = variants(comparison) {
+        let _ = write!(out, "\n{VARIANTS_TITLE}\n\n{}", table.to_markdown());
+    }
     for (title, log) in details(comparison) {
         let _ = write!(out, "\n{}\n", escape_markdown(&title));
         if !log.is_empty() {
@@ -65,7 +73,7 @@ fn subject(comparison: &Comparison) -> String {
 }
 
 fn label(comparison: &Comparison, row: &Row) -> String {
-    if comparison.suites.len() > 1 { format!("{}: {}", row.suite, row.name) } else { row.name.clone() }
+    if comparison.suites.len() > 1 { format!("{}: {}", row.suite, row.title()) } else { row.title() }
 }
 
 fn table<'a>(comparison: &Comparison, rows: impl Iterator<Item = &'a Row>) -> Table {
@@ -92,6 +100,28 @@ fn table<'a>(comparison: &Comparison, rows: impl Iterator<Item = &'a Row>) -> Ta
     table
 }
 
+fn variants(comparison: &Comparison) -> Option<Table> {
+    let mut rows = comparison.suites.iter().flat_map(|suite| &suite.variants).peekable();
+    rows.peek()?;
+    let mut table = Table::new(&[
+        ("Change", Align::Right),
+        ("90% interval", Align::Right),
+        ("Reference", Align::Right),
+        ("Variant", Align::Right),
+        ("Group", Align::Left),
+    ]);
+    for row in rows {
+        table.push(vec![
+            row.display.clone(),
+            row.interval.map(|interval| display::interval(interval, "ns")).unwrap_or_default(),
+            format!("{} {}", row.reference, display::quantity(row.reference_ns, "ns")),
+            format!("{} {}", row.variant, display::quantity(row.variant_ns, "ns")),
+            row.group.clone(),
+        ]);
+    }
+    Some(table)
+}
+
 /// Everything that does not fit a cell: a line, and the log that goes under it.
 fn details(comparison: &Comparison) -> Vec<(String, &str)> {
     let suites = comparison.suites.iter().flat_map(suite_details);
@@ -101,7 +131,7 @@ fn details(comparison: &Comparison) -> Vec<(String, &str)> {
         .filter_map(|row| {
             Some((format!("{}: {}", label(comparison, row), row.note.as_ref()?), row.log.as_deref().unwrap_or("")))
         });
-    suites.chain(rows).collect()
+    suites.chain(comparison.remark_on_rounds().map(|remark| (remark, ""))).chain(rows).collect()
 }
 
 fn suite_details(suite: &SuiteSummary) -> Vec<(String, &str)> {

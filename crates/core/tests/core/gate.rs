@@ -2,7 +2,9 @@ use photofinish_core::comparison::{Comparison, Revision};
 use photofinish_core::config::Config;
 use photofinish_core::gate::Gate;
 use photofinish_core::judge::{judge, not_measured};
-use photofinish_core::measurement::{BenchmarkRun, Better, Measurement, Outcome, Problem, Run, TIME, Testbed};
+use photofinish_core::measurement::{
+    BenchmarkRun, Better, Measurement, Metric, Outcome, Problem, Run, Testbed, Variant,
+};
 use photofinish_core::plan::{Plan, SuitePlan};
 use photofinish_core::report;
 use photofinish_core::verdict::Status;
@@ -13,9 +15,9 @@ fn plan(optional: bool) -> SuitePlan {
 }
 
 fn by_pair(name: &str, times: &[f64]) -> BenchmarkRun {
-    let mut run = BenchmarkRun { name: name.to_owned(), file: None, outcome: Outcome::Ok, metrics: Vec::new() };
+    let mut run = BenchmarkRun::new(name.to_owned(), None);
     for (pair, time) in (0..).zip(times) {
-        run.record(TIME, "ns", Better::Lower, pair, vec![*time]);
+        run.record(Metric::time(), pair, vec![*time]);
     }
     run
 }
@@ -50,7 +52,7 @@ fn comparison(verdicts: Vec<photofinish_core::comparison::SuiteVerdict>) -> Comp
 }
 
 fn compare_runs(base: Option<Run>, head: Run, optional: bool) -> Comparison {
-    let testbed = Testbed { cpu: "CPU".to_owned(), cores: 2 };
+    let testbed = Testbed { cpu: "CPU".to_owned(), cores: 2, gpu: None };
     comparison(vec![judge(&plan(optional), &Measurement { testbed, system: String::new(), base, head })])
 }
 
@@ -148,5 +150,50 @@ fn the_markdown_report_keeps_a_name_in_its_cell() {
     assert!(
         markdown.contains("| improvement | ×10 | ×10 to ×10 | 100 ns | 10 ns | 5 | a\\|&lt;b&gt; |\n"),
         "{markdown}"
+    );
+}
+
+#[test]
+fn a_benchmark_that_never_ran_on_head_is_a_gap_whatever_else_was_decided() {
+    let comparison = compare(vec![failed("a"), by_pair("b", &[])], vec![timed("a", 1.0), by_pair("b", &[])]);
+    assert_eq!(comparison.gate, Gate::NotMeasured);
+    assert!(comparison.headline.contains("the budget ended before 1 benchmark had run on head"));
+}
+
+fn with_ratio(ratios: [f64; 5], gated: bool) -> Vec<BenchmarkRun> {
+    let mut run = timed("a", 100.0);
+    for (pair, ratio) in (0..).zip(ratios) {
+        run.record(Metric { gated, ..Metric::new("ratio", "", Better::Higher) }, pair, vec![ratio]);
+    }
+    vec![run]
+}
+
+#[test]
+fn a_gated_metric_gets_a_row_of_its_own_when_it_changes() {
+    let rows = |head, gated| {
+        let comparison = compare(with_ratio([4.0; 5], gated), with_ratio(head, gated));
+        let rows =
+            comparison.benchmarks.iter().map(|row| format!("{} {}", row.title(), row.display.as_deref().unwrap()));
+        (comparison.gate, rows.collect::<Vec<_>>().join(", "))
+    };
+    assert_eq!(rows([4.0; 5], true), (Gate::Passed, "a 0.0%".to_owned()));
+    assert_eq!(rows([1.6; 5], true), (Gate::Regression, "a (ratio) ×2.5 worse, a 0.0%".to_owned()));
+    assert_eq!(rows([3.96; 5], true), (Gate::Passed, "a (ratio) −1%, a 0.0%".to_owned()));
+    assert_eq!(rows([3.99, 4.01, 4.02, 4.01, 4.0], true), (Gate::Passed, "a 0.0%".to_owned()));
+    assert_eq!(rows([1.6; 5], false), (Gate::Passed, "a 0.0%".to_owned()));
+}
+
+#[test]
+fn variants_are_compared_with_the_first_of_their_group_and_not_gated() {
+    let variant = |group: &str, label: &str, time| BenchmarkRun {
+        variant: Some(Variant { group: group.to_owned(), label: label.to_owned() }),
+        ..timed(&format!("{group}/{label}"), time)
+    };
+    let runs = vec![variant("g", "old", 100.0), variant("alone", "old", 5.0), variant("g", "new", 400.0)];
+    let comparison = compare(runs.clone(), runs);
+    let [row] = &comparison.suites[0].variants[..] else { panic!("{comparison:?}") };
+    assert_eq!(
+        (&*row.reference, &*row.variant, &*row.display, comparison.gate),
+        ("old", "new", "×4.0 slower", Gate::Passed)
     );
 }

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import gc
+import sys
 import threading
 from itertools import repeat
 
@@ -10,6 +11,7 @@ from itertools import repeat
 from time import perf_counter_ns, process_time_ns, thread_time_ns
 from typing import TYPE_CHECKING, Any
 
+from . import cuda
 from .stats import Stats
 
 if TYPE_CHECKING:
@@ -42,7 +44,16 @@ class Benchmark:
         self._channel = channel
         self._disable_gc = options.get("disable_gc", item.config.getoption("benchmark_disable_gc", False))
 
-    def __call__(self, function_to_benchmark: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
+    @property  # type: ignore[misc]
+    def __class__(self) -> type:
+        """Passes for pytest-benchmark's own class, which helpers and run-time type checkers ask for."""
+        theirs: type = getattr(sys.modules.get("pytest_benchmark.fixture"), "BenchmarkFixture", Benchmark)
+        return theirs
+
+    def __call__(self, function_to_benchmark: Callable[..., Any] | None = None, /, *args: Any, **kwargs: Any) -> Any:
+        if function_to_benchmark is None:
+            # The two plugins' names for it.
+            function_to_benchmark = kwargs.pop("function_to_benchmark", None) or kwargs.pop("target")
         return self._serve(function_to_benchmark, lambda: (args, kwargs), None, {})
 
     def pedantic(
@@ -84,17 +95,18 @@ class Benchmark:
             raise RuntimeError("the benchmark fixture can be used once in a test")
         self.was_called = True
         seconds: list[float] = []
-        result = None
+        result, batch = None, 1
         self._channel.send("ready", **limits)
         while (request := self._channel.receive())["type"] == "sample":
             result = None  # Freed here, outside the timing.
             args, kwargs = prepare()
-            result, sample = self._time(target, args, kwargs, request["batch"])
+            batch = request["batch"]
+            result, sample = self._time(target, args, kwargs, batch)
             if teardown:
                 teardown(*args, **kwargs)
-            seconds.append(sample["wall_ns"] / request["batch"] / 1e9)
+            seconds.append(sample["wall_ns"] / batch / 1e9)
             self._channel.send("sample", **sample)
-        self.stats = Stats(seconds)
+        self.stats = Stats(seconds, batch)
         self.was_timed = True
         return result
 
@@ -106,12 +118,21 @@ class Benchmark:
             gc.disable()
         calls, result = repeat(None, batch), None
         try:
+            wait_for_gpu = cuda.synchroniser()
+            if wait_for_gpu:
+                wait_for_gpu()
             cpu, thread_cpu = process_time_ns(), thread_time_ns()
             started = perf_counter_ns()
             for _ in calls:
                 result = target(*args, **kwargs)
+            if wait_for_gpu:
+                wait_for_gpu()
             wall = perf_counter_ns() - started
             thread_cpu, cpu = thread_time_ns() - thread_cpu, process_time_ns() - cpu
+            # These calls may have been the process's first use of a GPU.
+            if not wait_for_gpu and (wait_for_gpu := cuda.synchroniser()):
+                wait_for_gpu()
+                wall = perf_counter_ns() - started
         finally:
             if pause_gc:
                 gc.enable()

@@ -6,26 +6,60 @@ import json
 import platform
 import re
 import sys
+import sysconfig
 from importlib import metadata
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
+STANDARD_LIBRARY = sysconfig.get_path("stdlib")
 
-def survey(checkout: Path) -> tuple[dict[str, str], list[str]]:
-    """Third-party versions, and the paths outside `checkout` that imported code was installed from."""
-    versions = {"python": platform.python_version()}
-    origins = []
-    for distribution in metadata.distributions():
-        origin = _origin(distribution)
-        if _is_in_source_tree(distribution, checkout) or (origin and _is_within(origin, checkout)):
-            continue
-        if origin and _is_imported(distribution, origin):
-            origins.append(str(origin))
-        fields = distribution.metadata
-        if "Name" in fields and "Version" in fields:
-            # The first on the path is the one that is imported.
-            versions.setdefault(re.sub(r"[-_.]+", "-", fields["Name"]).lower(), fields["Version"])
-    return versions, origins
+
+class Installed:
+    def __init__(self, checkout: Path, test_files: set[str]) -> None:
+        self.versions = {"python": platform.python_version()}
+        self._checkout = checkout
+        self._test_files = test_files
+        self._seen_modules: set[str] = set()
+        # For each file that was installed from a local path outside the checkout: that path.
+        self._installed_from: dict[str, str] = {}
+        for distribution in metadata.distributions():
+            origin = _origin(distribution)
+            if _is_in_source_tree(distribution, checkout) or (origin and _is_within(origin, checkout)):
+                continue
+            if origin:
+                # An editable install's import hook is loaded whether or not the package is.
+                files = [file for file in distribution.files or () if "_editable" not in file.name]
+                self._installed_from.update({str(distribution.locate_file(file)): str(origin) for file in files})
+            fields = distribution.metadata
+            if "Name" in fields and "Version" in fields:
+                # The first on the path is the one that is imported.
+                self.versions.setdefault(re.sub(r"[-_.]+", "-", fields["Name"]).lower(), fields["Version"])
+
+    def new_origins(self) -> list[str]:
+        """Where outside the checkout the local code that was imported since the last call came from."""
+        origins = set()
+        for name in sys.modules.keys() - self._seen_modules:
+            self._seen_modules.add(name)
+            file = _file_of(sys.modules.get(name))
+            if file in self._installed_from:
+                origins.add(self._installed_from[file])
+            elif file and self._is_loose_source(file):
+                origins.add(str(Path(file).resolve()))
+        return sorted(origins)[:1000]
+
+    def _is_loose_source(self, file: str) -> bool:
+        is_test = file in self._test_files or file.endswith("conftest.py")
+        is_library = "-packages/" in file or file.startswith((STANDARD_LIBRARY, f"{self._checkout}/"))
+        return not is_test and not is_library
+
+
+def _file_of(module: object) -> str | None:
+    try:
+        # Plain attribute access would make a lazy module load itself.
+        file = object.__getattribute__(module, "__dict__").get("__file__")
+    except AttributeError:
+        return None
+    return file if isinstance(file, str) else None
 
 
 def _origin(distribution: metadata.Distribution) -> Path | None:
@@ -39,20 +73,6 @@ def _origin(distribution: metadata.Distribution) -> Path | None:
 def _is_in_source_tree(distribution: metadata.Distribution, checkout: Path) -> bool:
     location = Path(str(distribution.locate_file(""))).resolve()
     return _is_within(location, checkout) and location.name not in ("site-packages", "dist-packages")
-
-
-def _is_imported(distribution: metadata.Distribution, origin: Path) -> bool:
-    installed = {str(distribution.locate_file(file)) for file in distribution.files or ()}
-    for module in list(sys.modules.values()):
-        # Not getattr, which would make a lazy module load itself.
-        file = getattr(module, "__dict__", {}).get("__file__")
-        # An editable install's import hook is loaded whether or not the package is.
-        if not isinstance(file, str) or Path(file).name.startswith(("__editable__", "_editable")):
-            continue
-        is_editable_source = _is_within(Path(file), origin) and not _is_within(Path(file), Path(sys.prefix))
-        if file in installed or is_editable_source:
-            return True
-    return False
 
 
 def _is_within(path: Path, directory: Path) -> bool:

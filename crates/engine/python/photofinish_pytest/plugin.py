@@ -10,14 +10,15 @@ from typing import TYPE_CHECKING, Any
 
 import pytest
 
-from . import packages
+from . import selection
 from .channel import Channel
 from .fixture import Benchmark
+from .options import Options
+from .packages import Installed
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
-NAMES = ("benchmark", "codspeed_benchmark")
 CHECKOUT_VARIABLE = "PHOTOFINISH_CHECKOUT"
 # Plugins that would time, time out or repeat a test themselves, and the markers that they own.
 # They are removed only once the options are parsed, since `addopts` may use their flags.
@@ -34,9 +35,11 @@ OPTIONS: dict[str, object] = {"numprocesses": 0, "dist": "no", "distload": False
 class Worker:
     _channel: Channel
     _benchmark: Benchmark
+    _installed: Installed
 
     def __init__(self, socket_path: str) -> None:
         self._socket_path = socket_path
+        self._options = Options()
         self._uncollected: list[pytest.CollectReport] = []
         self._reports: list[pytest.TestReport] = []
 
@@ -77,13 +80,17 @@ class Worker:
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtestloop(self, session: pytest.Session) -> bool:
-        items = {item.nodeid: item for item in session.items if _has_fixture(item) or _has_marker(item)}
-        versions, origins = packages.survey(Path(os.environ.get(CHECKOUT_VARIABLE, ".")).resolve())
+        items = {item.nodeid: item for item in selection.benchmarks(session.items)}
+        checkout = Path(os.environ.get(CHECKOUT_VARIABLE, ".")).resolve()
+        self._installed = Installed(checkout, {str(item.path) for item in session.items})
         self._channel.send(
             "catalog",
-            benchmarks=[{"name": name, "file": name.partition("::")[0]} for name in items],
-            packages=versions,
-            origins=origins,
+            benchmarks=[
+                {"name": name, "file": name.partition("::")[0], "variant": self._options.variant(item)}
+                for name, item in items.items()
+            ],
+            packages=self._installed.versions,
+            origins=self._installed.new_origins(),
             unavailable=[_unavailable(report, session.config.rootpath) for report in self._uncollected],
         )
         while (request := self._channel.receive())["type"] == "start":
@@ -96,7 +103,7 @@ class Worker:
     @pytest.hookimpl(hookwrapper=True)
     def pytest_pyfunc_call(self, pyfuncitem: pytest.Function) -> Iterator[None]:
         function = pyfuncitem.obj
-        if not _has_fixture(pyfuncitem) and _is_plain_function(pyfuncitem):
+        if not selection.has_fixture(pyfuncitem) and _is_plain_function(pyfuncitem):
             pyfuncitem.obj = functools.partial(self._benchmark, function)
         yield
         pyfuncitem.obj = function
@@ -104,7 +111,7 @@ class Worker:
     def _run(self, item: pytest.Item, next_item: pytest.Item | None) -> None:
         self._benchmark = Benchmark(item, self._channel)
         self._reports = []
-        if not _has_fixture(item) and not _is_plain_function(item):
+        if not selection.has_fixture(item) and not _is_plain_function(item):
             # Another plugin, or unittest, knows how to call it.
             item.runtest = functools.partial(self._benchmark, item.runtest)  # type: ignore[method-assign]
         item.config.hook.pytest_runtest_protocol(item=item, nextitem=next_item)
@@ -116,19 +123,19 @@ class Worker:
         elif skip:
             self._channel.send("skipped", reason=_reason(skip))
         elif self._benchmark.was_timed:
-            self._channel.send("finished")
+            self._finish()
         elif self._benchmark.was_called:
             self._channel.send("failed", reason="the timed call raised an exception, which the test caught")
         else:
             self._channel.send("skipped", reason="the test never called the benchmark fixture")
 
-
-def _has_fixture(item: pytest.Item) -> bool:
-    return any(name in getattr(item, "fixturenames", ()) for name in NAMES)
-
-
-def _has_marker(item: pytest.Item) -> bool:
-    return any(item.get_closest_marker(name) for name in NAMES)
+    def _finish(self) -> None:
+        try:
+            figures = self._options.figures(self._benchmark.extra_info)
+        except ValueError as error:
+            self._channel.send("failed", reason=str(error))
+        else:
+            self._channel.send("finished", origins=self._installed.new_origins(), **figures)
 
 
 def _is_plain_function(item: pytest.Item) -> bool:

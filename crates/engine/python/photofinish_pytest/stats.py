@@ -9,7 +9,8 @@ from typing import Any
 class Stats:
     """Seconds a call, in this process. Reads as `stats["mean"]`, `stats.mean` or `stats.stats.mean`."""
 
-    def __init__(self, seconds: list[float]) -> None:
+    def __init__(self, seconds: list[float], iterations: int) -> None:
+        self.iterations = iterations
         self.data = seconds
         self.rounds = len(seconds)
         self.total = sum(seconds)

@@ -11,11 +11,11 @@ use std::process::Command;
 use photofinish_core::config::Harness;
 use photofinish_core::measurement::Side;
 
-use crate::Workspace;
+use crate::Job;
 
 pub(crate) trait Driver {
     /// The command that starts a worker, from the suite's `run`.
-    fn command(&self, workspace: &Workspace, side: Side, run: &str) -> io::Result<Command>;
+    fn command(&self, job: Job<'_>, side: Side, run: &str) -> io::Result<Command>;
 
     /// What to check when `run` succeeds without ever connecting.
     fn advice(&self) -> &'static str;

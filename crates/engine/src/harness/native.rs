@@ -9,7 +9,7 @@ use photofinish_core::measurement::Side;
 use serde::Deserialize;
 
 use super::Driver;
-use crate::Workspace;
+use crate::Job;
 
 pub(super) struct Native;
 
@@ -27,8 +27,8 @@ struct LockedPackage {
 }
 
 impl Driver for Native {
-    fn command(&self, workspace: &Workspace, side: Side, run: &str) -> io::Result<Command> {
-        Ok(workspace.shell(side, run))
+    fn command(&self, job: Job<'_>, side: Side, run: &str) -> io::Result<Command> {
+        Ok(job.shell(side, run))
     }
 
     fn advice(&self) -> &'static str {

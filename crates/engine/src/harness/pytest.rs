@@ -6,7 +6,7 @@ use std::{fs, io};
 use photofinish_core::measurement::Side;
 
 use super::Driver;
-use crate::Workspace;
+use crate::Job;
 
 const PACKAGE: &str = "photofinish_pytest";
 
@@ -16,13 +16,23 @@ macro_rules! embed {
     };
 }
 
-const PLUGIN: &[(&str, &str)] =
-    &embed!("__init__.py", "channel.py", "fixture.py", "packages.py", "plugin.py", "stats.py");
+const PLUGIN: &[(&str, &str)] = &embed!(
+    "__init__.py",
+    "channel.py",
+    "cuda.py",
+    "fixture.py",
+    "options.py",
+    "packages.py",
+    "plugin.py",
+    "selection.py",
+    "stats.py"
+);
 
 pub(super) struct Pytest;
 
 impl Driver for Pytest {
-    fn command(&self, workspace: &Workspace, side: Side, run: &str) -> io::Result<Command> {
+    fn command(&self, job: Job<'_>, side: Side, run: &str) -> io::Result<Command> {
+        let workspace = job.workspace;
         let directory = workspace.support().join(PACKAGE);
         if !directory.exists() {
             fs::create_dir_all(&directory)?;
@@ -32,7 +42,9 @@ impl Driver for Pytest {
         }
         // `PYTHONPATH=src pytest` is common, and would lose the plugin.
         let run = run.replace("PYTHONPATH=", "PYTHONPATH=${PHOTOFINISH_PLUGIN_PATH}:");
-        let mut command = workspace.shell(side, &run);
+        let mut command = job.shell(side, &run);
+        let options = serde_json::json!({"variants": job.plan.variants, "extra_info": job.plan.extra_info});
+        command.env("PHOTOFINISH_PYTEST_OPTIONS", options.to_string());
         command.env("PYTEST_PLUGINS", PACKAGE);
         command.env("PYTHONPATH", workspace.support()).env("PHOTOFINISH_PLUGIN_PATH", workspace.support());
         Ok(command)

@@ -5,8 +5,8 @@ mod publisher;
 
 use std::time::Duration;
 
-use photofinish_core::judge;
 use photofinish_core::measurement::Problem;
+use photofinish_core::{api, judge};
 use photofinish_store::{StoreError, Task, TaskKind};
 use tokio_util::sync::CancellationToken;
 
@@ -92,6 +92,14 @@ async fn recover_jobs(app: &App) {
         let pass = async {
             for job in app.store.recover_jobs().await? {
                 let problem = Problem::new("its runner stopped answering three times; the job may be what kills it");
+                app.store.finish_job(&job, &judge::not_measured(&job.plan, problem), None).await?;
+            }
+            for job in app.store.unwanted_jobs().await? {
+                let problem = Problem::new(format!(
+                    "no {} came within {}",
+                    api::runner_with(&job.plan.needs),
+                    job.plan.runner_wait
+                ));
                 app.store.finish_job(&job, &judge::not_measured(&job.plan, problem), None).await?;
             }
             Ok::<_, StoreError>(())

@@ -1,9 +1,10 @@
 //! The comparison page.
 
 use askama::Template;
-use photofinish_core::api::{ComparisonView, Job, State};
+use photofinish_core::api::{self, ComparisonView, Job, State};
 use photofinish_core::comparison::{Comparison, OtherMetric, Row, SuiteSummary};
 use photofinish_core::ids::RepoName;
+use photofinish_core::measurement::{Method, TIME};
 use photofinish_core::verdict::Status;
 use photofinish_core::{display, text};
 
@@ -60,10 +61,11 @@ impl ComparisonPage {
     fn figure_caption(comparison: &Comparison) -> (&'static str, String) {
         let first = |status| comparison.benchmarks.iter().find(|row| row.status == status);
         match (first(Status::Regression), first(Status::Improvement)) {
-            (Some(row), _) => ("bad", format!("worst regression, in {}", row.name)),
-            (None, Some(row)) => ("good", format!("best improvement, in {}", row.name)),
+            (Some(row), _) => ("bad", format!("worst regression, in {}", row.title())),
+            (None, Some(row)) => ("good", format!("best improvement, in {}", row.title())),
             (None, None) => {
-                let compared = comparison.benchmarks.iter().filter(|row| row.speedup.is_some()).count();
+                let compared =
+                    comparison.benchmarks.iter().filter(|row| row.metric == TIME && row.speedup.is_some()).count();
                 ("plain", format!("geometric mean of {}", text::count(compared, "benchmark")))
             }
         }
@@ -108,10 +110,13 @@ impl ComparisonPage {
     }
 
     fn waiting_for(job: &Job) -> String {
-        let again = if job.attempt > 0 { " to take it up again" } else { "" };
-        match job.needs.as_slice() {
-            [] => format!("Waiting for a runner{again}"),
-            needs => format!("Waiting for a runner labelled {}{again}", needs.join(", ")),
+        let runner = api::runner_with(&job.needs);
+        match job.gives_up_at {
+            Some(time) => format!(
+                "Waiting for a {runner}. If none has connected by {}, the suite counts as not measured.",
+                time.format("%H:%M UTC on %-d %b")
+            ),
+            None => format!("Waiting for a {runner} to become free."),
         }
     }
 }

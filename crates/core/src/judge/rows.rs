@@ -1,0 +1,145 @@
+//! One benchmark's rows: always its time, and any other gated metric that has changed.
+
+use crate::comparison::{OtherMetric, Row};
+use crate::measurement::{BenchmarkRun, Method, Metric, Outcome, Problem, TIME};
+use crate::plan::SuitePlan;
+use crate::verdict::{self, Status, Verdict};
+use crate::{display, text};
+
+pub(super) fn time(run: Option<&BenchmarkRun>) -> Option<&Metric> {
+    run?.metric(TIME)
+}
+
+pub(super) struct RowJudge<'a> {
+    pub plan: &'a SuitePlan,
+    pub testbed: String,
+    pub base_is_broken: bool,
+    pub benchmarks: usize,
+}
+
+impl RowJudge<'_> {
+    pub fn rows(&self, base: Option<&BenchmarkRun>, head: Option<&BenchmarkRun>) -> Vec<Row> {
+        let Some(time_row) = self.time_row(base, head) else { return Vec::new() };
+        let further = head.filter(|_| time_row.pairs > 0).map_or(&[][..], |head| &head.metrics);
+        let changed: Vec<Row> = (further.iter().filter(|metric| metric.gated && metric.name != TIME))
+            .filter_map(|head| self.changed_metric(&time_row, base?.metric(&head.name)?, head))
+            .collect();
+        [time_row].into_iter().chain(changed).collect()
+    }
+
+    fn changed_metric(&self, time_row: &Row, base: &Metric, head: &Metric) -> Option<Row> {
+        if (&base.unit, base.better) != (&head.unit, head.better) || base.value() == head.value() {
+            return None;
+        }
+        let mut row = Row {
+            metric: head.name.clone(),
+            unit: head.unit.clone(),
+            base: base.value(),
+            head: head.value(),
+            other_metrics: Vec::new(),
+            ..time_row.clone()
+        };
+        let paired = Metric::pair_speedups(base, head);
+        (row.status, row.note) =
+            apply(&mut row, verdict::decide(&paired, self.plan.threshold, self.benchmarks), paired.len());
+        if paired.is_empty() {
+            row.note = Some("values that are zero, or of different signs, have no ratio".to_owned());
+        }
+        // A noisy figure always differs a little, and that is no change.
+        (row.status != Status::Untouched || (base.is_exact() && head.is_exact())).then_some(row)
+    }
+
+    fn time_row(&self, base: Option<&BenchmarkRun>, head: Option<&BenchmarkRun>) -> Option<Row> {
+        let either = head.or(base)?;
+        let mut row = Row {
+            suite: self.plan.name.clone(),
+            name: either.name.clone(),
+            file: either.file.clone(),
+            status: Status::Inconclusive,
+            metric: TIME.to_owned(),
+            unit: "ns".to_owned(),
+            base: time(base).and_then(Metric::value),
+            head: time(head).and_then(Metric::value),
+            speedup: None,
+            display: None,
+            interval: None,
+            pairs: 0,
+            method: if [base, head].iter().all(|run| run.is_some_and(|run| run.outcome == Outcome::Ok)) {
+                either.method
+            } else {
+                Method::Lockstep
+            },
+            testbed: self.testbed.clone(),
+            note: None,
+            log: None,
+            base_is_broken: false,
+            other_metrics: other_metrics(base, head),
+        };
+        let log_of = |problem: &Problem| Some(problem.log.clone()).filter(|log| !log.is_empty());
+        let paired =
+            time(base).zip(time(head)).map(|(base, head)| Metric::pair_speedups(base, head)).unwrap_or_default();
+        let verdict = verdict::decide(&paired, self.plan.threshold, self.benchmarks);
+        (row.status, row.note) = match (base.map(|run| &run.outcome), head.map(|run| &run.outcome)) {
+            (_, None) => (Status::Removed, None),
+            (_, Some(Outcome::Failed(problem))) => {
+                row.head = None;
+                row.log = log_of(problem);
+                (Status::Failed, Some(problem.message.clone()))
+            }
+            (_, Some(Outcome::Skipped { reason })) if row.base.is_some() => {
+                (Status::Skipped, Some(format!("ran on base, skipped on head: {reason}")))
+            }
+            (_, Some(Outcome::Skipped { reason })) => (Status::Skipped, Some(reason.clone())),
+            _ if row.head.is_none() => (Status::Inconclusive, Some("the budget ended before its turn".to_owned())),
+            // A base that breaks late must not hide a regression that its pairs have shown.
+            (Some(base), _) if *base == Outcome::Ok || verdict.status == Status::Regression => {
+                apply(&mut row, verdict, paired.len())
+            }
+            (Some(Outcome::Failed(problem)), _) => {
+                row.base = None;
+                row.log = log_of(problem);
+                row.base_is_broken = true;
+                (Status::New, Some(format!("base is broken: {}", problem.message)))
+            }
+            (Some(Outcome::Skipped { reason }), _) => (Status::New, Some(format!("skipped on base: {reason}"))),
+            _ => {
+                row.base_is_broken = self.base_is_broken;
+                (Status::New, self.base_is_broken.then(|| "base is broken".to_owned()))
+            }
+        };
+        Some(row)
+    }
+}
+
+/// Fills the figures in, and returns the status and its note.
+fn apply(row: &mut Row, verdict: Verdict, pairs: usize) -> (Status, Option<String>) {
+    row.speedup = verdict.speedup;
+    row.display = verdict.speedup.map(|speedup| display::speedup(speedup, &row.unit));
+    row.interval = verdict.interval;
+    row.pairs = pairs;
+    (verdict.status, (verdict.status == Status::Inconclusive).then(|| doubt(row)))
+}
+
+fn doubt(row: &Row) -> String {
+    let pairs = text::count(row.pairs, "pair");
+    match row.interval {
+        Some(interval) => format!("{} after {pairs}", display::resolution(interval)),
+        None => format!("the budget allowed {pairs}, and a verdict takes {}", verdict::MIN_PAIRS),
+    }
+}
+
+fn other_metrics(base: Option<&BenchmarkRun>, head: Option<&BenchmarkRun>) -> Vec<OtherMetric> {
+    let value = |run: Option<&BenchmarkRun>, like: &Metric| {
+        run?.metric(&like.name).filter(|metric| metric.unit == like.unit)?.value()
+    };
+    let metrics = head.or(base).map_or(&[][..], |run| &run.metrics);
+    (metrics.iter().filter(|metric| metric.name != TIME))
+        .map(|metric| OtherMetric {
+            name: metric.name.clone(),
+            unit: metric.unit.clone(),
+            better: metric.better,
+            base: value(base, metric),
+            head: value(head, metric),
+        })
+        .collect()
+}

@@ -1,0 +1,46 @@
+//! Turns what a worker says into the model, keeping its text within bounds.
+
+use photofinish_core::measurement::{BenchmarkRun, Better, Metric, Outcome, Problem, TIME};
+use photofinish_core::{stats, text};
+use photofinish_protocol as protocol;
+
+use crate::lockstep::PairResult;
+use crate::setup::LOG_TAIL_BYTES;
+
+const MAX_FURTHER_METRICS: usize = 20;
+
+pub(crate) fn one_line(text: &str, limit: usize) -> String {
+    text::shorten(&text::single_line(text), limit)
+}
+
+pub(crate) fn outcome(failed: bool, reason: &str, details: &str) -> Outcome {
+    let (first_line, rest) = reason.trim().split_once('\n').unwrap_or((reason, ""));
+    if !failed {
+        return Outcome::Skipped { reason: one_line(first_line, 500) };
+    }
+    let log = text::printable(if details.is_empty() { rest } else { details });
+    Outcome::Failed(Problem { message: one_line(first_line, 500), log: text::tail(&log, LOG_TAIL_BYTES).to_owned() })
+}
+
+pub(crate) fn record(benchmark: &mut BenchmarkRun, pair: u16, result: PairResult, further: &[protocol::Metric]) {
+    let median = stats::median(result.samples.iter().copied());
+    benchmark.record(Metric::time(), pair, result.samples);
+    if let Some((bytes, time)) = result.bytes.zip(median) {
+        benchmark.record(Metric::new("throughput", "B/s", Better::Higher), pair, vec![bytes as f64 * 1e9 / time]);
+    }
+    for metric in further.iter().filter(|metric| metric.name != TIME).take(MAX_FURTHER_METRICS) {
+        let better = if metric.better == protocol::Better::Lower { Better::Lower } else { Better::Higher };
+        let named = Metric::new(&one_line(&metric.name, 100), &one_line(&metric.unit, 30), better);
+        benchmark.record(Metric { gated: metric.gated, ..named }, pair, vec![metric.value]);
+    }
+}
+
+/// Whether this failure may be the other side's doing, which holds a port, a lock or a card's memory.
+/// Such a conflict shows in the first pair; only memory can run out later.
+pub(crate) fn may_be_crowding(outcome: &Outcome, pair: u16, hung_while_timed: bool) -> bool {
+    const OUT_OF_MEMORY: [&str; 5] =
+        ["outofmemory", "memoryallocation", "resourceexhausted", "allocfailed", "failedtoallocate"];
+    let Outcome::Failed(Problem { message, log }) = outcome else { return false };
+    let letters: String = format!("{message}{log}").to_lowercase().matches(char::is_alphabetic).collect();
+    (pair == 0 && !hung_while_timed) || OUT_OF_MEMORY.iter().any(|sign| letters.contains(sign))
+}

@@ -39,6 +39,11 @@ impl Observer for Display {
         }
     }
 
+    fn warn(&self, message: &str) {
+        let write = || eprintln!("warning: {message}");
+        self.bar.as_ref().map_or_else(write, |bar| bar.suspend(write));
+    }
+
     fn progress(&self, progress: Progress) {
         if let Some(bar) = &self.bar {
             bar.set_length(progress.total.max(1).into());

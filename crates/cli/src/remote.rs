@@ -58,6 +58,7 @@ pub async fn runner(args: RunnerArgs) -> anyhow::Result<()> {
         identity: LeaseRequest {
             runner: args.name.or_else(host).context("this host has no name: pass --name")?,
             labels: args.labels,
+            other_labels: Vec::new(),
         },
         work_dir: data_dir::create(&args.work_dir.map_or_else(data_dir::default_cache, Ok)?)?,
         once: args.once,

@@ -112,7 +112,11 @@ impl Service {
     pub fn built_in_runner(&self, labels: Vec<Label>) -> anyhow::Result<Runner> {
         Ok(Runner {
             client: Client::new(&self.local_url, self.settings.runner_token.expose())?,
-            identity: LeaseRequest { runner: "the built-in runner".parse().map_err(anyhow::Error::msg)?, labels },
+            identity: LeaseRequest {
+                runner: "the built-in runner".parse().map_err(anyhow::Error::msg)?,
+                labels,
+                other_labels: Vec::new(),
+            },
             work_dir: self.data_dir.join("runner"),
             once: false,
         })

@@ -53,7 +53,11 @@ impl Runner {
             let claim = cards.iter().find_map(gpu::Card::claim);
             cards.rotate_left(usize::from(has_cards));
             let labels = gpu::offered_labels(&self.identity.labels, &cards, claim.as_ref());
-            let request = LeaseRequest { labels, ..self.identity.clone() };
+            let request = LeaseRequest {
+                labels,
+                other_labels: cards.iter().flat_map(gpu::Card::labels).collect(),
+                ..self.identity.clone()
+            };
             let leased = stop.run_until_cancelled(self.client.lease(&request)).await.unwrap_or(Ok(None));
             let claim =
                 claim.filter(|claim| matches!(&leased, Ok(Some(lease)) if claim.card.is_wanted_by(&lease.suite.needs)));

@@ -168,6 +168,9 @@ pub struct LeaseRequest {
     pub runner: Label,
     #[serde(default)]
     pub labels: Vec<Label>,
+    /// What it has but does not offer this time, such as its other cards. Jobs go on waiting for these.
+    #[serde(default)]
+    pub other_labels: Vec<Label>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

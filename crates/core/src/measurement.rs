@@ -182,7 +182,7 @@ impl Metric {
 
     /// The speedup of the medians, in each pair that both sides completed.
     pub fn pair_speedups(base: &Self, head: &Self) -> Vec<f64> {
-        let median = |samples: &Vec<f64>| stats::median(samples.iter().copied());
+        let median = |samples: &Vec<f64>| stats::median(samples.iter().copied()).filter(|median| *median > 0.0);
         (head.samples.iter())
             .filter_map(|(pair, samples)| Some(head.better.speedup(median(base.samples.get(pair)?)?, median(samples)?)))
             .filter(|speedup| speedup.is_finite() && *speedup > 0.0)

@@ -120,12 +120,15 @@ impl<'a> Contender<'a> {
         Some(Entrant::new(self.worker.as_mut()?, start))
     }
 
-    /// Keeps one pair's result, and returns what became of the benchmark. [`settle`](Self::settle) makes that final.
-    pub fn record(&mut self, name: &str, pair: u16, mut result: PairResult) -> Result<Outcome, EngineError> {
+    /// Keeps the samples, if they belong to a pair, and returns what became of the benchmark.
+    /// [`settle`](Self::settle) makes that final.
+    pub fn record(&mut self, name: &str, pair: Option<u16>, mut result: PairResult) -> Result<Outcome, EngineError> {
         self.refuse_foreign_code(&result.origins)?;
         Ok(match (result.ending.take(), self.benchmark_mut(name)) {
             (Some(Ending::Finished(metrics)), Some(benchmark)) => {
-                results::record(benchmark, pair, result, &metrics);
+                if let Some(pair) = pair {
+                    results::record(benchmark, pair, result, &metrics);
+                }
                 Outcome::Ok
             }
             (Some(Ending::Skipped(reason)), _) => outcome(false, &reason, ""),
@@ -146,9 +149,21 @@ impl<'a> Contender<'a> {
         self.benchmark_mut(name).into_iter().for_each(|benchmark| benchmark.method = Method::Rounds);
     }
 
-    /// Forgets that the last start failed, so that it can be tried again.
+    /// How badly the last start went: the groups that it could not list, or all if it failed.
+    pub fn start_troubles(&self) -> usize {
+        if self.is_usable() { self.unavailable.len() } else { usize::MAX }
+    }
+
+    pub fn has_broken_group(&self) -> bool {
+        self.unavailable.iter().any(|group| group.failed)
+    }
+
+    /// Forgets the last start, so that it can be tried again.
     pub fn pardon(&mut self) {
         self.run.problem = None;
+        if !self.unavailable.is_empty() {
+            (self.is_listed, self.run.benchmarks, self.index, self.unavailable) = Default::default();
+        }
     }
 
     pub fn has_worker(&self) -> bool {

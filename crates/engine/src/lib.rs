@@ -2,6 +2,7 @@
 //! `photofinish compare` and a runner get the same result from it.
 
 mod contender;
+mod crowding;
 pub mod gpu;
 mod harness;
 mod lockstep;
@@ -14,6 +15,7 @@ mod workspace;
 
 use std::io;
 
+use photofinish_core::config::ExtraInfo;
 use photofinish_core::measurement::{Measurement, Progress, Run, Side};
 use photofinish_core::plan::SuitePlan;
 pub use photofinish_launcher::Cancel;
@@ -53,6 +55,10 @@ pub trait Observer {
     /// Whole lines, each with its line break.
     fn log(&self, lines: &str);
     fn progress(&self, progress: Progress);
+
+    fn warn(&self, message: &str) {
+        self.log(&format!("warning: {message}\n"));
+    }
 }
 
 /// What every stage of one job needs.
@@ -80,7 +86,25 @@ impl Job<'_> {
         if head.is_usable() {
             schedule::run(self, base.as_mut(), &mut head)?;
         }
+        if head.is_usable() {
+            self.note_unused_settings(head.run());
+        }
         Ok(self.measurement(base.map(Contender::into_run), head.into_run()))
+    }
+
+    /// A misspelt name would otherwise switch a gate off in silence.
+    fn note_unused_settings(&self, head: &Run) {
+        for (key, meaning) in &self.plan.extra_info {
+            let metric = if *meaning == ExtraInfo::Bytes { "throughput" } else { key };
+            if head.benchmarks.iter().all(|benchmark| benchmark.metric(metric).is_none()) {
+                self.observer.warn(&format!("no benchmark on head has {key:?} in its extra_info"));
+            }
+        }
+        if let (Some(name), true) =
+            (&self.plan.variants, head.benchmarks.iter().all(|benchmark| benchmark.variant.is_none()))
+        {
+            self.observer.warn(&format!("no benchmark on head has the parameter {name}, which `variants` names"));
+        }
     }
 
     fn note(&self, line: &str) {

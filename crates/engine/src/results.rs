@@ -34,13 +34,3 @@ pub(crate) fn record(benchmark: &mut BenchmarkRun, pair: u16, result: PairResult
         benchmark.record(Metric { gated: metric.gated, ..named }, pair, vec![metric.value]);
     }
 }
-
-/// Whether this failure may be the other side's doing, which holds a port, a lock or a card's memory.
-/// Such a conflict shows in the first pair; only memory can run out later.
-pub(crate) fn may_be_crowding(outcome: &Outcome, pair: u16, hung_while_timed: bool) -> bool {
-    const OUT_OF_MEMORY: [&str; 5] =
-        ["outofmemory", "memoryallocation", "resourceexhausted", "allocfailed", "failedtoallocate"];
-    let Outcome::Failed(Problem { message, log }) = outcome else { return false };
-    let letters: String = format!("{message}{log}").to_lowercase().matches(char::is_alphabetic).collect();
-    (pair == 0 && !hung_while_timed) || OUT_OF_MEMORY.iter().any(|sign| letters.contains(sign))
-}

@@ -21,9 +21,11 @@ pub struct HeldJob {
 impl Store {
     pub async fn lease_job(&self, request: &LeaseRequest) -> Result<Option<Lease>> {
         let labels: Vec<String> = request.labels.iter().map(ToString::to_string).collect();
+        let all_labels: Vec<String> =
+            request.labels.iter().chain(&request.other_labels).map(ToString::to_string).collect();
         let row = sqlx::query!(
             r#"with leased as (
-                   update jobs set state = 'running', attempt = attempt + 1, runner = $1, runner_labels = $2,
+                   update jobs set state = 'running', attempt = attempt + 1, runner = $1, runner_labels = $4,
                        started_at = now(), progress = null, lease_expires_at = now() + make_interval(secs => $3)
                    where id = (select id from jobs where state = 'queued' and needs <@ $2
                                order by priority, id for update skip locked limit 1)
@@ -34,6 +36,7 @@ impl Store {
             request.runner.as_str(),
             &labels,
             f64::from(LEASE_SECONDS),
+            &all_labels,
         );
         let Some(row) = row.fetch_optional(&self.pool).await? else { return Ok(None) };
         Ok(Some(Lease {

@@ -9,6 +9,7 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use photofinish_bench::cuda::Gpu;
 use photofinish_bench::{Benchmark, Sampling, Stop, Suite};
 use photofinish_suite::case::{Device, Family};
+use photofinish_suite::compressors::nvcomp;
 use photofinish_suite::options::Options;
 use photofinish_suite::output::{self, CaseResult};
 use photofinish_suite::{catalog, memory};
@@ -60,6 +61,12 @@ fn run(args: &Args) -> anyhow::Result<ExitCode> {
         Some(Err(Stop::Skipped(reason) | Stop::Failed(reason))) if must_use_gpu => bail!("{reason}"),
         name => name.and_then(Result::ok),
     };
+    let needs_nvcomp = cases.iter().any(|case| case.device == Device::Gpu && case.family == Family::Compressors);
+    if let Some(Err(Stop::Skipped(reason) | Stop::Failed(reason))) =
+        (must_use_gpu && needs_nvcomp).then(nvcomp::ensure_installed)
+    {
+        bail!("{reason}");
+    }
     let (mut suite, mut families) = (Suite::new(), Vec::new());
     for case in cases {
         if case.device == Device::Cpu || gpu.is_some() {

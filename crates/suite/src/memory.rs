@@ -34,6 +34,9 @@ impl FromStr for Size {
             UNITS.iter().find(|(name, _)| is_unit(name)).map(|(_, factor)| *factor)
         };
         match digits.trim().replace('_', "").parse::<f64>().ok().zip(factor) {
+            Some((number, factor)) if number * factor as f64 >= 1e18 => {
+                Err(format!("{text:?} is beyond any machine's memory"))
+            }
             Some((number, factor)) if number * factor as f64 >= 1.0 => Ok(Self((number * factor as f64) as u64)),
             _ => Err(format!("{text:?} is not a size above zero, such as 4096, 64KiB or 10MiB")),
         }

@@ -4,6 +4,7 @@
 mod access;
 mod browser;
 mod compare;
+mod crowding;
 mod gpu;
 mod lockstep;
 mod metrics;

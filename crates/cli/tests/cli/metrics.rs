@@ -72,14 +72,16 @@ async fn the_numcodecs_example_gives_throughput_ratio_and_variants() {
 }
 
 #[test]
-fn a_declared_key_that_holds_no_number_fails_its_benchmark() {
+fn a_declared_key_that_holds_no_number_fails_its_benchmark_and_an_unused_one_is_named() {
     let repo = Repo::default();
-    repo.pytest_config("", "extra_info = { ratio = \"higher-is-better\" }");
+    repo.pytest_config("", "extra_info = { ratio = \"higher-is-better\", raito = \"bytes\" }");
     repo.write(
         "test_a.py",
         "def test_a(benchmark): benchmark(int); benchmark.extra_info.update(ratio='high', other=object())",
     )
     .commit("Base");
     repo.branch("topic");
-    assert_has(text(&row(&compare(&repo, &[]).json, "test_a")["note"]), "extra_info['ratio'] is 'high'");
+    let compared = compare(&repo, &[]);
+    assert_has(text(&row(&compared.json, "test_a")["note"]), "extra_info['ratio'] is 'high'");
+    assert_has(compared.stderr, "warning: no benchmark on head has \"raito\" in its extra_info");
 }

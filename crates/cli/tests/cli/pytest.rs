@@ -186,21 +186,6 @@ fn two_sides_that_import_one_copy_of_the_project_are_not_called_untouched() {
 }
 
 #[test]
-fn a_fixture_that_holds_a_lock_does_not_make_base_look_broken() {
-    let lock = tempfile::NamedTempFile::new().unwrap();
-    let test = format!(
-        "import fcntl, time, speed\ndef test_a(benchmark):\n    with open({:?}) as file:\n        \
-         fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)\n        benchmark(time.sleep, speed.DELAY)",
-        lock.path()
-    );
-    let repo = Repo::default();
-    repo.pytest_config("", "").write("test_a.py", test).write("speed.py", "DELAY = 0.001").commit("Base");
-    repo.branch("topic").write("speed.py", "DELAY = 0.012").commit("Head");
-    let compared = compare(&repo, &[]);
-    assert_eq!((compared.code, &row(&compared.json, "test_a")["method"]), (1, &json!("rounds")));
-}
-
-#[test]
 fn the_plugin_does_nothing_in_a_pytest_that_photofinish_did_not_start() {
     let repo = Repo::default();
     repo.write(

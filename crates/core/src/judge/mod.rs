@@ -8,7 +8,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use rows::{RowJudge, time};
 
 use crate::comparison::{PackageDifference, Row, SuiteState, SuiteSummary, SuiteVerdict};
-use crate::measurement::{BenchmarkRun, Measurement, Problem, Run};
+use crate::measurement::{BenchmarkRun, Measurement, Problem, Run, TIME};
 use crate::plan::SuitePlan;
 use crate::text;
 use crate::verdict::Status;
@@ -79,7 +79,9 @@ fn match_by_name<'a>(base: Option<&'a Run>, head: &'a Run) -> Vec<Sides<'a>> {
 
 /// `None` if the suite has a decided row.
 fn why_undecided(plan: &SuitePlan, rows: &[Row]) -> Option<String> {
-    let has = |status| rows.iter().any(|row| row.status == status);
+    // A ratio that has barely moved says nothing about the times.
+    let has =
+        |status| rows.iter().any(|row| row.status == status && (row.metric == TIME || status == Status::Regression));
     let is_decided = [Status::Regression, Status::Improvement, Status::Untouched, Status::Failed].into_iter().any(has)
         || rows.iter().any(|row| row.base_is_broken)
         // A new suite has only new rows, but one new row does not excuse a suite of undecided ones.

@@ -1,7 +1,7 @@
 //! One benchmark's rows: always its time, and any other gated metric that has changed.
 
 use crate::comparison::{OtherMetric, Row};
-use crate::measurement::{BenchmarkRun, Method, Metric, Outcome, Problem, TIME};
+use crate::measurement::{BenchmarkRun, Better, Method, Metric, Outcome, Problem, TIME};
 use crate::plan::SuitePlan;
 use crate::verdict::{self, Status, Verdict};
 use crate::{display, text};
@@ -20,33 +20,42 @@ pub(super) struct RowJudge<'a> {
 impl RowJudge<'_> {
     pub fn rows(&self, base: Option<&BenchmarkRun>, head: Option<&BenchmarkRun>) -> Vec<Row> {
         let Some(time_row) = self.time_row(base, head) else { return Vec::new() };
-        let further = head.filter(|_| time_row.pairs > 0).map_or(&[][..], |head| &head.metrics);
+        let further = base.filter(|_| time_row.pairs > 0).map_or(&[][..], |base| &base.metrics);
         let changed: Vec<Row> = (further.iter().filter(|metric| metric.gated && metric.name != TIME))
-            .filter_map(|head| self.changed_metric(&time_row, base?.metric(&head.name)?, head))
+            .filter_map(|base| self.changed_metric(&time_row, base, head?.metric(&base.name)))
             .collect();
         [time_row].into_iter().chain(changed).collect()
     }
 
-    fn changed_metric(&self, time_row: &Row, base: &Metric, head: &Metric) -> Option<Row> {
-        if (&base.unit, base.better) != (&head.unit, head.better) || base.value() == head.value() {
-            return None;
-        }
+    /// Base says which metrics are gated, so a pull request cannot take one out of the gate.
+    fn changed_metric(&self, time_row: &Row, base: &Metric, head: Option<&Metric>) -> Option<Row> {
+        let head = head.filter(|head| (&head.unit, head.better) == (&base.unit, base.better));
         let mut row = Row {
-            metric: head.name.clone(),
-            unit: head.unit.clone(),
+            metric: base.name.clone(),
+            unit: base.unit.clone(),
             base: base.value(),
-            head: head.value(),
+            head: head.and_then(Metric::value),
             other_metrics: Vec::new(),
             ..time_row.clone()
         };
-        let paired = Metric::pair_speedups(base, head);
+        if row.base == row.head {
+            return None;
+        }
+        let paired = head.map(|head| Metric::pair_speedups(base, head)).unwrap_or_default();
+        let is_exact = base.is_exact() && head.is_some_and(Metric::is_exact);
         (row.status, row.note) =
             apply(&mut row, verdict::decide(&paired, self.plan.threshold, self.benchmarks), paired.len());
-        if paired.is_empty() {
-            row.note = Some("values that are zero, or of different signs, have no ratio".to_owned());
+        if head.is_none() {
+            (row.status, row.note) = (Status::Skipped, Some("base reports this metric, and head does not".to_owned()));
+        } else if paired.is_empty() {
+            row.note = Some("a value that is not above zero has no speedup".to_owned());
+            let is_better = (row.head > row.base) == (base.better == Better::Higher);
+            if is_exact {
+                row.status = if is_better { Status::Improvement } else { Status::Regression };
+            }
         }
         // A noisy figure always differs a little, and that is no change.
-        (row.status != Status::Untouched || (base.is_exact() && head.is_exact())).then_some(row)
+        (row.status != Status::Untouched || is_exact).then_some(row)
     }
 
     fn time_row(&self, base: Option<&BenchmarkRun>, head: Option<&BenchmarkRun>) -> Option<Row> {

@@ -197,3 +197,16 @@ fn variants_are_compared_with_the_first_of_their_group_and_not_gated() {
         ("old", "new", "×4.0 slower", Gate::Passed)
     );
 }
+
+#[test]
+fn a_gated_metric_cannot_leave_the_gate_or_stand_in_for_the_times() {
+    let base = with_ratio([4.0; 5], true);
+    assert_eq!(compare(base.clone(), vec![timed("a", 100.0)]).gate, Gate::NotMeasured);
+    assert_eq!(compare(base.clone(), with_ratio([1.0; 5], false)).gate, Gate::Regression);
+    assert_eq!(compare(base.clone(), with_ratio([0.0; 5], true)).gate, Gate::Regression);
+    assert_eq!(compare(with_ratio([-1.0; 5], true), with_ratio([-2.0; 5], true)).gate, Gate::Regression);
+
+    let mut head = with_ratio([3.999; 5], true);
+    head[0].metrics[0] = noisy("a").metrics.remove(0);
+    assert_eq!(compare(base, head).gate, Gate::NotMeasured);
+}

@@ -4,7 +4,7 @@ mod codec;
 mod cpu;
 mod data;
 mod input;
-mod nvcomp;
+pub mod nvcomp;
 
 pub use codec::Codec;
 use codec::Library;

@@ -72,7 +72,10 @@ pub(crate) fn built_in(options: &Options) -> Result<Vec<Case>, String> {
         ElementType::Float32 => Ok(default_cases::<f32>(settings)),
         ElementType::Float64 => Ok(default_cases::<f64>(settings)),
         // The type was meant for the compressors.
-        _ if options.family.is_none() => Ok(Vec::new()),
+        _ if options.family.is_none() => {
+            eprintln!("note: {}", settings.refusal());
+            Ok(Vec::new())
+        }
         _ => Err(settings.refusal()),
     }
 }
@@ -123,6 +126,7 @@ impl Entry {
             (Some(_), false) => return Err(format!("{name} takes no target")),
             (None, false) => {}
         }
+        operator.fit(&mut arguments).map_err(|rule| format!("for {name}, {rule}"))?;
         let device = self.device.unwrap_or(Device::Cpu);
         if device == Device::Gpu && operator.kernel.is_none() {
             return Err(format!("{name} does not run on the GPU"));

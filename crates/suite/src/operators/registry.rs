@@ -107,6 +107,42 @@ impl<T> Operator<T> {
         (0..rules.first().map_or(0, |shapes| shapes.alternatives.len())).map(nth).collect()
     }
 
+    /// Adapts the defaults to a shape that a user has chosen, or names the rule that it breaks.
+    pub(super) fn fit(&self, arguments: &mut Arguments) -> Result<(), String> {
+        let (shape, target) = (arguments.list(Key::Shape).to_vec(), arguments.list(Key::Target).to_vec());
+        let (block, count) = (arguments.number(Key::BlockSize), arguments.number(Key::Count));
+        let size = |shape: &[usize]| shape.iter().try_fold(1_usize, |size, length| size.checked_mul(*length));
+        let grown: Vec<usize> = (0..target.len()).filter(|&axis| shape[axis] != target[axis]).collect();
+        let (holds, rule) = match self.name {
+            "split" => (
+                shape[arguments.number(Key::Axis)].is_multiple_of(count),
+                format!("the first axis must divide into {count}"),
+            ),
+            "depth_to_space" => {
+                (shape[1].is_multiple_of(block * block), format!("axis 1 must divide by {}", block * block))
+            }
+            "space_to_depth" => (
+                shape[2..].iter().all(|length| length.is_multiple_of(block)),
+                format!("the last two axes must divide by {block}"),
+            ),
+            "reshape" | "reshape_like" => {
+                (size(&shape) == size(&target), "the target must have as many elements".to_owned())
+            }
+            "broadcast_axis" => {
+                arguments.set(Key::Axis, &grown);
+                (
+                    matches!(grown[..], [axis] if shape[axis] == 1),
+                    "the target must differ in one axis, of length 1".to_owned(),
+                )
+            }
+            _ => (
+                grown.iter().all(|&axis| shape[axis] == 1),
+                "the target may differ only in axes of length 1".to_owned(),
+            ),
+        };
+        if holds { Ok(()) } else { Err(rule) }
+    }
+
     pub(super) fn input_shapes<'a>(&self, arguments: &'a Arguments) -> Vec<&'a [usize]> {
         let mut shapes = vec![arguments.list(Key::Shape); arguments.number(Key::Inputs)];
         shapes.extend(self.name.ends_with("_like").then(|| arguments.list(Key::Target)));

@@ -39,6 +39,10 @@ fn a_wrong_file_names_the_line_and_the_cause() {
         (format!("{ZSTD}size = \"900TiB\""), "choose a smaller size"),
         ("[[operator]]\noperator = \"twist\"\nshape = [2, 2]".to_owned(), "the known ones are transpose, swapaxes"),
         ("[[operator]]\noperator = \"pad\"\nshape = [2, 2]".to_owned(), "pad takes shapes of [4] axes"),
+        (
+            "[[operator]]\noperator = \"split\"\nshape = [3, 2]".to_owned(),
+            "line 1, key `operator`: for split, the first axis must divide into 2",
+        ),
         (format!("{ARRAY}shards = [12, 12]"), "a whole number of chunks"),
         (format!("{ARRAY}selection = \"40\""), "selects nothing"),
         (format!("{ARRAY}{ARRAY}"), "line 6, key `indexing`: another case is already named"),

@@ -8,7 +8,8 @@ use photofinish_bench::cuda::Gpu;
 use photofinish_bench::cuda::cudarc::driver::{CudaSlice, CudaStream, DevicePtr};
 
 use super::library::Functions;
-use super::options::Options;
+use super::options::{Algorithm, Options};
+use crate::element::ElementType;
 use crate::gpu;
 
 pub(super) const CHUNK_BYTES: usize = 64 << 10;
@@ -23,14 +24,14 @@ pub(super) struct Chunks {
     pub sizes: CudaSlice<u64>,
 }
 
-pub(super) struct Batch {
+pub struct Batch {
     stream: Arc<CudaStream>,
     functions: Functions,
     /// For compressing, then decompressing.
     options: [Options; 2],
-    pub original: Chunks,
-    pub encoded: Chunks,
-    pub decoded: Chunks,
+    original: Chunks,
+    pub(super) encoded: Chunks,
+    pub(super) decoded: Chunks,
     temp: CudaSlice<u8>,
     statuses: CudaSlice<i32>,
 }
@@ -45,7 +46,9 @@ impl Chunks {
 }
 
 impl Batch {
-    pub fn upload(gpu: &Gpu, functions: Functions, options: [Options; 2], input: &[u8]) -> Result<Self, Stop> {
+    pub fn upload(gpu: &Gpu, algorithm: Algorithm, element: ElementType, input: &[u8]) -> Result<Self, Stop> {
+        let functions = Functions::of(algorithm)?;
+        let options = [algorithm.compress_options(element), algorithm.decompress_options()];
         let stream = Arc::clone(gpu.stream());
         let count = input.len().div_ceil(CHUNK_BYTES);
         let encoded_stride = functions.max_output_bytes(CHUNK_BYTES, options[0])?.next_multiple_of(ALIGNMENT);

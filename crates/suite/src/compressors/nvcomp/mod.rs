@@ -4,15 +4,21 @@ mod batch;
 mod library;
 mod options;
 
-use batch::{Batch, CHUNK_BYTES, Chunks};
+pub use batch::Batch;
+use batch::{CHUNK_BYTES, Chunks};
 use library::Functions;
-pub(super) use options::Algorithm;
+pub use options::Algorithm;
 use photofinish_bench::cuda::Gpu;
 use photofinish_bench::{Bencher, Better, Stop, check};
 
 use super::{Codec, Operation};
 use crate::element::ElementType;
 use crate::gpu;
+
+/// Where it cannot be used, the error is a skip that gives the remedy.
+pub fn ensure_installed() -> Result<(), Stop> {
+    Functions::of(Algorithm::Lz4).map(drop)
+}
 
 /// Times the kernels of one half of a round trip. The copies to and from the card are reported apart.
 pub(super) fn round_trip(
@@ -23,10 +29,9 @@ pub(super) fn round_trip(
     load: &dyn Fn() -> Result<Vec<u8>, Stop>,
 ) -> Result<(), Stop> {
     let gpu = gpu::open()?;
-    let functions = Functions::of(algorithm)?;
+    ensure_installed()?;
     let input = load()?;
-    let mut batch =
-        Batch::upload(&gpu, functions, [algorithm.compress_options(element), algorithm.decompress_options()], &input)?;
+    let mut batch = Batch::upload(&gpu, algorithm, element, &input)?;
     bench.bytes(input.len() as u64);
 
     if operation == Operation::Encode { bench.iter_cuda(&gpu, || batch.encode()) } else { batch.encode() }?;

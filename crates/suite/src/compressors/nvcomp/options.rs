@@ -3,7 +3,7 @@
 use crate::element::ElementType;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Algorithm {
+pub enum Algorithm {
     Lz4,
     Snappy,
     Cascaded,

@@ -1,0 +1,42 @@
+//! Tells a benchmark's own failure from one that the other side may have caused, by holding a port,
+//! a lock or a card's memory.
+
+use photofinish_core::measurement::{Outcome, Problem, Side};
+
+/// In the letters of an error's last words.
+const SIGNS: [&str; 8] =
+    ["memory", "alloc", "cuda", "exhausted", "sigkill", "inuse", "locked", "temporarilyunavailable"];
+
+/// How one side's benchmark ended while the other side was alive.
+pub(crate) struct Setback<'a> {
+    pub side: Side,
+    pub outcome: &'a Outcome,
+    pub pair: u16,
+    /// It got through its set-up.
+    pub was_ready: bool,
+    pub hung: bool,
+    /// The other side has this benchmark, and got through its set-up.
+    pub other_was_ready: bool,
+}
+
+impl Setback<'_> {
+    /// Whether to try it again with one side at a time. Base always gets that chance, since a broken
+    /// base passes the gate. Head needs a reason, or a failure that comes and goes would be forgiven.
+    pub fn deserves_a_try_alone(&self) -> bool {
+        match self.outcome {
+            Outcome::Ok => false,
+            Outcome::Skipped { .. } => self.other_was_ready,
+            Outcome::Failed(_) if self.hung && self.was_ready => false,
+            Outcome::Failed(problem) => {
+                self.side == Side::Base || (self.pair == 0 && !self.was_ready) || shows_a_sign(problem)
+            }
+        }
+    }
+}
+
+fn shows_a_sign(Problem { message, log }: &Problem) -> bool {
+    // A process that died may have said why. A traceback's other lines are source code.
+    let last_words = if message.starts_with("the process") { log.lines().last().unwrap_or_default() } else { "" };
+    let letters: String = format!("{message}{last_words}").to_lowercase().matches(char::is_alphabetic).collect();
+    SIGNS.iter().any(|sign| letters.contains(sign))
+}

@@ -17,7 +17,7 @@ use photofinish_suite::compressors::nvcomp::{self, Batch};
 use photofinish_suite::memory::Size;
 use photofinish_suite::options::Options;
 
-const ROUNDS: usize = 30;
+const ROUNDS: usize = 60;
 const RUNS: u32 = 7;
 const DATA: DataKind = DataKind::Smooth;
 
@@ -77,10 +77,12 @@ fn bare_gpu_loop(gpu: &Gpu, algorithm: Algorithm, is_encode: bool, input: &[u8])
     Ok(started.elapsed().as_nanos() as f64 / f64::from(RUNS))
 }
 
-/// Nanoseconds a call, with nothing of the harness. Like the suite, it starts from fresh buffers.
+/// Nanoseconds a call, with nothing of the harness. Like the suite, it starts from fresh buffers
+/// of the library's own sizes: where they lie in memory can change a timing.
 fn bare_loop(is_zstd: bool, is_encode: bool, size: usize) -> anyhow::Result<f64> {
     let input = DATA.generate(DATA.natural_type(), size);
-    let (mut encoded, mut decoded) = (vec![0; 2 * size], vec![0; size]);
+    let bound = if is_zstd { zstd::zstd_safe::compress_bound(size) } else { lz4::block::compress_bound(size)? };
+    let (mut encoded, mut decoded) = (vec![0; bound], vec![0; size]);
     let (mut compressor, mut decompressor) = (zstd::bulk::Compressor::new(3)?, zstd::bulk::Decompressor::new()?);
     let mut encode = |encoded: &mut [u8]| {
         if is_zstd {

@@ -2,7 +2,10 @@
 
 import numpy as np
 import pytest
-from numcodecs import LZ4, Blosc, GZip, Zstd
+from numcodecs import LZ4, Blosc, GZip, Zstd, blosc
+
+# The other codecs use one thread, so Blosc does too.
+blosc.use_threads = False
 
 ELEMENTS = 1 << 18
 # The first is the reference that the others are compared with. Settings that change the result are in the names.

@@ -77,6 +77,11 @@ pub fn single_line(text: &str) -> String {
     line
 }
 
+/// [`single_line`], cut to `limit` characters.
+pub fn one_line(text: &str, limit: usize) -> String {
+    shorten(&single_line(text), limit)
+}
+
 /// `1 pair`, `2 pairs`.
 pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })

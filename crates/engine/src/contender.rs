@@ -5,12 +5,12 @@ use std::path::Path;
 
 use photofinish_core::measurement::{BenchmarkRun, Method, Outcome, Problem, Run, Side, Variant};
 use photofinish_core::plan::Commands;
-use photofinish_core::text;
+use photofinish_core::text::{self, one_line};
 use photofinish_protocol::{Catalog, FromEngine, Unavailable};
 
 use crate::harness::{self, Driver};
 use crate::lockstep::{Ending, Entrant, PairResult};
-use crate::results::{self, one_line, outcome};
+use crate::results::{self, outcome};
 use crate::setup;
 use crate::worker::{Fault, Worker};
 use crate::{EngineError, Job, io_error};

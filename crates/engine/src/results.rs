@@ -1,17 +1,14 @@
 //! Turns what a worker says into the model, keeping its text within bounds.
 
 use photofinish_core::measurement::{BenchmarkRun, Better, Metric, Outcome, Problem, TIME};
-use photofinish_core::{stats, text};
+use photofinish_core::stats;
+use photofinish_core::text::{self, one_line};
 use photofinish_protocol as protocol;
 
 use crate::lockstep::PairResult;
 use crate::setup::LOG_TAIL_BYTES;
 
 const MAX_FURTHER_METRICS: usize = 20;
-
-pub(crate) fn one_line(text: &str, limit: usize) -> String {
-    text::shorten(&text::single_line(text), limit)
-}
 
 pub(crate) fn outcome(failed: bool, reason: &str, details: &str) -> Outcome {
     let (first_line, rest) = reason.trim().split_once('\n').unwrap_or((reason, ""));

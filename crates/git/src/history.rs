@@ -55,9 +55,9 @@ fn parse_commit(line: &str) -> Option<Commit> {
     Some(Commit {
         sha: sha.parse().ok()?,
         parents: parents.split(' ').filter_map(|parent| parent.parse().ok()).collect(),
-        author: text::shorten(&text::single_line(author), 200),
+        author: text::one_line(author, 200),
         // Postgres stores a narrower range of years than git does.
         committed_at: chrono::DateTime::from_timestamp(time.parse::<i64>().unwrap_or(0).clamp(0, 1 << 37), 0)?,
-        subject: text::shorten(&text::single_line(subject), 300),
+        subject: text::one_line(subject, 300),
     })
 }

@@ -17,8 +17,4 @@ impl ElementType {
             Self::Uint64 | Self::Int64 | Self::Float64 => 8,
         }
     }
-
-    pub fn is_float(self) -> bool {
-        matches!(self, Self::Float32 | Self::Float64)
-    }
 }

@@ -91,7 +91,7 @@ fn push(event: &PushEvent) -> Result<Option<Change>> {
 }
 
 fn line(text: &str) -> String {
-    text::shorten(&text::single_line(text), 1000)
+    text::one_line(text, 1000)
 }
 
 fn required_sha(field: &str, text: &str) -> Result<Sha> {

@@ -1,0 +1,10 @@
+//! Native work of a known size, for the verdict benchmark.
+//!
+//! Base and head run the same program on different cases files, so the true change is the ratio of
+//! their repeats, and owes nothing to the compiler.
+
+mod cases;
+mod units;
+
+pub use cases::{Case, read_cases};
+pub use units::{Routine, Unit};

@@ -1,0 +1,1 @@
+"""The verdict benchmark. `scripts/verdict-benchmark` runs it."""

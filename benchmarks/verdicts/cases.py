@@ -1,0 +1,136 @@
+"""The cases, and what each requires."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from random import Random
+
+from . import workloads
+from .workloads import NATIVE_UNITS, PYTHON_UNITS, Benchmark, slowed
+
+
+@dataclass(frozen=True)
+class Required:
+    """What is left out is reported, and not judged."""
+
+    found_percent: int | None = None
+    found_percent_aim: int | None = None
+    false_flags: int | None = None
+    flagged_runs: int | None = None
+    inconclusive_percent: int | None = None
+    no_slower_than_rival: bool = False
+
+
+@dataclass(frozen=True)
+class Case:
+    name: str
+    summary: str
+    workload: Callable[[Random], list[Benchmark]]
+    threshold_percent: float
+    runs: int
+    required: Required
+    budget: str | None = None
+    native: bool = False
+    loaded: bool = True
+    has_rival: bool = False
+    # Its benchmarks differ in kind, so the report lists each.
+    itemised: bool = False
+    # Its true speedups are exact, so its intervals can be checked.
+    counts_for_coverage: bool = False
+
+
+EACH_FLAGGED = Required(found_percent=100, false_flags=0)
+
+COVERAGE_PERCENT = 85
+COVERAGE_ROWS = 300
+
+CASES = (
+    Case(
+        "identical",
+        "30 benchmarks of about 1 ms, none changed",
+        partial(slowed, units=PYTHON_UNITS, count=30, changed=0, percent=0),
+        threshold_percent=2,
+        runs=20,
+        required=Required(flagged_runs=1, inconclusive_percent=5),
+        counts_for_coverage=True,
+    ),
+    Case(
+        "three-percent",
+        "30 benchmarks of about 1 ms, 15 of them 3% slower",
+        partial(slowed, units=PYTHON_UNITS, count=30, changed=15, percent=3),
+        threshold_percent=2,
+        runs=3,
+        required=Required(found_percent=90, no_slower_than_rival=True),
+        has_rival=True,
+        counts_for_coverage=True,
+    ),
+    Case(
+        "one-percent",
+        "30 benchmarks of about 1 ms, 10 of them 1% slower",
+        partial(slowed, units=PYTHON_UNITS, count=30, changed=10, percent=1),
+        threshold_percent=0.5,
+        runs=5,
+        required=Required(false_flags=1, found_percent_aim=90),
+        budget="5m",
+        counts_for_coverage=True,
+    ),
+    Case(
+        "long-calls",
+        "10 benchmarks of about 300 ms, 5 of them 10% slower",
+        partial(slowed, units=PYTHON_UNITS, count=10, changed=5, percent=10, seconds=0.3),
+        threshold_percent=5,
+        runs=2,
+        required=Required(found_percent=90, false_flags=0),
+    ),
+    Case(
+        "sleep",
+        "A sleep adds 20% to calls of 1 ms and 100 ms",
+        workloads.added_sleep,
+        threshold_percent=5,
+        runs=1,
+        required=EACH_FLAGGED,
+        itemised=True,
+    ),
+    Case(
+        "rare-cost",
+        "A cost on one call in ten adds 20% to the mean",
+        workloads.rare_cost,
+        threshold_percent=5,
+        runs=1,
+        required=EACH_FLAGGED,
+        itemised=True,
+    ),
+    Case(
+        "threads",
+        "A second thread is lost or gained, which needs two cores",
+        workloads.thread_changes,
+        threshold_percent=5,
+        runs=1,
+        required=EACH_FLAGGED,
+        loaded=False,
+        itemised=True,
+    ),
+    Case(
+        "short-calls",
+        "14 native calls of about 10 ns to 10 µs, half with 25% more work",
+        workloads.short_calls,
+        threshold_percent=5,
+        runs=1,
+        required=Required(),
+        native=True,
+        itemised=True,
+    ),
+    Case(
+        "native",
+        "30 native benchmarks of about 1 ms, 15 of them 3% slower",
+        partial(slowed, units=NATIVE_UNITS, count=30, changed=15, percent=3),
+        threshold_percent=2,
+        runs=3,
+        required=Required(),
+        native=True,
+        has_rival=True,
+        counts_for_coverage=True,
+    ),
+)

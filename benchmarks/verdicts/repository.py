@@ -1,0 +1,95 @@
+"""Makes a git repository whose branches `main` and `pr` differ by known changes."""
+
+from __future__ import annotations
+
+import json
+import os
+import shlex
+import shutil
+import subprocess
+import sys
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Protocol
+
+from .suite.calls import Call
+from .workloads import Benchmark
+
+BASE, HEAD = "main", "pr"
+TEST_FILE = "suite/test_known.py"
+PYTEST = (sys.executable, "-m", "pytest", TEST_FILE)
+
+
+class Harness(Protocol):
+    def write_suite(self, root: Path) -> None:
+        """Write what base and head have in common."""
+
+    def write_calls(self, root: Path, calls: dict[str, Call]) -> None:
+        """Write the one file in which they differ."""
+
+
+class Pytest:
+    def write_suite(self, root: Path) -> None:
+        shutil.copytree(Path(__file__).with_name("suite"), root / "suite", ignore=shutil.ignore_patterns("__pycache__"))
+        # Keeps pytest from looking for settings in the directories above.
+        (root / "pytest.ini").write_text("[pytest]\n")
+        _write_config(root, harness="pytest", run=shlex.join(PYTEST))
+
+    def write_calls(self, root: Path, calls: dict[str, Call]) -> None:
+        text = json.dumps({name: asdict(call) for name, call in calls.items()}, indent=1)
+        (root / "suite/calls.json").write_text(text + "\n")
+
+
+@dataclass(frozen=True)
+class Native:
+    program: Path
+
+    def write_suite(self, root: Path) -> None:
+        # Each side gets a file of its own, as it would from a build.
+        _write_config(root, harness="native", setup=shlex.join(["cp", str(self.program), "workload"]), run="./workload")
+
+    def write_calls(self, root: Path, calls: dict[str, Call]) -> None:
+        (root / "cases.txt").write_text("".join(f"{name} {call.unit} {call.repeats}\n" for name, call in calls.items()))
+
+
+def short_name(reported: str) -> str:
+    """A benchmark's own name, from its pytest node id or its native name."""
+    return reported.removeprefix(f"{TEST_FILE}::test_case[").removesuffix("]")
+
+
+def create(root: Path, harness: Harness, benchmarks: Sequence[Benchmark]) -> None:
+    def commit(branch: str, calls: dict[str, Call]) -> None:
+        _git(root, "checkout", "-b", branch)
+        harness.write_calls(root, calls)
+        _git(root, "add", "--all")
+        _git(root, "commit", "--allow-empty", "--message", f"Set the calls of {branch}")
+
+    root.mkdir()
+    _git(root, "init")
+    harness.write_suite(root)
+    commit(BASE, {benchmark.name: benchmark.base for benchmark in benchmarks})
+    commit(HEAD, {benchmark.name: benchmark.head for benchmark in benchmarks})
+
+
+def check_out_sides(root: Path, scratch: Path) -> tuple[Path, Path]:
+    base, head = scratch / "base", scratch / "head"
+    _git(root, "clone", "--branch", BASE, ".", str(base))
+    _git(root, "clone", "--branch", HEAD, ".", str(head))
+    return base, head
+
+
+def _write_config(root: Path, **keys: str) -> None:
+    # A JSON string is a TOML string too.
+    lines = [f"{key} = {json.dumps(value, ensure_ascii=False)}\n" for key, value in {"name": "known", **keys}.items()]
+    (root / "photofinish.toml").write_text("[[suite]]\n" + "".join(lines), encoding="utf-8")
+
+
+def _git(root: Path, *words: str) -> None:
+    # The user's hooks, signing keys and GIT_DIR have no business here.
+    environment = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
+    environment.update(GIT_CONFIG_GLOBAL=os.devnull, GIT_CONFIG_NOSYSTEM="1")
+    identity = ["-c", "user.name=Verdict benchmark", "-c", "user.email=verdicts@example.invalid"]
+    done = subprocess.run(["git", *identity, *words], cwd=root, env=environment, capture_output=True, text=True)
+    if done.returncode != 0:
+        raise OSError(f"git {words[0]} failed: {done.stderr.strip()}")

@@ -1,0 +1,82 @@
+"""Runs a case: a fresh repository for each run, compared by each tool beside the load."""
+
+from __future__ import annotations
+
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass
+from pathlib import Path
+from random import Random
+
+from . import commands, repository
+from .cases import Case
+from .load import background_load
+from .scoring import Run
+from .tools import Criterion, Photofinish, PytestBenchmark, Tool
+
+# A rival runs two commands, and the load must outlast both.
+LOAD_LIMIT_SECONDS = 2 * commands.LIMIT_SECONDS + 60
+
+
+@dataclass(frozen=True)
+class Settings:
+    photofinish: Path
+    runs: int | None
+    rival_runs: int
+    load: bool
+    seed: int
+    compare_flags: Sequence[str]
+
+    @property
+    def native_program(self) -> Path:
+        return self.photofinish.with_name("verdict-workload")
+
+    @property
+    def criterion_program(self) -> Path:
+        return self.photofinish.with_name("verdict-criterion")
+
+    def programs_for(self, case: Case) -> Iterator[Path]:
+        yield self.photofinish
+        if case.native:
+            yield self.native_program
+            if case.has_rival and self.rival_runs:
+                yield self.criterion_program
+
+    def flags_for(self, case: Case) -> list[str]:
+        overridden = any(flag.partition("=")[0] == "--budget" for flag in self.compare_flags)
+        budget = ["--budget", case.budget] if case.budget and not overridden else []
+        return [*budget, *self.compare_flags]
+
+    def loads(self, case: Case) -> bool:
+        return self.load and case.loaded
+
+
+def run_case(case: Case, settings: Settings) -> Iterator[Run]:
+    turns: list[tuple[Tool, int]] = [
+        (Photofinish(settings.photofinish, settings.flags_for(case)), settings.runs or case.runs)
+    ]
+    if case.has_rival:
+        turns.append((Criterion(settings.criterion_program) if case.native else PytestBenchmark(), settings.rival_runs))
+    # The tools alternate, so that a slow spell of the machine is not one tool's alone.
+    for number in range(1, max(runs for _, runs in turns) + 1):
+        for tool, runs in turns:
+            if number <= runs:
+                yield _run_once(case, settings, tool, number)
+
+
+def _run_once(case: Case, settings: Settings, tool: Tool, number: int) -> Run:
+    # The tool is not in the seed, so each meets the same changes and the same bursts.
+    seed = f"{settings.seed}/{case.name}/{number}"
+    benchmarks = case.workload(Random(seed))
+    harness = repository.Native(settings.native_program) if case.native else repository.Pytest()
+    with tempfile.TemporaryDirectory(prefix="verdicts-") as directory:
+        scratch = Path(directory)
+        root = scratch / "repository"
+        repository.create(root, harness, benchmarks)
+        try:
+            with background_load(seed, LOAD_LIMIT_SECONDS) if settings.loads(case) else nullcontext():
+                comparison = tool.compare(root, scratch, case.threshold_percent)
+        except (commands.ToolError, OSError) as error:
+            return Run(case.name, tool.name, number, benchmarks, None, str(error))
+    return Run(case.name, tool.name, number, benchmarks, comparison)

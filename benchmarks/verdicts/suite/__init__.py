@@ -1,0 +1,1 @@
+"""The pytest suite that is copied into each generated repository."""

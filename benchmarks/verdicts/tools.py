@@ -1,0 +1,120 @@
+"""The tools that are scored. Each compares a repository's two branches, and gives rows in Photofinish's form."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, ClassVar, Protocol
+
+from . import commands, repository
+from .commands import ToolError
+from .workloads import IMPROVEMENT, REGRESSION
+
+Row = dict[str, Any]
+
+UNTOUCHED = "untouched"
+INCONCLUSIVE = "inconclusive"
+
+
+@dataclass(frozen=True)
+class Comparison:
+    seconds: float
+    rows: list[Row]
+
+
+class Tool(Protocol):
+    name: ClassVar[str]
+
+    def compare(self, root: Path, scratch: Path, threshold_percent: float) -> Comparison:
+        """Raises ToolError if there is no result."""
+
+
+@dataclass(frozen=True)
+class Photofinish:
+    name: ClassVar[str] = "Photofinish"
+    program: Path
+    flags: Sequence[str]
+
+    def compare(self, root: Path, scratch: Path, threshold_percent: float) -> Comparison:
+        command = [str(self.program), "compare", repository.BASE, repository.HEAD, "--repo", str(root)]
+        command += ["--threshold", f"{threshold_percent:g}%", "--format", "json", *self.flags]
+        finished = commands.run(command, Path.cwd(), exit_codes=(0, 1, 2))
+        try:
+            rows = json.loads(finished.output)["benchmarks"]
+        except (ValueError, KeyError, TypeError):
+            rows = []
+        if not rows:
+            raise ToolError(f"it printed no rows:\n{finished.log}")
+        return Comparison(finished.seconds, rows)
+
+
+class PytestBenchmark:
+    """Default settings on base and then head, judged by the ratio of the medians."""
+
+    name: ClassVar[str] = "pytest-benchmark"
+
+    def compare(self, root: Path, scratch: Path, threshold_percent: float) -> Comparison:
+        (base_seconds, base), (head_seconds, head) = map(self._medians, repository.check_out_sides(root, scratch))
+        rows = []
+        for name in (name for name in base if name in head):
+            speedup = base[name] / head[name]
+            status = UNTOUCHED
+            # The threshold applies to the same figure as in Photofinish.
+            if abs(speedup - 1) * 100 > threshold_percent:
+                status = IMPROVEMENT if speedup > 1 else REGRESSION
+            rows.append(_row(name, status, base=base[name], head=head[name], speedup=speedup))
+        return Comparison(base_seconds + head_seconds, rows)
+
+    @staticmethod
+    def _medians(checkout: Path) -> tuple[float, dict[str, float]]:
+        """How long the run took, and each benchmark's median in nanoseconds."""
+        results = checkout / "results.json"
+        finished = commands.run([*repository.PYTEST, f"--benchmark-json={results}"], checkout)
+        try:
+            benchmarks = json.loads(results.read_text())["benchmarks"]
+        except (OSError, ValueError) as error:
+            raise ToolError(f"it left no results: {error}") from None
+        return finished.seconds, {entry["fullname"]: entry["stats"]["median"] * 1e9 for entry in benchmarks}
+
+
+@dataclass(frozen=True)
+class Criterion:
+    """Base and then head, judged by criterion's own verdicts."""
+
+    name: ClassVar[str] = "criterion"
+    # Its defaults would take eight minutes for 30 benchmarks.
+    SETTINGS: ClassVar[str] = "--warm-up-time 0.5 --measurement-time 1 --nresamples 10000 --noplot"
+    VERDICTS: ClassVar[dict[str, str]] = {
+        "Performance has regressed.": REGRESSION,
+        "Performance has improved.": IMPROVEMENT,
+        "Change within noise threshold.": UNTOUCHED,
+        "No change in performance detected.": UNTOUCHED,
+    }
+    program: Path
+
+    def compare(self, root: Path, scratch: Path, threshold_percent: float) -> Comparison:
+        base, head = repository.check_out_sides(root, scratch)
+        command = [str(self.program), "--bench", "--color", "never", *self.SETTINGS.split()]
+        command += ["--noise-threshold", f"{threshold_percent / 100:g}"]
+        home = {"CRITERION_HOME": str(scratch / "criterion")}
+        first = commands.run([*command, "--save-baseline", "base"], base, variables=home)
+        second = commands.run([*command, "--baseline", "base"], head, variables=home)
+        return Comparison(first.seconds + second.seconds, self.parse(second.output))
+
+    @classmethod
+    def parse(cls, output: str) -> list[Row]:
+        rows = []
+        name = ""
+        for line in output.splitlines():
+            # A result starts with its name at the margin, and goes on in indented lines.
+            if line[:1].strip():
+                name = line.split()[0]
+            elif status := cls.VERDICTS.get(line.strip()):
+                rows.append(_row(name, status))
+        return rows
+
+
+def _row(name: str, status: str, **figures: float) -> Row:
+    return {"name": name, "metric": "time", "status": status, **figures}

@@ -123,7 +123,7 @@ impl<'a> Bencher<'a> {
 
 fn by_clock(sample: Sample, clock: Option<Clock>) -> Sample {
     match (clock, sample.cpu_ns) {
-        (Some(Clock::Native), Some(cpu_ns)) => Sample { wall_ns: cpu_ns, ..sample },
+        (Some(Clock::Native), Some(cpu_ns)) => Sample { wall_ns: cpu_ns, scheduling: None, ..sample },
         _ => sample,
     }
 }

@@ -64,6 +64,8 @@ impl Gpu {
             Ok::<_, Stop>(context.synchronize()?)
         });
         result?;
+        // The card works on while the host waits for a core.
+        let host = Sample { scheduling: None, ..host };
         Ok(match chosen {
             Clock::Host => host,
             Clock::Native => Sample { wall_ns: (f64::from(start.elapsed_ms(&end)?) * 1e6) as u64, ..host },

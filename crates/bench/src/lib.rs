@@ -21,9 +21,11 @@ mod bencher;
 mod clock;
 #[cfg(feature = "cuda")]
 pub mod cuda;
+mod fingerprint;
 mod local;
 mod outcome;
 mod printing;
+mod scheduling;
 mod suite;
 mod worker;
 

@@ -21,6 +21,8 @@ pub struct Benchmark {
     name: String,
     pub(crate) file: Option<String>,
     pub(crate) variant: Option<Variant>,
+    /// The call that added it.
+    pub(crate) location: &'static Location<'static>,
     body: Box<Body>,
 }
 
@@ -41,6 +43,7 @@ impl Suite {
             name: name.into(),
             file: Some(Location::caller().file().to_owned()),
             variant: None,
+            location: Location::caller(),
             body: Box::new(move |bencher| body(bencher).into_outcome()),
         })
     }

@@ -1,12 +1,13 @@
 //! The worker's end of the protocol.
 
+use std::collections::HashMap;
 use std::io::{self, BufRead, BufReader, Write};
 use std::os::unix::net::UnixStream;
 
 use photofinish_protocol::{self as protocol, Catalog, FromEngine, FromWorker, Ready};
 
 use crate::bencher::{Driver, Sampler};
-use crate::{Benchmark, Stop};
+use crate::{Benchmark, Stop, clock, fingerprint};
 
 /// Whether Photofinish started this process, and waits for [`Suite::serve`](crate::Suite::serve).
 pub fn is_worker() -> bool {
@@ -17,11 +18,17 @@ pub(crate) fn serve(benchmarks: &[Benchmark]) -> io::Result<()> {
     let path = std::env::var_os(protocol::SOCKET_VARIABLE)
         .ok_or_else(|| io::Error::other(format!("{} is not set", protocol::SOCKET_VARIABLE)))?;
     let mut engine = Engine { stream: BufReader::new(UnixStream::connect(path)?), lost: None, is_exiting: false };
-    engine.send(&FromWorker::Hello { version: protocol::VERSION, capabilities: Vec::new() });
+    let capabilities = [protocol::CAN_TRIM, protocol::CAN_OVERLAP].map(String::from).into();
+    engine.send(&FromWorker::Hello { version: protocol::VERSION, capabilities });
+    let mut fingerprints = HashMap::new();
     let listed = benchmarks.iter().map(|benchmark| protocol::Benchmark {
         name: benchmark.name().to_owned(),
         file: benchmark.file.clone(),
         variant: benchmark.variant.clone(),
+        fingerprint: (fingerprints.entry(benchmark.location))
+            .or_insert_with(|| fingerprint::of_call_at(benchmark.location))
+            .clone(),
+        source: None,
     });
     engine.send(&FromWorker::Catalog(Catalog { benchmarks: listed.collect(), ..Catalog::default() }));
     while let Some(FromEngine::Start { name, .. }) = engine.receive() {
@@ -81,10 +88,27 @@ impl Engine {
 impl Driver for Engine {
     fn drive(&mut self, ready: Ready, sampler: &mut Sampler<'_>) {
         self.send(&FromWorker::Ready(ready));
-        while let Some(FromEngine::Sample { batch }) = self.receive() {
-            // With no sample, the benchmark's failure is the reply.
-            let Some(sample) = sampler(batch) else { return };
-            self.send(&FromWorker::Sample(sample));
+        clock::watch_scheduling();
+        loop {
+            let reply = match self.receive() {
+                // With no sample, the benchmark's failure is the reply.
+                Some(FromEngine::Sample { batch }) => sampler(batch).map(FromWorker::Sample),
+                Some(FromEngine::Trim) => Some(trim()),
+                _ => None,
+            };
+            let Some(reply) = reply else { return };
+            self.send(&reply);
         }
     }
+}
+
+/// glibc keeps freed memory, where the next call could use it unseen.
+fn trim() -> FromWorker {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    #[allow(unsafe_code, reason = "the process's allocator has no safe interface for this")]
+    // SAFETY: it takes no pointer, is thread-safe, and releases only pages that are free.
+    unsafe {
+        nix::libc::malloc_trim(0);
+    }
+    FromWorker::Trimmed
 }

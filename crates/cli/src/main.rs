@@ -1,9 +1,11 @@
 //! The `photofinish` program: arguments and terminal output.
 
+mod calibrate;
 mod compare;
 mod data_dir;
 mod demo;
 mod files;
+mod local;
 mod progress;
 mod remote;
 mod serve;
@@ -30,10 +32,18 @@ enum Command {
     Repo(remote::RepoCommand),
     /// Measure two git revisions here, with no server
     Compare(compare::Args),
+    /// Compare a commit with itself, to find the smallest threshold that this machine can hold
+    Calibrate(calibrate::Args),
+    #[command(name = photofinish_engine::calibration::WORKER_COMMAND, hide = true)]
+    CalibrationWorker,
 }
 
 fn main() -> ExitCode {
     let command = Command::parse();
+    if matches!(command, Command::CalibrationWorker) {
+        // Before the runtime, whose threads are no part of the workload.
+        return calibrate::workload::serve();
+    }
     tracing_subscriber::fmt()
         .with_env_filter(
             EnvFilter::try_from_env("PHOTOFINISH_LOG").unwrap_or_else(|_| EnvFilter::new("warn,photofinish=info")),
@@ -52,6 +62,8 @@ fn main() -> ExitCode {
 async fn run(command: Command) -> anyhow::Result<ExitCode> {
     match command {
         Command::Compare(args) => return compare::run(args).await,
+        Command::Calibrate(args) => calibrate::run(args).await?,
+        Command::CalibrationWorker => {}
         Command::Demo(args) => demo::run(args).await?,
         Command::Serve(args) => serve::run(args).await?,
         Command::Runner(args) => remote::runner(args).await?,

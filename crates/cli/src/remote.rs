@@ -9,7 +9,7 @@ use photofinish_core::config::Label;
 use photofinish_core::ids::RepoName;
 
 use crate::data_dir::{self, ADMIN_TOKEN, RUNNER_TOKEN, SecretName};
-use crate::{files, print, signals, variable};
+use crate::{calibrate, files, print, signals, variable};
 
 const DEFAULT_URL: &str = "http://127.0.0.1:8080";
 const CONNECTION_HELP: &str =
@@ -62,6 +62,7 @@ pub async fn runner(args: RunnerArgs) -> anyhow::Result<()> {
         },
         work_dir: data_dir::create(&args.work_dir.map_or_else(data_dir::default_cache, Ok)?)?,
         once: args.once,
+        calibration: calibrate::runner_settings()?.filter(|_| !args.once),
     };
     tracing::info!(name = %runner.identity.runner, "waiting for jobs");
     Ok(runner.run(&signals::stop_token()?).await?)

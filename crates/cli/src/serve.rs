@@ -13,7 +13,7 @@ use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
 
 use crate::data_dir::{self, ADMIN_TOKEN, RUNNER_TOKEN, WEBHOOK_SECRET};
-use crate::{print, signals, variable};
+use crate::{calibrate, print, signals, variable};
 
 const GITHUB_API: &str = "https://api.github.com";
 
@@ -119,6 +119,7 @@ impl Service {
             },
             work_dir: self.data_dir.join("runner"),
             once: false,
+            calibration: calibrate::runner_settings()?,
         })
     }
 

@@ -1,5 +1,6 @@
 //! Turns Ctrl-C and SIGTERM into an orderly stop.
 
+use photofinish_engine::Cancel;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio_util::sync::CancellationToken;
 
@@ -21,4 +22,22 @@ pub fn stop_token() -> anyhow::Result<CancellationToken> {
         }
     });
     Ok(stop)
+}
+
+/// Runs blocking work, and cancels it when a signal comes.
+pub async fn until_interrupted<T: Send + 'static>(
+    work: impl FnOnce(&Cancel) -> anyhow::Result<T> + Send + 'static,
+) -> anyhow::Result<T> {
+    let (stop, cancel) = (stop_token()?, Cancel::default());
+    let mut work = tokio::task::spawn_blocking({
+        let cancel = cancel.clone();
+        move || work(&cancel)
+    });
+    let Some(done) = stop.run_until_cancelled(&mut work).await else {
+        cancel.raise();
+        // Waiting lets it end its processes and remove its checkouts.
+        let _ = work.await;
+        anyhow::bail!("interrupted");
+    };
+    done?
 }

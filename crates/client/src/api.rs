@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use photofinish_core::api::{
     AddRepository, AddedRepository, ComparisonView, ErrorBody, Heartbeat, Lease, LeaseRequest, Report,
+    RunnerCalibration,
 };
 use photofinish_core::ids::RepoName;
 use reqwest::{Method, RequestBuilder, Response, StatusCode};
@@ -88,6 +89,10 @@ impl Client {
     pub(crate) async fn report(&self, job: i64, report: &Report) -> Result<(), ClientError> {
         let request = self.request(Method::POST, &format!("/api/v1/jobs/{job}/report"));
         self.send(request.timeout(REPORT_LIMIT).json(report)).await.map(drop)
+    }
+
+    pub(crate) async fn add_calibration(&self, calibration: &RunnerCalibration) -> Result<(), ClientError> {
+        self.send(self.request(Method::POST, "/api/v1/calibrations").json(calibration)).await.map(drop)
     }
 
     fn request(&self, method: Method, path: &str) -> RequestBuilder {

@@ -1,13 +1,15 @@
-//! Holds a job's log and progress between heartbeats.
+//! Holds a job's log, progress and decided rows between heartbeats.
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use photofinish_core::api::{Heartbeat, LogChunk, MAX_LOG_BYTES};
+use photofinish_core::api::{Heartbeat, LogChunk, MAX_LOG_BYTES, RowChunk};
+use photofinish_core::comparison::Row;
 use photofinish_core::measurement::Progress;
 use photofinish_engine::Observer;
 
 /// Stays under the server's limit on a body even if every byte must be escaped.
 const MAX_CHUNK_BYTES: usize = 256 << 10;
+const MAX_CHUNK_ROWS: usize = 200;
 const CUT_NOTICE: &str = "\n[The log has reached its limit of 4 MiB, and ends here.]\n";
 
 #[derive(Default)]
@@ -19,6 +21,8 @@ struct State {
     acknowledged: usize,
     is_cut: bool,
     progress: Option<Progress>,
+    rows: Vec<Row>,
+    acknowledged_rows: usize,
 }
 
 impl JobLog {
@@ -27,14 +31,17 @@ impl JobLog {
         let unsent = &state.text[state.acknowledged..];
         let text = unsent[..unsent.floor_char_boundary(MAX_CHUNK_BYTES)].to_owned();
         let log = (!text.is_empty()).then_some(LogChunk { offset: state.acknowledged as u32, text });
-        Heartbeat { attempt, progress: state.progress.clone(), log }
+        let rows: Vec<Row> = state.rows[state.acknowledged_rows..].iter().take(MAX_CHUNK_ROWS).cloned().collect();
+        let decided = (!rows.is_empty()).then_some(RowChunk { offset: state.acknowledged_rows as u32, rows });
+        Heartbeat { attempt, progress: state.progress.clone(), log, decided }
     }
 
     /// True if more is waiting.
     pub fn acknowledge(&self, heartbeat: &Heartbeat) -> bool {
         let mut state = self.state();
         state.acknowledged += heartbeat.log.as_ref().map_or(0, |chunk| chunk.text.len());
-        state.acknowledged < state.text.len()
+        state.acknowledged_rows += heartbeat.decided.as_ref().map_or(0, |chunk| chunk.rows.len());
+        state.acknowledged < state.text.len() || state.acknowledged_rows < state.rows.len()
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
@@ -54,6 +61,10 @@ impl Observer for JobLog {
             state.text += CUT_NOTICE;
             state.is_cut = true;
         }
+    }
+
+    fn decided(&self, rows: Vec<Row>) {
+        self.state().rows.extend(rows);
     }
 
     fn progress(&self, progress: Progress) {

@@ -1,8 +1,10 @@
 //! The typed API client, and the runner that pulls jobs through it.
 
 mod api;
+mod calibrator;
 mod job_log;
 mod runner;
 
 pub use api::{Client, ClientError, is_loopback};
+pub use calibrator::CalibrationSettings;
 pub use runner::Runner;

@@ -12,6 +12,7 @@ use photofinish_git::Mirror;
 use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
 
+use crate::calibrator::{CalibrationSettings, Calibrator};
 use crate::job_log::JobLog;
 use crate::{Client, ClientError};
 
@@ -31,6 +32,8 @@ pub struct Runner {
     pub work_dir: PathBuf,
     /// Take one job at most, and wait no longer for it than a lease lasts.
     pub once: bool,
+    /// `None` if it is never to calibrate itself.
+    pub calibration: Option<CalibrationSettings>,
 }
 
 impl Runner {
@@ -38,6 +41,7 @@ impl Runner {
     pub async fn run(&self, stop: &CancellationToken) -> Result<(), ClientError> {
         let started = Instant::now();
         let mut has_warned = false;
+        let mut calibrator = Calibrator::new(self.calibration.as_ref(), &self.work_dir);
         let mut cards = tokio::task::spawn_blocking(gpu::find_cards).await.unwrap_or_default();
         let has_cards = !cards.is_empty();
         for card in &cards {
@@ -63,7 +67,9 @@ impl Runner {
                 claim.filter(|claim| matches!(&leased, Ok(Some(lease)) if claim.card.is_wanted_by(&lease.suite.needs)));
             match leased {
                 Ok(Some(lease)) => {
+                    calibrator.drop_work().await;
                     self.perform(Arc::new(lease), claim, has_cards, stop).await;
+                    calibrator.note_end_of_job();
                     if self.once {
                         break;
                     }
@@ -73,7 +79,10 @@ impl Runner {
                     tracing::info!("no job came");
                     break;
                 }
-                Ok(None) => has_warned = false,
+                Ok(None) => {
+                    has_warned = false;
+                    stop.run_until_cancelled(calibrator.on_idle(&self.client, &self.identity.runner)).await;
+                }
                 Err(error) if is_last_try || !error.is_temporary() => return Err(error),
                 Err(error) if !std::mem::replace(&mut has_warned, true) => {
                     tracing::warn!(%error, "cannot ask for a job; trying on")
@@ -82,6 +91,7 @@ impl Runner {
             }
             stop.run_until_cancelled(sleep(POLL)).await;
         }
+        calibrator.drop_work().await;
         Ok(())
     }
 

@@ -3,8 +3,8 @@
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
-use crate::comparison::{Comparison, Revision};
-use crate::config::Label;
+use crate::comparison::{Comparison, Revision, Row};
+use crate::config::{Label, Threshold};
 use crate::gate::Gate;
 use crate::ids::{Commit, RepoName, Sha};
 use crate::measurement::{Measurement, Problem, Progress};
@@ -123,7 +123,7 @@ pub struct ComparisonView {
     pub head: Revision,
     /// Set once every job has ended.
     pub comparison: Option<Comparison>,
-    /// The suites that have ended, while others have not.
+    /// The rows that are decided, while a job has not ended.
     pub partial: Option<Comparison>,
     pub jobs: Vec<Job>,
     pub commits: Vec<MeasuredCommit>,
@@ -158,6 +158,9 @@ pub struct Job {
     pub gives_up_at: Option<DateTime<Utc>>,
     pub attempt: i32,
     pub runner: Option<String>,
+    /// That runner's newest calibration from before the job.
+    #[serde(default)]
+    pub calibration: Option<RunnerCalibration>,
     pub progress: Option<Progress>,
     /// The end of the log. The whole is at `/repos/{owner}/{name}/jobs/{id}/log`.
     pub log: String,
@@ -191,6 +194,31 @@ pub struct Heartbeat {
     pub attempt: i32,
     pub progress: Option<Progress>,
     pub log: Option<LogChunk>,
+    #[serde(default)]
+    pub decided: Option<RowChunk>,
+}
+
+/// Rows that have been decided. `offset` counts those before them.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct RowChunk {
+    pub offset: u32,
+    pub rows: Vec<Row>,
+}
+
+/// What an idle runner has found on the built-in workload.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct RunnerCalibration {
+    pub runner: Label,
+    pub testbed: String,
+    /// The smallest that it held; `None` if it held none.
+    pub threshold: Option<Threshold>,
+    pub measured_at: DateTime<Utc>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct CalibrationList {
+    /// The newest of each runner.
+    pub calibrations: Vec<RunnerCalibration>,
 }
 
 /// `offset` counts the bytes before this chunk, so that sending it twice does no harm.

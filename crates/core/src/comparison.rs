@@ -5,10 +5,11 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use crate::config::Threshold;
+use crate::evidence::MEMORY_RESOLUTION;
 use crate::gate::Gate;
 use crate::ids::Sha;
-use crate::measurement::{Better, Method, Problem, TIME};
-use crate::verdict::Status;
+use crate::measurement::{Better, Method, PEAK_MEMORY, Problem, TIME};
+use crate::verdict::{Statistic, Status};
 use crate::{display, stats, text};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -75,6 +76,24 @@ pub struct Row {
     pub log: Option<String>,
     pub base_is_broken: bool,
     pub other_metrics: Vec<OtherMetric>,
+    /// What `speedup`, `base` and `head` are of.
+    #[serde(default)]
+    pub statistic: Statistic,
+    /// Set where a rule gives this row a threshold of its own.
+    #[serde(default)]
+    pub threshold: Option<Threshold>,
+    /// Its name on base, where the config joins two names.
+    #[serde(default)]
+    pub renamed_from: Option<String>,
+    /// The benchmark's own function differs between the sides.
+    #[serde(default)]
+    pub function_changed: bool,
+    /// It is new, and was also run against base's library.
+    #[serde(default)]
+    pub borrowed: bool,
+    /// Both sides' calls ran at once on one core.
+    #[serde(default)]
+    pub shared_core: bool,
 }
 
 /// A metric that is shown beside the gated one.
@@ -153,9 +172,27 @@ impl Row {
         self.status == Status::Skipped && self.base.is_some()
     }
 
-    /// The name, and the metric where that is not time.
+    /// The name, and what is judged where that is not the median time.
     pub fn title(&self) -> String {
-        if self.metric == TIME { self.name.clone() } else { format!("{} ({})", self.name, self.metric) }
+        match (self.metric.as_str(), self.statistic) {
+            (TIME, Statistic::Median) => self.name.clone(),
+            (TIME, Statistic::Mean) => format!("{} (mean)", self.name),
+            (metric, _) => format!("{} ({metric})", self.name),
+        }
+    }
+
+    /// What a reader must know to take the figure rightly.
+    pub fn remarks(&self) -> Vec<String> {
+        let when = |applies: bool, remark: &str| applies.then(|| remark.to_owned());
+        [
+            when(self.function_changed, "the benchmark's own function changed"),
+            when(self.borrowed, "new, and run against base's library too"),
+            self.renamed_from.as_ref().map(|name| format!("renamed from {name}")),
+            self.threshold.filter(|_| self.pairs > 0).map(|threshold| format!("threshold {threshold}")),
+        ]
+        .into_iter()
+        .flatten()
+        .collect()
     }
 
     /// A value of this row's metric, or a dash.
@@ -165,6 +202,16 @@ impl Row {
 
     fn size_of_change(&self) -> f64 {
         self.speedup.map_or(0.0, |speedup| speedup.ln().abs())
+    }
+}
+
+impl OtherMetric {
+    /// `2.1`, or `2.1 → 2.4`. `None` for a peak of memory that is too small to be told from none.
+    pub fn values(&self) -> Option<String> {
+        let values = || [self.base, self.head].into_iter().flatten();
+        let mut shown: Vec<String> = values().map(|value| display::quantity(value, &self.unit)).collect();
+        shown.dedup();
+        (self.name != PEAK_MEMORY || values().any(|bytes| bytes >= MEMORY_RESOLUTION)).then(|| shown.join(" → "))
     }
 }
 

@@ -2,14 +2,17 @@
 //! page, the API, the terminal and GitHub all get their figures from the same functions.
 
 pub mod api;
+pub mod calibration;
 pub mod comparison;
 pub mod config;
 pub mod display;
+pub mod evidence;
 pub mod gate;
 pub mod ids;
 pub mod judge;
 pub mod measurement;
 pub mod plan;
+pub mod policy;
 pub mod report;
 pub mod stats;
 pub mod text;

@@ -9,6 +9,8 @@ use crate::stats;
 
 /// The metric that every benchmark has.
 pub const TIME: &str = "time";
+/// How far resident memory grows during one call.
+pub const PEAK_MEMORY: &str = "peak_memory";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -102,6 +104,19 @@ pub struct BenchmarkRun {
     pub variant: Option<Variant>,
     #[serde(default)]
     pub method: Method,
+    #[serde(default)]
+    pub details: Details,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Details {
+    /// Changes when the benchmark's own function does.
+    pub fingerprint: Option<String>,
+    /// On base: it is head's new benchmark, run against base's library.
+    pub borrowed: bool,
+    /// Some of its pairs ran both calls at once on one core.
+    pub shared_core: bool,
 }
 
 /// Benchmarks of one group do the same work in different ways. The first is the reference.
@@ -159,11 +174,16 @@ pub struct Metric {
     pub gated: bool,
     /// Raw samples by the number of their pair.
     pub samples: BTreeMap<u16, Vec<f64>>,
+    /// Times without the waits for a core. Where both sides have them, they are judged in place of
+    /// `samples`. They are never shown.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub steady: BTreeMap<u16, Vec<f64>>,
 }
 
 impl Metric {
     pub fn new(name: &str, unit: &str, better: Better) -> Self {
-        Self { name: name.to_owned(), unit: unit.to_owned(), better, gated: name == TIME, samples: BTreeMap::new() }
+        let (samples, steady) = Default::default();
+        Self { name: name.to_owned(), unit: unit.to_owned(), better, gated: name == TIME, samples, steady }
     }
 
     pub fn time() -> Self {
@@ -180,6 +200,10 @@ impl Metric {
         stats::median(self.samples.values().flatten().copied())
     }
 
+    pub fn mean(&self) -> Option<f64> {
+        stats::mean(self.samples.values().flatten().copied())
+    }
+
     /// The speedup of the medians, in each pair that both sides completed.
     pub fn pair_speedups(base: &Self, head: &Self) -> Vec<f64> {
         let median = |samples: &Vec<f64>| stats::median(samples.iter().copied()).filter(|median| *median > 0.0);
@@ -192,7 +216,8 @@ impl Metric {
 
 impl BenchmarkRun {
     pub fn new(name: String, file: Option<String>) -> Self {
-        Self { name, file, outcome: Outcome::Ok, metrics: Vec::new(), variant: None, method: Method::Lockstep }
+        let (metrics, variant, method, details) = Default::default();
+        Self { name, file, outcome: Outcome::Ok, metrics, variant, method, details }
     }
 
     pub fn metric(&self, name: &str) -> Option<&Metric> {
@@ -201,11 +226,19 @@ impl BenchmarkRun {
 
     /// Adds one pair's values to the metric that is named like `metric`.
     pub fn record(&mut self, metric: Metric, pair: u16, values: Vec<f64>) {
+        self.metric_like(metric).samples.insert(pair, values);
+    }
+
+    pub fn record_steady_times(&mut self, pair: u16, values: Vec<f64>) {
+        self.metric_like(Metric::time()).steady.insert(pair, values);
+    }
+
+    fn metric_like(&mut self, metric: Metric) -> &mut Metric {
         let index = self.metrics.iter().position(|known| known.name == metric.name).unwrap_or(self.metrics.len());
         if index == self.metrics.len() {
             self.metrics.push(metric);
         }
-        self.metrics[index].samples.insert(pair, values);
+        &mut self.metrics[index]
     }
 }
 

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::config::{
     self, Config, ExtraInfo, FileError, Filter, Harness, Label, ShellCommand, Suite, Threshold, TimeLimit,
 };
+use crate::policy::Policy;
 
 /// A commit's config: `None` where it has no file.
 pub type SideConfig = Option<Result<Config, FileError>>;
@@ -40,6 +41,14 @@ pub struct SuitePlan {
     pub variants: Option<Label>,
     #[serde(default)]
     pub extra_info: BTreeMap<String, ExtraInfo>,
+    #[serde(default)]
+    pub policy: Policy,
+}
+
+impl SuitePlan {
+    pub fn threshold_of(&self, benchmark: &str) -> Threshold {
+        self.policy.threshold(benchmark).unwrap_or(self.threshold)
+    }
 }
 
 /// How one side builds and runs a suite.
@@ -101,6 +110,14 @@ impl Plan {
                 runner_wait: suite.runner_wait,
                 variants: suite.variants.clone(),
                 extra_info: suite.extra_info.clone(),
+                policy: Policy {
+                    memory_threshold: suite.memory_threshold,
+                    rules: suite.rules(),
+                    // The pull request that renames a benchmark is the one that can say so.
+                    renamed: ([suite].into_iter().chain(head_suites.iter().filter(|head| head.name() == suite.name())))
+                        .flat_map(|suite| suite.renamed.clone())
+                        .collect(),
+                },
             })
             .collect();
         Ok(Self { threshold: base.threshold, suites, note })

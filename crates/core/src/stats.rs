@@ -9,30 +9,42 @@ pub fn median(values: impl IntoIterator<Item = f64>) -> Option<f64> {
     Some(lower.midpoint(*upper))
 }
 
-pub fn geometric_mean(values: &[f64]) -> Option<f64> {
-    (!values.is_empty()).then(|| (values.iter().map(|value| value.ln()).sum::<f64>() / values.len() as f64).exp())
+pub fn mean(values: impl IntoIterator<Item = f64>) -> Option<f64> {
+    let (sum, count) = values.into_iter().fold((0.0, 0.0), |(sum, count), value| (sum + value, count + 1.0));
+    (count > 0.0).then(|| sum / count)
 }
 
-/// The 20% trimmed mean, with Tukey and McLaughlin's interval from the winsorised variance.
+pub fn geometric_mean(values: &[f64]) -> Option<f64> {
+    mean(values.iter().map(|value| value.ln())).map(f64::exp)
+}
+
+/// A trimmed mean, with Tukey and McLaughlin's interval from the winsorised variance.
 #[derive(Clone, Copy, Debug)]
 pub struct TrimmedMean {
     pub estimate: f64,
-    standard_error: f64,
+    /// Not a number where there is one value.
+    pub standard_error: f64,
     degrees_of_freedom: f64,
 }
 
 impl TrimmedMean {
+    /// Leaves out a fifth of the values at each end.
     pub fn of(values: impl IntoIterator<Item = f64>) -> Option<Self> {
+        let values: Vec<f64> = values.into_iter().collect();
+        Self::without(values.len() / 5, values)
+    }
+
+    /// Leaves out `cut` values at each end. With none, it is the ordinary mean and Student's interval.
+    pub fn without(cut: usize, values: impl IntoIterator<Item = f64>) -> Option<Self> {
         let sorted = sorted(values);
-        let cut = sorted.len() / 5;
-        let kept = &sorted[cut..sorted.len() - cut];
+        let kept = sorted.get(cut..sorted.len().checked_sub(cut)?)?;
         let (lowest, highest) = (*kept.first()?, *kept.last()?);
-        let winsorised: Vec<f64> = sorted.iter().map(|value| value.max(lowest).min(highest)).collect();
-        let centre = winsorised.iter().sum::<f64>() / winsorised.len() as f64;
-        let squares: f64 = winsorised.iter().map(|value| (value - centre).powi(2)).sum();
+        let winsorised = || sorted.iter().map(|value| value.max(lowest).min(highest));
+        let centre = mean(winsorised())?;
+        let squares: f64 = winsorised().map(|value| (value - centre).powi(2)).sum();
         let count = kept.len() as f64;
         Some(Self {
-            estimate: kept.iter().sum::<f64>() / count,
+            estimate: mean(kept.iter().copied())?,
             standard_error: (squares / (count * (count - 1.0))).sqrt(),
             degrees_of_freedom: count - 1.0,
         })
@@ -40,9 +52,18 @@ impl TrimmedMean {
 
     /// The two-sided interval that misses with probability `alpha`. One value has none.
     pub fn interval(&self, alpha: f64) -> Option<(f64, f64)> {
-        let student = StudentsT::new(0.0, 1.0, self.degrees_of_freedom).ok()?;
-        let margin = student.inverse_cdf(1.0 - alpha / 2.0) * self.standard_error;
+        let margin = self.student()?.inverse_cdf(1.0 - alpha / 2.0) * self.standard_error;
         Some((self.estimate - margin, self.estimate + margin))
+    }
+
+    /// Whether that interval leaves zero out.
+    pub fn differs_from_zero(&self, alpha: f64) -> bool {
+        let t = self.estimate.abs() / self.standard_error;
+        !t.is_nan() && self.student().is_some_and(|student| t.is_infinite() || 2.0 * student.sf(t) < alpha)
+    }
+
+    fn student(&self) -> Option<StudentsT> {
+        StudentsT::new(0.0, 1.0, self.degrees_of_freedom).ok()
     }
 }
 

@@ -1,9 +1,10 @@
 //! One side over a whole job: its successive workers, and what they have found.
 
 use std::collections::HashMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use photofinish_core::measurement::{BenchmarkRun, Method, Outcome, Problem, Run, Side, Variant};
+use photofinish_core::config::Filter;
+use photofinish_core::measurement::{BenchmarkRun, Details, Method, Outcome, Problem, Run, Side, Variant};
 use photofinish_core::plan::Commands;
 use photofinish_core::text::{self, one_line};
 use photofinish_protocol::{Catalog, FromEngine, Unavailable};
@@ -18,6 +19,16 @@ use crate::{EngineError, Job, io_error};
 const MAX_BENCHMARKS: usize = 20_000;
 const MAX_NAME_CHARS: usize = 2000;
 
+/// How a process's start went, from the best to the worst.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Start {
+    /// With the number of groups that it could not list.
+    Listed {
+        unavailable: usize,
+    },
+    Failed,
+}
+
 pub(crate) struct Contender<'a> {
     job: Job<'a>,
     pub side: Side,
@@ -29,6 +40,10 @@ pub(crate) struct Contender<'a> {
     index: HashMap<String, (usize, String)>,
     unavailable: Vec<Unavailable>,
     is_listed: bool,
+    /// The files that hold the benchmarks, where those can be lent to the other side.
+    sources: HashMap<String, PathBuf>,
+    /// Failures and skips that wait for a second try.
+    doubts: HashMap<String, Outcome>,
 }
 
 impl<'a> Contender<'a> {
@@ -45,6 +60,8 @@ impl<'a> Contender<'a> {
             index: HashMap::new(),
             unavailable: Vec::new(),
             is_listed: false,
+            sources: HashMap::new(),
+            doubts: HashMap::new(),
         })
     }
 
@@ -90,6 +107,7 @@ impl<'a> Contender<'a> {
                 self.list(catalog).err()
             }
             Err(Fault::Lost(reason)) => Some(reason),
+            Err(Fault::Overdue | Fault::CutOff) => Some("it did not answer".to_owned()),
             Err(Fault::Cancelled) => return Err(EngineError::Cancelled),
         };
         if let Some(reason) = failure {
@@ -120,11 +138,16 @@ impl<'a> Contender<'a> {
         Some(Entrant::new(self.worker.as_mut()?, start))
     }
 
-    /// Keeps the samples, if they belong to a pair, and returns what became of the benchmark.
-    /// [`settle`](Self::settle) makes that final.
-    pub fn record(&mut self, name: &str, pair: Option<u16>, mut result: PairResult) -> Result<Outcome, EngineError> {
+    /// Keeps the samples, if they belong to a pair, and returns what became of the benchmark, unless
+    /// the budget cut it off. [`settle`](Self::settle) makes that final.
+    pub fn record(
+        &mut self,
+        name: &str,
+        pair: Option<u16>,
+        mut result: PairResult,
+    ) -> Result<Option<Outcome>, EngineError> {
         self.refuse_foreign_code(&result.origins)?;
-        Ok(match (result.ending.take(), self.benchmark_mut(name)) {
+        Ok(Some(match (result.ending.take(), self.benchmark_mut(name)) {
             (Some(Ending::Finished(metrics)), Some(benchmark)) => {
                 if let Some(pair) = pair {
                     results::record(benchmark, pair, result, &metrics);
@@ -134,11 +157,29 @@ impl<'a> Contender<'a> {
             (Some(Ending::Skipped(reason)), _) => outcome(false, &reason, ""),
             (Some(Ending::Failed { reason, details }), _) => outcome(true, &reason, &details),
             (Some(Ending::Lost { reason, .. }), _) => Outcome::Failed(self.lose_worker(reason)),
-            _ => Outcome::Ok,
-        })
+            _ => {
+                self.worker = None;
+                return Ok(None);
+            }
+        }))
+    }
+
+    /// Holds an outcome back until the benchmark has been tried again.
+    pub fn doubt(&mut self, name: &str, outcome: Outcome) {
+        self.doubts.insert(name.to_owned(), outcome);
+    }
+
+    pub fn is_in_doubt(&self, name: &str) -> bool {
+        self.doubts.contains_key(name)
+    }
+
+    /// A failure stands if the budget left no time for its second try.
+    pub fn settle_doubts(&mut self) {
+        std::mem::take(&mut self.doubts).into_iter().for_each(|(name, outcome)| self.settle(&name, outcome));
     }
 
     pub fn settle(&mut self, name: &str, outcome: Outcome) {
+        self.doubts.remove(name);
         if let Outcome::Failed(problem) = &outcome {
             self.job.note(format!("{name} failed on {}: {}\n{}", self.side, problem.message, problem.log).trim_end());
         }
@@ -149,9 +190,37 @@ impl<'a> Contender<'a> {
         self.benchmark_mut(name).into_iter().for_each(|benchmark| benchmark.method = Method::Rounds);
     }
 
-    /// How badly the last start went: the groups that it could not list, or all if it failed.
-    pub fn start_troubles(&self) -> usize {
-        if self.is_usable() { self.unavailable.len() } else { usize::MAX }
+    pub fn last_start(&self) -> Start {
+        if self.is_usable() { Start::Listed { unavailable: self.unavailable.len() } } else { Start::Failed }
+    }
+
+    /// Lets a renamed benchmark be found by head's name for it.
+    pub fn answer_to(&mut self, name: &str, old_name: &str) {
+        if let Some(entry) = self.index.get(old_name).cloned() {
+            self.index.insert(name.to_owned(), entry);
+        }
+    }
+
+    pub fn source(&self, name: &str) -> Option<&Path> {
+        self.sources.get(name).map(PathBuf::as_path)
+    }
+
+    pub fn can_borrow_from(&self, other: &Self) -> bool {
+        self.is_usable() && self.commands.harness == other.commands.harness
+    }
+
+    /// Lists one of head's new benchmarks, which this side can run while head's files lie over its own.
+    pub fn borrow(&mut self, new: &BenchmarkRun) {
+        let details = Details { borrowed: true, ..Details::default() };
+        self.add(new.name.clone(), BenchmarkRun { details, ..BenchmarkRun::new(new.name.clone(), new.file.clone()) });
+    }
+
+    /// If head's files kept this side from starting, that is their failure, and not its own.
+    pub fn stop_borrowing(&mut self) {
+        if let Some(problem) = self.run.problem.take() {
+            let borrowed = self.run.benchmarks.iter_mut().filter(|benchmark| benchmark.details.borrowed);
+            borrowed.for_each(|benchmark| benchmark.outcome = Outcome::Failed(problem.clone()));
+        }
     }
 
     pub fn has_broken_group(&self) -> bool {
@@ -203,9 +272,14 @@ impl<'a> Contender<'a> {
         let mut selected = 0;
         for benchmark in catalog.benchmarks {
             let name = self.shown_name(&benchmark.name);
-            if self.job.plan.filter.as_ref().is_some_and(|filter| !filter.matches(&name)) {
+            let new_name = self.job.plan.policy.new_name(&name).filter(|_| self.side == Side::Base);
+            let is_wanted = |filter: &Filter| filter.matches(&name) || new_name.is_some_and(|new| filter.matches(&new));
+            if !self.job.plan.filter.as_ref().is_none_or(is_wanted) {
                 continue;
             }
+            self.sources.extend(benchmark.source.map(|source| (name.clone(), source.into())));
+            let details =
+                Details { fingerprint: benchmark.fingerprint.map(|text| one_line(&text, 100)), ..Details::default() };
             selected += 1;
             let file = benchmark.file.map(|file| one_line(&self.shown_name(&file), 500));
             let variant = benchmark.variant.map(|variant| Variant {
@@ -216,7 +290,9 @@ impl<'a> Contender<'a> {
                 format!("it has more than the limit of {MAX_BENCHMARKS} benchmarks; set a filter")
             } else if name.is_empty() || name.chars().count() > MAX_NAME_CHARS {
                 format!("a benchmark's name takes 1 to {MAX_NAME_CHARS} characters: {:?}", text::shorten(&name, 80))
-            } else if self.add(benchmark.name, BenchmarkRun { variant, ..BenchmarkRun::new(name.clone(), file) }) {
+            } else if self
+                .add(benchmark.name, BenchmarkRun { variant, details, ..BenchmarkRun::new(name.clone(), file) })
+            {
                 continue;
             } else {
                 format!("two benchmarks are named {name:?}")

@@ -11,12 +11,14 @@ const SIGNS: [&str; 8] =
 pub(crate) struct Setback<'a> {
     pub side: Side,
     pub outcome: &'a Outcome,
-    pub pair: u16,
+    pub is_first_try: bool,
     /// It got through its set-up.
     pub was_ready: bool,
     pub hung: bool,
     /// The other side has this benchmark, and got through its set-up.
     pub other_was_ready: bool,
+    /// It is head's new benchmark on base, where a failure is to be expected.
+    pub is_borrowed: bool,
 }
 
 impl Setback<'_> {
@@ -27,8 +29,9 @@ impl Setback<'_> {
             Outcome::Ok => false,
             Outcome::Skipped { .. } => self.other_was_ready,
             Outcome::Failed(_) if self.hung && self.was_ready => false,
+            Outcome::Failed(problem) if self.is_borrowed => shows_a_sign(problem),
             Outcome::Failed(problem) => {
-                self.side == Side::Base || (self.pair == 0 && !self.was_ready) || shows_a_sign(problem)
+                self.side == Side::Base || (self.is_first_try && !self.was_ready) || shows_a_sign(problem)
             }
         }
     }

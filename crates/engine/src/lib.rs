@@ -1,12 +1,15 @@
 //! Sets a suite up on two commits, and measures them in lockstep. It knows no HTTP and no SQL, so
 //! `photofinish compare` and a runner get the same result from it.
 
+pub mod calibration;
 mod contender;
 mod crowding;
 pub mod gpu;
 mod harness;
 mod lockstep;
 mod machine;
+mod overlay;
+mod procfs;
 mod results;
 mod schedule;
 mod setup;
@@ -15,14 +18,17 @@ mod workspace;
 
 use std::io;
 
+use photofinish_core::calibration::Calibration;
+use photofinish_core::comparison::Row;
 use photofinish_core::config::ExtraInfo;
-use photofinish_core::measurement::{Measurement, Progress, Run, Side};
+use photofinish_core::measurement::{Measurement, Outcome, Progress, Run, Side};
 use photofinish_core::plan::SuitePlan;
 pub use photofinish_launcher::Cancel;
 pub use workspace::Workspace;
 
 use crate::contender::Contender;
 use crate::gpu::Access;
+use crate::schedule::Goal;
 
 /// Trouble that is not the fault of either commit. What is their fault is in the [`Measurement`].
 #[derive(Debug, thiserror::Error)]
@@ -56,6 +62,9 @@ pub trait Observer {
     fn log(&self, lines: &str);
     fn progress(&self, progress: Progress);
 
+    /// One benchmark's rows, once it needs no further pair.
+    fn decided(&self, _rows: Vec<Row>) {}
+
     fn warn(&self, message: &str) {
         self.log(&format!("warning: {message}\n"));
     }
@@ -74,6 +83,28 @@ pub struct Job<'a> {
 impl Job<'_> {
     /// Sets both checkouts up and measures them.
     pub fn measure(self) -> Result<Measurement, EngineError> {
+        self.run(Goal::Verdicts)
+    }
+
+    /// For two checkouts of one commit. No benchmark is stopped early.
+    pub fn calibrate(self) -> Result<Calibration, EngineError> {
+        let measurement = self.run(Goal::Calibration)?;
+        let runs = || measurement.base.iter().chain([&measurement.head]);
+        let failure = runs().flat_map(|run| &run.benchmarks).find_map(|benchmark| match &benchmark.outcome {
+            Outcome::Failed(problem) => {
+                Some(format!("{} failed: {}\n{}", benchmark.name, problem.message, problem.log))
+            }
+            _ => None,
+        });
+        let problem =
+            runs().find_map(|run| run.problem.as_ref()).map(|problem| format!("{}\n{}", problem.message, problem.log));
+        match (problem.or(failure), Calibration::of(&measurement, &self.plan.policy)) {
+            (None, Some(calibration)) => Ok(calibration),
+            (cause, _) => Err(EngineError::Unmeasurable(cause.unwrap_or_else(|| "no benchmark ran".to_owned()))),
+        }
+    }
+
+    fn run(self, goal: Goal) -> Result<Measurement, EngineError> {
         let Some(head) = &self.plan.head else {
             return Err(EngineError::Unmeasurable(photofinish_core::judge::dropped().message));
         };
@@ -84,7 +115,7 @@ impl Job<'_> {
             _ => None,
         };
         if head.is_usable() {
-            schedule::run(self, base.as_mut(), &mut head)?;
+            schedule::run(self, goal, base.as_mut(), &mut head)?;
         }
         if head.is_usable() {
             self.note_unused_settings(head.run());
@@ -98,6 +129,13 @@ impl Job<'_> {
             let metric = if *meaning == ExtraInfo::Bytes { "throughput" } else { key };
             if head.benchmarks.iter().all(|benchmark| benchmark.metric(metric).is_none()) {
                 self.observer.warn(&format!("no benchmark on head has {key:?} in its extra_info"));
+            }
+        }
+        // A filter may be why a rule meets nothing.
+        for rule in self.plan.policy.rules.iter().filter(|_| self.plan.filter.is_none()) {
+            if !head.benchmarks.iter().any(|benchmark| rule.pattern().matches(&benchmark.name)) {
+                self.observer
+                    .warn(&format!("no benchmark on head matches the rule for {:?}", rule.pattern().to_string()));
             }
         }
         if let (Some(name), true) =

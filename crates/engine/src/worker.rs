@@ -23,8 +23,18 @@ const GRACE: Duration = Duration::from_secs(10);
 
 pub(crate) enum Fault {
     Cancelled,
-    /// The worker died, hung or broke the protocol. It is of no further use.
+    /// The worker died, or broke the protocol. It is of no further use.
     Lost(String),
+    /// It gave no answer within [`Limit::patience`].
+    Overdue,
+    CutOff,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Limit {
+    pub patience: Duration,
+    /// The end of the budget.
+    pub cutoff: Option<Instant>,
 }
 
 impl From<io::Error> for Fault {
@@ -40,6 +50,7 @@ pub(crate) struct Worker {
     connection: Option<BufReader<UnixStream>>,
     /// The process that connected, which may be a descendant of the one we started.
     pub pid: i32,
+    capabilities: Vec<String>,
     cancel: Cancel,
 }
 
@@ -56,6 +67,7 @@ impl Worker {
             listener,
             connection: None,
             pid: 0,
+            capabilities: Vec::new(),
             cancel: cancel.clone(),
         })
     }
@@ -72,32 +84,53 @@ impl Worker {
         self.connection = Some(BufReader::new(stream));
         // Importing a large project takes longer than any one call should.
         let limit = step_limit.duration().max(TimeLimit::minutes::<5>().duration()).min(connect_limit.duration());
-        let overdue = || format!("it did not list its benchmarks within {} s", limit.as_secs());
-        match self.receive(limit, overdue)? {
-            FromWorker::Hello { version: protocol::VERSION, .. } => {}
+        let overdue = |fault| match fault {
+            Fault::Overdue => Fault::Lost(format!("it did not list its benchmarks within {} s", limit.as_secs())),
+            fault => fault,
+        };
+        let limit = Limit { patience: limit, cutoff: None };
+        match self.receive(limit).map_err(overdue)? {
+            FromWorker::Hello { version: protocol::VERSION, capabilities } => self.capabilities = capabilities,
             FromWorker::Hello { version, .. } => {
                 let ours = protocol::VERSION;
                 return Err(Fault::Lost(format!(
                     "it speaks worker protocol {version}, and this Photofinish speaks {ours}"
                 )));
             }
-            other => return Err(unexpected(&other)),
+            other => return Err(Fault::Lost(out_of_turn(&other))),
         }
-        let reply = self.receive(limit, overdue)?;
+        let reply = self.receive(limit).map_err(overdue)?;
         self.tree.stop();
         match reply {
             FromWorker::Catalog(catalog) => Ok(catalog),
-            other => Err(unexpected(&other)),
+            other => Err(Fault::Lost(out_of_turn(&other))),
         }
     }
 
-    /// Lets the worker run for one request. While it is stopped, its background threads cannot slow
-    /// the other side.
-    pub fn ask(&mut self, request: &FromEngine, limit: TimeLimit) -> Result<FromWorker, Fault> {
+    pub fn can(&self, capability: &str) -> bool {
+        self.capabilities.iter().any(|own| own == capability)
+    }
+
+    /// Lets the worker run. [`reply`](Self::reply) must follow.
+    pub fn request(&mut self, request: &FromEngine) {
         self.tree.resume();
         self.send(request);
-        let reply =
-            self.receive(limit.duration(), || format!("it hung: no answer within the suite's timeout of {limit}"));
+    }
+
+    pub fn replies_within(&mut self, time: Duration) -> bool {
+        let Some(connection) = &mut self.connection else { return true };
+        let started = Instant::now();
+        while connection.fill_buf().is_err_and(|error| is_pause(&error)) {
+            if started.elapsed() + POLL / 2 >= time {
+                return false;
+            }
+        }
+        true
+    }
+
+    /// Stops the worker again, so that its background threads cannot slow the other side.
+    pub fn reply(&mut self, limit: Limit) -> Result<FromWorker, Fault> {
+        let reply = self.receive(limit);
         self.tree.stop();
         reply
     }
@@ -153,7 +186,7 @@ impl Worker {
         }
     }
 
-    fn receive(&mut self, limit: Duration, overdue: impl Fn() -> String) -> Result<FromWorker, Fault> {
+    fn receive(&mut self, limit: Limit) -> Result<FromWorker, Fault> {
         let mut line = Vec::new();
         let mut waited = Duration::ZERO;
         loop {
@@ -167,7 +200,7 @@ impl Worker {
                 Ok(_) if line.len() == protocol::MAX_MESSAGE_BYTES => {
                     return Err(Fault::Lost("it sent a message longer than the limit of 16 MiB".to_owned()));
                 }
-                Err(error) if matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::TimedOut) => {}
+                Err(error) if is_pause(&error) => {}
                 Ok(_) | Err(_) => return Err(self.death()),
             }
             // A child of a dead worker may still hold the socket open.
@@ -176,8 +209,11 @@ impl Worker {
             }
             // Counted, not read from a clock: time for which we were suspended is no hang.
             waited += POLL;
-            if waited >= limit {
-                return Err(Fault::Lost(overdue()));
+            if waited >= limit.patience {
+                return Err(Fault::Overdue);
+            }
+            if limit.cutoff.is_some_and(|cutoff| Instant::now() + POLL > cutoff) {
+                return Err(Fault::CutOff);
             }
         }
         serde_json::from_slice(&line).map_err(|error| {
@@ -197,7 +233,11 @@ impl Worker {
     }
 }
 
-pub(crate) fn unexpected(message: &FromWorker) -> Fault {
+fn is_pause(error: &io::Error) -> bool {
+    matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::TimedOut | ErrorKind::Interrupted)
+}
+
+pub(crate) fn out_of_turn(message: &FromWorker) -> String {
     let message = serde_json::to_string(message).unwrap_or_default();
-    Fault::Lost(format!("it sent a message out of turn: {}", text::shorten(&message, 100)))
+    format!("it sent a message out of turn: {}", text::shorten(&message, 100))
 }

@@ -35,6 +35,16 @@ impl Workspace {
         Ok(workspace)
     }
 
+    /// Gives each side an empty directory, for a workload that needs no files.
+    pub fn empty(parent: &Path) -> Result<Self, EngineError> {
+        let create = || {
+            let workspace = Self::create(parent)?;
+            Side::BOTH.into_iter().try_for_each(|side| fs::create_dir(workspace.checkout(side)))?;
+            Ok(workspace)
+        };
+        create().map_err(io_error(format!("make a directory in {}", parent.display())))
+    }
+
     fn create(parent: &Path) -> std::io::Result<Self> {
         fs::create_dir_all(parent)?;
         remove_abandoned(parent);
@@ -45,6 +55,7 @@ impl Workspace {
         for side in Side::BOTH {
             fs::create_dir(root.join(format!("{side}-tmp")))?;
         }
+        fs::create_dir(root.join("support"))?;
         let temporary = Some(std::env::temp_dir()).filter(|path| path.as_os_str().len() < 70);
         let sockets = tempfile::Builder::new().prefix("photofinish-").tempdir_in(temporary.unwrap_or("/tmp".into()))?;
         Ok(Self { root, sockets, source: None, _directory: directory, _lock: lock })

@@ -12,6 +12,10 @@ pub const VERSION: u32 = 1;
 pub const SOCKET_VARIABLE: &str = "PHOTOFINISH_WORKER_SOCKET";
 /// The longest line that the engine reads.
 pub const MAX_MESSAGE_BYTES: usize = 16 << 20;
+/// A capability: the worker answers [`FromEngine::Trim`].
+pub const CAN_TRIM: &str = "trim";
+/// A capability: both sides may be answering a request at the same time.
+pub const CAN_OVERLAP: &str = "overlap";
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
@@ -25,6 +29,8 @@ pub enum FromEngine {
     Sample {
         batch: u64,
     },
+    /// Give freed memory back to the system, so that the next call's peak can be seen.
+    Trim,
     /// Check the result and tear down.
     Finish,
     Exit,
@@ -42,6 +48,7 @@ pub enum FromWorker {
     Catalog(Catalog),
     Ready(Ready),
     Sample(Sample),
+    Trimmed,
     Finished {
         #[serde(default)]
         metrics: Vec<Metric>,
@@ -85,6 +92,12 @@ pub struct Benchmark {
     pub file: Option<String>,
     #[serde(default)]
     pub variant: Option<Variant>,
+    /// Changes when the benchmark's own function does, but not with its name.
+    #[serde(default)]
+    pub fingerprint: Option<String>,
+    /// The absolute path of a file that can be laid over base's checkout, to run a new benchmark there.
+    #[serde(default)]
+    pub source: Option<String>,
 }
 
 /// Benchmarks of one group do the same work in different ways. The first listed is the reference.
@@ -130,6 +143,19 @@ pub struct Sample {
     /// CPU time of the process's main thread.
     #[serde(default)]
     pub thread_cpu_ns: Option<u64>,
+    /// Left out unless `wall_ns` is the host's wall time, of work that runs on the CPU.
+    #[serde(default)]
+    pub scheduling: Option<Scheduling>,
+}
+
+/// What the kernel did with the process during a sample.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Scheduling {
+    /// The time that threads ran, and that they waited for a core, summed over the threads watched.
+    pub run_ns: u64,
+    pub wait_ns: u64,
+    /// How often any thread gave up its core: to sleep, or to wait for I/O or another thread.
+    pub sleeps: u64,
 }
 
 /// A further figure of a benchmark, such as a compression ratio.

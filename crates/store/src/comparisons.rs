@@ -6,7 +6,7 @@ use photofinish_core::ids::{Commit, Sha};
 use sqlx::PgConnection;
 
 use crate::columns::{from_json, from_optional_text, from_text};
-use crate::{RepositoryId, Result, Store, job_logs};
+use crate::{RepositoryId, Result, Store, calibrations, early_verdicts, job_logs};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct ComparisonId(pub i64);
@@ -87,7 +87,7 @@ impl Store {
     }
 }
 
-/// The comparison of the jobs that have ended, if any has.
+/// The comparison of the rows that are decided, if any is.
 pub(crate) async fn assemble(connection: &mut PgConnection, id: ComparisonId) -> Result<Option<Comparison>> {
     let suites = sqlx::query!(
         r#"select summary as "summary!",
@@ -95,9 +95,10 @@ pub(crate) async fn assemble(connection: &mut PgConnection, id: ComparisonId) ->
            from jobs j where comparison_id = $1 and summary is not null order by id"#,
         id.0,
     );
-    let verdicts: Vec<SuiteVerdict> = (suites.fetch_all(&mut *connection).await?.into_iter())
+    let mut verdicts: Vec<SuiteVerdict> = (suites.fetch_all(&mut *connection).await?.into_iter())
         .map(|suite| Ok(SuiteVerdict { summary: from_json(suite.summary)?, rows: from_json(suite.rows)? }))
         .collect::<Result<_>>()?;
+    verdicts.extend(early_verdicts::of_running_jobs(connection, id).await?);
     if verdicts.is_empty() {
         return Ok(None);
     }
@@ -129,6 +130,7 @@ async fn jobs(connection: &mut PgConnection, id: ComparisonId) -> Result<Vec<Job
             gives_up_at: row.gives_up_at,
             attempt: row.attempt,
             runner: row.runner,
+            calibration: calibrations::before_job(connection, row.id).await?,
             progress: row.progress.map(from_json).transpose()?,
             log: job_logs::tail(connection, row.id, row.attempt).await?,
         });

@@ -2,10 +2,12 @@
 //!
 //! Transactions lock in one order: repository, comparison, job, task.
 
+mod calibrations;
 mod cluster;
 mod columns;
 mod comparisons;
 mod deliveries;
+mod early_verdicts;
 mod job_logs;
 mod lists;
 mod outbox;

@@ -65,6 +65,9 @@ impl Store {
         if let (true, Some(chunk)) = (is_held, &heartbeat.log) {
             self.append_log(job, heartbeat.attempt, chunk).await?;
         }
+        if let (true, Some(chunk)) = (is_held, &heartbeat.decided) {
+            self.add_early_verdicts(job, heartbeat.attempt, chunk).await?;
+        }
         if is_held {
             self.note_busy_runner(job).await?;
         }
@@ -125,6 +128,7 @@ impl Store {
     /// Queues again the jobs whose runners have gone silent. Returns those that have been lost too
     /// often, which the caller must finish.
     pub async fn recover_jobs(&self) -> Result<Vec<HeldJob>> {
+        self.sweep_early_verdicts().await?;
         sqlx::query!(
             "update jobs set state = 'queued', progress = null, runner_seen_at = now(), lost_leases = lost_leases + 1
              where id in (select id from jobs where state = 'running' and lease_expires_at < now() and lost_leases + 1 < $1

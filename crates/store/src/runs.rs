@@ -57,13 +57,13 @@ async fn save_results(tx: &mut PgConnection, run: i64, first: usize, benchmarks:
     let results: Value = (benchmarks.iter().zip(first..))
         .map(|(run, position)| {
             json!({"position": position, "benchmark": run.name, "file": run.file, "outcome": run.outcome,
-                   "variant": run.variant, "method": run.method})
+                   "variant": run.variant, "method": run.method, "details": run.details})
         })
         .collect();
     sqlx::query!(
-        "insert into results select $1, position, benchmark, file, outcome, variant, method
+        "insert into results select $1, position, benchmark, file, outcome, variant, method, details
          from jsonb_to_recordset($2)
-             as r (position integer, benchmark text, file text, outcome jsonb, variant jsonb, method text)",
+             as r (position integer, benchmark text, file text, outcome jsonb, variant jsonb, method text, details jsonb)",
         run,
         results,
     )
@@ -81,13 +81,10 @@ async fn save_samples(
 ) -> Result<()> {
     let metrics: Value = (benchmarks.iter().flat_map(|run| run.metrics.iter().map(move |metric| (run, metric))))
         .map(|(run, metric)| {
-            let (pairs, values): (Vec<u16>, Vec<f64>) = metric
-                .samples
-                .iter()
-                .flat_map(|(pair, values)| values.iter().map(move |value| (*pair, *value)))
-                .unzip();
+            let ((pairs, values), (steady_pairs, steady_values)) = (flatten(&metric.samples), flatten(&metric.steady));
             json!({"benchmark": run.name, "metric": metric.name, "unit": metric.unit, "better": metric.better,
-                   "gated": metric.gated, "median": metric.value(), "raw_values": values, "pairs": pairs})
+                   "gated": metric.gated, "median": metric.value(), "raw_values": values, "pairs": pairs,
+                   "steady_values": steady_values, "steady_pairs": steady_pairs})
         })
         .collect();
     sqlx::query!(
@@ -102,10 +99,11 @@ async fn save_samples(
     .execute(&mut *tx)
     .await?;
     sqlx::query!(
-        "insert into samples (run_id, series_id, median, raw_values, pairs, gated)
-         select $5, s.id, m.median, m.raw_values, m.pairs, m.gated
+        "insert into samples (run_id, series_id, median, raw_values, pairs, gated, steady_values, steady_pairs)
+         select $5, s.id, m.median, m.raw_values, m.pairs, m.gated, m.steady_values, m.steady_pairs
          from jsonb_to_recordset($4) as m (
-             benchmark text, metric text, unit text, better text, gated boolean, median float8, raw_values float8[], pairs integer[])
+             benchmark text, metric text, unit text, better text, gated boolean, median float8,
+             raw_values float8[], pairs integer[], steady_values float8[], steady_pairs integer[])
          join series s on (s.repository_id, s.testbed_id, s.suite, md5(s.benchmark), s.metric, s.unit, s.better)
                         = ($1, $2, $3, md5(m.benchmark), m.metric, m.unit, m.better)",
         origin.repository,
@@ -117,6 +115,18 @@ async fn save_samples(
     .execute(tx)
     .await?;
     Ok(())
+}
+
+fn flatten(samples: &BTreeMap<u16, Vec<f64>>) -> (Vec<u16>, Vec<f64>) {
+    samples.iter().flat_map(|(pair, values)| values.iter().map(move |value| (*pair, *value))).unzip()
+}
+
+fn by_pair(pairs: Vec<i32>, values: Vec<f64>) -> BTreeMap<u16, Vec<f64>> {
+    let mut samples = BTreeMap::<u16, Vec<f64>>::new();
+    for (pair, value) in pairs.into_iter().zip(values) {
+        samples.entry(pair.try_into().unwrap_or(u16::MAX)).or_default().push(value);
+    }
+    samples
 }
 
 impl Store {
@@ -147,23 +157,20 @@ impl Store {
 
     async fn benchmarks(&self, run: i64) -> Result<Vec<BenchmarkRun>> {
         let rows = sqlx::query!(
-            "select benchmark, metric, unit, better, gated, raw_values, pairs from samples join series s on s.id = series_id
-             where run_id = $1 order by metric <> $2, s.id",
+            "select benchmark, metric, unit, better, gated, raw_values, pairs, steady_values, steady_pairs
+             from samples join series s on s.id = series_id where run_id = $1 order by metric <> $2, s.id",
             run,
             TIME,
         );
         let mut metrics = HashMap::<String, Vec<Metric>>::new();
         for row in rows.fetch_all(&self.pool).await? {
-            let mut samples = BTreeMap::<u16, Vec<f64>>::new();
-            for (pair, value) in row.pairs.into_iter().zip(row.raw_values) {
-                samples.entry(pair.try_into().unwrap_or(u16::MAX)).or_default().push(value);
-            }
-            let metric =
-                Metric { name: row.metric, unit: row.unit, better: from_text(row.better)?, gated: row.gated, samples };
+            let (samples, steady) = (by_pair(row.pairs, row.raw_values), by_pair(row.steady_pairs, row.steady_values));
+            let better = from_text(row.better)?;
+            let metric = Metric { name: row.metric, unit: row.unit, better, gated: row.gated, samples, steady };
             metrics.entry(row.benchmark).or_default().push(metric);
         }
         let results = sqlx::query!(
-            "select benchmark, file, outcome, variant, method from results where run_id = $1 order by position",
+            "select benchmark, file, outcome, variant, method, details from results where run_id = $1 order by position",
             run
         );
         (results.fetch_all(&self.pool).await?.into_iter())
@@ -176,6 +183,7 @@ impl Store {
                     metrics,
                     variant: row.variant.map(from_json).transpose()?,
                     method: from_text(row.method)?,
+                    details: from_json(row.details)?,
                 })
             })
             .collect()

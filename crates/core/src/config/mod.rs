@@ -11,8 +11,11 @@ use toml::Spanned;
 pub use toml_file::{FileError, MAX_FILE_BYTES, TomlFile};
 pub use values::{Filter, Label, ShellCommand, Threshold, TimeLimit};
 
+use crate::policy::Rule;
+
 pub const FILE_NAME: &str = "photofinish.toml";
 const MAX_SUITES: usize = 100;
+const MAX_RULES: usize = 200;
 
 #[derive(Clone, Debug)]
 pub struct Config {
@@ -50,6 +53,11 @@ pub struct Suite {
     pub variants: Option<Label>,
     #[serde(default)]
     pub extra_info: BTreeMap<String, ExtraInfo>,
+    pub memory_threshold: Option<Threshold>,
+    #[serde(default)]
+    rule: Vec<Spanned<Rule>>,
+    #[serde(default)]
+    pub renamed: BTreeMap<String, String>,
 }
 
 /// What a key of a pytest benchmark's `extra_info` holds.
@@ -65,6 +73,10 @@ pub enum ExtraInfo {
 impl Suite {
     pub fn name(&self) -> &str {
         self.name.get_ref().as_str()
+    }
+
+    pub fn rules(&self) -> Vec<Rule> {
+        self.rule.iter().map(|rule| rule.get_ref().clone()).collect()
     }
 }
 
@@ -97,6 +109,20 @@ impl Config {
             if suite.harness != Harness::Pytest && (suite.variants.is_some() || !suite.extra_info.is_empty()) {
                 let message = "`variants` and `extra_info` are for pytest; a native benchmark declares its own";
                 return Err(file.error_at(offset, "suite", message));
+            }
+            if let Some(rule) = suite.rule.get(MAX_RULES) {
+                return Err(file.error_at(rule.span().start, "suite.rule", &format!("the limit is {MAX_RULES} rules")));
+            }
+            if let Some(rule) = suite.rule.iter().find(|rule| rule.get_ref().sets_nothing()) {
+                let message = "a rule needs `threshold`, `memory_threshold` or `ignore`";
+                return Err(file.error_at(rule.span().start, "suite.rule", message));
+            }
+            if suite
+                .renamed
+                .iter()
+                .any(|(old, new)| old.is_empty() || new.is_empty() || new.contains('\0') || old.contains('\0'))
+            {
+                return Err(file.error_at(offset, "suite.renamed", "a name cannot be empty, or hold a NUL character"));
             }
             if !names.insert(suite.name()) {
                 let message = format!("another suite is already named {:?}", suite.name());

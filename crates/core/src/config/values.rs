@@ -37,7 +37,7 @@ macro_rules! serde_as_text {
 }
 
 /// The smallest change that counts, applied to the figure shown.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
 pub struct Threshold {
     percent: f64,
 }

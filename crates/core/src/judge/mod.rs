@@ -1,14 +1,17 @@
 //! Turns a suite's samples into rows. The engine's stopping rule and every report use it.
 
+mod matching;
 mod rows;
 mod variants;
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::BTreeSet;
 
-use rows::{RowJudge, time};
+pub use matching::{Sides, likely_renames, match_sides};
+pub use rows::RowJudge;
+use rows::time;
 
 use crate::comparison::{PackageDifference, Row, SuiteState, SuiteSummary, SuiteVerdict};
-use crate::measurement::{BenchmarkRun, Measurement, Problem, Run, TIME};
+use crate::measurement::{Measurement, PEAK_MEMORY, Problem, Run, TIME};
 use crate::plan::SuitePlan;
 use crate::text;
 use crate::verdict::Status;
@@ -16,7 +19,7 @@ use crate::verdict::Status;
 pub fn judge(plan: &SuitePlan, measurement: &Measurement) -> SuiteVerdict {
     let Measurement { base, head, .. } = measurement;
     let base_problem = base.as_ref().and_then(|base| base.problem.clone());
-    let mut sides = match_by_name(base.as_ref(), head);
+    let mut sides = match_sides(&plan.policy, base.as_ref().map_or(&[], |base| &base.benchmarks), &head.benchmarks);
     if head.problem.is_some() {
         // Head never listed its benchmarks, so nothing is known to be removed.
         sides.retain(|(_, head)| head.is_some());
@@ -27,7 +30,12 @@ pub fn judge(plan: &SuitePlan, measurement: &Measurement) -> SuiteVerdict {
         base_is_broken: base_problem.is_some(),
         benchmarks: sides.iter().filter(|(base, head)| time(*base).and(time(*head)).is_some()).count(),
     };
-    let rows: Vec<Row> = sides.into_iter().flat_map(|(base, head)| judge.rows(base, head)).collect();
+    let old_names = likely_renames(&sides);
+    let mut rows: Vec<Row> = sides.into_iter().flat_map(|(base, head)| judge.rows(base, head)).collect();
+    for row in rows.iter_mut().filter(|row| row.status == Status::New && row.note.is_none()) {
+        let advice = |old| format!("if this is {old} renamed, join the two in the suite's `renamed`");
+        row.note = old_names.get(row.name.as_str()).map(advice);
+    }
     let (state, problem) = match (&head.problem, why_undecided(plan, &rows)) {
         (Some(problem), _) => (SuiteState::Failed, Some(problem.clone())),
         (None, Some(reason)) => (SuiteState::NotMeasured, Some(Problem::new(reason))),
@@ -48,33 +56,32 @@ pub fn judge(plan: &SuitePlan, measurement: &Measurement) -> SuiteVerdict {
 
 /// The verdict on a suite that produced no measurement at all.
 pub fn not_measured(plan: &SuitePlan, problem: Problem) -> SuiteVerdict {
-    let summary = SuiteSummary {
-        name: plan.name.clone(),
-        optional: plan.optional,
+    SuiteVerdict { summary: unmeasured_summary(&plan.name, plan.optional, Some(problem)), rows: Vec::new() }
+}
+
+/// The rows that a job has decided while it still runs.
+pub fn so_far(suite: &str, rows: Vec<Row>) -> SuiteVerdict {
+    let summary =
+        SuiteSummary { testbed: rows.first().map(|row| row.testbed.clone()), ..unmeasured_summary(suite, false, None) };
+    SuiteVerdict { summary, rows }
+}
+
+fn unmeasured_summary(name: &str, optional: bool, problem: Option<Problem>) -> SuiteSummary {
+    SuiteSummary {
+        name: name.to_owned(),
+        optional,
         state: SuiteState::NotMeasured,
-        problem: Some(problem),
+        problem,
         base_problem: None,
         testbed: None,
         package_differences: Vec::new(),
         variants: Vec::new(),
-    };
-    SuiteVerdict { summary, rows: Vec::new() }
+    }
 }
 
 /// Why a suite that head's config no longer has is not measured.
 pub fn dropped() -> Problem {
     Problem::new("head's config drops this suite")
-}
-
-type Sides<'a> = (Option<&'a BenchmarkRun>, Option<&'a BenchmarkRun>);
-
-fn match_by_name<'a>(base: Option<&'a Run>, head: &'a Run) -> Vec<Sides<'a>> {
-    let base = base.map_or(&[][..], |base| &base.benchmarks);
-    let by_name: HashMap<&str, &BenchmarkRun> = base.iter().map(|run| (run.name.as_str(), run)).collect();
-    let on_head: HashSet<&str> = head.benchmarks.iter().map(|run| run.name.as_str()).collect();
-    let kept = head.benchmarks.iter().map(|run| (by_name.get(run.name.as_str()).copied(), Some(run)));
-    let removed = base.iter().filter(|run| !on_head.contains(run.name.as_str())).map(|run| (Some(run), None));
-    kept.chain(removed).collect()
 }
 
 /// `None` if the suite has a decided row.
@@ -87,15 +94,20 @@ fn why_undecided(plan: &SuitePlan, rows: &[Row]) -> Option<String> {
         // A new suite has only new rows, but one new row does not excuse a suite of undecided ones.
         || (has(Status::New) && !has(Status::Inconclusive));
     // Whatever else was decided, these might fail on head.
-    let never_ran = rows.iter().filter(|row| row.status == Status::Inconclusive && row.head.is_none()).count();
+    let never_ran = rows
+        .iter()
+        .filter(|row| row.status == Status::Inconclusive && row.metric == TIME && row.head.is_none())
+        .count();
     if never_ran > 0 {
         Some(format!("the budget ended before {} had run on head", text::count(never_ran, "benchmark")))
+    } else if rows.iter().any(|row| row.metric == PEAK_MEMORY && row.base.and(row.head).is_none()) {
+        Some("the config gates peak memory, and the runner could not read it".to_owned())
     } else if is_decided {
         None
     } else if has(Status::Inconclusive) {
         Some("no benchmark was decided; raise the budget or the threshold".to_owned())
     } else if has(Status::Skipped) {
-        Some("every benchmark was skipped on head".to_owned())
+        Some("every benchmark was skipped on head, or is ignored".to_owned())
     } else if let Some(filter) = &plan.filter {
         Some(format!("no benchmark on head matches the filter {}", text::single_line(&filter.to_string())))
     } else {

@@ -1,13 +1,15 @@
 //! A comparison as text, for a terminal or for Markdown.
 
+mod calibration;
 mod table;
 
 use std::fmt::Write;
 
+pub use calibration::calibration;
 pub use table::{Align, Table, escape_markdown};
 
 use crate::comparison::{Comparison, Row, SuiteSummary};
-use crate::measurement::Problem;
+use crate::measurement::{PEAK_MEMORY, Problem};
 use crate::verdict::Status;
 use crate::{display, text};
 
@@ -77,25 +79,32 @@ fn label(comparison: &Comparison, row: &Row) -> String {
 }
 
 fn table<'a>(comparison: &Comparison, rows: impl Iterator<Item = &'a Row>) -> Table {
-    let mut table = Table::new(&[
+    let memory = |row: &Row| row.other_metrics.iter().find(|metric| metric.name == PEAK_MEMORY)?.values();
+    let rows: Vec<&Row> = rows.collect();
+    let has_memory = rows.iter().any(|row| memory(row).is_some());
+    let mut columns = vec![
         ("Status", Align::Left),
         ("Change", Align::Right),
         ("90% interval", Align::Right),
         ("Base", Align::Right),
         ("Head", Align::Right),
         ("Pairs", Align::Right),
-        ("Benchmark", Align::Left),
-    ]);
+    ];
+    columns.extend(has_memory.then_some(("Peak memory", Align::Right)));
+    columns.push(("Benchmark", Align::Left));
+    let mut table = Table::new(&columns);
     for row in rows {
-        table.push(vec![
+        let mut cells = vec![
             row.status.name().to_owned(),
             row.display.clone().unwrap_or_default(),
             row.interval.map(|interval| display::interval(interval, &row.unit)).unwrap_or_default(),
             row.quantity(row.base),
             row.quantity(row.head),
             if row.pairs == 0 { String::new() } else { row.pairs.to_string() },
-            label(comparison, row),
-        ]);
+        ];
+        cells.extend(has_memory.then(|| memory(row).unwrap_or_default()));
+        cells.push([vec![label(comparison, row)], row.remarks()].concat().join(" · "));
+        table.push(cells);
     }
     table
 }

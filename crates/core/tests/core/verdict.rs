@@ -1,7 +1,8 @@
 use std::collections::BTreeMap;
 
+use photofinish_core::evidence::PairSpeedup;
 use photofinish_core::stats::TrimmedMean;
-use photofinish_core::verdict::{LOOKS, Status, decide};
+use photofinish_core::verdict::{LOOKS, Statistic, Status, Verdict, decide, decide_by_both};
 
 fn status(speedups: &[f64], threshold: &str, benchmarks: usize) -> Status {
     decide(speedups, threshold.parse().unwrap(), benchmarks).status
@@ -34,33 +35,85 @@ fn two_pairs_decide_nothing_however_well_they_agree() {
 
 #[test]
 fn a_change_needs_more_evidence_among_many_benchmarks() {
-    let speedups = [0.79, 0.795, 0.8, 0.805, 0.81];
+    let speedups = [0.78, 0.79, 0.8, 0.81, 0.82];
     assert_eq!(status(&speedups, "5%", 1), Status::Regression);
     assert_eq!(status(&speedups, "5%", 1000), Status::Inconclusive);
 }
 
-/// Runs the engine's stopping rule on pairs drawn from recorded noise, as one of 60 benchmarks.
+fn by_both(median: f64, means: &[f64]) -> Verdict {
+    let pairs: Vec<PairSpeedup> = means.iter().map(|&mean| PairSpeedup { median, mean }).collect();
+    decide_by_both(&pairs, "5%".parse().unwrap(), 30)
+}
+
+#[test]
+fn the_mean_decides_what_the_median_hides() {
+    let decided = |median, mean| {
+        let verdict = by_both(median, &[mean; 5]);
+        (verdict.status, verdict.statistic)
+    };
+    assert_eq!(decided(1.0, 0.83), (Status::Regression, Statistic::Mean));
+    assert_eq!(decided(1.0, 1.2), (Status::Improvement, Statistic::Mean));
+    assert_eq!(decided(1.3, 0.83), (Status::Regression, Statistic::Mean), "a gain does not excuse it");
+    assert_eq!(decided(0.9, 0.5), (Status::Regression, Statistic::Mean), "the larger loss is shown");
+    assert_eq!(decided(0.9, 0.89), (Status::Regression, Statistic::Median));
+    assert_eq!(decided(1.0, 0.99), (Status::Untouched, Statistic::Median));
+}
+
+#[test]
+fn means_that_are_far_off_keep_a_row_from_being_untouched() {
+    let verdict = by_both(1.0, &[1.0, 0.6, 1.0, 1.0, 0.7]);
+    assert_eq!((verdict.status, verdict.statistic), (Status::Inconclusive, Statistic::Mean));
+}
+
+/// Runs the engine's stopping rule on pairs drawn from recorded noise, as one of 30 benchmarks.
 /// The file holds ln(head ÷ base) of identical code, in lockstep on a busy machine, by workload.
-fn replay(slowdown: f64, threshold: &str, trials: usize) -> BTreeMap<Status, usize> {
+fn replay(slowdown: f64, threshold: &str, trials: usize) -> Vec<Verdict> {
     let noise: BTreeMap<String, Vec<f64>> = serde_json::from_str(include_str!("identical-code.json")).unwrap();
     let mut random = fastrand::Rng::with_seed(7);
-    let mut counts: BTreeMap<Status, usize> = Status::ALL.into_iter().map(|status| (status, 0)).collect();
-    for workload in noise.values().cycle().take(trials) {
-        let speedups: Vec<f64> =
-            (0..40).map(|_| (-workload[random.usize(..workload.len())]).exp() / slowdown).collect();
-        let mut looks = LOOKS.into_iter().map(|pairs| status(&speedups[..pairs.into()], threshold, 60));
-        *counts
-            .get_mut(&looks.find(|status| *status != Status::Inconclusive).unwrap_or(Status::Inconclusive))
-            .unwrap() += 1;
-    }
-    counts
+    let trial = |workload: &Vec<f64>| {
+        let mut pairs = Vec::new();
+        for look in LOOKS {
+            pairs.resize_with(look.into(), || ((-workload[random.usize(..workload.len())]).exp() / slowdown).into());
+            let verdict = decide_by_both(&pairs, threshold.parse().unwrap(), 30);
+            if verdict.status != Status::Inconclusive || Some(&look) == LOOKS.last() {
+                return Some(verdict);
+            }
+        }
+        None
+    };
+    noise.values().cycle().take(trials).filter_map(trial).collect()
 }
+
+fn count(verdicts: &[Verdict], wanted: &[Status]) -> usize {
+    verdicts.iter().filter(|verdict| wanted.contains(&verdict.status)).count()
+}
+
+const FLAGS: [Status; 2] = [Status::Regression, Status::Improvement];
 
 #[test]
 fn recorded_noise_raises_no_false_alarm_and_hides_no_real_slowdown() {
     let identical = replay(1.0, "5%", 1500);
-    assert_eq!((identical[&Status::Regression], identical[&Status::Improvement]), (0, 0), "{identical:?}");
-    assert!(identical[&Status::Untouched] >= 1485, "{identical:?}");
-    let slowed = replay(1.1, "5%", 500);
-    assert!(slowed[&Status::Regression] >= 495, "{slowed:?}");
+    assert_eq!(count(&identical, &FLAGS), 0);
+    assert!(count(&identical, &[Status::Untouched]) >= 1485);
+    assert!(count(&replay(1.1, "5%", 500), &[Status::Regression]) >= 495);
+}
+
+#[test]
+fn recorded_noise_can_be_gated_at_two_percent() {
+    let identical = replay(1.0, "2%", 3000);
+    let runs_with_a_flag = identical.chunks(30).filter(|run| count(run, &FLAGS) > 0).count();
+    assert!(runs_with_a_flag <= 5, "{runs_with_a_flag} of 100");
+    assert!(count(&identical, &[Status::Inconclusive]) <= 150);
+    let found = count(&replay(1.03, "2%", 600), &[Status::Regression]);
+    assert!(found >= 540, "{found} of 600");
+}
+
+#[test]
+fn the_interval_holds_the_true_change_though_measuring_stops_when_it_is_narrow() {
+    for slowdown in [1.0, 1.03] {
+        let holds =
+            |verdict: &&Verdict| verdict.interval.is_some_and(|[low, high]| (low..=high).contains(&(1.0 / slowdown)));
+        let held = replay(slowdown, "2%", 1000).iter().filter(holds).count();
+        assert!(held >= 850, "{held} of 1000 at {slowdown}");
+    }
 }

@@ -18,7 +18,7 @@ class Channel:
         self._socket.settimeout(None)
         self._socket.connect(socket_path)
         self._lines = self._socket.makefile("rb")
-        self.send("hello", version=VERSION, capabilities=[])
+        self.send("hello", version=VERSION, capabilities=["trim", "overlap"])
 
     def send(self, kind: str, **fields: object) -> None:
         line = json.dumps({"type": kind, **fields}, ensure_ascii=False) + "\n"

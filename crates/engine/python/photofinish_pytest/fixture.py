@@ -11,7 +11,7 @@ from itertools import repeat
 from time import perf_counter_ns, process_time_ns, thread_time_ns
 from typing import TYPE_CHECKING, Any
 
-from . import cuda
+from . import cuda, memory, scheduling
 from .stats import Stats
 
 if TYPE_CHECKING:
@@ -42,6 +42,8 @@ class Benchmark:
         self.was_called = False
         self.was_timed = False
         self._channel = channel
+        self._uses_threads = True
+        self._may_use_gpu = True
         self._disable_gc = options.get("disable_gc", item.config.getoption("benchmark_disable_gc", False))
 
     @property  # type: ignore[misc]
@@ -97,13 +99,18 @@ class Benchmark:
         seconds: list[float] = []
         result, batch = None, 1
         self._channel.send("ready", **limits)
-        while (request := self._channel.receive())["type"] == "sample":
+        while (request := self._channel.receive())["type"] in ("sample", "trim"):
             result = None  # Freed here, outside the timing.
+            if request["type"] == "trim":
+                memory.trim()
+                self._channel.send("trimmed")
+                continue
             args, kwargs = prepare()
             batch = request["batch"]
             result, sample = self._time(target, args, kwargs, batch)
             if teardown:
                 teardown(*args, **kwargs)
+            del args, kwargs
             seconds.append(sample["wall_ns"] / batch / 1e9)
             self._channel.send("sample", **sample)
         self.stats = Stats(seconds, batch)
@@ -112,15 +119,17 @@ class Benchmark:
 
     def _time(
         self, target: Callable[..., Any], args: Sequence[Any], kwargs: Mapping[str, Any], batch: int
-    ) -> tuple[Any, dict[str, int]]:
+    ) -> tuple[Any, dict[str, Any]]:
         pause_gc = self._disable_gc and gc.isenabled()
         if pause_gc:
             gc.disable()
         calls, result = repeat(None, batch), None
         try:
-            wait_for_gpu = cuda.synchroniser()
+            # Looking for the driver is slow, and the end of the last sample has just done so.
+            wait_for_gpu = cuda.synchroniser() if self._may_use_gpu else None
             if wait_for_gpu:
                 wait_for_gpu()
+            watch = scheduling.Watch(self._uses_threads)
             cpu, thread_cpu = process_time_ns(), thread_time_ns()
             started = perf_counter_ns()
             for _ in calls:
@@ -129,6 +138,7 @@ class Benchmark:
                 wait_for_gpu()
             wall = perf_counter_ns() - started
             thread_cpu, cpu = thread_time_ns() - thread_cpu, process_time_ns() - cpu
+            scheduled = watch.end()
             # These calls may have been the process's first use of a GPU.
             if not wait_for_gpu and (wait_for_gpu := cuda.synchroniser()):
                 wait_for_gpu()
@@ -136,7 +146,9 @@ class Benchmark:
         finally:
             if pause_gc:
                 gc.enable()
-        sample = {"wall_ns": wall, "cpu_ns": cpu}
+        self._may_use_gpu = wait_for_gpu is not None
+        self._uses_threads = thread_cpu < 0.95 * cpu
+        sample: dict[str, Any] = {"wall_ns": wall, "cpu_ns": cpu, "scheduling": None if wait_for_gpu else scheduled}
         if threading.current_thread() is threading.main_thread():
             sample["thread_cpu_ns"] = thread_cpu
         return result, sample

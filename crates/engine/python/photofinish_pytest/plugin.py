@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import gc
 import inspect
 import os
 from pathlib import Path
@@ -10,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 import pytest
 
-from . import selection
+from . import fingerprint, selection
 from .channel import Channel
 from .fixture import Benchmark
 from .options import Options
@@ -83,21 +84,32 @@ class Worker:
         items = {item.nodeid: item for item in selection.benchmarks(session.items)}
         checkout = Path(os.environ.get(CHECKOUT_VARIABLE, ".")).resolve()
         self._installed = Installed(checkout, {str(item.path) for item in session.items})
+        unavailable = [_unavailable(report, session.config.rootpath) for report in self._uncollected]
         self._channel.send(
             "catalog",
             benchmarks=[
-                {"name": name, "file": name.partition("::")[0], "variant": self._options.variant(item)}
+                {
+                    "name": name,
+                    "file": name.partition("::")[0],
+                    "variant": self._options.variant(item),
+                    "fingerprint": fingerprint.of(item),
+                    "source": str(item.path),
+                }
                 for name, item in items.items()
             ],
             packages=self._installed.versions,
             origins=self._installed.new_origins(),
-            unavailable=[_unavailable(report, session.config.rootpath) for report in self._uncollected],
+            unavailable=unavailable,
         )
         while (request := self._channel.receive())["type"] == "start":
             if request["name"] in items:
                 self._run(items[request["name"]], items.get(request.get("next") or ""))
+            elif group := next((group for group in unavailable if request["name"].startswith(group["prefix"])), None):
+                self._channel.send("failed", reason=group["reason"], details=group["details"])
             else:
                 self._channel.send("failed", reason="it was not collected again: its id changes from run to run")
+        # pytest and Python walk every object several times as they end, and the next pair waits for that.
+        gc.freeze()
         return True
 
     @pytest.hookimpl(hookwrapper=True)

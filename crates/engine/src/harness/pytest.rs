@@ -20,10 +20,13 @@ const PLUGIN: &[(&str, &str)] = &embed!(
     "__init__.py",
     "channel.py",
     "cuda.py",
+    "fingerprint.py",
     "fixture.py",
+    "memory.py",
     "options.py",
     "packages.py",
     "plugin.py",
+    "scheduling.py",
     "selection.py",
     "stats.py"
 );

@@ -1,123 +1,247 @@
 //! Runs fresh pairs of workers until every benchmark is decided, or the budget ends.
 
+mod budget;
 mod pair;
+mod roster;
 mod workers;
 
-use std::collections::{HashMap, HashSet};
-use std::time::Instant;
+use std::collections::HashMap;
+use std::time::{Duration, Instant};
 
-use photofinish_core::judge::judge;
-use photofinish_core::measurement::{Outcome, Side};
-use photofinish_core::verdict::{LOOKS, MIN_PAIRS, Status};
+use budget::{Budget, Prospect};
+use photofinish_core::comparison::Row;
+use photofinish_core::config::Threshold;
+use photofinish_core::evidence::{self, PairSpeedup};
+use photofinish_core::judge::RowJudge;
+use photofinish_core::measurement::{Outcome, Side, TIME};
+use photofinish_core::verdict::{self, LOOKS, MIN_PAIRS, Status};
+use photofinish_core::{calibration, display, text};
 
 use crate::contender::Contender;
-use crate::{EngineError, Job};
+use crate::lockstep::{Habits, Spent};
+use crate::overlay::Overlay;
+use crate::{EngineError, Job, io_error, machine};
+
+const MOST_PAIRS: u16 = LOOKS[LOOKS.len() - 1];
+/// From here on, the noise is known well enough to give up on a benchmark that can never be decided.
+const PAIRS_TO_DESPAIR: usize = 40;
+/// The least share of the budget for new benchmarks, which are often the point of a pull request.
+const SHARE_FOR_NEW: f64 = 0.25;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Goal {
+    Verdicts,
+    /// A fixed number of pairs, however soon they agree.
+    Calibration,
+}
 
 pub(crate) fn run<'a>(
     job: Job<'a>,
+    goal: Goal,
     base: Option<&mut Contender<'a>>,
     head: &mut Contender<'a>,
 ) -> Result<(), EngineError> {
     let mut schedule = Schedule {
         job,
+        goal,
         base,
         head,
         open: Vec::new(),
-        in_rounds: HashSet::new(),
+        courses: HashMap::new(),
+        compared: 0,
+        next_pair: 0,
         is_crowded: false,
         head_failed_at: None,
         batches: HashMap::new(),
-        deadline: Instant::now(),
+        budget: Budget::from_now(Duration::ZERO),
+        process_start: Duration::ZERO,
+        spent: Spent::default(),
     };
     job.stage("Listing the benchmarks".to_owned());
     schedule.start_workers(&Side::BOTH)?;
     if !schedule.head.is_usable() {
         return Ok(());
     }
-    schedule.list();
+    let roster = schedule.list();
     // Only now, since a first start may compile.
-    schedule.deadline = Instant::now() + job.plan.budget.duration();
-    let mut pair = 0;
-    for look in LOOKS {
-        let first = pair;
-        while pair < look && schedule.has_work() {
-            schedule.run_pair(pair, first..look)?;
-            pair += 1;
-            schedule.close_unpaired(pair);
-        }
-        if !schedule.has_work() {
-            break;
-        }
-        schedule.close_decided();
-        job.note(&format!("After {pair} pairs: {} undecided", schedule.open.len()));
+    let started = Instant::now();
+    schedule.budget = Budget::from_now(job.plan.budget.duration());
+    if !roster.borrowed.is_empty() {
+        job.note(&format!("Trying {} against base's library", text::count(roster.borrowed.len(), "new benchmark")));
+        let share = roster.borrowed.len() as f64 / (roster.borrowed.len() + roster.own.len()) as f64;
+        schedule.stop_workers()?;
+        let overlay = Overlay::lay(job.workspace, &roster.sources);
+        schedule.measure(roster.borrowed, share.max(SHARE_FOR_NEW))?;
+        overlay.lift().map_err(io_error("put base's own files back"))?;
+        schedule.base.iter_mut().for_each(|base| base.stop_borrowing());
     }
-    if Instant::now() >= schedule.deadline {
-        job.note(&format!("The budget of {} has ended", job.plan.budget));
-    }
-    schedule.stop_workers()
+    schedule.measure(roster.own, 1.0)?;
+    schedule.head.settle_doubts();
+    schedule.note_time(started.elapsed());
+    Ok(())
 }
 
 struct Schedule<'s, 'a> {
     job: Job<'a>,
+    goal: Goal,
     base: Option<&'s mut Contender<'a>>,
     head: &'s mut Contender<'a>,
     /// The benchmarks that need more pairs, in head's order.
     open: Vec<String>,
-    /// Those that the two sides cannot run at once.
-    in_rounds: HashSet<String>,
+    courses: HashMap<String, Course>,
+    /// How many benchmarks both sides have.
+    compared: usize,
+    next_pair: u16,
     /// The two sides cannot even be started at once.
     is_crowded: bool,
     /// The last benchmark of this pair for which head gets a second try.
     head_failed_at: Option<String>,
     /// The batch sizes of the side that went first in this pair's rounds.
     batches: HashMap<String, u64>,
-    deadline: Instant,
+    budget: Budget,
+    /// How long the last pair's processes took to start and end.
+    process_start: Duration,
+    spent: Spent,
+}
+
+/// How the measuring of one benchmark has gone so far.
+#[derive(Default)]
+struct Course {
+    tries: u16,
+    /// The pairs at its last look.
+    looked_at: usize,
+    last_pair: Spent,
+    habits: Habits,
+    /// The two sides cannot have it set up at once.
+    in_rounds: bool,
+    /// It went wrong while both sides were running it.
+    needs_turns: bool,
+    is_closed: bool,
 }
 
 impl<'a> Schedule<'_, 'a> {
+    /// Decides `names`, in `share` of the time that is left. Each gets one try whatever the share.
+    fn measure(&mut self, names: Vec<String>, share: f64) -> Result<(), EngineError> {
+        let reserved = self.budget.left().mul_f64(1.0 - share);
+        self.open = names;
+        while self.has_work() && self.next_pair < u16::MAX {
+            let left = self.budget.left().saturating_sub(reserved);
+            let prospects: Vec<Prospect> = self.open.iter().map(|name| self.prospect(name)).collect();
+            let choices = budget::choose(&prospects, left, self.process_start);
+            let chosen = || self.open.iter().zip(&prospects).zip(&choices).filter(|(_, is_chosen)| **is_chosen);
+            let names: Vec<String> = chosen().map(|((name, _), _)| name.clone()).collect();
+            if names.is_empty() {
+                break;
+            }
+            let races_to_go: f64 = chosen().map(|((_, prospect), _)| prospect.pairs_to_go).sum();
+            self.run_pair(&names, left.div_f64(races_to_go))?;
+            self.next_pair += 1;
+            names.iter().for_each(|name| self.review(name));
+            self.open.retain(|name| self.courses.get(name).is_none_or(|course| !course.is_closed));
+        }
+        if !self.open.is_empty() && self.head.is_usable() {
+            let undecided = text::count(self.open.len(), "benchmark");
+            self.job.note(&format!("The budget of {} has ended for {undecided}", self.job.plan.budget));
+        }
+        self.stop_workers()
+    }
+
     fn sides(&mut self) -> Vec<&mut Contender<'a>> {
         self.base.as_deref_mut().into_iter().chain([&mut *self.head]).collect()
-    }
-
-    fn has_work(&self) -> bool {
-        !self.open.is_empty() && self.head.is_usable() && Instant::now() < self.deadline
-    }
-
-    fn list(&mut self) {
-        let base_benchmarks = self.base.as_ref().map(|base| base.run().benchmarks.clone()).unwrap_or_default();
-        if let Some(base) = &mut self.base {
-            base.account_for_unlisted(&self.head.run().benchmarks);
-        }
-        self.head.account_for_unlisted(&base_benchmarks);
-        let mut seen = HashSet::new();
-        let names = self.head.run().benchmarks.iter().chain(&base_benchmarks).map(|benchmark| &benchmark.name);
-        self.open = names.filter(|name| seen.insert(*name)).cloned().collect();
     }
 
     fn some(&mut self, wanted: &[Side]) -> Vec<&mut Contender<'a>> {
         self.sides().into_iter().filter(|contender| wanted.contains(&contender.side)).collect()
     }
 
-    /// A benchmark that runs on one side alone needs a value, but can get no verdict.
-    fn close_unpaired(&mut self, pairs: u16) {
-        let (base, head) = (&self.base, &self.head);
-        self.open.retain(|name| {
-            let on_base = base.as_ref().is_some_and(|base| base.can_run(name));
-            match head.benchmark(name).map(|benchmark| &benchmark.outcome) {
-                Some(Outcome::Ok) => on_base || usize::from(pairs) < MIN_PAIRS,
-                _ => false,
-            }
-        });
+    fn course(&mut self, name: &str) -> &mut Course {
+        self.courses.entry(name.to_owned()).or_default()
     }
 
-    fn close_decided(&mut self) {
-        let so_far = self.job.measurement(self.base.as_ref().map(|base| base.run().clone()), self.head.run().clone());
-        let rows = judge(self.job.plan, &so_far).rows;
-        let undecided: HashSet<String> = rows
-            .into_iter()
-            .filter(|row| row.status == Status::Inconclusive && row.pairs > 0)
-            .map(|row| row.name)
-            .collect();
-        self.open.retain(|name| undecided.contains(name));
+    fn has_work(&self) -> bool {
+        !self.open.is_empty() && self.head.is_usable() && !self.budget.left().is_zero()
+    }
+
+    fn pairs(&self, name: &str) -> Vec<PairSpeedup> {
+        let pairs = || {
+            let (base, head) = (self.base.as_ref()?.benchmark(name)?, self.head.benchmark(name)?);
+            Some(evidence::of_times(base.metric(TIME)?, head.metric(TIME)?, head.method))
+        };
+        pairs().unwrap_or_default()
+    }
+
+    fn prospect(&self, name: &str) -> Prospect {
+        // What has not yet run on head might fail there, so it is never left out.
+        let has_run = self.head.benchmark(name).is_some_and(|run| run.metric(TIME).is_some());
+        let course = self.courses.get(name).filter(|_| has_run && !self.head.is_in_doubt(name));
+        let last_pair = course.map(|course| course.last_pair).unwrap_or_default();
+        let prospect = Prospect::new(last_pair, &self.pairs(name), self.threshold(name));
+        match self.goal {
+            Goal::Verdicts => prospect,
+            Goal::Calibration => Prospect { pairs_to_go: 1.0, ..prospect },
+        }
+    }
+
+    /// The name that the config's rules are matched against.
+    fn name_on_base<'n>(&'n self, name: &'n str) -> &'n str {
+        self.base.as_ref().and_then(|base| base.benchmark(name)).map_or(name, |run| &run.name)
+    }
+
+    fn threshold(&self, name: &str) -> Threshold {
+        self.job.plan.threshold_of(self.name_on_base(name))
+    }
+
+    /// Closes a benchmark that needs no further pair.
+    fn review(&mut self, name: &str) {
+        let pairs = self.pairs(name);
+        let on_base = self.base.as_ref().is_some_and(|base| base.can_run(name));
+        let runs_on_head = self.head.benchmark(name).is_some_and(|run| run.outcome == Outcome::Ok);
+        let (goal, is_in_doubt, threshold) = (self.goal, self.head.is_in_doubt(name), self.threshold(name));
+        let course = self.course(name);
+        course.tries += 1;
+        let (tries, looked_at) = (course.tries, course.looked_at);
+        let is_look = LOOKS.iter().any(|&look| (looked_at + 1..=pairs.len()).contains(&look.into()));
+        let is_closed = if !runs_on_head || tries >= MOST_PAIRS {
+            true
+        } else if is_in_doubt {
+            false
+        } else if !on_base {
+            // It needs a value, but can get no verdict.
+            usize::from(tries) >= MIN_PAIRS
+        } else if goal == Goal::Calibration {
+            tries >= calibration::PAIRS
+        } else if is_look {
+            course.looked_at = pairs.len();
+            let is_hopeless = verdict::pairs_needed(&pairs, threshold) > 2.0 * f64::from(MOST_PAIRS);
+            self.rows(name).iter().all(|row| row.status != Status::Inconclusive || row.pairs == 0)
+                || (is_hopeless && pairs.len() >= PAIRS_TO_DESPAIR)
+        } else {
+            false
+        };
+        self.course(name).is_closed = is_closed;
+        if is_closed && goal == Goal::Verdicts {
+            self.job.observer.decided(self.rows(name));
+        }
+    }
+
+    fn rows(&self, name: &str) -> Vec<Row> {
+        let judge = RowJudge {
+            plan: self.job.plan,
+            testbed: machine::testbed(self.job.gpu.card()).to_string(),
+            base_is_broken: self.base.as_ref().is_some_and(|base| !base.is_usable()),
+            benchmarks: self.compared,
+        };
+        judge.rows(self.base.as_ref().and_then(|base| base.benchmark(name)), self.head.benchmark(name))
+    }
+
+    fn note_time(&self, all: Duration) {
+        let Spent { setting_up, warming, sampling, .. } = self.spent;
+        let [all, sampling, warming, setting_up, rest] =
+            [all, sampling, warming, setting_up, all.saturating_sub(sampling + warming + setting_up)]
+                .map(|time| display::quantity(time.as_nanos() as f64, "ns"));
+        self.job.note(&format!(
+            "Measured for {all}: {sampling} sampling, {warming} warming up, {setting_up} in the benchmarks' set-up and \
+             tear-down, {rest} starting and ending processes"
+        ));
     }
 }

@@ -1,131 +1,178 @@
-//! Takes one pair through the open benchmarks: in lockstep where it can, and then in rounds.
+//! Takes one pair through some benchmarks: in lockstep where it can, and then in rounds.
 
-use std::ops::Range;
 use std::time::{Duration, Instant};
 
-use photofinish_core::measurement::{Metric, Progress, Side, TIME};
+use photofinish_core::measurement::{Outcome, PEAK_MEMORY, Progress, Side};
 use photofinish_core::text;
+use photofinish_core::verdict::LOOKS;
 
 use super::Schedule;
 use crate::EngineError;
-use crate::contender::Contender;
 use crate::crowding::Setback;
-use crate::lockstep::{self, Ending, Rules};
+use crate::lockstep::{self, Ending, Memory, Rules, Spent};
 
-/// The longest that one benchmark goes on sampling in one pair, once it has a few samples.
-const LONGEST_ALLOWANCE: Duration = Duration::from_millis(1500);
-const SLOW_CALL_NS: f64 = 100e6;
+/// The longest that one benchmark goes on sampling in one pair.
+const LONGEST_ALLOWANCE: Duration = Duration::from_secs(8);
 
-/// One pair's number, its share of the budget, and how far the progress bar is.
+/// How long each benchmark of one pair may sample, and how long it should.
 #[derive(Clone, Copy)]
-struct Turn {
-    pair: u16,
-    last_pair: u16,
+struct Pace {
     allowance: Duration,
-    done: u32,
-    total: u32,
+    least_sampling: Duration,
 }
 
 impl Schedule<'_, '_> {
-    /// `stage` holds the pairs between two looks.
-    pub(super) fn run_pair(&mut self, pair: u16, stage: Range<u16>) -> Result<(), EngineError> {
-        let count = self.open.len() as u32;
-        self.job.note(&format!("Pair {}: {}", pair + 1, text::count(self.open.len(), "benchmark")));
-        // Shorter turns, where the budget would not reach the next look otherwise.
-        let share = self.deadline.saturating_duration_since(Instant::now()) / (2 * count * u32::from(stage.end - pair));
-        let mut turn = Turn {
-            pair,
-            allowance: share.min(LONGEST_ALLOWANCE),
-            done: u32::from(pair - stage.start) * count,
-            total: u32::from(stage.end - stage.start) * count,
-            last_pair: stage.end,
-        };
+    /// `share` is what the budget has for each race.
+    pub(super) fn run_pair(&mut self, names: &[String], share: Duration) -> Result<(), EngineError> {
+        self.job.note(&format!("Pair {}: {}", self.next_pair + 1, text::count(names.len(), "benchmark")));
+        // When few benchmarks are left, starting the processes costs more than they do.
+        let least_sampling =
+            if self.next_pair < LOOKS[0] { Duration::ZERO } else { self.process_start / names.len() as u32 };
+        // The other half is for setting up and warming.
+        let pace = Pace { allowance: share / 2, least_sampling };
+        names.iter().for_each(|name| self.course(name).last_pair = Spent::default());
 
-        let together: Vec<String> = self.open.iter().filter(|name| !self.in_rounds.contains(*name)).cloned().collect();
-        self.run_through(&together, &Side::BOTH, &mut turn)?;
+        let in_rounds = |schedule: &Self, name: &str| schedule.courses.get(name).is_some_and(|course| course.in_rounds);
+        let together: Vec<String> = names.iter().filter(|name| !in_rounds(self, name)).cloned().collect();
+        self.run_through(&together, &Side::BOTH, pace)?;
 
         if self.is_crowded {
-            self.in_rounds.extend(self.open.iter().cloned());
+            names.iter().for_each(|name| self.course(name).in_rounds = true);
         }
-        let apart: Vec<String> = self.open.iter().filter(|name| self.in_rounds.contains(*name)).cloned().collect();
+        let apart: Vec<String> = names.iter().filter(|name| in_rounds(self, name)).cloned().collect();
         for name in &apart {
             self.sides().into_iter().for_each(|side| side.move_to_rounds(name));
         }
         // An earlier benchmark may be what broke head, so its second try repeats those too.
         let repeated =
-            self.head_failed_at.take().and_then(|name| self.open.iter().position(|open| *open == name)).unwrap_or(0);
-        let on_head: Vec<String> = (self.open.iter().enumerate())
-            .filter(|(place, name)| *place < repeated || self.in_rounds.contains(*name))
+            self.head_failed_at.take().and_then(|name| names.iter().position(|own| *own == name)).unwrap_or(0);
+        let on_head: Vec<String> = (names.iter().enumerate())
+            .filter(|(place, name)| *place < repeated || in_rounds(self, name))
             .map(|(_, name)| name.clone())
             .collect();
         let mut order = [(Side::Base, apart), (Side::Head, on_head)];
         fastrand::shuffle(&mut order);
         self.batches.clear();
-        order.into_iter().try_for_each(|(side, names)| self.run_through(&names, &[side], &mut turn))
+        order.into_iter().try_for_each(|(side, names)| self.run_through(&names, &[side], pace))
     }
 
     /// Takes one fresh process of each of the `wanted` sides through `names`.
-    fn run_through(&mut self, names: &[String], wanted: &[Side], turn: &mut Turn) -> Result<(), EngineError> {
+    fn run_through(&mut self, names: &[String], wanted: &[Side], pace: Pace) -> Result<(), EngineError> {
         let must_stop = |schedule: &Self| !schedule.has_work() || (schedule.is_crowded && wanted.len() > 1);
+        let (steps_done, total) = self.steps();
         for (position, name) in names.iter().enumerate() {
-            let message = format!("Pair {} of {}: {name}", turn.pair + 1, turn.last_pair);
-            self.job.observer.progress(Progress { message, done: turn.done.min(turn.total), total: turn.total });
-            turn.done += u32::from(wanted.contains(&Side::Head));
+            let message = format!("Pair {}, {} undecided: {name}", self.next_pair + 1, self.open.len());
+            let done = steps_done + if self.next_pair < LOOKS[0] { position as u32 } else { 0 };
+            self.job.observer.progress(Progress { message, done: done.min(total), total });
             // At the start, and past a benchmark that took its worker down. A start that fails stops
             // the other side's worker too.
             while !must_stop(self) && self.some(wanted).iter().any(|side| side.needs_worker() && side.can_run(name)) {
+                let started = Instant::now();
                 self.start_workers(wanted)?;
+                self.process_start = started.elapsed();
             }
             if must_stop(self) {
                 break;
             }
-            self.race(name, &names[position + 1..], wanted, turn)?;
+            self.race(name, &names[position + 1..], wanted, pace)?;
         }
-        self.stop_workers()
+        let started = Instant::now();
+        self.stop_workers()?;
+        self.process_start += started.elapsed();
+        Ok(())
     }
 
-    fn race(&mut self, name: &str, later: &[String], wanted: &[Side], turn: &Turn) -> Result<(), EngineError> {
-        let Turn { pair, allowance, .. } = *turn;
-        let (job, deadline) = (self.job, self.deadline);
-        let batch = self.batches.get(name).copied().filter(|_| wanted.len() == 1);
-        let counts = wanted.len() > 1 || self.in_rounds.contains(name);
+    /// For the progress bar: a step for each pair up to the first look, and one for being decided.
+    fn steps(&self) -> (u32, u32) {
+        let each = u32::from(LOOKS[0]) + 1;
+        let done =
+            self.courses.values().map(|course| if course.is_closed { each } else { course.tries.min(LOOKS[0]).into() });
+        let closed = self.courses.values().filter(|course| course.is_closed).count();
+        (done.sum(), (closed + self.open.len()) as u32 * each)
+    }
+
+    fn rules(&self, name: &str, is_alone: bool, pace: Pace) -> Rules {
+        let is_gated = self.job.plan.policy.memory_threshold(self.name_on_base(name)).is_some();
+        let runs = || self.base.as_deref().into_iter().chain([&*self.head]).filter_map(|side| side.benchmark(name));
+        let lacks_memory = runs().any(|run| run.outcome == Outcome::Ok && run.metric(PEAK_MEMORY).is_none());
+        Rules {
+            timeout: self.job.plan.timeout,
+            threshold: self.threshold(name),
+            allowance: pace.allowance,
+            longest_allowance: LONGEST_ALLOWANCE,
+            least_sampling: pace.least_sampling,
+            deadline: self.budget.deadline,
+            cutoff: self.budget.cutoff,
+            pair: self.next_pair,
+            batch: self.batches.get(name).copied().filter(|_| is_alone),
+            memory: match (is_gated, lacks_memory) {
+                (true, _) => Memory::Gated,
+                (false, true) => Memory::Shown,
+                (false, false) => Memory::NotWanted,
+            },
+            uses_gpu: self.job.gpu.card().is_some(),
+            needs_plain_call: runs().any(|run| run.variant.is_some()),
+            may_overlap: self.courses.get(name).is_none_or(|course| !course.needs_turns),
+        }
+    }
+
+    fn race(&mut self, name: &str, later: &[String], wanted: &[Side], pace: Pace) -> Result<(), EngineError> {
+        let (job, pair, rules) = (self.job, self.next_pair, self.rules(name, wanted.len() == 1, pace));
+        let mut course = self.courses.remove(name).unwrap_or_default();
+        let counts = wanted.len() > 1 || course.in_rounds;
         let mut sides = self.some(wanted);
         let has_company = sides.iter().filter(|side| side.has_worker()).count() > 1;
         sides.retain(|side| side.can_run(name));
-        let time = |side: &Contender<'_>| side.benchmark(name).and_then(|run| run.metric(TIME)).and_then(Metric::value);
-        let is_known_to_be_slow = sides.iter().all(|side| time(side).is_some_and(|time| time > SLOW_CALL_NS));
         let entrants: Option<Vec<_>> = (sides.iter_mut())
             .map(|side| {
                 let next = later.iter().find(|name| side.can_run(name));
                 side.entrant(name, next.map(String::as_str))
             })
             .collect();
-        let rules = Rules { timeout: job.plan.timeout, allowance, deadline, pair, is_known_to_be_slow, batch };
-        let raced = lockstep::race(entrants.unwrap_or_default(), &rules)?;
+        let raced = lockstep::race(entrants.unwrap_or_default(), rules, &mut course.habits)?;
 
-        let (mut lost, mut to_retry, batch) = (Duration::ZERO, Vec::new(), raced.first().map(|result| result.batch));
-        let ready = raced.iter().filter(|result| result.was_ready).count();
-        for (contender, result) in sides.iter_mut().zip(raced) {
-            let waited = if let Some(Ending::Lost { waited, .. }) = result.ending { waited } else { Duration::ZERO };
-            let (side, was_ready, hung) = (contender.side, result.was_ready, waited >= job.plan.timeout.duration());
-            lost += waited;
-            let outcome = contender.record(name, counts.then_some(pair), result)?;
+        let (mut lost, mut head_gets_a_try) = (Duration::ZERO, false);
+        let ready = raced.results.iter().filter(|result| result.was_ready).count();
+        // Turns are compared one with one, so a side's count only if the other's do.
+        let is_whole = raced
+            .results
+            .iter()
+            .all(|result| !result.ended_in_overlap && !matches!(result.ending, Some(Ending::CutOff)));
+        for (contender, result) in sides.iter_mut().zip(raced.results) {
+            let (waited, hung) = match result.ending {
+                Some(Ending::Lost { waited, hung, .. }) => (waited, hung),
+                _ => (Duration::ZERO, false),
+            };
+            let (side, was_ready, was_in_overlap) = (contender.side, result.was_ready, result.ended_in_overlap);
+            lost += if hung { waited } else { Duration::ZERO };
+            let Some(outcome) = contender.record(name, (counts && is_whole).then_some(pair), result)? else { continue };
+            let is_borrowed = contender.benchmark(name).is_some_and(|run| run.details.borrowed);
+            let other_was_ready = ready > was_ready.into();
+            let is_first_try = course.tries <= u16::from(course.needs_turns);
             let setback =
-                Setback { side, outcome: &outcome, pair, was_ready, hung, other_was_ready: ready > was_ready.into() };
-            if has_company && setback.deserves_a_try_alone() {
+                Setback { side, outcome: &outcome, is_first_try, was_ready, hung, other_was_ready, is_borrowed };
+            if was_in_overlap {
+                job.note(&format!("{name} did not run on {side} while both sides were running it; trying in turns"));
+                course.needs_turns = true;
+                contender.doubt(name, outcome);
+            } else if has_company && setback.deserves_a_try_alone() {
                 job.note(&format!("{name} did not run on {side} while both sides were alive; trying one at a time"));
-                to_retry.push(side);
+                course.in_rounds = true;
+                head_gets_a_try |= side == Side::Head;
+                contender.doubt(name, outcome);
             } else {
                 contender.settle(name, outcome);
             }
         }
-        self.in_rounds.extend(to_retry.first().map(|_| name.to_owned()));
-        if to_retry.contains(&Side::Head) {
+        if head_gets_a_try {
             self.head_failed_at = Some(name.to_owned());
         }
-        self.batches.extend(batch.map(|batch| (name.to_owned(), batch)));
+        self.batches.insert(name.to_owned(), raced.batch);
         // One benchmark that hangs must not use up the others' time.
-        self.deadline += lost;
+        self.budget.extend(lost);
+        course.last_pair += raced.spent;
+        self.spent += raced.spent;
+        self.courses.insert(name.to_owned(), course);
         Ok(())
     }
 }

@@ -4,7 +4,7 @@ use photofinish_core::measurement::Side;
 
 use super::Schedule;
 use crate::EngineError;
-use crate::contender::Contender;
+use crate::contender::{Contender, Start};
 
 impl Schedule<'_, '_> {
     /// Both start at once, which is fair, and nothing is being timed meanwhile.
@@ -15,30 +15,30 @@ impl Schedule<'_, '_> {
         fastrand::shuffle(&mut starting);
         starting.iter_mut().try_for_each(|side| side.spawn())?;
         starting.iter_mut().try_for_each(|side| side.greet())?;
-        let troubles: Vec<(Side, usize, bool)> =
-            starting.iter().map(|side| (side.side, side.start_troubles(), side.has_broken_group())).collect();
+        let troubles: Vec<(Side, Start, bool)> =
+            starting.iter().map(|side| (side.side, side.last_start(), side.has_broken_group())).collect();
         let had_company = troubles.len() > 1
             || self
                 .sides()
                 .iter()
                 .any(|other| other.has_worker() && troubles.iter().all(|(side, ..)| *side != other.side));
         // A module that both sides skip is no sign of anything.
-        let fewest = troubles.iter().map(|(_, count, _)| *count).min().unwrap_or(0);
-        for (side, count, is_broken) in troubles {
-            if had_company && (count == usize::MAX || count > fewest || is_broken) {
-                self.start_alone(side, count)?;
+        let best = troubles.iter().map(|(_, start, _)| *start).min();
+        for (side, start, is_broken) in troubles {
+            if had_company && (start == Start::Failed || Some(start) > best || is_broken) {
+                self.start_alone(side, start)?;
             }
         }
         Ok(())
     }
 
     /// If a start goes better with the other side gone, the two cannot run at once.
-    fn start_alone(&mut self, side: Side, troubles_before: usize) -> Result<(), EngineError> {
+    fn start_alone(&mut self, side: Side, before: Start) -> Result<(), EngineError> {
         self.job.note(&format!("Starting {side} again, alone"));
         self.stop_workers()?;
         self.some(&[side]).into_iter().for_each(Contender::pardon);
         self.start_workers(&[side])?;
-        self.is_crowded |= self.some(&[side]).iter().all(|contender| contender.start_troubles() < troubles_before);
+        self.is_crowded |= self.some(&[side]).iter().all(|contender| contender.last_start() < before);
         self.stop_workers()
     }
 

@@ -4,8 +4,8 @@ use askama::Template;
 use photofinish_core::api::{self, ComparisonView, Job, State};
 use photofinish_core::comparison::{Comparison, OtherMetric, Row, SuiteSummary};
 use photofinish_core::ids::RepoName;
-use photofinish_core::measurement::{Method, TIME};
-use photofinish_core::verdict::Status;
+use photofinish_core::measurement::{Method, PEAK_MEMORY, TIME};
+use photofinish_core::verdict::{Statistic, Status};
 use photofinish_core::{display, text};
 
 use super::interval_bar::Scale;
@@ -104,9 +104,21 @@ impl ComparisonPage {
         suite
             .into_iter()
             .chain(row.file.clone())
-            .chain(row.other_metrics.iter().map(other_metric))
+            .chain(row.other_metrics.iter().filter_map(other_metric))
             .collect::<Vec<_>>()
             .join(" · ")
+    }
+
+    /// What the job's runner could hold, and whether that is too wide for this comparison.
+    fn calibration(&self, job: &Job) -> Option<(String, bool)> {
+        let calibration = job.calibration.as_ref()?;
+        let held = calibration.threshold.map_or("no threshold".to_owned(), |held| format!("a threshold of {held}"));
+        let is_wider = |results: &Comparison| calibration.threshold.is_none_or(|held| held > results.threshold);
+        let day = calibration.measured_at.format("%-d %b %Y");
+        Some((
+            format!("On {day}, this runner held {held} on its built-in workload."),
+            self.results().is_some_and(is_wider),
+        ))
     }
 
     fn waiting_for(job: &Job) -> String {
@@ -121,9 +133,7 @@ impl ComparisonPage {
     }
 }
 
-fn other_metric(metric: &OtherMetric) -> String {
-    let mut values: Vec<String> =
-        [metric.base, metric.head].into_iter().flatten().map(|value| display::quantity(value, &metric.unit)).collect();
-    values.dedup();
-    format!("{} {}", metric.name, values.join(" → "))
+fn other_metric(metric: &OtherMetric) -> Option<String> {
+    let name = if metric.name == PEAK_MEMORY { "peak memory" } else { &metric.name };
+    Some(format!("{name} {}", metric.values()?))
 }

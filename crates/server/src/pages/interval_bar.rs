@@ -34,7 +34,7 @@ impl Scale {
         let speedup = row.speedup?;
         let mut svg = String::new();
         let area = SVGBackend::with_string(&mut svg, (WIDTH.unsigned_abs(), HEIGHT.unsigned_abs())).into_drawing_area();
-        let (worse, better) = self.threshold.bounds();
+        let (worse, better) = row.threshold.unwrap_or(self.threshold).bounds();
         let middle = HEIGHT / 2;
         area.draw(&Rectangle::new([(self.x(worse), 0), (self.x(better) + 1, HEIGHT)], GUIDE.mix(0.16).filled()))
             .ok()?;

@@ -21,6 +21,7 @@ use crate::pages::{self, Format};
 
 /// GitHub sends nothing larger.
 const MAX_DELIVERY_BYTES: usize = 25 << 20;
+const MAX_HEARTBEAT_BYTES: usize = 32 << 20;
 const MAX_REPORT_BYTES: usize = 256 << 20;
 
 /// axum's extractors, with rejections in our form.
@@ -51,7 +52,8 @@ pub(crate) fn router(app: App) -> Router {
         .route("/repos", post(repositories::add))
         .route("/repos/{owner}/{name}/jobs/{id}/samples", get(comparisons::samples))
         .route("/jobs/lease", post(runners::lease))
-        .route("/jobs/{id}/heartbeat", post(runners::heartbeat))
+        .route("/jobs/{id}/heartbeat", post(runners::heartbeat).layer(DefaultBodyLimit::max(MAX_HEARTBEAT_BYTES)))
+        .route("/calibrations", get(runners::calibrations).post(runners::add_calibration))
         .route("/jobs/{id}/report", post(runners::report).layer(DefaultBodyLimit::max(MAX_REPORT_BYTES)))
         .layer(Extension(Format::Json));
     let site = views

@@ -4,13 +4,13 @@ use axum::Json;
 use axum::extract::State;
 use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
-use photofinish_core::api::{Heartbeat, JobResult, LeaseRequest, Report};
-use photofinish_core::judge;
+use photofinish_core::api::{CalibrationList, Heartbeat, JobResult, LeaseRequest, Report, RunnerCalibration};
+use photofinish_core::{judge, text};
 use photofinish_store::JobId;
 
 use super::{JsonBody, Path};
 use crate::App;
-use crate::access::Runner;
+use crate::access::{Administrator, Runner};
 use crate::error::{Error, Result};
 
 pub(super) async fn lease(
@@ -51,6 +51,21 @@ pub(super) async fn report(
     };
     app.new_tasks.notify_waiters();
     was_held.then_some(StatusCode::NO_CONTENT).ok_or_else(lease_is_lost)
+}
+
+pub(super) async fn add_calibration(
+    State(app): State<App>,
+    _: Runner,
+    JsonBody(calibration): JsonBody<RunnerCalibration>,
+) -> Result<StatusCode> {
+    app.store
+        .add_calibration(&RunnerCalibration { testbed: text::one_line(&calibration.testbed, 300), ..calibration })
+        .await?;
+    Ok(StatusCode::NO_CONTENT)
+}
+
+pub(super) async fn calibrations(State(app): State<App>, _: Administrator) -> Result<Json<CalibrationList>> {
+    Ok(Json(CalibrationList { calibrations: app.store.calibrations().await? }))
 }
 
 fn lease_is_lost() -> Error {

@@ -1,0 +1,55 @@
+//! What the kernel did with this process during a sample.
+
+use std::fs;
+use std::path::PathBuf;
+
+use nix::sys::resource::{UsageWho, getrusage};
+use photofinish_protocol::Scheduling;
+
+pub(crate) struct Watch {
+    all_threads: bool,
+    before: Vec<Thread>,
+    sleeps: u64,
+}
+
+struct Thread {
+    directory: PathBuf,
+    run_ns: u64,
+    wait_ns: u64,
+}
+
+impl Watch {
+    /// Reading every thread takes long, so that is done only when asked.
+    pub fn start(all_threads: bool) -> Option<Self> {
+        let before = Some(read(all_threads)).filter(|threads| !threads.is_empty())?;
+        Some(Self { all_threads, before, sleeps: sleeps()? })
+    }
+
+    pub fn end(self) -> Option<Scheduling> {
+        let mut total = Scheduling { sleeps: sleeps()?.saturating_sub(self.sleeps), ..Scheduling::default() };
+        for after in read(self.all_threads) {
+            let before = self.before.iter().find(|before| before.directory == after.directory);
+            total.run_ns += after.run_ns.saturating_sub(before.map_or(0, |before| before.run_ns));
+            total.wait_ns += after.wait_ns.saturating_sub(before.map_or(0, |before| before.wait_ns));
+        }
+        Some(total)
+    }
+}
+
+fn sleeps() -> Option<u64> {
+    getrusage(UsageWho::RUSAGE_SELF).ok()?.voluntary_context_switches().try_into().ok()
+}
+
+fn read(all_threads: bool) -> Vec<Thread> {
+    let directories = if all_threads {
+        fs::read_dir("/proc/self/task").into_iter().flatten().flatten().map(|entry| entry.path()).collect()
+    } else {
+        vec![PathBuf::from("/proc/thread-self")]
+    };
+    let thread = |directory: PathBuf| {
+        let text = fs::read_to_string(directory.join("schedstat")).ok()?;
+        let mut figures = text.split_whitespace().map(|figure| figure.parse().ok());
+        Some(Thread { directory, run_ns: figures.next()??, wait_ns: figures.next()?? })
+    };
+    directories.into_iter().filter_map(thread).collect()
+}

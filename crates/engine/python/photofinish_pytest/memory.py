@@ -1,0 +1,17 @@
+"""Gives freed memory back to the system, so that the next call must ask for all that it uses."""
+
+from __future__ import annotations
+
+import gc
+
+
+def trim() -> None:
+    # Not all generations: a project's imports alone can take a tenth of a second to walk.
+    gc.collect(1)
+    try:
+        import ctypes
+
+        ctypes.CDLL(None).malloc_trim(0)
+    except (ImportError, OSError, AttributeError):
+        # musl has no such call, and gives memory back by itself.
+        pass

@@ -1,0 +1,74 @@
+//! What the kernel says about a worker's memory and threads, and about the machine's load.
+
+use std::fs;
+use std::time::Instant;
+
+/// `/proc/stat` counts in hundredths of a second on every architecture that we run on.
+const TICK_NS: f64 = 1e7;
+
+/// How far a process's resident memory grows from now on.
+pub(crate) struct PeakWatch {
+    pid: i32,
+    before: Resident,
+}
+
+struct Resident {
+    now: u64,
+    peak: u64,
+    of_files: u64,
+}
+
+impl PeakWatch {
+    pub fn start(pid: i32) -> Option<Self> {
+        // This sets the high-water mark back to the present size.
+        fs::write(format!("/proc/{pid}/clear_refs"), "5").ok()?;
+        Some(Self { pid, before: resident(pid)? })
+    }
+
+    /// In bytes. Code and files that were paged in are left out: the kernel can drop them at will.
+    pub fn growth(self) -> Option<u64> {
+        let after = resident(self.pid)?;
+        Some(after.peak.saturating_sub(self.before.now + after.of_files.saturating_sub(self.before.of_files)))
+    }
+}
+
+fn resident(pid: i32) -> Option<Resident> {
+    let status = fs::read(format!("/proc/{pid}/status")).ok()?;
+    let status = String::from_utf8_lossy(&status);
+    let bytes = |key: &str| {
+        let kibibytes = status.lines().find_map(|line| line.strip_prefix(key))?.split_whitespace().next()?;
+        kibibytes.parse::<u64>().ok()?.checked_mul(1024)
+    };
+    Some(Resident { now: bytes("VmRSS:")?, peak: bytes("VmHWM:")?, of_files: bytes("RssFile:")? })
+}
+
+/// How much work all the cores do from now on.
+pub(crate) struct BusyWatch {
+    started: Instant,
+    idle_ticks: u64,
+}
+
+impl BusyWatch {
+    pub fn start() -> Option<Self> {
+        Some(Self { idle_ticks: idle()?.0, started: Instant::now() })
+    }
+
+    pub fn busy_ns(self) -> Option<f64> {
+        let (idle_ticks, cores) = idle()?;
+        let idle_ns = idle_ticks.checked_sub(self.idle_ticks)? as f64 * TICK_NS;
+        Some(self.started.elapsed().as_nanos() as f64 * cores as f64 - idle_ns)
+    }
+}
+
+/// The ticks for which the cores have had nothing to run, and how many cores there are.
+fn idle() -> Option<(u64, usize)> {
+    let stat = fs::read_to_string("/proc/stat").ok()?;
+    // The fourth and fifth figures are `idle` and `iowait`.
+    let ticks = stat.lines().next()?.split_whitespace().skip(4).take(2).map(|ticks| ticks.parse::<u64>().ok());
+    Some((ticks.sum::<Option<u64>>()?, stat.lines().skip(1).filter(|line| line.starts_with("cpu")).count()))
+}
+
+pub(crate) fn threads(pid: i32) -> Vec<i32> {
+    let entries = fs::read_dir(format!("/proc/{pid}/task")).into_iter().flatten().flatten();
+    entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok()).collect()
+}

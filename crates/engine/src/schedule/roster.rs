@@ -1,0 +1,56 @@
+//! Works out what is to be measured, from the two sides' lists and the config's policy.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
+use photofinish_core::judge::{likely_renames, match_sides};
+use photofinish_core::measurement::Outcome;
+
+use super::Schedule;
+
+#[derive(Default)]
+pub(super) struct Roster {
+    /// Each side runs these from its own files.
+    pub own: Vec<String>,
+    /// New on head, and to be tried against base's library.
+    pub borrowed: Vec<String>,
+    /// The files in head's checkout that hold those.
+    pub sources: BTreeSet<PathBuf>,
+}
+
+impl Schedule<'_, '_> {
+    pub(super) fn list(&mut self) -> Roster {
+        let on_base = |schedule: &Self| schedule.base.as_ref().map(|base| base.run().benchmarks.clone());
+        let listed_on_base = on_base(self).unwrap_or_default();
+        if let Some(base) = &mut self.base {
+            base.account_for_unlisted(&self.head.run().benchmarks);
+        }
+        self.head.account_for_unlisted(&listed_on_base);
+
+        let (on_base, policy) = (on_base(self).unwrap_or_default(), &self.job.plan.policy);
+        let sides = match_sides(policy, &on_base, &self.head.run().benchmarks);
+        let renames = likely_renames(&sides);
+        let mut roster = Roster::default();
+        for &(base_run, head_run) in &sides {
+            let Some(run) = head_run.or(base_run).filter(|run| !policy.ignores(&base_run.unwrap_or(run).name)) else {
+                continue;
+            };
+            let is_new = base_run.is_none() && run.outcome == Outcome::Ok && !renames.contains_key(run.name.as_str());
+            match (&mut self.base, base_run, self.head.source(&run.name)) {
+                (Some(base), _, Some(source)) if is_new && base.can_borrow_from(self.head) => {
+                    base.borrow(run);
+                    roster.borrowed.push(run.name.clone());
+                    roster.sources.insert(source.to_owned());
+                }
+                (base, base_run, _) => {
+                    if let Some((base, base_run)) = base.as_mut().zip(base_run) {
+                        base.answer_to(&run.name, &base_run.name);
+                    }
+                    roster.own.push(run.name.clone());
+                }
+            }
+        }
+        self.compared = roster.borrowed.len() + sides.iter().filter(|(base, head)| base.and(*head).is_some()).count();
+        roster
+    }
+}

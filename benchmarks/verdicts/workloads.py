@@ -126,4 +126,6 @@ def _repeats_lasting(seconds: float, unit: str, multiple_of: int = 1) -> int:
 def _unit_seconds(unit: str) -> float:
     """The median of several batches, on this machine."""
     batch, batches = 20, 15
+    # Until it has freed a large block, as pytest has, glibc gives zlib's memory back after every call.
+    bytearray(4 << 20)
     return sorted(timeit.repeat(UNITS[unit], number=batch, repeat=batches))[batches // 2] / batch

@@ -38,6 +38,9 @@ pub(crate) fn time<T>(work: impl FnOnce() -> T) -> (T, Sample) {
     let since = |before: Option<Duration>, clock| Some(nanoseconds(cpu_time(clock)?.saturating_sub(before?)));
     let thread_cpu_ns = since(thread_before, ClockId::CLOCK_THREAD_CPUTIME_ID);
     let cpu_ns = since(process_before, ClockId::CLOCK_PROCESS_CPUTIME_ID);
+    if watch.as_ref().is_some_and(Watch::saw_a_child_end) {
+        return (output, Sample { wall_ns: nanoseconds(wall), cpu_ns, thread_cpu_ns: None, scheduling: None });
+    }
     let scheduling = watch.and_then(Watch::end);
     USES_THREADS.set(USES_THREADS.get().map(|_| thread_cpu_ns < cpu_ns.map(|all| all - all / 20)));
     (output, Sample { wall_ns: nanoseconds(wall), cpu_ns, thread_cpu_ns, scheduling })

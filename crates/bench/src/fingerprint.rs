@@ -37,9 +37,12 @@ fn last_arguments(text: impl Iterator<Item = char>) -> Option<String> {
             _ => {
                 depth =
                     depth.checked_add_signed(i32::from("([{".contains(letter)) - i32::from(")]}".contains(letter)))?;
+                let is_opening = code.chars().nth_back(1) != Some('\'');
                 code.push(letter);
-                // The letter of a literal such as '(' opens nothing.
-                code.extend(text.next_if(|next| letter == '\'' && !next.is_alphabetic()));
+                // The bracket in a literal such as '(' opens nothing.
+                if let Some(quoted) = text.next_if(|next| letter == '\'' && "()[]{}\"".contains(*next) && is_opening) {
+                    code.extend([quoted].into_iter().chain(text.next_if_eq(&'\'')));
+                }
             }
         }
     }

@@ -1,5 +1,6 @@
 //! What the kernel did with this process during a sample.
 
+use std::ffi::c_long;
 use std::fs;
 use std::path::PathBuf;
 
@@ -10,6 +11,7 @@ pub(crate) struct Watch {
     all_threads: bool,
     before: Vec<Thread>,
     sleeps: u64,
+    child_faults: c_long,
 }
 
 struct Thread {
@@ -22,7 +24,12 @@ impl Watch {
     /// Reading every thread takes long, so that is done only when asked.
     pub fn start(all_threads: bool) -> Option<Self> {
         let before = Some(read(all_threads)).filter(|threads| !threads.is_empty())?;
-        Some(Self { all_threads, before, sleeps: sleeps()? })
+        Some(Self { all_threads, before, sleeps: sleeps()?, child_faults: child_faults()? })
+    }
+
+    /// A child's work is not in our CPU time, and waiting for a core behind it is part of the call.
+    pub fn saw_a_child_end(&self) -> bool {
+        child_faults() != Some(self.child_faults)
     }
 
     pub fn end(self) -> Option<Scheduling> {
@@ -34,6 +41,11 @@ impl Watch {
         }
         Some(total)
     }
+}
+
+/// No process runs without any.
+fn child_faults() -> Option<c_long> {
+    Some(getrusage(UsageWho::RUSAGE_CHILDREN).ok()?.minor_page_faults())
 }
 
 fn sleeps() -> Option<u64> {

@@ -67,14 +67,14 @@ impl Calibration {
                 (head, times.map(|times| evidence::of_times(times.0, times.1, head.method)).unwrap_or_default())
             })
             .collect();
-        let orders = TRIALS.checked_div(measured.len())?.clamp(1, 50);
+        let runs = TRIALS.checked_div(measured.len())?.clamp(1, 50);
         let thresholds: Vec<Threshold> = CANDIDATES.iter().filter_map(|text| text.parse().ok()).collect();
         let mut all_trials = BTreeMap::<usize, Vec<Trial>>::new();
         let mut benchmarks = Vec::new();
         for (run, pairs) in &measured {
             let mut own = Vec::new();
             for (index, &threshold) in thresholds.iter().enumerate() {
-                let trials = replay(pairs, threshold, measured.len(), orders);
+                let trials = replay(pairs, threshold, measured.len(), runs);
                 own.push(Candidate::of(threshold, &trials));
                 all_trials.entry(index).or_default().extend(trials);
             }
@@ -107,8 +107,8 @@ fn smallest(candidates: &[Candidate]) -> Option<Threshold> {
     candidates.iter().rev().take_while(|candidate| candidate.holds).last().map(|candidate| candidate.threshold)
 }
 
-/// Runs the engine's stopping rule on the pairs in several orders, as they are and with a slowdown.
-fn replay(pairs: &[PairSpeedup], threshold: Threshold, benchmarks: usize, orders: usize) -> Vec<Trial> {
+/// Runs the engine's stopping rule on runs drawn from the pairs, as they are and with a slowdown.
+fn replay(pairs: &[PairSpeedup], threshold: Threshold, benchmarks: usize, runs: usize) -> Vec<Trial> {
     let slowdown = 2.0 * threshold.bounds().0 - 1.0;
     let stop = |pairs: &[PairSpeedup]| {
         let looks = LOOKS.into_iter().map(usize::from).take_while(|look| *look < pairs.len()).chain([pairs.len()]);
@@ -116,14 +116,12 @@ fn replay(pairs: &[PairSpeedup], threshold: Threshold, benchmarks: usize, orders
             .find(|status| *status != Status::Inconclusive)
             .unwrap_or(Status::Inconclusive)
     };
-    let (mut pairs, mut random) = (pairs.to_vec(), fastrand::Rng::with_seed(0));
+    let mut random = fastrand::Rng::with_seed(0);
     let trial = |_| {
+        let drawn: Vec<PairSpeedup> = pairs.iter().map(|_| pairs[random.usize(..pairs.len())]).collect();
         let slowed =
-            pairs.iter().map(|pair| PairSpeedup { median: pair.median * slowdown, mean: pair.mean * slowdown });
-        let is_found = stop(&slowed.collect::<Vec<_>>()) == Status::Regression;
-        let unchanged = stop(&pairs);
-        random.shuffle(&mut pairs);
-        Trial { unchanged, is_found }
+            drawn.iter().map(|pair| PairSpeedup { median: pair.median * slowdown, mean: pair.mean * slowdown });
+        Trial { is_found: stop(&slowed.collect::<Vec<_>>()) == Status::Regression, unchanged: stop(&drawn) }
     };
-    (0..orders).map(trial).collect()
+    (0..runs).map(trial).collect()
 }

@@ -9,7 +9,7 @@ use crate::evidence::MEMORY_RESOLUTION;
 use crate::gate::Gate;
 use crate::ids::Sha;
 use crate::measurement::{Better, Method, PEAK_MEMORY, Problem, TIME};
-use crate::verdict::{Statistic, Status};
+use crate::verdict::{FEW_CALLS, Statistic, Status};
 use crate::{display, stats, text};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -94,6 +94,9 @@ pub struct Row {
     /// Both sides' calls ran at once on one core.
     #[serde(default)]
     pub shared_core: bool,
+    /// The most calls that one process timed. A cost that is rarer than that may have been missed.
+    #[serde(default)]
+    pub most_calls: Option<u64>,
 }
 
 /// A metric that is shown beside the gated one.
@@ -187,6 +190,8 @@ impl Row {
         [
             when(self.function_changed, "the benchmark's own function changed"),
             when(self.borrowed, "new, and run against base's library too"),
+            (self.most_calls.filter(|calls| *calls < FEW_CALLS as u64 && self.status == Status::Untouched))
+                .map(|calls| format!("{} a pair, so a rare cost could hide", text::count(calls as usize, "call"))),
             self.renamed_from.as_ref().map(|name| format!("renamed from {name}")),
             self.threshold.filter(|_| self.pairs > 0).map(|threshold| format!("threshold {threshold}")),
         ]

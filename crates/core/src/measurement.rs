@@ -117,6 +117,8 @@ pub struct Details {
     pub borrowed: bool,
     /// Some of its pairs ran both calls at once on one core.
     pub shared_core: bool,
+    /// The most calls that one process timed.
+    pub most_calls: Option<u64>,
 }
 
 /// Benchmarks of one group do the same work in different ways. The first is the reference.

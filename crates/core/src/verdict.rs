@@ -10,6 +10,8 @@ use crate::stats::TrimmedMean;
 pub const LOOKS: [u16; 19] = [5, 7, 9, 11, 14, 17, 21, 26, 32, 40, 50, 63, 80, 100, 125, 160, 200, 250, 300];
 /// Two pairs can agree by luck, and would then give a narrow interval.
 pub const MIN_PAIRS: usize = 3;
+/// Enough timed calls in one process to meet a cost that comes on one call in ten.
+pub const FEW_CALLS: usize = 10;
 /// The chance of any false change in a whole suite, before the threshold lowers it further.
 const FAMILY_ALPHA: f64 = 0.05;
 /// The interval that is shown, and that must lie inside the threshold for `untouched`.

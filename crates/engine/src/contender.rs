@@ -216,7 +216,12 @@ impl<'a> Contender<'a> {
     }
 
     /// If head's files kept this side from starting, that is their failure, and not its own.
-    pub fn stop_borrowing(&mut self) {
+    pub fn stop_borrowing(&mut self, unfinished: &[String]) {
+        for name in unfinished {
+            if self.can_run(name) {
+                self.settle(name, Outcome::Skipped { reason: "its share of the budget ended first".to_owned() });
+            }
+        }
         if let Some(problem) = self.run.problem.take() {
             let borrowed = self.run.benchmarks.iter_mut().filter(|benchmark| benchmark.details.borrowed);
             borrowed.for_each(|benchmark| benchmark.outcome = Outcome::Failed(problem.clone()));

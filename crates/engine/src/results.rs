@@ -25,6 +25,7 @@ pub(crate) fn record(benchmark: &mut BenchmarkRun, pair: u16, result: PairResult
         // The pairs in whole turns, which showed that it may share a core, are far noisier.
         benchmark.metrics.iter_mut().for_each(|metric| metric.steady.clear());
     }
+    benchmark.details.most_calls = benchmark.details.most_calls.max(Some(result.calls));
     let has_steady = benchmark.metric(TIME).is_some_and(|time| !time.steady.is_empty());
     if !result.steady.is_empty() || has_steady {
         benchmark
@@ -32,9 +33,6 @@ pub(crate) fn record(benchmark: &mut BenchmarkRun, pair: u16, result: PairResult
     }
     if !result.samples.is_empty() {
         benchmark.record(Metric::time(), pair, result.samples);
-    }
-    if let Some(bytes) = result.peak_memory {
-        benchmark.record(Metric::new(PEAK_MEMORY, "B", Better::Lower), pair, vec![bytes as f64]);
     }
     if let Some((bytes, time)) = result.bytes.zip(median) {
         benchmark.record(Metric::new("throughput", "B/s", Better::Higher), pair, vec![bytes as f64 * 1e9 / time]);
@@ -45,5 +43,8 @@ pub(crate) fn record(benchmark: &mut BenchmarkRun, pair: u16, result: PairResult
         let better = if metric.better == protocol::Better::Lower { Better::Lower } else { Better::Higher };
         let named = Metric::new(&one_line(&metric.name, 100), &one_line(&metric.unit, 30), better);
         benchmark.record(Metric { gated: metric.gated, ..named }, pair, vec![metric.value]);
+    }
+    if let Some(bytes) = result.peak_memory {
+        benchmark.record(Metric::new(PEAK_MEMORY, "B", Better::Lower), pair, vec![bytes as f64]);
     }
 }

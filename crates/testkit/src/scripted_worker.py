@@ -1,7 +1,9 @@
 """A worker, written from docs/worker-protocol.md, whose benchmarks do what script.json says.
 
 A benchmark is a number of nanoseconds a call, or an object with some of these keys:
-ns (a list: each process takes the next); does (skip, raise, hang, crash, babble, fail-late);
+ns (a list: each process takes the next); does (skip, raise, hang, crash, babble, fail-late, run-out-of-memory);
+spread (each process is slower or faster by up to this share); every_tenth (the ns of each tenth sample);
+cpu, wait, sleeps and main_share (what the kernel would say of a call); after_five_waits_for (a file);
 trace (a file that gets a line for each request); threads; metrics;
 card (a file that stands for a card's memory: one process can hold it, until that process ends).
 """
@@ -9,6 +11,7 @@ card (a file that stands for a card's memory: one process can hold it, until tha
 import fcntl
 import json
 import os
+import random
 import socket
 import time
 
@@ -61,7 +64,17 @@ def state_of(pid):
         return "gone"
 
 
-send("hello", version=1)
+def sample(entry, nanoseconds, batch):
+    wall = round(nanoseconds * batch)
+    if "cpu" not in entry:
+        return {"wall_ns": wall, "cpu_ns": wall * entry.get("threads", 1), "thread_cpu_ns": wall}
+    cpu, wait = round(entry["cpu"] * batch), round(entry.get("wait", 0) * batch)
+    scheduling = {"run_ns": cpu, "wait_ns": wait, "sleeps": int(entry.get("sleeps", 0))}
+    main = round(cpu * entry.get("main_share", 1))
+    return {"wall_ns": wall, "cpu_ns": cpu, "thread_cpu_ns": main, "scheduling": scheduling}
+
+
+send("hello", version=1, capabilities=["overlap"] if any("cpu" in entry for entry in SCRIPT.values()) else [])
 send("catalog", benchmarks=[{"name": name} for name in SCRIPT], packages=json.loads(os.environ.get("PACKAGES", "{}")))
 for line in connection.makefile():
     request = json.loads(line)
@@ -73,8 +86,13 @@ for line in connection.makefile():
         nanoseconds = entry.get("ns", 1e6)
         if isinstance(nanoseconds, list):
             nanoseconds = nanoseconds[STARTS % len(nanoseconds)]
+        draw = random.Random(f"{os.path.basename(os.getcwd())}{STARTS}").uniform(-1, 1)
+        nanoseconds *= 1 + entry.get("spread", 0) * draw
+        samples = 0
+        while STARTS >= 5 and not os.path.exists(entry.get("after_five_waits_for", ".")):
+            time.sleep(0.05)
     trace(entry, request)
-    if request["type"] == "start" and not holds_card(entry):
+    if request["type"] == "start" and (does == "run-out-of-memory" or not holds_card(entry)):
         send("failed", reason="CUDA out of memory")
     elif request["type"] == "start":
         send("skipped", reason="no card") if does == "skip" else send("ready")
@@ -92,5 +110,6 @@ for line in connection.makefile():
     elif does == "babble":
         connection.sendall(b"not json\n")
     else:
-        wall = round(nanoseconds * request["batch"])
-        send("sample", wall_ns=wall, cpu_ns=wall * entry.get("threads", 1), thread_cpu_ns=wall)
+        samples += 1
+        this_one = entry.get("every_tenth", nanoseconds) if samples % 10 == 0 else nanoseconds
+        send("sample", **sample(entry, this_one, request["batch"]))

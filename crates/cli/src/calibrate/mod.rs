@@ -78,7 +78,7 @@ pub fn runner_settings() -> anyhow::Result<Option<CalibrationSettings>> {
     Ok(Some(CalibrationSettings {
         program: own_program()?,
         idle_time: idle_time.duration(),
-        budget: TimeLimit::minutes::<2>(),
+        budget: TimeLimit::minutes::<1>(),
     }))
 }
 
@@ -88,7 +88,7 @@ fn own_program() -> anyhow::Result<PathBuf> {
 
 fn calibrate(args: &Args, cancel: &Cancel) -> anyhow::Result<Vec<(String, Calibration)>> {
     if args.built_in {
-        let (display, budget) = (Display::new("built-in", false), args.budget.unwrap_or(TimeLimit::minutes::<2>()));
+        let (display, budget) = (Display::new("built-in", false), args.budget.unwrap_or(TimeLimit::minutes::<1>()));
         let found =
             calibration::of_built_in_workload(&own_program()?, &std::env::temp_dir(), budget, &display, cancel)?;
         return Ok(vec![("built-in".to_owned(), found)]);

@@ -3,15 +3,19 @@
 
 mod access;
 mod browser;
+mod calibration;
 mod compare;
 mod crowding;
 mod gpu;
 mod lockstep;
 mod metrics;
+mod policy;
 mod pytest;
 mod queue;
 mod startup;
+mod steady;
 mod story;
+mod upgrade;
 mod webhook;
 
 use std::process::{Command, Output};

@@ -112,3 +112,28 @@ async fn an_acknowledged_delivery_survives_a_kill() {
     service.restart(&["serve"]).await;
     assert_eq!(service.github.verdict(&change.head).await.description, "×2.0 slower · 1 regression");
 }
+
+#[tokio::test]
+async fn rows_appear_as_they_are_decided_and_steady_times_are_stored() {
+    let gate = TempDir::new().unwrap();
+    let open = gate.path().join("open");
+    let steady = |ns: f64| json!({"ns": 2.0 * ns, "cpu": ns, "wait": ns});
+    let change = Change::new(
+        "",
+        json!({"quick": steady(1e6), "slow": 100}),
+        json!({"quick": steady(2e6), "slow": {"ns": [90, 110, 90, 110, 90, 100, 100, 100, 100], "after_five_waits_for": open}}),
+    );
+    let service = change.serve(&[]).await;
+    service.deliver("pull_request", &change.opened()).await;
+    let view = service.until("/pulls/1", |view| !view["partial"].is_null()).await;
+    assert_eq!((&view["state"], &view["comparison"]), (&json!("running"), &json!(null)));
+    assert_eq!(view["partial"]["benchmarks"].as_array().unwrap().len(), 1);
+    assert_has(service.page("/repos/acme/arrays/pulls/1").await, "×2.0 slower");
+
+    fs::write(open, "").unwrap();
+    let ended = service.ended(1).await;
+    assert_eq!(ended["comparison"]["benchmarks"].as_array().unwrap().len(), 2);
+    assert_eq!(ended["comparison"]["benchmarks"][0], view["partial"]["benchmarks"][0]);
+    let time = &service.json("/jobs/1/samples").await["head"]["benchmarks"][0]["metrics"][0];
+    assert_eq!((&time["samples"]["0"][0], &time["steady"]["0"][0]), (&json!(4e6), &json!(2e6)));
+}

@@ -11,7 +11,7 @@ pub use rows::RowJudge;
 use rows::time;
 
 use crate::comparison::{PackageDifference, Row, SuiteState, SuiteSummary, SuiteVerdict};
-use crate::measurement::{Measurement, PEAK_MEMORY, Problem, Run, TIME};
+use crate::measurement::{BenchmarkRun, Measurement, Outcome, PEAK_MEMORY, Problem, Run, TIME};
 use crate::plan::SuitePlan;
 use crate::text;
 use crate::verdict::Status;
@@ -30,13 +30,24 @@ pub fn judge(plan: &SuitePlan, measurement: &Measurement) -> SuiteVerdict {
         base_is_broken: base_problem.is_some(),
         benchmarks: sides.iter().filter(|(base, head)| time(*base).and(time(*head)).is_some()).count(),
     };
+    let is_unexplained_skip = |(base, head): &Sides<'_>| {
+        let is_untried = |run: &BenchmarkRun| {
+            run.outcome == Outcome::Ok
+                && run.metrics.is_empty()
+                && !run.details.borrowed
+                && !plan.policy.ignores(&run.name)
+        };
+        base.is_some_and(is_untried) && head.is_some_and(|run| matches!(run.outcome, Outcome::Skipped { .. }))
+    };
+    let gap = (base_problem.is_none() && sides.iter().any(is_unexplained_skip))
+        .then(|| "head skips a benchmark, and the budget ended before it had run on base".to_owned());
     let old_names = likely_renames(&sides);
     let mut rows: Vec<Row> = sides.into_iter().flat_map(|(base, head)| judge.rows(base, head)).collect();
     for row in rows.iter_mut().filter(|row| row.status == Status::New && row.note.is_none()) {
         let advice = |old| format!("if this is {old} renamed, join the two in the suite's `renamed`");
         row.note = old_names.get(row.name.as_str()).map(advice);
     }
-    let (state, problem) = match (&head.problem, why_undecided(plan, &rows)) {
+    let (state, problem) = match (&head.problem, why_undecided(plan, &rows).or(gap)) {
         (Some(problem), _) => (SuiteState::Failed, Some(problem.clone())),
         (None, Some(reason)) => (SuiteState::NotMeasured, Some(Problem::new(reason))),
         (None, None) => (SuiteState::Measured, None),
@@ -87,8 +98,14 @@ pub fn dropped() -> Problem {
 /// `None` if the suite has a decided row.
 fn why_undecided(plan: &SuitePlan, rows: &[Row]) -> Option<String> {
     // A ratio that has barely moved says nothing about the times.
-    let has =
-        |status| rows.iter().any(|row| row.status == status && (row.metric == TIME || status == Status::Regression));
+    let counts_as = |row: &Row| match row.status {
+        // It is still a new benchmark, and shows nothing about the ones that base has.
+        Status::Improvement | Status::Untouched if row.borrowed => Status::New,
+        status => status,
+    };
+    let has = |status| {
+        rows.iter().any(|row| counts_as(row) == status && (row.metric == TIME || status == Status::Regression))
+    };
     let is_decided = [Status::Regression, Status::Improvement, Status::Untouched, Status::Failed].into_iter().any(has)
         || rows.iter().any(|row| row.base_is_broken)
         // A new suite has only new rows, but one new row does not excuse a suite of undecided ones.

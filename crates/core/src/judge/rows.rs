@@ -104,6 +104,7 @@ impl RowJudge<'_> {
             function_changed: fingerprints.is_some_and(|(base, head)| base != head),
             borrowed: base.is_some_and(|base| base.details.borrowed && base.outcome == Outcome::Ok),
             shared_core: either.details.shared_core,
+            most_calls: either.details.most_calls,
         };
         if self.plan.policy.ignores(&base.unwrap_or(either).name) {
             let note = Some("ignored by a rule in the config".to_owned());
@@ -167,6 +168,7 @@ fn further_row(time_row: &Row, name: &str, unit: &str, base: Option<&Metric>, he
         head: head.and_then(Metric::value),
         other_metrics: Vec::new(),
         shared_core: false,
+        most_calls: None,
         ..time_row.clone()
     }
 }

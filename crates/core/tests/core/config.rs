@@ -29,6 +29,11 @@ fn a_wrong_config_names_the_line_and_the_key() {
         (SUITE.replace("\"python\"", "\"\""), "line 2, key `suite.name`"),
         (format!("{SUITE}{SUITE}"), "line 6, key `suite.name`: another suite is already named \"python\""),
         (SUITE.replace("name ", "name\u{a0}"), "the line holds a non-breaking space"),
+        (format!("{SUITE}[[suite.rule]]\nmatch = 'a'\n"), "line 5, key `suite.rule`: a rule needs `threshold`"),
+        (format!("{SUITE}[[suite.rule]]\nignore = true\n"), "line 5, key `suite.rule`: missing key `match`"),
+        (format!("{SUITE}[[suite.rule]]\nmatch = '*'\nignore = true"), "line 6, key `suite.rule.match`: not a valid"),
+        (format!("{SUITE}[suite.renamed]\na = ''\n"), "key `suite.renamed`: a name cannot be empty"),
+        (format!("{SUITE}memory_threshold = true\n"), "line 5, key `suite.memory_threshold`"),
         (String::new(), "no suite is defined"),
     ] {
         let error = side(&text).unwrap().unwrap_err().to_string();

@@ -210,3 +210,27 @@ fn a_gated_metric_cannot_leave_the_gate_or_stand_in_for_the_times() {
     head[0].metrics[0] = noisy("a").metrics.remove(0);
     assert_eq!(compare(base, head).gate, Gate::NotMeasured);
 }
+
+#[test]
+fn a_new_benchmark_that_was_tried_on_base_excuses_no_undecided_suite() {
+    let mut borrowed = timed("new", 100.0);
+    borrowed.details.borrowed = true;
+    let found = compare(vec![timed("old", 100.0), borrowed], vec![noisy("old"), timed("new", 100.0)]);
+    assert_eq!((found.count(Status::Untouched), found.gate), (1, Gate::NotMeasured));
+}
+
+#[test]
+fn a_skip_on_head_is_a_gap_even_if_base_never_got_its_turn() {
+    let found = compare(vec![timed("a", 100.0), by_pair("b", &[])], vec![timed("a", 100.0), skipped("b")]);
+    assert_eq!(found.gate, Gate::NotMeasured);
+}
+
+#[test]
+fn an_untouched_row_of_few_calls_says_what_it_cannot_see() {
+    let remarks = |calls| {
+        let mut run = timed("a", 100.0);
+        run.details.most_calls = Some(calls);
+        compare(vec![run.clone()], vec![run]).benchmarks[0].remarks()
+    };
+    assert_eq!((remarks(2), remarks(10)), (vec!["2 calls a pair, so a rare cost could hide".to_owned()], vec![]));
+}

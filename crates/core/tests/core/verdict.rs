@@ -109,6 +109,13 @@ fn recorded_noise_can_be_gated_at_two_percent() {
 }
 
 #[test]
+fn all_the_looks_together_keep_to_the_allowed_error() {
+    // So narrow a threshold that it stops nothing early, and excuses nothing: the test alone is at work.
+    let identical = replay(1.0, "0.001%", 3000);
+    assert!(count(&identical, &FLAGS) <= 10, "{} in 100 runs", count(&identical, &FLAGS));
+}
+
+#[test]
 fn the_interval_holds_the_true_change_though_measuring_stops_when_it_is_narrow() {
     for slowdown in [1.0, 1.03] {
         let holds =

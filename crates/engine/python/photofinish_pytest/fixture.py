@@ -148,6 +148,8 @@ class Benchmark:
                 gc.enable()
         self._may_use_gpu = wait_for_gpu is not None
         self._uses_threads = thread_cpu < 0.95 * cpu
+        if watch.saw_a_child_end():
+            return result, {"wall_ns": wall}
         sample: dict[str, Any] = {"wall_ns": wall, "cpu_ns": cpu, "scheduling": None if wait_for_gpu else scheduled}
         if threading.current_thread() is threading.main_thread():
             sample["thread_cpu_ns"] = thread_cpu

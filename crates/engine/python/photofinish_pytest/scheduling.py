@@ -5,7 +5,7 @@ from __future__ import annotations
 # Bound now, so that a test which fakes the file system does not fake these.
 from os import O_RDONLY, close, listdir, read
 from os import open as open_descriptor
-from resource import RUSAGE_SELF, getrusage
+from resource import RUSAGE_CHILDREN, RUSAGE_SELF, getrusage
 from threading import get_native_id
 
 
@@ -15,6 +15,7 @@ class Watch:
     def __init__(self, all_threads: bool) -> None:
         self._all_threads = all_threads
         self._before = self._read()
+        self._children = getrusage(RUSAGE_CHILDREN)
         self._sleeps = getrusage(RUSAGE_SELF).ru_nvcsw
 
     def end(self) -> dict[str, int] | None:
@@ -26,6 +27,10 @@ class Watch:
             run += max(ran - ran_before, 0)
             wait += max(waited - waited_before, 0)
         return {"run_ns": run, "wait_ns": wait, "sleeps": sleeps} if after and self._before else None
+
+    def saw_a_child_end(self) -> bool:
+        """A child's work is not in our CPU time, and waiting for a core behind it is part of the call."""
+        return getrusage(RUSAGE_CHILDREN) != self._children
 
     def _read(self) -> dict[str, tuple[int, int]]:
         try:

@@ -29,6 +29,8 @@ pub(crate) struct PairResult {
     /// The times to judge, where the worker says enough to improve on those.
     pub steady: Vec<f64>,
     pub shared_core: bool,
+    /// How many were timed.
+    pub calls: u64,
     pub peak_memory: Option<u64>,
     pub bytes: Option<u64>,
     pub origins: Vec<String>,

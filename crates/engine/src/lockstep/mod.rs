@@ -16,6 +16,9 @@ use steady::Usage;
 
 use crate::EngineError;
 
+/// The longest that one benchmark goes on sampling in one pair.
+const LONGEST_ALLOWANCE: Duration = Duration::from_secs(30);
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Memory {
     NotWanted,
@@ -27,9 +30,8 @@ pub(crate) enum Memory {
 pub(crate) struct Rules {
     pub timeout: TimeLimit,
     pub threshold: Threshold,
-    /// The time after which one sample is enough. A long set-up earns more, up to `longest_allowance`.
+    /// The time after which one sample is enough. A long set-up earns a little more.
     pub allowance: Duration,
-    pub longest_allowance: Duration,
     /// Until this has passed, samples beyond the usual number are worth taking.
     pub least_sampling: Duration,
     /// No further sample is begun after `deadline`, and a step is abandoned at `cutoff`.
@@ -47,7 +49,11 @@ pub(crate) struct Rules {
 
 /// How a benchmark's long, plain calls have used the cores, over all its pairs.
 #[derive(Default)]
-pub(crate) struct Habits(Vec<Vec<Usage>>);
+pub(crate) struct Habits {
+    plain_turns: Vec<Vec<Usage>>,
+    /// Run at once, one call waits for something that the other holds.
+    block_each_other: bool,
+}
 
 pub(crate) struct Raced {
     /// One for each entrant, in their order.
@@ -65,6 +71,12 @@ pub(crate) struct Spent {
     pub sampling: Duration,
     /// Of the last race.
     pub turns: u32,
+}
+
+impl Spent {
+    pub fn total(&self) -> Duration {
+        self.setting_up + self.warming + self.sampling
+    }
 }
 
 impl AddAssign for Spent {
@@ -86,7 +98,7 @@ pub(crate) fn race(mut entrants: Vec<Entrant<'_>>, rules: Rules, habits: &mut Ha
     let warm = warm_up::run(&mut entrants, rules, limit.map_or(u32::MAX, |limit| limit / 2), true)?;
     let warmed = started.elapsed();
 
-    let allowance = rules.allowance.max(warmed / 2).min(rules.longest_allowance);
+    let allowance = (warmed / 2).clamp(rules.allowance, 3 * rules.allowance).min(LONGEST_ALLOWANCE);
     let (batch, turns) = sampling::run(&mut entrants, rules, &warm, limit, allowance, habits)?;
     let sampled = started.elapsed() - warmed;
 
@@ -94,7 +106,14 @@ pub(crate) fn race(mut entrants: Vec<Entrant<'_>>, rules: Rules, habits: &mut Ha
     let warming = warmed - set_up;
     let spent =
         Spent { setting_up: started.elapsed().saturating_sub(warming + sampled), warming, sampling: sampled, turns };
-    Ok(Raced { results: entrants.into_iter().map(|entrant| entrant.result).collect(), batch, spent })
+    Ok(Raced {
+        results: entrants
+            .into_iter()
+            .map(|entrant| PairResult { calls: batch * u64::from(turns), ..entrant.result })
+            .collect(),
+        batch,
+        spent,
+    })
 }
 
 fn running<'a, 'w>(entrants: &'a [Entrant<'w>]) -> impl Iterator<Item = &'a Entrant<'w>> {

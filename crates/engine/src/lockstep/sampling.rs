@@ -2,6 +2,7 @@
 
 use std::time::{Duration, Instant};
 
+use photofinish_core::verdict::FEW_CALLS;
 use photofinish_protocol::{FromEngine, Sample};
 
 use super::entrant::{Entrant, Overlap, take_turns, take_turns_in_order};
@@ -14,8 +15,6 @@ use crate::procfs::BusyWatch;
 
 const SAMPLES_PER_PAIR: usize = 24;
 const MOST_SAMPLES_PER_PAIR: usize = 96;
-/// Enough to meet a cost that comes on one call in ten.
-const FEW_SAMPLES: usize = 10;
 /// After this, a few samples will do.
 const LONG_SAMPLING: Duration = Duration::from_millis(1500);
 /// Calls from this length on span several of the kernel's time slices, so two can share a core finely.
@@ -70,7 +69,7 @@ impl Sampling<'_, '_> {
             // It allows no call but this one.
             warm_up::with_peak_memory(self.entrants, self.rules, Overlap::Never, self.batch)?;
             self.keep_plain_turn(&[]);
-        } else if self.is_shareable_length() {
+        } else if self.may_be_long() {
             let turn_time: Duration = running(self.entrants).filter_map(|entrant| Some(entrant.latest?.1)).sum();
             let is_affordable = self.rules.needs_plain_call || turn_time * 6 < self.allowance;
             if is_affordable || !self.may_share(habits) {
@@ -80,8 +79,8 @@ impl Sampling<'_, '_> {
                 // The first call was slow only because it was the first.
                 self.batch = warm_up::run(self.entrants, self.rules, u32::MAX, false)?.batch;
                 self.entrants.iter_mut().for_each(|entrant| entrant.result.samples.clear());
-                (self.turns, self.plain, habits.0) = Default::default();
-            } else if self.is_shareable_length() && self.may_share(habits) && self.share_a_core()? {
+                (self.turns, self.plain, habits.plain_turns) = Default::default();
+            } else if self.may_share(habits) && self.share_a_core(habits)? {
                 return Ok(());
             }
         }
@@ -90,7 +89,7 @@ impl Sampling<'_, '_> {
         // Handing over on one core is quick, and keeps that core from looking free to other processes.
         let _engine_too = pinned.as_ref().and_then(Pinned::join);
         while self.wants_more(self.turns) {
-            if pinned.is_none() && self.is_shareable_length() {
+            if pinned.is_none() && self.may_be_long() {
                 self.watched_turn(habits)?;
             } else {
                 self.plain_turn()?;
@@ -106,21 +105,27 @@ impl Sampling<'_, '_> {
     }
 
     /// Runs both calls at once on one core, where the kernel gives them turns of a few milliseconds.
-    /// False if no such turn was taken.
-    fn share_a_core(&mut self) -> Result<bool, EngineError> {
+    /// False if that gave nothing to judge.
+    fn share_a_core(&mut self, habits: &mut Habits) -> Result<bool, EngineError> {
         let Some(_pinned) = Pinned::all_threads(&self.pids(), self.rules.pair.into()) else { return Ok(false) };
-        let (batch, mut shared) = (self.batch, 0);
-        while self.wants_more(shared) && self.entrants.iter().all(Entrant::is_running) {
+        let (batch, plain_turns, mut shared) = (self.batch, self.turns, Vec::new());
+        while self.wants_more(shared.len()) && self.entrants.iter().all(Entrant::is_running) {
             take_turns(self.entrants, self.rules, Overlap::Always, |_| FromEngine::Sample { batch })?;
             self.turns += 1;
-            let Some(turn) = self.usages(&[]) else { break };
-            shared += 1;
-            for (side, entrant) in self.entrants.iter_mut().enumerate() {
-                entrant.result.steady.push(steady::of_shared_turn(&turn, side) / batch as f64);
-                entrant.result.shared_core = true;
-            }
+            shared.extend(self.usages(&[]));
         }
-        Ok(shared > 0)
+        habits.block_each_other |= steady::block_each_other(&shared);
+        if shared.is_empty() || habits.block_each_other {
+            self.most -= self.turns - plain_turns;
+            (self.turns, self.started) = (plain_turns, if shared.is_empty() { self.started } else { Instant::now() });
+            return Ok(false);
+        }
+        for (side, entrant) in self.entrants.iter_mut().enumerate() {
+            entrant.result.steady =
+                shared.iter().map(|turn| steady::of_shared_turn(turn, side) / batch as f64).collect();
+            entrant.result.shared_core = true;
+        }
+        Ok(true)
     }
 
     fn plain_turn(&mut self) -> Result<(), EngineError> {
@@ -146,8 +151,8 @@ impl Sampling<'_, '_> {
             busy[side] = watch.filter(|_| is_long).and_then(BusyWatch::busy_ns);
         }
         self.keep_plain_turn(&busy);
-        if habits.0.len() < REMEMBERED_TURNS {
-            habits.0.extend(self.usages(&busy).filter(|turn| turn.len() == 2));
+        if habits.plain_turns.len() < REMEMBERED_TURNS {
+            habits.plain_turns.extend(self.usages(&busy).filter(|turn| turn.len() == 2));
         }
         Ok(())
     }
@@ -182,7 +187,7 @@ impl Sampling<'_, '_> {
     fn wants_more(&self, useful: usize) -> bool {
         let elapsed = self.started.elapsed();
         let has_enough = (useful >= SAMPLES_PER_PAIR && elapsed >= self.rules.least_sampling)
-            || (useful >= FEW_SAMPLES && elapsed > LONG_SAMPLING)
+            || (useful >= FEW_CALLS && elapsed > LONG_SAMPLING)
             || (self.turns > 0 && (elapsed > self.allowance || Instant::now() > self.rules.deadline));
         !has_enough && self.turns < self.most && running(self.entrants).next().is_some()
     }
@@ -190,10 +195,12 @@ impl Sampling<'_, '_> {
     fn may_share(&self, habits: &Habits) -> bool {
         self.rules.may_overlap
             && running(self.entrants).count() == 2
-            && steady::may_share_a_core(&habits.0, self.rules.threshold)
+            && !habits.block_each_other
+            && self.samples().any(|sample| sample.cpu_ns >= Some(SHAREABLE_NS))
+            && steady::may_share_a_core(&habits.plain_turns, self.rules.threshold)
     }
 
-    fn is_shareable_length(&self) -> bool {
+    fn may_be_long(&self) -> bool {
         self.samples().any(|sample| sample.wall_ns >= SHAREABLE_NS && self.batch == 1)
             || warm_up::is_long_call(self.entrants)
     }

@@ -69,6 +69,13 @@ pub(super) fn of_shared_turn(turn: &[Usage], side: usize) -> f64 {
     turn[side].without_waits(turn.iter().any(|usage| usage.slept) && turn.iter().all(|usage| usage.wait.is_some()))
 }
 
+/// Whether calls that are busy when alone mostly sleep in these shared turns, as they do on a lock.
+pub(super) fn block_each_other(turns: &[Vec<Usage>]) -> bool {
+    let longest_share =
+        |turn: &Vec<Usage>| (0..turn.len()).map(|side| of_shared_turn(turn, side) / turn[side].cpu).fold(0.0, f64::max);
+    stats::median(turns.iter().map(longest_share)) > Some(1.0 + 2.0 * ONE_CORE_TOLERANCE)
+}
+
 /// Whether these plain turns show that both sides keep just one core busy.
 pub(super) fn may_share_a_core(turns: &[Vec<Usage>], threshold: Threshold) -> bool {
     let cores = |side: usize| stats::median(turns.iter().filter_map(|turn| turn.get(side)).map(Usage::cores));

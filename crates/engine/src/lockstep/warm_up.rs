@@ -34,7 +34,7 @@ pub(super) fn run(
     let chosen = running(entrants).filter_map(|entrant| entrant.ready.max_samples.and(entrant.ready.max_batch)).min();
     let (mut batch, mut turns) = (chosen.unwrap_or(1).max(1), 0);
     let watches_memory = wants_memory(entrants, rules);
-    // The first call may import or fill a cache for a whole process, so the second is the better guide.
+    // The first call shows what is kept for later ones, and the second what each of those needs.
     let memory_turns = if can_trim(entrants) { 2 } else { 1 };
     while turns < most_turns && running(entrants).next().is_some() {
         let is_memory_turn = watches_memory && turns < memory_turns;
@@ -85,7 +85,7 @@ pub(super) fn with_peak_memory(
     let watches: Vec<_> = entrants.iter().map(|entrant| PeakWatch::start(entrant.worker.pid)).collect();
     take_turns(entrants, rules, overlap, |_| FromEngine::Sample { batch })?;
     for (entrant, watch) in entrants.iter_mut().zip(watches) {
-        entrant.result.peak_memory = watch.and_then(PeakWatch::growth);
+        entrant.result.peak_memory = entrant.result.peak_memory.max(watch.and_then(PeakWatch::growth));
     }
     Ok(())
 }

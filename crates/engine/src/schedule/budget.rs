@@ -32,6 +32,12 @@ impl Budget {
         self.deadline.saturating_duration_since(Instant::now())
     }
 
+    /// By no more than is left.
+    pub fn shorten(&mut self, time: Duration) {
+        self.deadline -= time;
+        self.cutoff -= time;
+    }
+
     pub fn extend(&mut self, time: Duration) {
         self.deadline += time;
         self.cutoff += time;

@@ -16,6 +16,7 @@ use photofinish_core::judge::RowJudge;
 use photofinish_core::measurement::{Outcome, Side, TIME};
 use photofinish_core::verdict::{self, LOOKS, MIN_PAIRS, Status};
 use photofinish_core::{calibration, display, text};
+use roster::Roster;
 
 use crate::contender::Contender;
 use crate::lockstep::{Habits, Spent};
@@ -26,7 +27,8 @@ const MOST_PAIRS: u16 = LOOKS[LOOKS.len() - 1];
 /// From here on, the noise is known well enough to give up on a benchmark that can never be decided.
 const PAIRS_TO_DESPAIR: usize = 40;
 /// The least share of the budget for new benchmarks, which are often the point of a pull request.
-const SHARE_FOR_NEW: f64 = 0.25;
+const LEAST_SHARE_FOR_NEW: f64 = 0.25;
+const MOST_SHARE_FOR_NEW: f64 = 0.75;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Goal {
@@ -62,20 +64,16 @@ pub(crate) fn run<'a>(
     if !schedule.head.is_usable() {
         return Ok(());
     }
-    let roster = schedule.list();
+    let mut roster = schedule.list();
     // Only now, since a first start may compile.
     let started = Instant::now();
     schedule.budget = Budget::from_now(job.plan.budget.duration());
     if !roster.borrowed.is_empty() {
-        job.note(&format!("Trying {} against base's library", text::count(roster.borrowed.len(), "new benchmark")));
         let share = roster.borrowed.len() as f64 / (roster.borrowed.len() + roster.own.len()) as f64;
-        schedule.stop_workers()?;
-        let overlay = Overlay::lay(job.workspace, &roster.sources);
-        schedule.measure(roster.borrowed, share.max(SHARE_FOR_NEW))?;
-        overlay.lift().map_err(io_error("put base's own files back"))?;
-        schedule.base.iter_mut().for_each(|base| base.stop_borrowing());
+        let unfinished = schedule.measure_borrowed(&roster, share.clamp(LEAST_SHARE_FOR_NEW, MOST_SHARE_FOR_NEW))?;
+        roster.own.extend(unfinished);
     }
-    schedule.measure(roster.own, 1.0)?;
+    schedule.measure(roster.own)?;
     schedule.head.settle_doubts();
     schedule.note_time(started.elapsed());
     Ok(())
@@ -120,12 +118,31 @@ struct Course {
 }
 
 impl<'a> Schedule<'_, 'a> {
-    /// Decides `names`, in `share` of the time that is left. Each gets one try whatever the share.
-    fn measure(&mut self, names: Vec<String>, share: f64) -> Result<(), EngineError> {
+    /// Measures the new benchmarks with head's files over base's. Returns those that have still to run on head.
+    fn measure_borrowed(&mut self, roster: &Roster, share: f64) -> Result<Vec<String>, EngineError> {
+        self.job
+            .note(&format!("Trying {} against base's library", text::count(roster.borrowed.len(), "new benchmark")));
+        self.stop_workers()?;
         let reserved = self.budget.left().mul_f64(1.0 - share);
+        self.budget.shorten(reserved);
+        let overlay = Overlay::lay(self.job.workspace, &roster.sources);
+        self.measure(roster.borrowed.clone())?;
+        overlay.lift().map_err(io_error("put base's own files back"))?;
+        self.budget.extend(reserved);
+        let unfinished: Vec<String> = roster
+            .borrowed
+            .iter()
+            .filter(|name| self.head.can_run(name) && !self.has_run_on_head(name))
+            .cloned()
+            .collect();
+        self.base.iter_mut().for_each(|base| base.stop_borrowing(&unfinished));
+        Ok(unfinished)
+    }
+
+    fn measure(&mut self, names: Vec<String>) -> Result<(), EngineError> {
         self.open = names;
         while self.has_work() && self.next_pair < u16::MAX {
-            let left = self.budget.left().saturating_sub(reserved);
+            let left = self.budget.left();
             let prospects: Vec<Prospect> = self.open.iter().map(|name| self.prospect(name)).collect();
             let choices = budget::choose(&prospects, left, self.process_start);
             let chosen = || self.open.iter().zip(&prospects).zip(&choices).filter(|(_, is_chosen)| **is_chosen);
@@ -170,10 +187,13 @@ impl<'a> Schedule<'_, 'a> {
         pairs().unwrap_or_default()
     }
 
+    fn has_run_on_head(&self, name: &str) -> bool {
+        self.head.benchmark(name).is_some_and(|run| run.metric(TIME).is_some()) && !self.head.is_in_doubt(name)
+    }
+
     fn prospect(&self, name: &str) -> Prospect {
         // What has not yet run on head might fail there, so it is never left out.
-        let has_run = self.head.benchmark(name).is_some_and(|run| run.metric(TIME).is_some());
-        let course = self.courses.get(name).filter(|_| has_run && !self.head.is_in_doubt(name));
+        let course = self.courses.get(name).filter(|_| self.has_run_on_head(name));
         let last_pair = course.map(|course| course.last_pair).unwrap_or_default();
         let prospect = Prospect::new(last_pair, &self.pairs(name), self.threshold(name));
         match self.goal {
@@ -237,7 +257,7 @@ impl<'a> Schedule<'_, 'a> {
     fn note_time(&self, all: Duration) {
         let Spent { setting_up, warming, sampling, .. } = self.spent;
         let [all, sampling, warming, setting_up, rest] =
-            [all, sampling, warming, setting_up, all.saturating_sub(sampling + warming + setting_up)]
+            [all, sampling, warming, setting_up, all.saturating_sub(self.spent.total())]
                 .map(|time| display::quantity(time.as_nanos() as f64, "ns"));
         self.job.note(&format!(
             "Measured for {all}: {sampling} sampling, {warming} warming up, {setting_up} in the benchmarks' set-up and \

@@ -11,9 +11,6 @@ use crate::EngineError;
 use crate::crowding::Setback;
 use crate::lockstep::{self, Ending, Memory, Rules, Spent};
 
-/// The longest that one benchmark goes on sampling in one pair.
-const LONGEST_ALLOWANCE: Duration = Duration::from_secs(8);
-
 /// How long each benchmark of one pair may sample, and how long it should.
 #[derive(Clone, Copy)]
 struct Pace {
@@ -99,7 +96,6 @@ impl Schedule<'_, '_> {
             timeout: self.job.plan.timeout,
             threshold: self.threshold(name),
             allowance: pace.allowance,
-            longest_allowance: LONGEST_ALLOWANCE,
             least_sampling: pace.least_sampling,
             deadline: self.budget.deadline,
             cutoff: self.budget.cutoff,
@@ -152,7 +148,10 @@ impl Schedule<'_, '_> {
             let setback =
                 Setback { side, outcome: &outcome, is_first_try, was_ready, hung, other_was_ready, is_borrowed };
             if was_in_overlap {
-                job.note(&format!("{name} did not run on {side} while both sides were running it; trying in turns"));
+                let cause = if let Outcome::Failed(problem) = &outcome { &problem.message } else { "it was skipped" };
+                job.observer.warn(&format!(
+                    "{name} stopped on {side} while both sides ran it at once, so it goes on in turns: {cause}"
+                ));
                 course.needs_turns = true;
                 contender.doubt(name, outcome);
             } else if has_company && setback.deserves_a_try_alone() {
@@ -169,7 +168,7 @@ impl Schedule<'_, '_> {
         }
         self.batches.insert(name.to_owned(), raced.batch);
         // One benchmark that hangs must not use up the others' time.
-        self.budget.extend(lost);
+        self.budget.extend(lost.min(raced.spent.total()));
         course.last_pair += raced.spent;
         self.spent += raced.spent;
         self.courses.insert(name.to_owned(), course);

@@ -5,12 +5,13 @@ use std::process::ExitCode;
 
 use photofinish_core::comparison::{Comparison, Revision, SuiteVerdict};
 use photofinish_core::config::{Filter, Label, ShellCommand, Threshold, TimeLimit};
-use photofinish_core::{judge, report};
+use photofinish_core::judge;
 use photofinish_engine::Cancel;
 use photofinish_git::WorkTree;
 
 use crate::local::Sources;
-use crate::{print, signals};
+use crate::output::{ComparisonFormat, print_comparison};
+use crate::signals;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -39,32 +40,16 @@ pub struct Args {
     /// Something that this machine offers, for suites that name it in `needs`
     #[arg(long = "label", value_name = "L")]
     labels: Vec<Label>,
-    #[arg(long, value_enum, default_value_t = Format::Table)]
-    format: Format,
+    #[arg(long, value_enum, default_value_t = ComparisonFormat::Table)]
+    format: ComparisonFormat,
     /// Show the set-up's output on a terminal too
     #[arg(long, short)]
     verbose: bool,
 }
 
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum Format {
-    Table,
-    Json,
-    Markdown,
-}
-
 pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
     let format = args.format;
-    let comparison = signals::until_interrupted(move |cancel| compare(&args, cancel)).await?;
-    print(&match format {
-        Format::Table => report::terminal(&comparison),
-        Format::Json => serde_json::to_string_pretty(&comparison)?,
-        Format::Markdown => report::markdown(&comparison),
-    })?;
-    if matches!(format, Format::Json) {
-        eprintln!("{}: {}", comparison.gate.title(), comparison.headline);
-    }
-    Ok(comparison.gate.exit_code().into())
+    print_comparison(&signals::until_interrupted(move |cancel| compare(&args, cancel)).await?, format)
 }
 
 fn compare(args: &Args, cancel: &Cancel) -> anyhow::Result<Comparison> {
@@ -77,6 +62,10 @@ fn compare(args: &Args, cancel: &Cancel) -> anyhow::Result<Comparison> {
     head.dirty = args.head.is_none() && sources.take_edits()?;
 
     let mut plan = sources.plan(args.config.as_deref())?;
+    anyhow::ensure!(
+        !plan.suites.is_empty(),
+        "the config has no [[suite]] to run; `photofinish diff` compares result files"
+    );
     plan.threshold = args.threshold.unwrap_or(plan.threshold);
     let mut verdicts = Vec::new();
     for suite in &mut plan.suites {

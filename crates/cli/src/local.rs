@@ -52,7 +52,9 @@ impl Sources {
             Err(error @ PlanError::NoConfig) if self.work_tree.root().join(config::FILE_NAME).exists() => {
                 bail!("{error}: commit the one in the work tree, or pass it with --config")
             }
-            Err(error @ PlanError::NoConfig) => bail!("{error}: add one, or pass --config FILE"),
+            Err(error @ PlanError::NoConfig) => {
+                bail!("{error}: add one, or pass --config FILE; `photofinish init` writes one")
+            }
             planned => planned?,
         };
         if let Some(note) = &plan.note {

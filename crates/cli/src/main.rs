@@ -5,16 +5,23 @@ mod compare;
 mod data_dir;
 mod demo;
 mod files;
+mod history;
+mod init;
 mod local;
+mod output;
 mod progress;
 mod remote;
+mod results;
 mod serve;
 mod signals;
+mod tokens;
+mod upload;
 
 use std::io::{IsTerminal, Write};
 use std::process::ExitCode;
 
 use clap::Parser;
+use output::print;
 use tracing_subscriber::EnvFilter;
 
 /// Continuous benchmarking, with verdicts you can trust on ordinary machines.
@@ -30,10 +37,25 @@ enum Command {
     /// Manage a server's repositories
     #[command(subcommand)]
     Repo(remote::RepoCommand),
+    /// Manage a repository's upload tokens
+    #[command(subcommand, after_help = remote::CONNECTION_HELP)]
+    Token(tokens::Command),
+    /// Write a photofinish.toml for the benchmarks that a checkout has
+    Init(init::Args),
     /// Measure two git revisions here, with no server
     Compare(compare::Args),
     /// Compare a commit with itself, to find the smallest threshold that this machine can hold
     Calibrate(calibrate::Args),
+    /// Show what is read from a harness's output
+    Parse(results::ParseArgs),
+    /// Compare two result files
+    Diff(results::DiffArgs),
+    /// Send results that were measured elsewhere
+    Upload(upload::Args),
+    /// Bring a whole history into a server
+    Import(history::ImportArgs),
+    /// Write all of a repository's results
+    Export(history::ExportArgs),
     #[command(name = photofinish_engine::calibration::WORKER_COMMAND, hide = true)]
     CalibrationWorker,
 }
@@ -62,6 +84,13 @@ fn main() -> ExitCode {
 async fn run(command: Command) -> anyhow::Result<ExitCode> {
     match command {
         Command::Compare(args) => return compare::run(args).await,
+        Command::Diff(args) => return results::diff(&args),
+        Command::Parse(args) => results::parse(&args)?,
+        Command::Init(args) => init::run(&args)?,
+        Command::Upload(args) => upload::run(args).await?,
+        Command::Import(args) => history::import(args).await?,
+        Command::Export(args) => history::export(args).await?,
+        Command::Token(command) => tokens::run(command).await?,
         Command::Calibrate(args) => calibrate::run(args).await?,
         Command::CalibrationWorker => {}
         Command::Demo(args) => demo::run(args).await?,
@@ -81,16 +110,6 @@ fn describe(error: &anyhow::Error) -> String {
         }
     }
     message
-}
-
-/// Writes to standard output. A reader that has gone, as `head` does, is no error.
-fn print(text: &str) -> anyhow::Result<()> {
-    match writeln!(std::io::stdout(), "{}", text.trim_end()) {
-        Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => {
-            anyhow::bail!("cannot write the output: {error}")
-        }
-        _ => Ok(()),
-    }
 }
 
 /// An empty variable counts as unset, which is how Compose and CI pass one that is not set.

@@ -12,7 +12,7 @@ use crate::data_dir::{self, ADMIN_TOKEN, RUNNER_TOKEN, SecretName};
 use crate::{calibrate, files, print, signals, variable};
 
 const DEFAULT_URL: &str = "http://127.0.0.1:8080";
-const CONNECTION_HELP: &str =
+pub const CONNECTION_HELP: &str =
     "PHOTOFINISH_URL names the server [default: http://127.0.0.1:8080], and PHOTOFINISH_TOKEN holds the token.";
 
 #[derive(clap::Args)]
@@ -96,7 +96,7 @@ fn absolute_if_local(clone_url: String) -> anyhow::Result<String> {
 }
 
 /// On the server's own machine, the token can come from its default data directory.
-fn connect(secret: &SecretName) -> anyhow::Result<Client> {
+pub fn connect(secret: &SecretName) -> anyhow::Result<Client> {
     let url = variable("PHOTOFINISH_URL").unwrap_or_else(|| DEFAULT_URL.to_owned());
     let own_token = || {
         url::Url::parse(&url).ok().filter(photofinish_client::is_loopback)?;

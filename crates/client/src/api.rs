@@ -3,11 +3,12 @@
 use std::time::Duration;
 
 use photofinish_core::api::{
-    AddRepository, AddedRepository, ComparisonView, ErrorBody, Heartbeat, Lease, LeaseRequest, Report,
-    RunnerCalibration,
+    AddRepository, AddedRepository, ComparisonView, ErrorBody, Heartbeat, Imported, Lease, LeaseRequest, NewToken,
+    Report, RunnerCalibration, Runs, Upload, UploadToken, UploadTokenList, Uploaded,
 };
 use photofinish_core::ids::RepoName;
 use reqwest::{Method, RequestBuilder, Response, StatusCode};
+use serde::Serialize;
 use serde::de::DeserializeOwned;
 use url::{Host, Url};
 
@@ -68,6 +69,47 @@ impl Client {
     pub async fn pull_request(&self, repository: &RepoName, number: i32) -> Result<ComparisonView, ClientError> {
         self.read(self.send(self.request(Method::GET, &format!("/api/v1/repos/{repository}/pulls/{number}"))).await?)
             .await
+    }
+
+    /// Sending one again does no harm, so trouble that may pass is waited out.
+    pub async fn upload(&self, repository: &RepoName, upload: &Upload) -> Result<Uploaded, ClientError> {
+        self.post_patiently(&format!("/api/v1/repos/{repository}/uploads"), upload).await
+    }
+
+    pub async fn import(&self, repository: &RepoName, runs: &Runs) -> Result<Imported, ClientError> {
+        self.post_patiently(&format!("/api/v1/repos/{repository}/import"), runs).await
+    }
+
+    pub async fn export(&self, repository: &RepoName, after: i64) -> Result<Runs, ClientError> {
+        let request = self.request(Method::GET, &format!("/api/v1/repos/{repository}/export?after={after}"));
+        self.read(self.send(request.timeout(REPORT_LIMIT)).await?).await
+    }
+
+    pub async fn add_token(&self, repository: &RepoName, token: &NewToken) -> Result<UploadToken, ClientError> {
+        let request = self.request(Method::POST, &format!("/api/v1/repos/{repository}/tokens"));
+        self.read(self.send(request.json(token)).await?).await
+    }
+
+    pub async fn tokens(&self, repository: &RepoName) -> Result<UploadTokenList, ClientError> {
+        self.read(self.send(self.request(Method::GET, &format!("/api/v1/repos/{repository}/tokens"))).await?).await
+    }
+
+    pub async fn revoke_token(&self, repository: &RepoName, id: i64) -> Result<(), ClientError> {
+        self.send(self.request(Method::DELETE, &format!("/api/v1/repos/{repository}/tokens/{id}"))).await.map(drop)
+    }
+
+    pub fn url(&self) -> &str {
+        &self.url
+    }
+
+    async fn post_patiently<T: DeserializeOwned>(&self, path: &str, body: &impl Serialize) -> Result<T, ClientError> {
+        let mut pauses = [1, 2, 4].map(Duration::from_secs).into_iter();
+        loop {
+            match (self.send(self.request(Method::POST, path).timeout(REPORT_LIMIT).json(body)).await, pauses.next()) {
+                (Err(error), Some(pause)) if error.is_temporary() => tokio::time::sleep(pause).await,
+                (sent, _) => return self.read(sent?).await,
+            }
+        }
     }
 
     /// Sends a webhook delivery, as GitHub would.

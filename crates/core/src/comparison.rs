@@ -122,6 +122,9 @@ pub struct SuiteSummary {
     pub package_differences: Vec<PackageDifference>,
     #[serde(default)]
     pub variants: Vec<VariantRow>,
+    /// How it was measured and judged, where that was not lockstep.
+    #[serde(default)]
+    pub remarks: Vec<String>,
 }
 
 /// One variant against its group's reference, both on head. It is shown, and never gated.
@@ -162,6 +165,13 @@ pub struct SuiteVerdict {
 }
 
 impl SuiteVerdict {
+    /// Keeps it from passing the gate. A failure stands.
+    pub fn leave_unmeasured(&mut self, reason: &str) {
+        if self.summary.state != SuiteState::Failed {
+            (self.summary.state, self.summary.problem) = (SuiteState::NotMeasured, Some(Problem::new(reason)));
+        }
+    }
+
     /// Both harnesses started, and neither had a benchmark to measure.
     pub fn ran_and_found_nothing(&self) -> bool {
         let SuiteSummary { state, testbed, .. } = &self.summary;
@@ -193,7 +203,7 @@ impl Row {
             (self.most_calls.filter(|calls| *calls < FEW_CALLS as u64 && self.status == Status::Untouched))
                 .map(|calls| format!("{} a pair, so a rare cost could hide", text::count(calls as usize, "call"))),
             self.renamed_from.as_ref().map(|name| format!("renamed from {name}")),
-            self.threshold.filter(|_| self.pairs > 0).map(|threshold| format!("threshold {threshold}")),
+            self.threshold.filter(|_| self.speedup.is_some()).map(|threshold| format!("threshold {threshold}")),
         ]
         .into_iter()
         .flatten()
@@ -280,9 +290,12 @@ impl Comparison {
         warnings
     }
 
-    /// What a reader should know about rows that were not measured in lockstep.
+    /// What a reader should know about rows that could have been measured in lockstep, and were not.
     pub fn remark_on_rounds(&self) -> Option<String> {
-        let count = self.benchmarks.iter().filter(|row| row.method == Method::Rounds && row.metric == TIME).count();
+        let is_explained =
+            |row: &Row| self.suites.iter().any(|suite| suite.name == row.suite && !suite.remarks.is_empty());
+        let in_rounds = self.benchmarks.iter().filter(|row| row.method == Method::Rounds && row.metric == TIME);
+        let count = in_rounds.filter(|row| !is_explained(row)).count();
         (count > 0).then(|| {
             format!(
                 "{} measured in rounds, one process at a time, because base and head could not run at once: they do not \

@@ -1,6 +1,6 @@
 //! What each pair of processes says about one benchmark.
 
-use crate::measurement::{Method, Metric};
+use crate::measurement::{Better, Method, Metric};
 use crate::stats;
 
 /// Memory is counted in pages and held by allocators, so a smaller difference means nothing.
@@ -32,12 +32,16 @@ pub fn of_times(base: &Metric, head: &Metric, method: Method) -> Vec<PairSpeedup
         Some(PairSpeedup { median, mean: by(stats::mean)? })
     };
     // Like is compared with like.
+    let better = base.better;
     let (base, head) = match base.steady.is_empty() || head.steady.is_empty() || method == Method::Rounds {
         true => (&base.samples, &head.samples),
         false => (&base.steady, &head.steady),
     };
     (head.iter())
-        .filter_map(|(pair, head)| speedup(base.get(pair)?, head))
+        .filter_map(|(pair, head)| match better {
+            Better::Lower => speedup(base.get(pair)?, head),
+            Better::Higher => speedup(head, base.get(pair)?),
+        })
         .filter(|pair| [pair.median, pair.mean].iter().all(|speedup| speedup.is_finite() && *speedup > 0.0))
         .collect()
 }
@@ -54,4 +58,19 @@ pub fn of_memory(base: &Metric, head: &Metric) -> Vec<f64> {
     (head.samples.iter())
         .filter_map(|(pair, head)| Some(speedup(*base.samples.get(pair)?.first()?, *head.first()?)))
         .collect()
+}
+
+/// How much of the variance between pairs comes from their few samples. The rest is the processes' own, and only
+/// more pairs lessen it.
+pub fn share_of_samples(base: &Metric, head: &Metric) -> Option<f64> {
+    let (base, head) =
+        if base.steady.is_empty() { (&base.samples, &head.samples) } else { (&base.steady, &head.steady) };
+    let halves = head.iter().filter_map(|(pair, head)| {
+        let ratios: Vec<f64> = base.get(pair)?.iter().zip(head).map(|(base, head)| (base / head).ln()).collect();
+        let half = |start| stats::median(ratios.iter().copied().skip(start).step_by(2));
+        half(0).zip(half(1))
+    });
+    let (sums, differences): (Vec<f64>, Vec<f64>) = halves.map(|(one, other)| (one + other, one - other)).unzip();
+    let error = |values: Vec<f64>| stats::TrimmedMean::of(values).map(|mean| mean.standard_error);
+    Some((error(differences)? / error(sums)?).powi(2)).filter(|share| share.is_finite())
 }

@@ -2,6 +2,7 @@
 //! page, the API, the terminal and GitHub all get their figures from the same functions.
 
 pub mod api;
+pub mod archive;
 pub mod calibration;
 pub mod comparison;
 pub mod config;
@@ -11,9 +12,12 @@ pub mod gate;
 pub mod ids;
 pub mod judge;
 pub mod measurement;
+pub mod noise;
 pub mod plan;
 pub mod policy;
 pub mod report;
+pub mod results;
 pub mod stats;
 pub mod text;
+pub mod units;
 pub mod verdict;

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::stats;
 
-/// The metric that every benchmark has.
+/// The metric that nearly every benchmark has.
 pub const TIME: &str = "time";
 /// How far resident memory grows during one call.
 pub const PEAK_MEMORY: &str = "peak_memory";
@@ -50,16 +50,27 @@ pub struct Measurement {
 /// A class of machine whose numbers belong in one series.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Testbed {
+    /// For uploaded results, the name that they were given.
     pub cpu: String,
+    /// 0 for uploaded results.
     pub cores: u16,
     /// The model of the card that the job was given.
     #[serde(default)]
     pub gpu: Option<String>,
 }
 
+impl Testbed {
+    pub fn named(name: &str) -> Self {
+        Self { cpu: name.to_owned(), cores: 0, gpu: None }
+    }
+}
+
 impl fmt::Display for Testbed {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}, {}", self.cpu, crate::text::count(self.cores.into(), "core"))?;
+        f.write_str(&self.cpu)?;
+        if self.cores > 0 {
+            write!(f, ", {}", crate::text::count(self.cores.into(), "core"))?;
+        }
         self.gpu.iter().try_for_each(|gpu| write!(f, ", {gpu}"))
     }
 }
@@ -119,6 +130,8 @@ pub struct Details {
     pub shared_core: bool,
     /// The most calls that one process timed.
     pub most_calls: Option<u64>,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub parameters: BTreeMap<String, String>,
 }
 
 /// Benchmarks of one group do the same work in different ways. The first is the reference.
@@ -134,8 +147,14 @@ pub enum Method {
     /// Both processes are alive, and take single samples in turns.
     #[default]
     Lockstep,
-    /// The two could not run at once, so in each pair one process ends before the other starts.
+    /// In each pair, one process ends before the other starts.
     Rounds,
+    /// Unpaired, and judged against the benchmark's own past noise.
+    History,
+    /// Unpaired, and judged by the spread of each side's samples.
+    Samples,
+    /// Unpaired, and judged by the threshold alone.
+    Threshold,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -156,7 +175,22 @@ pub enum Better {
     Higher,
 }
 
+impl std::str::FromStr for Better {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        [Self::Lower, Self::Higher].into_iter().find(|better| better.name() == text).ok_or("it is `lower` or `higher`")
+    }
+}
+
 impl Better {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Lower => "lower",
+            Self::Higher => "higher",
+        }
+    }
+
     /// Above 1 is better, whichever way the metric points.
     pub fn speedup(self, base: f64, head: f64) -> f64 {
         match self {
@@ -180,12 +214,15 @@ pub struct Metric {
     /// `samples`. They are never shown.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub steady: BTreeMap<u16, Vec<f64>>,
+    /// The value of a file that holds no samples.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub stated: Option<f64>,
 }
 
 impl Metric {
     pub fn new(name: &str, unit: &str, better: Better) -> Self {
-        let (samples, steady) = Default::default();
-        Self { name: name.to_owned(), unit: unit.to_owned(), better, gated: name == TIME, samples, steady }
+        let (samples, steady, stated) = Default::default();
+        Self { name: name.to_owned(), unit: unit.to_owned(), better, gated: name == TIME, samples, steady, stated }
     }
 
     pub fn time() -> Self {
@@ -197,9 +234,13 @@ impl Metric {
         self.samples.values().flatten().is_sorted_by(|a, b| a == b)
     }
 
-    /// The median of all raw samples.
+    pub fn all_samples(&self) -> Vec<f64> {
+        self.samples.values().flatten().copied().collect()
+    }
+
+    /// The median of all raw samples, else the stated value.
     pub fn value(&self) -> Option<f64> {
-        stats::median(self.samples.values().flatten().copied())
+        stats::median(self.all_samples()).or(self.stated)
     }
 
     pub fn mean(&self) -> Option<f64> {
@@ -224,6 +265,12 @@ impl BenchmarkRun {
 
     pub fn metric(&self, name: &str) -> Option<&Metric> {
         self.metrics.iter().find(|metric| metric.name == name)
+    }
+
+    /// Its time, else the first gated metric by name, which does not depend on how it was stored.
+    pub fn main_metric(&self) -> Option<&Metric> {
+        self.metric(TIME)
+            .or_else(|| self.metrics.iter().filter(|metric| metric.gated).min_by_key(|metric| &metric.name))
     }
 
     /// Adds one pair's values to the metric that is named like `metric`.

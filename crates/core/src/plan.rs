@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use crate::config::{
-    self, Config, ExtraInfo, FileError, Filter, Harness, Label, ShellCommand, Suite, Threshold, TimeLimit,
+    self, Config, ExtraInfo, FileError, Filter, Harness, InnerPath, Label, ShellCommand, Suite, Threshold, TimeLimit,
 };
 use crate::policy::Policy;
 
@@ -57,6 +57,11 @@ pub struct Commands {
     pub harness: Harness,
     pub setup: Vec<ShellCommand>,
     pub run: ShellCommand,
+    /// For the `file` harness: what `run` writes, and in which format.
+    #[serde(default)]
+    pub output: Option<InnerPath>,
+    #[serde(default)]
+    pub format: Option<Label>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -92,6 +97,8 @@ impl Plan {
                 harness: suite.harness,
                 setup: suite.setup.iter().cloned().collect(),
                 run: suite.run.clone(),
+                output: suite.output.clone(),
+                format: suite.format.clone(),
             })
         };
         let added = head_suites.iter().filter(|suite| commands(&base.suites, suite.name()).is_none());

@@ -31,6 +31,10 @@ impl Rule {
         self.threshold.is_none() && self.memory_threshold.is_none() && self.ignore.is_none()
     }
 
+    pub(crate) fn gates_memory(&self) -> bool {
+        self.memory_threshold.is_some()
+    }
+
     pub fn pattern(&self) -> &Filter {
         &self.pattern
     }

@@ -24,7 +24,7 @@ pub struct TrimmedMean {
     pub estimate: f64,
     /// Not a number where there is one value.
     pub standard_error: f64,
-    degrees_of_freedom: f64,
+    pub(crate) degrees_of_freedom: f64,
 }
 
 impl TrimmedMean {
@@ -50,6 +50,17 @@ impl TrimmedMean {
         })
     }
 
+    /// The difference from an independent estimate, with Welch's degrees of freedom.
+    pub fn less(self, other: Self) -> Self {
+        let variance = self.standard_error.powi(2) + other.standard_error.powi(2);
+        let share = |one: Self| (one.standard_error.powi(2) / variance).powi(2) / one.degrees_of_freedom;
+        Self {
+            estimate: self.estimate - other.estimate,
+            standard_error: variance.sqrt(),
+            degrees_of_freedom: if variance > 0.0 { 1.0 / (share(self) + share(other)) } else { 1.0 },
+        }
+    }
+
     /// The two-sided interval that misses with probability `alpha`. One value has none.
     pub fn interval(&self, alpha: f64) -> Option<(f64, f64)> {
         let margin = self.student()?.inverse_cdf(1.0 - alpha / 2.0) * self.standard_error;
@@ -63,7 +74,8 @@ impl TrimmedMean {
     }
 
     fn student(&self) -> Option<StudentsT> {
-        StudentsT::new(0.0, 1.0, self.degrees_of_freedom).ok()
+        // Beyond this it is the normal distribution, and its functions only get slower.
+        StudentsT::new(0.0, 1.0, self.degrees_of_freedom.min(1000.0)).ok()
     }
 }
 

@@ -117,6 +117,28 @@ pub fn decide_by_both(pairs: &[PairSpeedup], threshold: Threshold, benchmarks: u
     }
 }
 
+/// For one value a side, with nothing known of its noise.
+pub fn by_threshold(speedup: f64, threshold: Threshold) -> Verdict {
+    let status = match threshold.bounds() {
+        (worse, _) if speedup < worse => Status::Regression,
+        (_, better) if speedup > better => Status::Improvement,
+        _ => Status::Untouched,
+    };
+    Verdict { status, speedup: Some(speedup), interval: None, statistic: Statistic::Median }
+}
+
+/// For two runs' samples, by Yuen's test on their logarithms. `None` if either has too few.
+pub fn by_samples(speedup: f64, base: &[f64], head: &[f64], threshold: Threshold) -> Option<Verdict> {
+    let spread = |samples: &[f64]| {
+        let logarithms: Vec<f64> = samples.iter().filter(|sample| **sample > 0.0).map(|sample| sample.ln()).collect();
+        (logarithms.len() >= MIN_PAIRS).then(|| TrimmedMean::of(logarithms)).flatten()
+    };
+    let difference = TrimmedMean { estimate: speedup.ln(), ..spread(base)?.less(spread(head)?) };
+    let verdict = test(Some(difference), MIN_PAIRS, threshold, FAMILY_ALPHA);
+    // One run against itself has not changed, however noisy it is.
+    Some(if base == head && speedup == 1.0 { Verdict { status: Status::Untouched, ..verdict } } else { verdict })
+}
+
 /// About how many pairs a verdict will take in all, for sharing out a budget.
 pub fn pairs_needed(pairs: &[PairSpeedup], threshold: Threshold) -> f64 {
     let first_look = f64::from(LOOKS[0]);

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use photofinish_core::config::Filter;
 use photofinish_core::measurement::{BenchmarkRun, Details, Method, Outcome, Problem, Run, Side, Variant};
 use photofinish_core::plan::Commands;
+use photofinish_core::results::MAX_NAME_CHARS;
 use photofinish_core::text::{self, one_line};
 use photofinish_protocol::{Catalog, FromEngine, Unavailable};
 
@@ -16,8 +17,7 @@ use crate::setup;
 use crate::worker::{Fault, Worker};
 use crate::{EngineError, Job, io_error};
 
-const MAX_BENCHMARKS: usize = 20_000;
-const MAX_NAME_CHARS: usize = 2000;
+pub(crate) const MAX_BENCHMARKS: usize = 20_000;
 
 /// How a process's start went, from the best to the worst.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

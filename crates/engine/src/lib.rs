@@ -1,16 +1,20 @@
-//! Sets a suite up on two commits, and measures them in lockstep. It knows no HTTP and no SQL, so
+//! Sets a suite up on two commits, and measures them in lockstep or in rounds. It knows no HTTP and no SQL, so
 //! `photofinish compare` and a runner get the same result from it.
 
+mod budget;
 pub mod calibration;
+mod cargo_lock;
 mod contender;
 mod crowding;
 pub mod gpu;
 mod harness;
 mod lockstep;
+mod looks;
 mod machine;
 mod overlay;
 mod procfs;
 mod results;
+mod rounds;
 mod schedule;
 mod setup;
 mod worker;
@@ -18,17 +22,18 @@ mod workspace;
 
 use std::io;
 
+pub use machine::testbed;
 use photofinish_core::calibration::Calibration;
 use photofinish_core::comparison::Row;
 use photofinish_core::config::ExtraInfo;
 use photofinish_core::measurement::{Measurement, Outcome, Progress, Run, Side};
-use photofinish_core::plan::SuitePlan;
+use photofinish_core::plan::{Commands, SuitePlan};
 pub use photofinish_launcher::Cancel;
 pub use workspace::Workspace;
 
 use crate::contender::Contender;
 use crate::gpu::Access;
-use crate::schedule::Goal;
+use crate::looks::Goal;
 
 /// Trouble that is not the fault of either commit. What is their fault is in the [`Measurement`].
 #[derive(Debug, thiserror::Error)]
@@ -108,19 +113,33 @@ impl Job<'_> {
         let Some(head) = &self.plan.head else {
             return Err(EngineError::Unmeasurable(photofinish_core::judge::dropped().message));
         };
-        let mut head = Contender::set_up(self, Side::Head, head)?;
-        let mut base = match &self.plan.base {
-            // A head that does not build fails the gate whatever base does.
-            Some(base) if head.is_usable() => Some(Contender::set_up(self, Side::Base, base)?),
-            _ => None,
+        let is_in_rounds = |commands: &Commands| commands.harness.round().is_some();
+        let base = self.plan.base.as_ref().filter(|base| is_in_rounds(base) == is_in_rounds(head));
+        let (base, head) = if is_in_rounds(head) {
+            rounds::measure(self, goal, base, head)?
+        } else {
+            self.in_lockstep(goal, base, head)?
         };
+        if head.problem.is_none() {
+            self.note_unused_settings(&head);
+        }
+        Ok(self.measurement(base, head))
+    }
+
+    fn in_lockstep(
+        self,
+        goal: Goal,
+        base: Option<&Commands>,
+        head: &Commands,
+    ) -> Result<(Option<Run>, Run), EngineError> {
+        let mut head = Contender::set_up(self, Side::Head, head)?;
+        // A head that does not build fails the gate whatever base does.
+        let mut base =
+            base.filter(|_| head.is_usable()).map(|base| Contender::set_up(self, Side::Base, base)).transpose()?;
         if head.is_usable() {
             schedule::run(self, goal, base.as_mut(), &mut head)?;
         }
-        if head.is_usable() {
-            self.note_unused_settings(head.run());
-        }
-        Ok(self.measurement(base.map(Contender::into_run), head.into_run()))
+        Ok((base.map(Contender::into_run), head.into_run()))
     }
 
     /// A misspelt name would otherwise switch a gate off in silence.

@@ -10,7 +10,7 @@ use photofinish_core::measurement::Testbed;
 use crate::gpu::Card;
 use crate::procfs;
 
-pub(crate) fn testbed(card: Option<&Card>) -> Testbed {
+pub fn testbed(card: Option<&Card>) -> Testbed {
     let cpu = field("/proc/cpuinfo", "model name", ':').unwrap_or_else(|| std::env::consts::ARCH.to_owned());
     let cores = std::thread::available_parallelism().map_or(1, |cores| cores.get().try_into().unwrap_or(u16::MAX));
     Testbed { cpu, cores, gpu: card.map(|card| card.model.clone()) }

@@ -46,6 +46,37 @@ impl WorkTree {
         }
     }
 
+    /// `None` where no branch is checked out.
+    pub fn branch(&self) -> Result<Option<String>, GitError> {
+        self.git("symbolic-ref").args(["--quiet", "--short", "HEAD"]).answer()
+    }
+
+    /// The branch that `origin` had checked out when it was cloned.
+    pub fn default_branch(&self) -> Result<Option<String>, GitError> {
+        let found = self.git("symbolic-ref").args(["--quiet", "refs/remotes/origin/HEAD"]).answer()?;
+        Ok(found.and_then(|name| name.strip_prefix("refs/remotes/origin/").map(str::to_owned)))
+    }
+
+    pub fn remote_url(&self, remote: &str) -> Result<Option<String>, GitError> {
+        self.git("config").args(["--get", &format!("remote.{remote}.url")]).answer()
+    }
+
+    /// In seconds since 1970.
+    pub fn commit_time(&self, commit: &Sha) -> Result<Option<i64>, GitError> {
+        let args = ["--no-commit-header", "--max-count=1", "--format=%ct", commit.as_str()];
+        Ok(self.git("rev-list").args(args).text()?.parse().ok())
+    }
+
+    /// The files that are tracked, or neither ignored nor generated, relative to the root.
+    pub fn files(&self) -> Result<Vec<PathBuf>, GitError> {
+        let paths = self.source_paths(None)?;
+        Ok(paths
+            .split(|byte| *byte == 0)
+            .filter(|path| !path.is_empty())
+            .map(|path| OsStr::from_bytes(path).into())
+            .collect())
+    }
+
     /// A mirror at `path` that borrows this repository's objects.
     pub fn mirror(&self, path: &Path) -> Result<Mirror, GitError> {
         self.git("clone").args(["--quiet", "--bare", "--shared", "--template=", "--", "."]).args([path]).run()?;
@@ -68,7 +99,7 @@ impl WorkTree {
         let unchanged = git("write-tree").sha()?;
         git("update-index")
             .args(["--add", "--remove", "--replace", "-z", "--stdin"])
-            .input(&self.source_paths(head)?)?
+            .input(&self.source_paths(Some(head))?)?
             .run()?;
         let tree = git("write-tree").sha()?;
         if tree == unchanged {
@@ -82,9 +113,9 @@ impl WorkTree {
     }
 
     /// Tracked files, and untracked ones that are neither ignored nor generated. NUL ends each.
-    fn source_paths(&self, head: &Sha) -> Result<Vec<u8>, GitError> {
-        let args = ["-z", "-t", "--cached", "--others", "--exclude-standard", &format!("--with-tree={head}")];
-        let listing = self.git("ls-files").args(args).bytes()?;
+    fn source_paths(&self, head: Option<&Sha>) -> Result<Vec<u8>, GitError> {
+        let args = ["-z", "-t", "--cached", "--others", "--exclude-standard"];
+        let listing = self.git("ls-files").args(args).args(head.map(|head| format!("--with-tree={head}"))).bytes()?;
         let mut generated = HashMap::new();
         let mut paths = Vec::new();
         for entry in listing.split(|&byte| byte == 0) {

@@ -9,5 +9,5 @@ mod tree;
 
 pub use environment::{PASS_VARIABLE, command, shell};
 pub use output::Output;
-pub use run::{Cancel, Ending, describe_exit, wait};
+pub use run::{Cancel, Ending, describe_exit, time, wait};
 pub use tree::ProcessTree;

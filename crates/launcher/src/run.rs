@@ -5,10 +5,13 @@ use std::os::unix::process::ExitStatusExt;
 use std::process::ExitStatus;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc;
 use std::thread;
 use std::time::{Duration, Instant};
 
+use nix::errno::Errno;
 use nix::sys::signal::Signal;
+use nix::sys::wait::{Id, WaitPidFlag, waitid};
 
 use crate::ProcessTree;
 
@@ -73,6 +76,27 @@ pub fn wait(
         }
         meanwhile();
         thread::sleep((started.elapsed() / 8).clamp(Duration::from_millis(1), Duration::from_millis(50)));
+    }
+}
+
+/// Like [`wait`], and also returns how long the first process lived. Polling would blur that.
+pub fn time(tree: &mut ProcessTree, limit: Duration, cancel: &Cancel) -> io::Result<(Ending, Duration)> {
+    let (leader, (sender, ended)) = (tree.leader(), mpsc::channel());
+    thread::Builder::new().name("child timer".to_owned()).spawn(move || {
+        // The process is left for the tree to reap.
+        while waitid(Id::Pid(leader), WaitPidFlag::WEXITED | WaitPidFlag::WNOWAIT) == Err(Errno::EINTR) {}
+        let _ = sender.send(Instant::now());
+    })?;
+    loop {
+        let left = limit.saturating_sub(tree.started.elapsed());
+        let end = ended.recv_timeout(left.min(Duration::from_millis(100))).ok();
+        let time = end.unwrap_or_else(Instant::now) - tree.started;
+        match end.map(|_| tree.exit_status()).transpose()?.flatten() {
+            Some(status) => return Ok((Ending::Exited(status), time)),
+            None if cancel.is_raised() => return Ok((Ending::Cancelled, time)),
+            None if left.is_zero() => return Ok((Ending::TimedOut, time)),
+            None => {}
+        }
     }
 }
 

@@ -3,6 +3,7 @@
 use std::io::{self, Write};
 use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, ExitStatus, Stdio};
+use std::time::Instant;
 
 use nix::sys::signal::{Signal, killpg};
 use nix::unistd::{Pid, getpgid, getpgrp};
@@ -16,6 +17,7 @@ pub struct ProcessTree {
     child: Child,
     groups: Vec<Pid>,
     watchdog: Child,
+    pub(crate) started: Instant,
 }
 
 impl ProcessTree {
@@ -27,9 +29,10 @@ impl ProcessTree {
             .stderr(Stdio::null())
             .process_group(0)
             .spawn()?;
+        let started = Instant::now();
         let child = command.process_group(0).spawn().inspect_err(|_| end(&mut watchdog))?;
         let leader = Pid::from_raw(child.id().cast_signed());
-        let mut tree = Self { child, groups: Vec::new(), watchdog };
+        let mut tree = Self { child, groups: Vec::new(), watchdog, started };
         tree.watch(leader)?;
         Ok(tree)
     }
@@ -49,6 +52,10 @@ impl ProcessTree {
 
     pub fn resume(&self) {
         self.signal(Signal::SIGCONT);
+    }
+
+    pub(crate) fn leader(&self) -> Pid {
+        Pid::from_raw(self.child.id().cast_signed())
     }
 
     /// How the first process ended, if it has.

@@ -4,6 +4,7 @@ use axum::extract::{FromRequestParts, Path};
 use axum::http::header::AUTHORIZATION;
 use axum::http::request::Parts;
 use axum_extra::extract::CookieJar;
+use photofinish_core::ids::RepoName;
 use photofinish_store::Repository;
 use serde::Deserialize;
 use sha2::{Digest, Sha256};
@@ -27,6 +28,13 @@ pub(crate) struct Runner;
 
 /// The repository in the path. A private one looks to a stranger like one that does not exist.
 pub(crate) struct Visible(pub Repository);
+
+/// The repository in the path, for the administrator or the bearer of one of its upload tokens.
+pub(crate) struct Uploader(pub Repository);
+
+pub(crate) fn upload_token_hash(token: &str) -> Vec<u8> {
+    Sha256::digest(token).to_vec()
+}
 
 /// The admin token is part of the hash, so changing the token signs everyone out.
 pub(crate) fn session_hash(app: &App, cookie: &str) -> Vec<u8> {
@@ -85,20 +93,38 @@ impl FromRequestParts<App> for Runner {
     }
 }
 
+impl FromRequestParts<App> for Uploader {
+    type Rejection = Error;
+
+    async fn from_request_parts(parts: &mut Parts, app: &App) -> Result<Self> {
+        let refusal = || Error::unauthorized("This needs an upload token of this repository that is not revoked.");
+        let token = bearer_token(parts).ok_or_else(refusal)?.to_owned();
+        if app.settings.admin_token.is(&token) {
+            return Visible::from_request_parts(parts, app).await.map(|Visible(repository)| Self(repository));
+        }
+        let name = name_in_path(parts, app).await?.ok_or_else(refusal)?;
+        app.store.use_upload_token(&name, &upload_token_hash(&token)).await?.map(Self).ok_or_else(refusal)
+    }
+}
+
+async fn name_in_path(parts: &mut Parts, app: &App) -> Result<Option<RepoName>> {
+    #[derive(Deserialize)]
+    struct Name {
+        owner: String,
+        name: String,
+    }
+    let Path(Name { owner, name }) = Path::from_request_parts(parts, app).await?;
+    Ok(format!("{owner}/{name}").parse().ok())
+}
+
 impl FromRequestParts<App> for Visible {
     type Rejection = Error;
 
     async fn from_request_parts(parts: &mut Parts, app: &App) -> Result<Self> {
-        #[derive(Deserialize)]
-        struct Name {
-            owner: String,
-            name: String,
-        }
         let viewer = Viewer::from_request_parts(parts, app).await?;
-        let Path(Name { owner, name }) = Path::from_request_parts(parts, app).await?;
-        let repository = match format!("{owner}/{name}").parse() {
-            Ok(name) => app.store.repository(&name).await?,
-            Err(_) => None,
+        let repository = match name_in_path(parts, app).await? {
+            Some(name) => app.store.repository(&name).await?,
+            None => None,
         };
         match (repository, viewer) {
             (Some(repository), _) if repository.public || viewer == Viewer::Administrator => Ok(Self(repository)),

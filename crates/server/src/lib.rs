@@ -6,6 +6,7 @@ mod error;
 mod pages;
 mod routes;
 mod secret;
+mod unpaired;
 
 use std::path::PathBuf;
 use std::sync::Arc;

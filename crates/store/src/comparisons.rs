@@ -6,7 +6,7 @@ use photofinish_core::ids::{Commit, Sha};
 use sqlx::PgConnection;
 
 use crate::columns::{from_json, from_optional_text, from_text};
-use crate::{RepositoryId, Result, Store, calibrations, early_verdicts, job_logs};
+use crate::{RepositoryId, Result, Store, calibrations, early_verdicts, job_logs, upload_verdicts};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct ComparisonId(pub i64);
@@ -33,7 +33,7 @@ impl Store {
         let id = sqlx::query_scalar!(
             "select id from comparisons
              where repository_id = $1 and starts_with(base_sha, $2) and starts_with(head_sha, $3) and headline is not null
-             order by state = 'done' desc, id desc limit 1",
+             order by state = 'done' desc, from_upload, id desc limit 1",
             repository.0,
             base,
             head,
@@ -47,6 +47,8 @@ impl Store {
         let row = sqlx::query!(
             r#"select c.state, c.head_sha, c.head_branch, c.base_sha, c.base_branch,
                    coalesce(c.message, (select 'Trying again: ' || last_error from tasks where kind = 'plan' and comparison_id = c.id)) as message,
+                   exists (select from tasks where kind = 'judge' and comparison_id = c.id
+                           and (attempts < 3 or leased_until is not null)) as "is_being_judged!",
                    p.number as "number?", p.title as "title?", p.author, p.closed as "closed?"
                from comparisons c left join pull_requests p on p.id = c.pull_request_id
                where c.id = $1 and c.repository_id = $2"#,
@@ -57,6 +59,7 @@ impl Store {
         let jobs = jobs(&mut tx, id).await?;
         let state = match from_text(row.state)? {
             State::Queued if jobs.iter().any(|job| job.state == State::Running) => State::Running,
+            State::Done | State::Failed if row.is_being_judged => State::Running,
             state => state,
         };
         let assembled = assemble(&mut tx, id).await?;
@@ -99,6 +102,7 @@ pub(crate) async fn assemble(connection: &mut PgConnection, id: ComparisonId) ->
         .map(|suite| Ok(SuiteVerdict { summary: from_json(suite.summary)?, rows: from_json(suite.rows)? }))
         .collect::<Result<_>>()?;
     verdicts.extend(early_verdicts::of_running_jobs(connection, id).await?);
+    verdicts.extend(upload_verdicts::of(connection, id).await?);
     if verdicts.is_empty() {
         return Ok(None);
     }

@@ -84,6 +84,7 @@ struct Known {
     head_sha: Option<String>,
     previous_sha: Option<String>,
     base_branch: Option<String>,
+    /// `None` too where only an upload has made the comparison.
     state: Option<String>,
 }
 
@@ -103,11 +104,13 @@ impl Known {
 async fn pull_request(tx: &mut PgConnection, repository: i64, change: &PullRequestChange, is_new: bool) -> Result<()> {
     let known = sqlx::query_as!(
         Known,
-        r#"select p.closed, p.updated_at, c.head_sha as "head_sha?", c.previous_sha, c.base_branch, c.state as "state?"
+        r#"select p.closed, greatest(p.updated_at, case when c.from_upload and c.head_sha <> $3 then c.pushed_at end) as updated_at, c.head_sha as "head_sha?", c.previous_sha, c.base_branch,
+               case when not c.from_upload then c.state end as state
            from pull_requests p left join comparisons c on c.pull_request_id = p.id
            where p.repository_id = $1 and p.number = $2 order by c.id desc limit 1"#,
         repository,
         change.number,
+        change.head.as_str(),
     );
     let known = known.fetch_optional(&mut *tx).await?;
     // The state of this very head and base, if they are the current ones.
@@ -159,8 +162,9 @@ async fn pull_request(tx: &mut PgConnection, repository: i64, change: &PullReque
     yield_status(tx, id).await?;
     let state = if change.is_fork { State::AwaitingApproval } else { State::Queued };
     let comparison = sqlx::query_scalar!(
-        "insert into comparisons (repository_id, pull_request_id, head_sha, head_branch, base_branch, previous_sha, base_hint_sha, state)
-         values ($1, $2, $3, $4, $5, $6, $7, $8) returning id",
+        "insert into comparisons (repository_id, pull_request_id, head_sha, head_branch, base_branch, previous_sha, base_hint_sha, state,
+                                  pushed_at)
+         values ($1, $2, $3, $4, $5, $6, $7, $8, $9) returning id",
         repository,
         id,
         change.head.as_str(),
@@ -169,9 +173,14 @@ async fn pull_request(tx: &mut PgConnection, repository: i64, change: &PullReque
         change.previous_head.as_ref().map(Sha::as_str),
         change.base_hint.as_ref().map(Sha::as_str),
         state.name(),
+        change.updated_at,
     );
     let comparison = ComparisonId(comparison.fetch_one(&mut *tx).await?);
-    if change.is_fork { tasks::publish(tx, comparison).await } else { tasks::plan(tx, comparison).await }
+    if !change.is_fork {
+        return tasks::plan(tx, comparison).await;
+    }
+    tasks::judge_uploads(tx, repository, &[change.head.to_string()]).await?;
+    tasks::publish(tx, comparison).await
 }
 
 async fn cancel(tx: &mut PgConnection, pull_request: i64, reason: &str) -> Result<()> {
@@ -214,7 +223,8 @@ async fn push(tx: &mut PgConnection, repository: i64, push: &Push) -> Result<()>
     let comparison = sqlx::query_scalar!(
         "insert into comparisons (repository_id, head_sha, head_branch, base_branch, previous_sha, state)
          select $1, $2, $3, $3, $4, 'queued' where not exists (
-             select from comparisons where repository_id = $1 and head_sha = $2 and pull_request_id is null and state <> 'failed')
+             select from comparisons where repository_id = $1 and head_sha = $2 and pull_request_id is null
+                 and state <> 'failed' and not from_upload)
          returning id",
         repository,
         push.head.as_str(),

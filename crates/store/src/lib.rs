@@ -18,6 +18,10 @@ mod repositories;
 mod runs;
 mod sessions;
 mod tasks;
+mod upload_tokens;
+mod upload_verdicts;
+mod uploaded_runs;
+mod uploads;
 
 use std::time::Duration;
 
@@ -25,13 +29,16 @@ pub use cluster::{ClusterError, PrivateCluster};
 pub use comparisons::ComparisonId;
 pub use deliveries::{Change, Delivery, PullRequestChange, Push, Received};
 pub use outbox::Publication;
-pub use planning::{PlanOutcome, Unplanned};
+pub use planning::{PlanOutcome, Subject};
 pub use queue::{HeldJob, JobId};
 pub use repositories::{Repository, RepositoryId};
 use sqlx::PgPool;
 pub use sqlx::postgres::PgConnectOptions;
 use sqlx::postgres::PgPoolOptions;
 pub use tasks::{Task, TaskKind};
+pub use upload_verdicts::JudgedUploads;
+pub use uploaded_runs::{Source, Stream, Sum};
+pub use uploads::StoredUpload;
 
 #[derive(Debug, thiserror::Error)]
 pub enum StoreError {

@@ -9,7 +9,8 @@ use sqlx::PgConnection;
 use crate::columns::{from_optional_text, from_text, to_json, to_text};
 use crate::{ComparisonId, RepositoryId, Result, Store, reports, tasks};
 
-pub struct Unplanned {
+/// What a delivery or an upload has said of a comparison.
+pub struct Subject {
     pub repository: RepositoryId,
     pub clone_url: String,
     pub fallback_config: Option<String>,
@@ -18,6 +19,10 @@ pub struct Unplanned {
     pub base_branch: Option<String>,
     pub base_hint: Option<Sha>,
     pub previous: Option<Sha>,
+    /// False once it has been planned or cancelled.
+    pub is_unplanned: bool,
+    /// No delivery has come for it.
+    pub from_upload: bool,
 }
 
 pub enum PlanOutcome {
@@ -34,18 +39,17 @@ pub enum PlanOutcome {
 }
 
 impl Store {
-    /// `None` if the comparison has been planned or cancelled meanwhile.
-    pub async fn unplanned(&self, comparison: ComparisonId) -> Result<Option<Unplanned>> {
+    pub async fn subject(&self, comparison: ComparisonId) -> Result<Subject> {
         let row = sqlx::query!(
             r#"select c.repository_id, r.clone_url, r.fallback_config, p.number as "number?",
-                   c.head_sha, c.base_branch, c.base_hint_sha, c.previous_sha
+                   c.head_sha, c.base_branch, c.base_hint_sha, c.previous_sha, c.from_upload,
+                   c.state = 'queued' and c.base_sha is null as "is_unplanned!"
                from comparisons c join repositories r on r.id = c.repository_id
-               left join pull_requests p on p.id = c.pull_request_id
-               where c.id = $1 and c.state = 'queued' and c.base_sha is null"#,
+               left join pull_requests p on p.id = c.pull_request_id where c.id = $1"#,
             comparison.0,
         );
-        let Some(row) = row.fetch_optional(&self.pool).await? else { return Ok(None) };
-        Ok(Some(Unplanned {
+        let row = row.fetch_one(&self.pool).await?;
+        Ok(Subject {
             repository: RepositoryId(row.repository_id),
             clone_url: row.clone_url,
             fallback_config: row.fallback_config,
@@ -54,7 +58,9 @@ impl Store {
             base_branch: row.base_branch,
             base_hint: from_optional_text(row.base_hint_sha)?,
             previous: from_optional_text(row.previous_sha)?,
-        }))
+            is_unplanned: row.is_unplanned,
+            from_upload: row.from_upload,
+        })
     }
 
     /// The first of `ancestors` that the default branch's history holds or will hold, which keeps
@@ -65,8 +71,11 @@ impl Store {
             r#"select sha as "sha!" from (
                    select sha, distance,
                        exists (select from comparisons c where c.repository_id = $1 and c.head_sha = a.sha
-                               and c.pull_request_id is null and c.state in ('queued', 'done')) as in_history,
-                       exists (select from runs r where r.repository_id = $1 and r.sha = a.sha and r.problem is null) as has_run
+                               and c.pull_request_id is null
+                               and exists (select from jobs where comparison_id = c.id union select from tasks where comparison_id = c.id and kind = 'plan')
+                               and c.state in ('queued', 'done')) as in_history,
+                       exists (select from runs r where r.repository_id = $1 and r.sha = a.sha and r.problem is null
+                               and r.job_id is not null) as has_run
                    from unnest($2::text[]) with ordinality as a (sha, distance)) as candidates
                where in_history or has_run order by in_history desc, distance limit 1"#,
             repository.0,
@@ -78,7 +87,7 @@ impl Store {
     pub async fn save_plan(&self, comparison: ComparisonId, outcome: &PlanOutcome) -> Result<()> {
         let mut tx = self.pool.begin().await?;
         let waiting = sqlx::query!(
-            "select repository_id, pull_request_id from comparisons
+            "select repository_id, pull_request_id, head_sha from comparisons
              where id = $1 and state = 'queued' and base_sha is null for no key update",
             comparison.0,
         );
@@ -112,12 +121,13 @@ impl Store {
                 .await?;
             }
         }
+        tasks::judge_uploads(&mut tx, waiting.repository_id, &[waiting.head_sha]).await?;
         tasks::publish(&mut tx, comparison).await?;
         Ok(tx.commit().await?)
     }
 }
 
-async fn save_commits(tx: &mut PgConnection, repository: i64, commits: &[Commit]) -> Result<()> {
+pub(crate) async fn save_commits(tx: &mut PgConnection, repository: i64, commits: &[Commit]) -> Result<()> {
     sqlx::query!(
         "insert into commits (repository_id, sha, parents, author, committed_at, subject)
          select $1, sha, parents, author, committed_at, subject

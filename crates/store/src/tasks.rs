@@ -11,6 +11,8 @@ use crate::{ComparisonId, Result, Store};
 pub enum TaskKind {
     /// Find a comparison's base and config, and queue its jobs.
     Plan,
+    /// Judge the uploads of a comparison's head commit.
+    Judge,
     /// Tell GitHub the present state of a comparison's head commit.
     Publish,
 }
@@ -19,6 +21,7 @@ impl TaskKind {
     fn name(self) -> &'static str {
         match self {
             Self::Plan => "plan",
+            Self::Judge => "judge",
             Self::Publish => "publish",
         }
     }
@@ -38,6 +41,23 @@ pub(crate) async fn plan(connection: &mut PgConnection, comparison: ComparisonId
     sqlx::query!("insert into tasks (kind, comparison_id, key) values ('plan', $1, $1::bigint::text)", comparison.0)
         .execute(connection)
         .await?;
+    Ok(())
+}
+
+/// For each comparison with uploads that has one of `commits` as its head, or awaits one as its base.
+pub(crate) async fn judge_uploads(connection: &mut PgConnection, repository: i64, commits: &[String]) -> Result<()> {
+    sqlx::query!(
+        "insert into tasks (kind, comparison_id, key)
+         select 'judge', id, id::text from comparisons c
+         where repository_id = $1 and (head_sha = any($2) or awaited_shas && $2) and state <> 'cancelled'
+             and exists (select from runs where repository_id = $1 and sha = c.head_sha and job_id is null)
+         order by c.id
+         on conflict (kind, key) do update set generation = tasks.generation + 1, attempts = 0, run_at = now()",
+        repository,
+        commits,
+    )
+    .execute(connection)
+    .await?;
     Ok(())
 }
 

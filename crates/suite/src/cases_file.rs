@@ -1,12 +1,9 @@
 //! `--cases FILE`: cases that are added, or changed, without a rebuild.
 
 use std::collections::HashSet;
-use std::fs::File;
-use std::io::Read;
 use std::path::Path;
 
-use anyhow::Context;
-use photofinish_core::config::{MAX_FILE_BYTES, TomlFile};
+use photofinish_core::config::TomlFile;
 use serde::Deserialize;
 use toml::Spanned;
 
@@ -30,10 +27,7 @@ struct Document {
 /// Adds the file's cases to `cases`. One that has the name of a built-in case replaces it.
 pub(crate) fn apply(path: &Path, options: &Options, cases: &mut Vec<Case>) -> anyhow::Result<()> {
     let file_name = path.display().to_string();
-    let mut bytes = Vec::new();
-    (File::open(path).and_then(|file| file.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes)))
-        .with_context(|| format!("cannot read {file_name}"))?;
-    let file = TomlFile::decode(&file_name, &bytes)?;
+    let file = TomlFile::read(path)?;
     let document: Document = file.parse()?;
     if document.compressor.is_empty() && document.indexing.is_empty() && document.operator.is_empty() {
         Err(file.error_at(0, "", "the file defines no case"))?;

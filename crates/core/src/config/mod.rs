@@ -1,5 +1,6 @@
 //! `photofinish.toml`.
 
+mod harness;
 mod toml_file;
 mod values;
 
@@ -8,10 +9,11 @@ use std::collections::{BTreeMap, HashSet};
 use serde::{Deserialize, Serialize};
 use toml::Spanned;
 
+pub use harness::Harness;
 pub use toml_file::{FileError, MAX_FILE_BYTES, TomlFile};
-pub use values::{Filter, Label, ShellCommand, Threshold, TimeLimit};
+pub use values::{Filter, InnerPath, Label, ShellCommand, Threshold, TimeLimit};
 
-use crate::policy::Rule;
+use crate::policy::{Policy, Rule};
 
 pub const FILE_NAME: &str = "photofinish.toml";
 const MAX_SUITES: usize = 100;
@@ -22,13 +24,18 @@ pub struct Config {
     pub threshold: Threshold,
     pub budget: TimeLimit,
     pub suites: Vec<Suite>,
+    uploads: Vec<UploadedSuite>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Harness {
-    Pytest,
-    Native,
+/// An `[[upload]]`: how a suite that is measured elsewhere is judged.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct UploadedSuite {
+    suite: Spanned<Label>,
+    #[serde(default)]
+    rule: Vec<Spanned<Rule>>,
+    #[serde(default)]
+    renamed: BTreeMap<String, String>,
 }
 
 #[derive(Clone, Debug, Deserialize)]
@@ -39,6 +46,8 @@ pub struct Suite {
     #[serde(default, deserialize_with = "values::optional_command")]
     pub setup: Option<ShellCommand>,
     pub run: ShellCommand,
+    pub output: Option<InnerPath>,
+    pub format: Option<Label>,
     #[serde(default)]
     pub needs: Vec<Label>,
     pub filter: Option<Filter>,
@@ -89,14 +98,19 @@ struct Document {
     budget: TimeLimit,
     #[serde(default)]
     suite: Vec<Suite>,
+    #[serde(default)]
+    upload: Vec<UploadedSuite>,
 }
 
 impl Config {
     /// `file_name` only labels errors.
     pub fn parse(file_name: &str, bytes: &[u8]) -> Result<Self, FileError> {
-        let file = TomlFile::decode(file_name, bytes)?;
+        Self::of_file(&TomlFile::decode(file_name, bytes)?)
+    }
+
+    pub fn of_file(file: &TomlFile) -> Result<Self, FileError> {
         let document: Document = file.parse()?;
-        if document.suite.is_empty() {
+        if document.suite.is_empty() && document.upload.is_empty() {
             let advice = "no suite is defined: add a [[suite]] with a name, a harness and a run command";
             return Err(file.error_at(0, "suite", advice));
         }
@@ -110,25 +124,76 @@ impl Config {
                 let message = "`variants` and `extra_info` are for pytest; a native benchmark declares its own";
                 return Err(file.error_at(offset, "suite", message));
             }
-            if let Some(rule) = suite.rule.get(MAX_RULES) {
-                return Err(file.error_at(rule.span().start, "suite.rule", &format!("the limit is {MAX_RULES} rules")));
+            if suite.harness != Harness::File && (suite.output.is_some() || suite.format.is_some()) {
+                return Err(file.error_at(offset, "suite", "`output` and `format` are for the `file` harness"));
             }
-            if let Some(rule) = suite.rule.iter().find(|rule| rule.get_ref().sets_nothing()) {
-                let message = "a rule needs `threshold`, `memory_threshold` or `ignore`";
-                return Err(file.error_at(rule.span().start, "suite.rule", message));
-            }
-            if suite
-                .renamed
-                .iter()
-                .any(|(old, new)| old.is_empty() || new.is_empty() || new.contains('\0') || old.contains('\0'))
+            if suite.harness.round().is_some()
+                && (suite.memory_threshold.is_some() || suite.rule.iter().any(|rule| rule.get_ref().gates_memory()))
             {
-                return Err(file.error_at(offset, "suite.renamed", "a name cannot be empty, or hold a NUL character"));
+                return Err(file.error_at(
+                    offset,
+                    "suite",
+                    "`memory_threshold` is for the pytest and native harnesses",
+                ));
             }
+            check_policy(file, "suite", offset, &suite.rule, &suite.renamed)?;
             if !names.insert(suite.name()) {
                 let message = format!("another suite is already named {:?}", suite.name());
                 return Err(file.error_at(offset, "suite.name", &message));
             }
         }
-        Ok(Self { threshold: document.threshold, budget: document.budget, suites: document.suite })
+        let mut names = HashSet::new();
+        for upload in &document.upload {
+            let offset = upload.suite.span().start;
+            check_policy(file, "upload", offset, &upload.rule, &upload.renamed)?;
+            if upload.rule.iter().any(|rule| rule.get_ref().gates_memory()) {
+                return Err(file.error_at(
+                    offset,
+                    "upload",
+                    "`memory_threshold` is for the pytest and native harnesses",
+                ));
+            }
+            if !names.insert(upload.suite.get_ref().as_str()) {
+                return Err(file.error_at(offset, "upload.suite", "another [[upload]] already has this suite"));
+            }
+        }
+        let Document { threshold, budget, suite: suites, upload: uploads } = document;
+        Ok(Self { threshold, budget, suites, uploads })
     }
+
+    pub fn uploaded_suites(&self) -> impl Iterator<Item = &str> {
+        self.uploads.iter().map(|upload| upload.suite.get_ref().as_str())
+    }
+
+    pub fn policy_of_upload(&self, suite: &str) -> Policy {
+        let upload = self.uploads.iter().find(|upload| upload.suite.get_ref().as_str() == suite);
+        let policy = |upload: &UploadedSuite| Policy {
+            memory_threshold: None,
+            rules: upload.rule.iter().map(|rule| rule.get_ref().clone()).collect(),
+            renamed: upload.renamed.clone(),
+        };
+        upload.map(policy).unwrap_or_default()
+    }
+}
+
+fn check_policy(
+    file: &TomlFile,
+    table: &str,
+    offset: usize,
+    rules: &[Spanned<Rule>],
+    renamed: &BTreeMap<String, String>,
+) -> Result<(), FileError> {
+    let at_rule =
+        |rule: &Spanned<Rule>, message: &str| file.error_at(rule.span().start, &format!("{table}.rule"), message);
+    if let Some(rule) = rules.get(MAX_RULES) {
+        return Err(at_rule(rule, &format!("the limit is {MAX_RULES} rules")));
+    }
+    if let Some(rule) = rules.iter().find(|rule| rule.get_ref().sets_nothing()) {
+        return Err(at_rule(rule, "a rule needs `threshold`, `memory_threshold` or `ignore`"));
+    }
+    if renamed.iter().flat_map(|(old, new)| [old, new]).any(|name| name.is_empty() || name.contains('\0')) {
+        let message = "a name cannot be empty, or hold a NUL character";
+        return Err(file.error_at(offset, &format!("{table}.renamed"), message));
+    }
+    Ok(())
 }

@@ -1,5 +1,9 @@
 //! Reads a user's TOML file, with errors that name the line and the key.
 
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+
 use serde::de::DeserializeOwned;
 use serde_path_to_error::Segment;
 
@@ -23,6 +27,15 @@ pub struct TomlFile {
 }
 
 impl TomlFile {
+    pub fn read(path: &Path) -> Result<Self, FileError> {
+        let name = path.display().to_string();
+        let mut bytes = Vec::new();
+        // One byte past the limit is enough to refuse the file.
+        (File::open(path).and_then(|file| file.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes)))
+            .map_err(|error| FileError(format!("cannot read {name}: {error}")))?;
+        Self::decode(&name, &bytes)
+    }
+
     pub fn decode(name: &str, bytes: &[u8]) -> Result<Self, FileError> {
         if bytes.len() > MAX_FILE_BYTES {
             return Err(FileError::too_large(name));

@@ -191,6 +191,34 @@ impl fmt::Display for ShellCommand {
     }
 }
 
+/// A path that stays inside a checkout, and is not its root.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct InnerPath(String);
+
+impl InnerPath {
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+}
+
+impl FromStr for InnerPath {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let parts: Vec<&str> = text.split('/').filter(|part| !["", "."].contains(part)).collect();
+        if text.starts_with('/') || parts.is_empty() || parts.contains(&"..") || text.contains(char::is_control) {
+            return Err(format!("{text:?} is not a path inside the repository, such as \"results.json\""));
+        }
+        Ok(Self(parts.join("/")))
+    }
+}
+
+impl fmt::Display for InnerPath {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
 /// An empty command means "nothing to do" where the command is optional.
 pub fn optional_command<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<ShellCommand>, D::Error> {
     match String::deserialize(deserializer)? {
@@ -202,5 +230,6 @@ pub fn optional_command<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Op
 serde_as_text!(Threshold, "5%");
 serde_as_text!(TimeLimit, "30m");
 serde_as_text!(Filter, "morton");
+serde_as_text!(InnerPath, "results.json");
 serde_as_text!(Label, "python");
 serde_as_text!(ShellCommand, "python -m pytest");

@@ -2,16 +2,17 @@
 
 mod matching;
 mod rows;
+mod unpaired;
 mod variants;
 
 use std::collections::BTreeSet;
 
 pub use matching::{Sides, likely_renames, match_sides};
-pub use rows::RowJudge;
-use rows::time;
+pub use rows::{RowJudge, main_metrics};
+pub use unpaired::{History, Unpaired};
 
 use crate::comparison::{PackageDifference, Row, SuiteState, SuiteSummary, SuiteVerdict};
-use crate::measurement::{BenchmarkRun, Measurement, Outcome, PEAK_MEMORY, Problem, Run, TIME};
+use crate::measurement::{BenchmarkRun, Measurement, Outcome, PEAK_MEMORY, Problem, Run};
 use crate::plan::SuitePlan;
 use crate::text;
 use crate::verdict::Status;
@@ -24,12 +25,8 @@ pub fn judge(plan: &SuitePlan, measurement: &Measurement) -> SuiteVerdict {
         // Head never listed its benchmarks, so nothing is known to be removed.
         sides.retain(|(_, head)| head.is_some());
     }
-    let judge = RowJudge {
-        plan,
-        testbed: measurement.testbed.to_string(),
-        base_is_broken: base_problem.is_some(),
-        benchmarks: sides.iter().filter(|(base, head)| time(*base).and(time(*head)).is_some()).count(),
-    };
+    let compared = sides.iter().filter(|(base, head)| matches!(main_metrics(*base, *head), (Some(_), Some(_)))).count();
+    let judge = RowJudge::new(plan, measurement.testbed.to_string(), base_problem.is_some(), compared);
     let is_unexplained_skip = |(base, head): &Sides<'_>| {
         let is_untried = |run: &BenchmarkRun| {
             run.outcome == Outcome::Ok
@@ -41,6 +38,8 @@ pub fn judge(plan: &SuitePlan, measurement: &Measurement) -> SuiteVerdict {
     };
     let gap = (base_problem.is_none() && sides.iter().any(is_unexplained_skip))
         .then(|| "head skips a benchmark, and the budget ended before it had run on base".to_owned());
+    let gap = gap.or((plan.base.is_some() && base.is_none() && head.problem.is_none())
+        .then(|| "base's harness cannot take turns with head's, so nothing was compared".to_owned()));
     let old_names = likely_renames(&sides);
     let mut rows: Vec<Row> = sides.into_iter().flat_map(|(base, head)| judge.rows(base, head)).collect();
     for row in rows.iter_mut().filter(|row| row.status == Status::New && row.note.is_none()) {
@@ -61,6 +60,9 @@ pub fn judge(plan: &SuitePlan, measurement: &Measurement) -> SuiteVerdict {
         testbed: Some(judge.testbed),
         package_differences: base.as_ref().map(|base| package_differences(base, head)).unwrap_or_default(),
         variants: variants::compare(head, plan.threshold),
+        remarks: (plan.head.iter().filter_map(|head| head.harness.round()))
+            .map(|round| format!("Measured in rounds: base and head took turns, each with {round}."))
+            .collect(),
     };
     SuiteVerdict { summary, rows }
 }
@@ -68,6 +70,11 @@ pub fn judge(plan: &SuitePlan, measurement: &Measurement) -> SuiteVerdict {
 /// The verdict on a suite that produced no measurement at all.
 pub fn not_measured(plan: &SuitePlan, problem: Problem) -> SuiteVerdict {
     SuiteVerdict { summary: unmeasured_summary(&plan.name, plan.optional, Some(problem)), rows: Vec::new() }
+}
+
+/// The verdict on a suite whose results have not come.
+pub fn missing(suite: &str, optional: bool, reason: &str) -> SuiteVerdict {
+    SuiteVerdict { summary: unmeasured_summary(suite, optional, Some(Problem::new(reason))), rows: Vec::new() }
 }
 
 /// The rows that a job has decided while it still runs.
@@ -87,6 +94,7 @@ fn unmeasured_summary(name: &str, optional: bool, problem: Option<Problem>) -> S
         testbed: None,
         package_differences: Vec::new(),
         variants: Vec::new(),
+        remarks: Vec::new(),
     }
 }
 
@@ -103,18 +111,17 @@ fn why_undecided(plan: &SuitePlan, rows: &[Row]) -> Option<String> {
         Status::Improvement | Status::Untouched if row.borrowed => Status::New,
         status => status,
     };
-    let has = |status| {
-        rows.iter().any(|row| counts_as(row) == status && (row.metric == TIME || status == Status::Regression))
+    let main_rows = || rows.chunk_by(|one, next| one.name == next.name).filter_map(<[Row]>::first);
+    let has = |status| match status {
+        Status::Regression => rows.iter().any(|row| row.status == status),
+        _ => main_rows().any(|row| counts_as(row) == status),
     };
     let is_decided = [Status::Regression, Status::Improvement, Status::Untouched, Status::Failed].into_iter().any(has)
         || rows.iter().any(|row| row.base_is_broken)
         // A new suite has only new rows, but one new row does not excuse a suite of undecided ones.
         || (has(Status::New) && !has(Status::Inconclusive));
     // Whatever else was decided, these might fail on head.
-    let never_ran = rows
-        .iter()
-        .filter(|row| row.status == Status::Inconclusive && row.metric == TIME && row.head.is_none())
-        .count();
+    let never_ran = main_rows().filter(|row| row.status == Status::Inconclusive && row.head.is_none()).count();
     if never_ran > 0 {
         Some(format!("the budget ended before {} had run on head", text::count(never_ran, "benchmark")))
     } else if rows.iter().any(|row| row.metric == PEAK_MEMORY && row.base.and(row.head).is_none()) {

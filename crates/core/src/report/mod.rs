@@ -1,15 +1,17 @@
 //! A comparison as text, for a terminal or for Markdown.
 
 mod calibration;
+mod results;
 mod table;
 
 use std::fmt::Write;
 
 pub use calibration::calibration;
+pub use results::results;
 pub use table::{Align, Table, escape_markdown};
 
 use crate::comparison::{Comparison, Row, SuiteSummary};
-use crate::measurement::{PEAK_MEMORY, Problem};
+use crate::measurement::{Method, PEAK_MEMORY, Problem};
 use crate::verdict::Status;
 use crate::{display, text};
 
@@ -75,21 +77,27 @@ fn subject(comparison: &Comparison) -> String {
 }
 
 fn label(comparison: &Comparison, row: &Row) -> String {
-    if comparison.suites.len() > 1 { format!("{}: {}", row.suite, row.title()) } else { row.title() }
+    let differs = |part: fn(&SuiteSummary) -> Option<&String>| {
+        !comparison.suites.iter().filter_map(part).is_sorted_by(|a, b| a == b)
+    };
+    let suite = differs(|suite| Some(&suite.name)).then(|| format!("{}: ", row.suite));
+    let testbed = differs(|suite| suite.testbed.as_ref()).then(|| format!(" on {}", row.testbed));
+    format!("{}{}{}", suite.unwrap_or_default(), row.title(), testbed.unwrap_or_default())
 }
 
 fn table<'a>(comparison: &Comparison, rows: impl Iterator<Item = &'a Row>) -> Table {
     let memory = |row: &Row| row.other_metrics.iter().find(|metric| metric.name == PEAK_MEMORY)?.values();
     let rows: Vec<&Row> = rows.collect();
     let has_memory = rows.iter().any(|row| memory(row).is_some());
+    let has_pairs = rows.iter().any(|row| matches!(row.method, Method::Lockstep | Method::Rounds));
     let mut columns = vec![
         ("Status", Align::Left),
         ("Change", Align::Right),
         ("90% interval", Align::Right),
         ("Base", Align::Right),
         ("Head", Align::Right),
-        ("Pairs", Align::Right),
     ];
+    columns.extend(has_pairs.then_some(("Pairs", Align::Right)));
     columns.extend(has_memory.then_some(("Peak memory", Align::Right)));
     columns.push(("Benchmark", Align::Left));
     let mut table = Table::new(&columns);
@@ -100,8 +108,8 @@ fn table<'a>(comparison: &Comparison, rows: impl Iterator<Item = &'a Row>) -> Ta
             row.interval.map(|interval| display::interval(interval, &row.unit)).unwrap_or_default(),
             row.quantity(row.base),
             row.quantity(row.head),
-            if row.pairs == 0 { String::new() } else { row.pairs.to_string() },
         ];
+        cells.extend(has_pairs.then(|| if row.pairs == 0 { String::new() } else { row.pairs.to_string() }));
         cells.extend(has_memory.then(|| memory(row).unwrap_or_default()));
         cells.push([vec![label(comparison, row)], row.remarks()].concat().join(" · "));
         table.push(cells);
@@ -145,7 +153,7 @@ fn details(comparison: &Comparison) -> Vec<(String, &str)> {
 
 fn suite_details(suite: &SuiteSummary) -> Vec<(String, &str)> {
     let name = &suite.name;
-    let mut details = Vec::new();
+    let mut details: Vec<_> = suite.remarks.iter().map(|remark| (format!("Suite {name}: {remark}"), "")).collect();
     if let Some(Problem { message, log }) = &suite.problem {
         details.push((format!("Suite {name}: {message}"), log.as_str()));
     }

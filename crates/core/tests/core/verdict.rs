@@ -1,6 +1,7 @@
 use std::collections::BTreeMap;
 
-use photofinish_core::evidence::PairSpeedup;
+use photofinish_core::evidence::{PairSpeedup, share_of_samples};
+use photofinish_core::measurement::Metric;
 use photofinish_core::stats::TrimmedMean;
 use photofinish_core::verdict::{LOOKS, Statistic, Status, Verdict, decide, decide_by_both};
 
@@ -38,6 +39,24 @@ fn a_change_needs_more_evidence_among_many_benchmarks() {
     let speedups = [0.78, 0.79, 0.8, 0.81, 0.82];
     assert_eq!(status(&speedups, "5%", 1), Status::Regression);
     assert_eq!(status(&speedups, "5%", 1000), Status::Inconclusive);
+}
+
+#[test]
+fn the_noise_of_samples_is_told_from_that_of_processes() {
+    let share = |of_processes: f64, of_samples: f64| {
+        let mut random = fastrand::Rng::with_seed(1);
+        let mut side = || {
+            let mut metric = Metric::time();
+            for pair in 0..60 {
+                let speed = 1.0 + of_processes * random.f64();
+                metric.samples.insert(pair, (0..24).map(|_| speed + of_samples * random.f64()).collect());
+            }
+            metric
+        };
+        share_of_samples(&side(), &side()).unwrap()
+    };
+    assert!(share(0.1, 0.01) < 0.05);
+    assert!(share(0.001, 0.1) > 0.5);
 }
 
 fn by_both(median: f64, means: &[f64]) -> Verdict {

@@ -28,7 +28,8 @@ pub(crate) trait Driver {
 
 pub(crate) fn driver(harness: Harness) -> &'static dyn Driver {
     match harness {
-        Harness::Native => &native::Native,
         Harness::Pytest => &pytest::Pytest,
+        // The others go in rounds, and never come here.
+        _ => &native::Native,
     }
 }

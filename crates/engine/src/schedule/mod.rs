@@ -1,6 +1,5 @@
 //! Runs fresh pairs of workers until every benchmark is decided, or the budget ends.
 
-mod budget;
 mod pair;
 mod roster;
 mod workers;
@@ -8,34 +7,24 @@ mod workers;
 use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
-use budget::{Budget, Prospect};
 use photofinish_core::comparison::Row;
 use photofinish_core::config::Threshold;
 use photofinish_core::evidence::{self, PairSpeedup};
 use photofinish_core::judge::RowJudge;
 use photofinish_core::measurement::{Outcome, Side, TIME};
-use photofinish_core::verdict::{self, LOOKS, MIN_PAIRS, Status};
-use photofinish_core::{calibration, display, text};
+use photofinish_core::{display, text};
 use roster::Roster;
 
+use crate::budget::{self, Budget, Prospect};
 use crate::contender::Contender;
 use crate::lockstep::{Habits, Spent};
+use crate::looks::{Goal, Looks, Standing};
 use crate::overlay::Overlay;
 use crate::{EngineError, Job, io_error, machine};
 
-const MOST_PAIRS: u16 = LOOKS[LOOKS.len() - 1];
-/// From here on, the noise is known well enough to give up on a benchmark that can never be decided.
-const PAIRS_TO_DESPAIR: usize = 40;
 /// The least share of the budget for new benchmarks, which are often the point of a pull request.
 const LEAST_SHARE_FOR_NEW: f64 = 0.25;
 const MOST_SHARE_FOR_NEW: f64 = 0.75;
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Goal {
-    Verdicts,
-    /// A fixed number of pairs, however soon they agree.
-    Calibration,
-}
 
 pub(crate) fn run<'a>(
     job: Job<'a>,
@@ -105,9 +94,7 @@ struct Schedule<'s, 'a> {
 /// How the measuring of one benchmark has gone so far.
 #[derive(Default)]
 struct Course {
-    tries: u16,
-    /// The pairs at its last look.
-    looked_at: usize,
+    looks: Looks,
     last_pair: Spent,
     habits: Habits,
     /// The two sides cannot have it set up at once.
@@ -214,43 +201,27 @@ impl<'a> Schedule<'_, 'a> {
     /// Closes a benchmark that needs no further pair.
     fn review(&mut self, name: &str) {
         let pairs = self.pairs(name);
-        let on_base = self.base.as_ref().is_some_and(|base| base.can_run(name));
-        let runs_on_head = self.head.benchmark(name).is_some_and(|run| run.outcome == Outcome::Ok);
-        let (goal, is_in_doubt, threshold) = (self.goal, self.head.is_in_doubt(name), self.threshold(name));
-        let course = self.course(name);
-        course.tries += 1;
-        let (tries, looked_at) = (course.tries, course.looked_at);
-        let is_look = LOOKS.iter().any(|&look| (looked_at + 1..=pairs.len()).contains(&look.into()));
-        let is_closed = if !runs_on_head || tries >= MOST_PAIRS {
-            true
-        } else if is_in_doubt {
-            false
-        } else if !on_base {
-            // It needs a value, but can get no verdict.
-            usize::from(tries) >= MIN_PAIRS
-        } else if goal == Goal::Calibration {
-            tries >= calibration::PAIRS
-        } else if is_look {
-            course.looked_at = pairs.len();
-            let is_hopeless = verdict::pairs_needed(&pairs, threshold) > 2.0 * f64::from(MOST_PAIRS);
-            self.rows(name).iter().all(|row| row.status != Status::Inconclusive || row.pairs == 0)
-                || (is_hopeless && pairs.len() >= PAIRS_TO_DESPAIR)
-        } else {
-            false
+        let standing = Standing {
+            goal: self.goal,
+            runs_on_base: self.base.as_ref().is_some_and(|base| base.can_run(name)),
+            runs_on_head: self.head.benchmark(name).is_some_and(|run| run.outcome == Outcome::Ok),
+            is_in_doubt: self.head.is_in_doubt(name),
+            pairs: &pairs,
+            threshold: self.threshold(name),
         };
-        self.course(name).is_closed = is_closed;
-        if is_closed && goal == Goal::Verdicts {
+        let mut looks = self.course(name).looks;
+        let is_closed = looks.close(&standing, || self.rows(name));
+        let course = self.course(name);
+        (course.looks, course.is_closed) = (looks, is_closed);
+        if is_closed && self.goal == Goal::Verdicts {
             self.job.observer.decided(self.rows(name));
         }
     }
 
     fn rows(&self, name: &str) -> Vec<Row> {
-        let judge = RowJudge {
-            plan: self.job.plan,
-            testbed: machine::testbed(self.job.gpu.card()).to_string(),
-            base_is_broken: self.base.as_ref().is_some_and(|base| !base.is_usable()),
-            benchmarks: self.compared,
-        };
+        let testbed = machine::testbed(self.job.gpu.card()).to_string();
+        let base_is_broken = self.base.as_ref().is_some_and(|base| !base.is_usable());
+        let judge = RowJudge::new(self.job.plan, testbed, base_is_broken, self.compared);
         judge.rows(self.base.as_ref().and_then(|base| base.benchmark(name)), self.head.benchmark(name))
     }
 

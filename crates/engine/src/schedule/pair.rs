@@ -2,14 +2,17 @@
 
 use std::time::{Duration, Instant};
 
-use photofinish_core::measurement::{Outcome, PEAK_MEMORY, Progress, Side};
-use photofinish_core::text;
+use photofinish_core::measurement::{Outcome, PEAK_MEMORY, Progress, Side, TIME};
 use photofinish_core::verdict::LOOKS;
+use photofinish_core::{evidence, text};
 
 use super::Schedule;
 use crate::EngineError;
 use crate::crowding::Setback;
 use crate::lockstep::{self, Ending, Memory, Rules, Spent};
+
+/// Under this share of the variance, more samples in a pair are not worth their time.
+const LEAST_SHARE_OF_SAMPLES: f64 = 0.3;
 
 /// How long each benchmark of one pair may sample, and how long it should.
 #[derive(Clone, Copy)]
@@ -23,10 +26,10 @@ impl Schedule<'_, '_> {
     pub(super) fn run_pair(&mut self, names: &[String], share: Duration) -> Result<(), EngineError> {
         self.job.note(&format!("Pair {}: {}", self.next_pair + 1, text::count(names.len(), "benchmark")));
         // When few benchmarks are left, starting the processes costs more than they do.
-        let least_sampling =
-            if self.next_pair < LOOKS[0] { Duration::ZERO } else { self.process_start / names.len() as u32 };
-        // The other half is for setting up and warming.
-        let pace = Pace { allowance: share / 2, least_sampling };
+        let start_each = self.process_start / names.len() as u32;
+        let least_sampling = if self.next_pair < LOOKS[0] { Duration::ZERO } else { start_each };
+        // The other half is for setting up and warming. Cutting it further would only buy more starts.
+        let pace = Pace { allowance: (share / 2).max(start_each), least_sampling };
         names.iter().for_each(|name| self.course(name).last_pair = Spent::default());
 
         let in_rounds = |schedule: &Self, name: &str| schedule.courses.get(name).is_some_and(|course| course.in_rounds);
@@ -82,10 +85,22 @@ impl Schedule<'_, '_> {
     /// For the progress bar: a step for each pair up to the first look, and one for being decided.
     fn steps(&self) -> (u32, u32) {
         let each = u32::from(LOOKS[0]) + 1;
-        let done =
-            self.courses.values().map(|course| if course.is_closed { each } else { course.tries.min(LOOKS[0]).into() });
+        let done = self
+            .courses
+            .values()
+            .map(|course| if course.is_closed { each } else { course.looks.tries.min(LOOKS[0]).into() });
         let closed = self.courses.values().filter(|course| course.is_closed).count();
         (done.sum(), (closed + self.open.len()) as u32 * each)
+    }
+
+    fn gains_from_samples(&self, name: &str) -> bool {
+        let share = || {
+            evidence::share_of_samples(
+                self.base.as_ref()?.benchmark(name)?.metric(TIME)?,
+                self.head.benchmark(name)?.metric(TIME)?,
+            )
+        };
+        share().is_none_or(|share| share > LEAST_SHARE_OF_SAMPLES)
     }
 
     fn rules(&self, name: &str, is_alone: bool, pace: Pace) -> Rules {
@@ -96,7 +111,7 @@ impl Schedule<'_, '_> {
             timeout: self.job.plan.timeout,
             threshold: self.threshold(name),
             allowance: pace.allowance,
-            least_sampling: pace.least_sampling,
+            least_sampling: if self.gains_from_samples(name) { pace.least_sampling } else { Duration::ZERO },
             deadline: self.budget.deadline,
             cutoff: self.budget.cutoff,
             pair: self.next_pair,
@@ -144,7 +159,7 @@ impl Schedule<'_, '_> {
             let Some(outcome) = contender.record(name, (counts && is_whole).then_some(pair), result)? else { continue };
             let is_borrowed = contender.benchmark(name).is_some_and(|run| run.details.borrowed);
             let other_was_ready = ready > was_ready.into();
-            let is_first_try = course.tries <= u16::from(course.needs_turns);
+            let is_first_try = course.looks.tries <= u16::from(course.needs_turns);
             let setback =
                 Setback { side, outcome: &outcome, is_first_try, was_ready, hung, other_was_ready, is_borrowed };
             if was_in_overlap {

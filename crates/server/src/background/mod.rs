@@ -2,6 +2,7 @@
 
 mod planner;
 mod publisher;
+mod upload_judge;
 
 use std::time::Duration;
 
@@ -29,6 +30,7 @@ pub(crate) async fn run(app: &App, stop: &CancellationToken) {
     tokio::join!(
         work_on(TaskKind::Plan, app, stop),
         work_on(TaskKind::Plan, app, stop),
+        work_on(TaskKind::Judge, app, stop),
         work_on(TaskKind::Publish, app, stop),
         stop.run_until_cancelled(recover_jobs(app)),
     );
@@ -56,6 +58,7 @@ async fn perform(kind: TaskKind, task: &Task, app: &App, stop: &CancellationToke
     let handler = async {
         match kind {
             TaskKind::Plan => planner::plan(app, task).await,
+            TaskKind::Judge => upload_judge::judge(app, task).await,
             TaskKind::Publish => publisher::publish(app, task).await,
         }
     };

@@ -6,9 +6,9 @@ use std::time::Duration;
 use photofinish_core::config::Config;
 use photofinish_core::gate::Gate;
 use photofinish_core::ids::Sha;
-use photofinish_core::plan::{Plan, PlanError};
+use photofinish_core::plan::{Plan, PlanError, SideConfig};
 use photofinish_git::{Cancel, GitError, Mirror};
-use photofinish_store::{PlanOutcome, StoreError, Task, Unplanned};
+use photofinish_store::{PlanOutcome, StoreError, Subject, Task};
 
 use super::{Next, back_off};
 use crate::App;
@@ -17,8 +17,8 @@ use crate::App;
 const MOST_ATTEMPTS: i32 = 5;
 /// A commit can be a moment behind its delivery, but no more.
 const MOST_ATTEMPTS_FOR_A_COMMIT: i32 = 3;
-const MOST_COMMITS_LISTED: usize = 250;
-const MOST_ANCESTORS_SEARCHED: usize = 5000;
+pub(super) const MOST_COMMITS_LISTED: usize = 250;
+pub(super) const MOST_ANCESTORS_SEARCHED: usize = 5000;
 
 #[derive(Debug, thiserror::Error)]
 enum Obstacle {
@@ -31,7 +31,10 @@ enum Obstacle {
 }
 
 pub(super) async fn plan(app: &App, task: &Task) -> Result<Next, StoreError> {
-    let Some(unplanned) = app.store.unplanned(task.comparison).await? else { return Ok(Next::Done) };
+    let unplanned = app.store.subject(task.comparison).await?;
+    if !unplanned.is_unplanned {
+        return Ok(Next::Done);
+    }
     let outcome = match consult_git(app, Arc::new(unplanned)).await {
         Ok(outcome) => outcome,
         Err(Obstacle::Store(error)) => return Err(error),
@@ -47,7 +50,7 @@ pub(super) async fn plan(app: &App, task: &Task) -> Result<Next, StoreError> {
     Ok(Next::Done)
 }
 
-async fn consult_git(app: &App, unplanned: Arc<Unplanned>) -> Result<PlanOutcome, Obstacle> {
+async fn consult_git(app: &App, unplanned: Arc<Subject>) -> Result<PlanOutcome, Obstacle> {
     let cancel = Cancel::default();
     let _stop_git = cancel.raise_on_drop();
     let (root, subject) = (app.settings.mirrors.clone(), Arc::clone(&unplanned));
@@ -83,7 +86,7 @@ async fn consult_git(app: &App, unplanned: Arc<Unplanned>) -> Result<PlanOutcome
 
 /// The payload's `base.sha` is neither reliably the merge base nor the branch's tip. It serves only
 /// where the branch is gone, or already holds the head.
-fn merge_base(mirror: &Mirror, pull: &Unplanned) -> Result<Option<Sha>, GitError> {
+pub(super) fn merge_base(mirror: &Mirror, pull: &Subject) -> Result<Option<Sha>, GitError> {
     let tip = pull.base_branch.as_deref().map(|branch| mirror.branch_tip(branch)).transpose()?.flatten();
     let found = tip.as_ref().map(|tip| mirror.merge_base(tip, &pull.head)).transpose()?.flatten();
     match &pull.base_hint {
@@ -95,13 +98,19 @@ fn merge_base(mirror: &Mirror, pull: &Unplanned) -> Result<Option<Sha>, GitError
     }
 }
 
-fn read_configs(mirror: &Mirror, unplanned: &Unplanned, base: Sha) -> Result<PlanOutcome, GitError> {
-    let fallback = || {
-        unplanned.fallback_config.as_ref().map(|text| Config::parse("the repository's stored config", text.as_bytes()))
-    };
+pub(super) fn fallback_config(subject: &Subject) -> SideConfig {
+    subject.fallback_config.as_ref().map(|text| Config::parse("the repository's stored config", text.as_bytes()))
+}
+
+fn read_configs(mirror: &Mirror, unplanned: &Subject, base: Sha) -> Result<PlanOutcome, GitError> {
+    let fallback = || fallback_config(unplanned);
     let plan =
         Plan::new(mirror.config_at(&base)?.or_else(fallback), mirror.config_at(&unplanned.head)?.or_else(fallback));
     Ok(match plan {
+        Ok(plan) if plan.suites.is_empty() => PlanOutcome::Failed {
+            message: "the config has no suite to run, and no results have been uploaded yet".to_owned(),
+            gate: None,
+        },
         Ok(plan) => PlanOutcome::Planned {
             commits: mirror.commits_between(&base, &unplanned.head, MOST_COMMITS_LISTED)?,
             base,

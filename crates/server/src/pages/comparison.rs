@@ -38,6 +38,7 @@ impl ComparisonPage {
             (Some(pull), _) if !pull.title.is_empty() => pull.title.clone(),
             (Some(_), _) => "Pull request".to_owned(),
             (None, Some(newest)) => newest.commit.subject.clone(),
+            (None, None) if self.view.id == 0 => "Two commits compared".to_owned(),
             (None, None) => format!("Push of {}", self.view.head.sha.short()),
         }
     }
@@ -89,7 +90,19 @@ impl ComparisonPage {
     }
 
     fn interval(row: &Row) -> Option<String> {
-        Some(format!("{} · {}", display::interval(row.interval?, &row.unit), text::count(row.pairs, "pair")))
+        let unpaired = |method: &str| row.speedup.map(|_| method.to_owned());
+        match row.method {
+            Method::History => unpaired("by its past noise"),
+            Method::Threshold => unpaired("by the threshold alone"),
+            Method::Samples => unpaired("by its samples"),
+            Method::Lockstep | Method::Rounds => {
+                Some(format!("{} · {}", display::interval(row.interval?, &row.unit), text::count(row.pairs, "pair")))
+            }
+        }
+    }
+
+    fn has_several_suites(&self) -> bool {
+        self.view.jobs.len() > 1 || self.suites().iter().any(|suite| suite.name != self.suites()[0].name)
     }
 
     /// A pytest name starts with its file, which goes on the line below.
@@ -100,9 +113,10 @@ impl ComparisonPage {
 
     /// The quiet line under a name.
     fn context(&self, row: &Row) -> String {
-        let suite = (self.view.jobs.len() > 1).then(|| row.suite.clone());
+        let suite = self.has_several_suites().then(|| row.suite.clone());
         suite
             .into_iter()
+            .chain((self.testbeds().len() > 1).then(|| row.testbed.clone()))
             .chain(row.file.clone())
             .chain(row.other_metrics.iter().filter_map(other_metric))
             .collect::<Vec<_>>()

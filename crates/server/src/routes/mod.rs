@@ -6,13 +6,16 @@ mod health;
 mod repositories;
 mod runners;
 mod session;
+mod tokens;
+mod uploads;
 mod webhook;
 
 use axum::extract::{DefaultBodyLimit, FromRequest, FromRequestParts};
 use axum::http::{HeaderValue, StatusCode, header};
 use axum::response::Response;
-use axum::routing::{get, post};
+use axum::routing::{delete, get, post};
 use axum::{Extension, Router, middleware};
+use photofinish_core::api::MAX_UPLOAD_BYTES;
 use tower_http::csrf::CsrfLayer;
 
 use crate::App;
@@ -51,6 +54,11 @@ pub(crate) fn router(app: App) -> Router {
     let api = (views.clone())
         .route("/repos", post(repositories::add))
         .route("/repos/{owner}/{name}/jobs/{id}/samples", get(comparisons::samples))
+        .route("/repos/{owner}/{name}/uploads", post(uploads::upload).layer(DefaultBodyLimit::max(MAX_UPLOAD_BYTES)))
+        .route("/repos/{owner}/{name}/import", post(uploads::import).layer(DefaultBodyLimit::max(MAX_UPLOAD_BYTES)))
+        .route("/repos/{owner}/{name}/export", get(uploads::export))
+        .route("/repos/{owner}/{name}/tokens", get(tokens::list).post(tokens::add))
+        .route("/repos/{owner}/{name}/tokens/{id}", delete(tokens::revoke))
         .route("/jobs/lease", post(runners::lease))
         .route("/jobs/{id}/heartbeat", post(runners::heartbeat).layer(DefaultBodyLimit::max(MAX_HEARTBEAT_BYTES)))
         .route("/calibrations", get(runners::calibrations).post(runners::add_calibration))

@@ -1,0 +1,46 @@
+//! What goes to standard output.
+
+use std::io::{self, BufWriter, Write};
+use std::process::ExitCode;
+
+use photofinish_core::comparison::Comparison;
+use photofinish_core::report;
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+pub enum ComparisonFormat {
+    Table,
+    Json,
+    Markdown,
+}
+
+/// Returns the gate's exit code.
+pub fn print_comparison(comparison: &Comparison, format: ComparisonFormat) -> anyhow::Result<ExitCode> {
+    match format {
+        ComparisonFormat::Table => print(&report::terminal(comparison))?,
+        ComparisonFormat::Markdown => print(&report::markdown(comparison))?,
+        ComparisonFormat::Json => {
+            print_json(comparison)?;
+            eprintln!("{}: {}", comparison.gate.title(), comparison.headline);
+        }
+    }
+    Ok(comparison.gate.exit_code().into())
+}
+
+pub fn print(text: &str) -> anyhow::Result<()> {
+    unless_reader_left(writeln!(io::stdout(), "{}", text.trim_end()))
+}
+
+/// Written as it is made, since it can be hundreds of megabytes.
+pub fn print_json(value: &impl serde::Serialize) -> anyhow::Result<()> {
+    let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
+    let written = serde_json::to_writer_pretty(&mut out, value).map_err(io::Error::from);
+    unless_reader_left(written.and_then(|()| writeln!(out)).and_then(|()| out.flush()))
+}
+
+/// A reader that has gone, as `head` does, is no error.
+pub fn unless_reader_left(written: io::Result<()>) -> anyhow::Result<()> {
+    match written {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => anyhow::bail!("cannot write the output: {error}"),
+        _ => Ok(()),
+    }
+}

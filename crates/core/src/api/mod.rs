@@ -1,0 +1,258 @@
+//! The bodies of the JSON API. Readers ignore fields that they do not know.
+
+mod uploads;
+
+use chrono::{DateTime, Utc};
+use serde::{Deserialize, Serialize};
+pub use uploads::{
+    DEFAULT_NAME, Imported, MAX_UPLOAD_BYTES, NewToken, Runs, Upload, UploadToken, UploadTokenList, Uploaded,
+    UploadedPullRequest,
+};
+
+use crate::comparison::{Comparison, Revision, Row};
+use crate::config::{Label, Threshold};
+use crate::gate::Gate;
+use crate::ids::{Commit, RepoName, Sha};
+use crate::measurement::{Measurement, Problem, Progress};
+use crate::plan::SuitePlan;
+
+/// A lease that has had no heartbeat for this long goes back to the queue.
+pub const LEASE_SECONDS: u32 = 30;
+/// How much of one attempt's log is kept.
+pub const MAX_LOG_BYTES: usize = 4 << 20;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ErrorBody {
+    pub error: String,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct AddRepository {
+    pub name: RepoName,
+    pub clone_url: String,
+    #[serde(default)]
+    pub public: bool,
+    /// The text of a config, for commits that have none.
+    pub config: Option<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct AddedRepository {
+    /// False if it was there, and its settings have been replaced.
+    pub created: bool,
+    pub url: String,
+    pub webhook_url: String,
+    /// Set if the server cannot reach the clone URL at present.
+    pub warning: Option<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct RepositoryList {
+    pub repositories: Vec<RepositorySummary>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct RepositorySummary {
+    pub name: RepoName,
+    pub public: bool,
+    pub open_pull_requests: i64,
+    pub last_activity: Option<DateTime<Utc>>,
+}
+
+/// A repository's pull requests, and the measured commits of its default branch. Newest first.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct RepositoryOverview {
+    pub name: RepoName,
+    pub public: bool,
+    pub pull_requests: Vec<ComparisonSummary>,
+    pub history: Vec<ComparisonSummary>,
+    /// Set when older entries exist; pass it as `?page=`.
+    pub next_page: Option<u32>,
+}
+
+/// One line of a list: a pull request's newest head, or a push.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ComparisonSummary {
+    pub id: i64,
+    /// The pull request's number.
+    pub number: Option<i32>,
+    pub title: String,
+    pub author: Option<String>,
+    pub closed: bool,
+    pub head: Revision,
+    pub state: State,
+    pub gate: Option<Gate>,
+    /// The headline once there is one, else why there is none.
+    pub headline: Option<String>,
+    pub created_at: DateTime<Utc>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum State {
+    Queued,
+    Running,
+    AwaitingApproval,
+    Done,
+    /// It could not be planned, or one of its jobs failed.
+    Failed,
+    Cancelled,
+}
+
+impl State {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Queued => "queued",
+            Self::Running => "running",
+            Self::AwaitingApproval => "awaiting_approval",
+            Self::Done => "done",
+            Self::Failed => "failed",
+            Self::Cancelled => "cancelled",
+        }
+    }
+
+    pub fn is_active(self) -> bool {
+        matches!(self, Self::Queued | Self::Running)
+    }
+}
+
+/// All that a comparison page shows.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ComparisonView {
+    /// 0 for two commits that are compared on request, and not stored.
+    pub id: i64,
+    pub state: State,
+    /// Why it failed, was cancelled or is delayed; or a remark on its config.
+    pub message: Option<String>,
+    pub pull_request: Option<PullRequest>,
+    /// The merge base, once it is known.
+    pub base: Option<Revision>,
+    pub head: Revision,
+    /// Set once every job has ended.
+    pub comparison: Option<Comparison>,
+    /// The rows that are decided, while a job has not ended.
+    pub partial: Option<Comparison>,
+    pub jobs: Vec<Job>,
+    pub commits: Vec<MeasuredCommit>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct PullRequest {
+    pub number: i32,
+    pub title: String,
+    pub author: Option<String>,
+    pub closed: bool,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct MeasuredCommit {
+    #[serde(flatten)]
+    pub commit: Commit,
+    /// The finished comparison in which this commit was the head, and its figure.
+    pub comparison_id: Option<i64>,
+    pub display: Option<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Job {
+    pub id: i64,
+    pub suite: String,
+    pub state: State,
+    pub needs: Vec<String>,
+    /// Set while it is queued and no runner that could take it is connected: when it will count as
+    /// not measured.
+    #[serde(default)]
+    pub gives_up_at: Option<DateTime<Utc>>,
+    pub attempt: i32,
+    pub runner: Option<String>,
+    /// That runner's newest calibration from before the job.
+    #[serde(default)]
+    pub calibration: Option<RunnerCalibration>,
+    pub progress: Option<Progress>,
+    /// The end of the log. The whole is at `/repos/{owner}/{name}/jobs/{id}/log`.
+    pub log: String,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct LeaseRequest {
+    pub runner: Label,
+    #[serde(default)]
+    pub labels: Vec<Label>,
+    /// What it has but does not offer this time, such as its other cards. Jobs go on waiting for these.
+    #[serde(default)]
+    pub other_labels: Vec<Label>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Lease {
+    pub job: i64,
+    /// Fences out a runner whose lease has passed to another.
+    pub attempt: i32,
+    pub repository: RepoName,
+    pub clone_url: String,
+    pub pull_request: Option<i32>,
+    pub base: Sha,
+    pub head: Sha,
+    pub suite: SuitePlan,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Heartbeat {
+    pub attempt: i32,
+    pub progress: Option<Progress>,
+    pub log: Option<LogChunk>,
+    #[serde(default)]
+    pub decided: Option<RowChunk>,
+}
+
+/// Rows that have been decided. `offset` counts those before them.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct RowChunk {
+    pub offset: u32,
+    pub rows: Vec<Row>,
+}
+
+/// What an idle runner has found on the built-in workload.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct RunnerCalibration {
+    pub runner: Label,
+    pub testbed: String,
+    /// The smallest that it held; `None` if it held none.
+    pub threshold: Option<Threshold>,
+    pub measured_at: DateTime<Utc>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct CalibrationList {
+    /// The newest of each runner.
+    pub calibrations: Vec<RunnerCalibration>,
+}
+
+/// `offset` counts the bytes before this chunk, so that sending it twice does no harm.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct LogChunk {
+    pub offset: u32,
+    pub text: String,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Report {
+    pub attempt: i32,
+    pub result: JobResult,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum JobResult {
+    Measured(Box<Measurement>),
+    /// Trouble on the runner, such as a clone that fails. The commits are not to blame.
+    Trouble(Problem),
+    /// The runner is shutting down, and another may take the job at once.
+    HandedBack,
+}
+
+/// `runner`, or `runner labelled gpu`.
+pub fn runner_with(labels: &[impl ToString]) -> String {
+    let labels: Vec<String> = labels.iter().map(ToString::to_string).collect();
+    if labels.is_empty() { "runner".to_owned() } else { format!("runner labelled {}", labels.join(", ")) }
+}

@@ -1,0 +1,81 @@
+//! The bodies for results that were measured elsewhere.
+
+use chrono::{DateTime, Utc};
+use serde::{Deserialize, Serialize};
+
+use crate::archive::StoredRun;
+use crate::config::Label;
+use crate::ids::Sha;
+use crate::results::Results;
+
+/// The name of a suite, or of a testbed, that an upload leaves out.
+pub const DEFAULT_NAME: &str = "default";
+pub const MAX_UPLOAD_BYTES: usize = 256 << 20;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Upload {
+    pub commit: Sha,
+    pub branch: Option<String>,
+    pub pull_request: Option<UploadedPullRequest>,
+    pub suite: Option<Label>,
+    pub testbed: Option<Label>,
+    /// Left out, it is made from the results, so that sending them again does not double them.
+    pub key: Option<String>,
+    pub results: Results,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct UploadedPullRequest {
+    pub number: i32,
+    pub title: Option<String>,
+    pub author: Option<String>,
+    /// A commit of the base branch. The merge base is found from this, or from the branch.
+    pub base: Option<Sha>,
+    pub base_branch: Option<String>,
+    /// When this became its head, which tells a slow run of an old head from a new one.
+    pub pushed_at: Option<DateTime<Utc>>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Uploaded {
+    /// An earlier upload had the same key.
+    pub replaced: bool,
+    /// The page on which it is judged.
+    pub url: String,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Runs {
+    pub runs: Vec<StoredRun>,
+    /// In an export, set while more may follow; pass it as `?after=`.
+    #[serde(default)]
+    pub next: Option<i64>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Imported {
+    pub added: usize,
+    /// They were there already, and are not doubled.
+    pub known: usize,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct NewToken {
+    pub name: Label,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct UploadToken {
+    pub id: i64,
+    pub name: String,
+    pub created_at: DateTime<Utc>,
+    pub last_used_at: Option<DateTime<Utc>>,
+    /// Set once, when it is made. Only its hash is kept.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub token: Option<String>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct UploadTokenList {
+    pub tokens: Vec<UploadToken>,
+}

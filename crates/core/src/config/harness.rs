@@ -1,0 +1,29 @@
+//! The harnesses that a suite can name.
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Harness {
+    Pytest,
+    Native,
+    Command,
+    Criterion,
+    GoogleBenchmark,
+    Go,
+    File,
+}
+
+impl Harness {
+    /// What one side does in its turn. `None` for a harness that goes sample by sample.
+    pub fn round(self) -> Option<&'static str> {
+        match self {
+            Self::Pytest | Self::Native => None,
+            Self::Command => Some("one run of the command"),
+            Self::Criterion => Some("a short run of one criterion benchmark"),
+            Self::GoogleBenchmark => Some("a short run of one Google Benchmark case"),
+            Self::Go => Some("a short run of one Go benchmark"),
+            Self::File => Some("a run of the whole suite"),
+        }
+    }
+}

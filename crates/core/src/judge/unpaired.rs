@@ -1,0 +1,156 @@
+//! Judges results that were measured at different times, and so share no noise.
+
+use std::collections::HashMap;
+
+use super::rows::{apply_figures, by_direction, further_row};
+use super::{RowJudge, match_sides};
+use crate::comparison::{Row, SuiteState, SuiteSummary, SuiteVerdict};
+use crate::config::Threshold;
+use crate::measurement::{BenchmarkRun, Method, Metric, Outcome, Problem, Run, TIME};
+use crate::policy::Policy;
+use crate::verdict::{self, Status};
+use crate::{display, noise, text, units};
+
+/// Beyond this factor, a change that noise could explain is still not called untouched.
+const LARGE: f64 = 1.5;
+
+/// Earlier values by base's benchmark, metric and unit, in the order of their commits.
+pub type History = HashMap<(String, String, String), Vec<f64>>;
+
+pub struct Unpaired<'a> {
+    pub suite: &'a str,
+    pub testbed: Option<String>,
+    pub threshold: Threshold,
+    pub policy: &'a Policy,
+    /// `None` for two files, whose samples are all that is known of their noise.
+    pub history: Option<&'a History>,
+}
+
+impl Unpaired<'_> {
+    pub fn judge(&self, base: Option<&Run>, head: &Run) -> SuiteVerdict {
+        let judge = RowJudge {
+            suite: self.suite,
+            threshold: self.threshold,
+            policy: self.policy,
+            testbed: self.testbed.clone().unwrap_or_default(),
+            base_is_broken: base.is_some_and(|base| base.problem.is_some()),
+            benchmarks: 1,
+        };
+        let mut rows = Vec::new();
+        for (base, head) in match_sides(self.policy, base.map_or(&[], |base| &base.benchmarks), &head.benchmarks) {
+            let Some(row) = judge.main_row(base, head) else { continue };
+            let row = Row { method: Method::Threshold, pairs: 0, speedup: None, display: None, interval: None, ..row };
+            match base.zip(head).filter(|(base, head)| self.is_comparable(base, head)) {
+                Some((base, head)) => rows.extend(self.rows(&row, base, head)),
+                None => rows.push(row),
+            }
+        }
+        let has = |status| rows.iter().any(|row: &Row| row.status == status);
+        let is_decided =
+            [Status::Regression, Status::Improvement, Status::Untouched, Status::Failed].into_iter().any(has)
+                || rows.iter().any(|row| row.base_is_broken)
+                || (base.is_none() && has(Status::New));
+        let (state, problem) = match &head.problem {
+            Some(problem) => (SuiteState::Failed, Some(problem.clone())),
+            None if is_decided => (SuiteState::Measured, None),
+            None if has(Status::Inconclusive) => {
+                (SuiteState::NotMeasured, Some(Problem::new("no benchmark was decided; the results are too noisy")))
+            }
+            None => (SuiteState::NotMeasured, Some(Problem::new("no benchmark has a result on both sides"))),
+        };
+        let summary = SuiteSummary {
+            state,
+            testbed: self.testbed.clone(),
+            base_problem: base.and_then(|base| base.problem.clone()),
+            remarks: self.remarks(&rows),
+            ..super::unmeasured_summary(self.suite, false, problem)
+        };
+        SuiteVerdict { summary, rows }
+    }
+
+    fn is_comparable(&self, base: &BenchmarkRun, head: &BenchmarkRun) -> bool {
+        base.outcome == Outcome::Ok
+            && head.outcome == Outcome::Ok
+            && base.main_metric().is_some()
+            && !self.policy.ignores(&base.name)
+    }
+
+    /// The main metric's row, and those of the other gated metrics that have changed.
+    fn rows(&self, main: &Row, base: &BenchmarkRun, head: &BenchmarkRun) -> Vec<Row> {
+        let mut rows = Vec::new();
+        for metric in base.metrics.iter().filter(|metric| metric.gated || metric.name == main.metric) {
+            let is_main = metric.name == main.metric;
+            let row = further_row(main, &metric.name, &metric.unit, Some(metric), None);
+            let row = self.decide(row, &base.name, metric, head.metric(&metric.name));
+            if is_main {
+                rows.insert(0, Row { other_metrics: main.other_metrics.clone(), ..row });
+            } else if row.status != Status::Untouched {
+                rows.push(row);
+            }
+        }
+        rows
+    }
+
+    fn decide(&self, mut row: Row, name: &str, base: &Metric, head: Option<&Metric>) -> Row {
+        let convertible = head.and_then(|head| Some((head, units::conversion(&head.unit, &base.unit)?)));
+        let Some((head, factor)) = convertible else {
+            let note = match head {
+                Some(head) => format!("base reports it in {:?}, and head in {:?}", base.unit, head.unit),
+                None => "base reports this metric, and head does not".to_owned(),
+            };
+            return Row { status: Status::Skipped, note: Some(note), ..row };
+        };
+        row.head = head.value().map(|value| value * factor);
+        let (before, after) = (row.base.unwrap_or(0.0), row.head.unwrap_or(0.0));
+        let speedup = base.better.speedup(before, after);
+        if before <= 0.0 || after <= 0.0 || !speedup.is_normal() {
+            let (status, note) = match base.name.as_str() {
+                TIME => (Status::Inconclusive, "a time of zero is below what the harness can measure"),
+                _ => (by_direction(base.better, before, after), "a value that is not above zero has no speedup"),
+            };
+            return Row { status, note: (status != Status::Untouched).then(|| note.to_owned()), ..row };
+        }
+
+        let threshold = row.threshold.unwrap_or(self.threshold);
+        let mut verdict = verdict::by_threshold(speedup, threshold);
+        row.note = None;
+        if let Some(history) = self.history {
+            let past = history.get(&(name.to_owned(), base.name.clone(), base.unit.clone()));
+            if let Some(noise) = past.and_then(|values| noise::factor(values)) {
+                row.method = Method::History;
+                if verdict.status != Status::Untouched && speedup.ln().abs() <= noise.ln() {
+                    let is_large = speedup.ln().abs() > LARGE.ln();
+                    verdict.status = if is_large { Status::Inconclusive } else { Status::Untouched };
+                    row.note = Some(format!("within its past noise of {}", display::resolution([1.0 / noise, noise])));
+                }
+            }
+        } else if let Some(by_samples) =
+            verdict::by_samples(speedup, &base.all_samples(), &head.all_samples(), threshold)
+        {
+            (verdict, row.method) = (by_samples, Method::Samples);
+            row.note = (verdict.interval.filter(|_| verdict.status == Status::Inconclusive))
+                .map(|interval| format!("its samples leave {} in doubt", display::resolution(interval)));
+        }
+        apply_figures(&mut row, verdict);
+        row
+    }
+
+    fn remarks(&self, rows: &[Row]) -> Vec<String> {
+        let alone = match self.history {
+            Some(_) => format!("by the threshold alone, having under {} earlier results", noise::LEAST_HISTORY),
+            None => "by the threshold alone, having too few samples to show any noise".to_owned(),
+        };
+        let ways = [
+            (Method::History, "against past noise"),
+            (Method::Samples, "by the spread of samples, which cannot show a drift between the two runs"),
+            (Method::Threshold, alone.as_str()),
+        ];
+        let judged: Vec<String> = (ways.into_iter())
+            .map(|(method, way)| (rows.iter().filter(|row| row.method == method && row.speedup.is_some()).count(), way))
+            .filter(|(count, _)| *count > 0)
+            .map(|(count, way)| format!("{} judged {way}", text::count(count, "row")))
+            .collect();
+        let remark = format!("Unpaired: base and head were measured at different times. {}.", judged.join("; "));
+        if judged.is_empty() { Vec::new() } else { vec![remark] }
+    }
+}

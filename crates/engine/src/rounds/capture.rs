@@ -1,0 +1,80 @@
+//! Learns how cargo or go would start its benchmark programs, so that a round can start one without them.
+
+use std::ffi::OsString;
+use std::fs;
+use std::os::unix::ffi::OsStringExt;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use super::shell::{Shell, Trouble};
+
+/// Stands in for the program. go deletes its programs afterwards, so those are copied.
+const STAND_IN: &str = r#"#!/bin/sh
+set -e
+place=$(mktemp -d "$(dirname "$0")/program.XXXXXX")
+env -0 >"$place/environment"
+case $1 in *.test) cp "$1" "$place/copy"; shift; set -- "$place/copy" "$@" ;; esac
+printf '%s\0' "$PWD" "$@" >"$place/command"
+"#;
+const MAX_RECORD_BYTES: u64 = 4 << 20;
+
+pub(super) struct Program {
+    directory: PathBuf,
+    pub path: PathBuf,
+    pub arguments: Vec<OsString>,
+    environment: Vec<(OsString, OsString)>,
+}
+
+pub(super) struct Capture(PathBuf);
+
+impl Capture {
+    pub fn new(shell: &Shell<'_>) -> Result<Self, Trouble> {
+        let capture = Self(shell.fresh_directory("programs")?);
+        (fs::write(capture.stand_in(), STAND_IN))
+            .and_then(|()| fs::set_permissions(capture.stand_in(), fs::Permissions::from_mode(0o755)))
+            .map_err(Trouble::of_io("write a script"))?;
+        Ok(capture)
+    }
+
+    pub fn stand_in(&self) -> PathBuf {
+        self.0.join("stand-in")
+    }
+
+    /// In an order that is the same on both sides.
+    pub fn programs(&self) -> Vec<Program> {
+        let places = fs::read_dir(&self.0).into_iter().flatten().flatten();
+        let mut programs: Vec<Program> = places.filter_map(|place| Program::read(&place.path())).collect();
+        programs.sort_by(|a, b| (&a.directory, &a.path).cmp(&(&b.directory, &b.path)));
+        programs
+    }
+}
+
+impl Program {
+    fn read(place: &Path) -> Option<Self> {
+        let fields = |name: &str| -> Option<Vec<Vec<u8>>> {
+            let path = place.join(name);
+            fs::symlink_metadata(&path).ok().filter(|file| file.is_file() && file.len() < MAX_RECORD_BYTES)?;
+            Some(fs::read(path).ok()?.strip_suffix(b"\0")?.split(|byte| *byte == 0).map(<[u8]>::to_vec).collect())
+        };
+        let mut words = fields("command")?.into_iter().map(OsString::from_vec);
+        let environment = fields("environment")?.into_iter().filter_map(|mut name| {
+            let value = name.split_off(name.iter().position(|byte| *byte == b'=')? + 1);
+            name.pop();
+            Some((OsString::from_vec(name), OsString::from_vec(value)))
+        });
+        Some(Self {
+            directory: words.next()?.into(),
+            path: words.next()?.into(),
+            arguments: words.collect(),
+            environment: environment.collect(),
+        })
+    }
+
+    /// With its directory and environment, and no argument yet.
+    pub fn command(&self, shell: &Shell<'_>) -> Command {
+        let mut command = shell.job.shell(shell.side, r#"cd "$1"; shift; exec "$@""#);
+        command.arg("run").arg(&self.directory).arg(&self.path).envs(self.environment.iter().cloned());
+        command
+    }
+}

@@ -1,0 +1,96 @@
+//! The criterion programs that the suite's `cargo bench` would start.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use photofinish_core::results::Benchmark;
+use photofinish_formats::Options;
+
+use super::{Driver, Listed, Selection, literal};
+use crate::cargo_lock;
+use crate::rounds::capture::{Capture, Program};
+use crate::rounds::shell::{Limit, Shell, Trouble, read_results};
+
+/// The verdict comes from the rounds, so criterion's own analysis is kept as short as it allows.
+const SETTINGS: &str =
+    "--bench --noplot --warm-up-time 0.03 --measurement-time 0.06 --sample-size 10 --nresamples 1001";
+/// criterion cuts a name after this many bytes, and adds three dots.
+const LONGEST_TITLE: usize = 96;
+
+#[derive(Default)]
+pub(super) struct Criterion {
+    programs: Vec<Program>,
+}
+
+impl Driver for Criterion {
+    fn list(&mut self, shell: &Shell<'_>) -> Result<Vec<Listed>, Trouble> {
+        let capture = Capture::new(shell)?;
+        let mut command = shell.command();
+        for library in ["GNU", "MUSL"] {
+            let target = format!("{}_UNKNOWN_LINUX_{library}", std::env::consts::ARCH.to_uppercase());
+            command.env(format!("CARGO_TARGET_{target}_RUNNER"), capture.stand_in());
+        }
+        let finished = shell.run(command, Limit::Build)?.successful()?;
+        self.programs = capture.programs();
+        if self.programs.is_empty() {
+            return Err(finished.blame("it started no benchmark program; `run` must call `cargo bench`"));
+        }
+        let mut listed = Vec::new();
+        for (index, program) in self.programs.iter().enumerate() {
+            let ask = |arguments: &[std::ffi::OsString], flag: &str| {
+                let mut command = program.command(shell);
+                command.args(arguments).arg(flag).env("CRITERION_HOME", shell.fresh_directory("results")?);
+                shell.run(command, Limit::Build)
+            };
+            // cargo also starts each library's own tests, which refuse criterion's flags.
+            if !ask(&[], "--help")?.successful()?.output.contains("--measurement-time") {
+                if ask(&[], "--list")?.output.lines().any(|line| line.ends_with(": benchmark") || line.contains("─ "))
+                {
+                    let name = program.path.file_name().unwrap_or_default().display();
+                    shell
+                        .job
+                        .observer
+                        .warn(&format!("{name} has benchmarks that are not criterion's, and are left out"));
+                }
+                continue;
+            }
+            let output = ask(&program.arguments, "--list")?.successful()?.output;
+            let mut expanded = Vec::new();
+            let titles: Vec<&str> = output.lines().filter_map(|line| line.strip_suffix(": benchmark")).collect();
+            for title in &titles {
+                let exact = |name: &str| Listed {
+                    own_name: name.to_owned(),
+                    selection: Selection { program: index, pattern: format!("^{}$", literal(name)) },
+                    first: None,
+                };
+                match title.rsplit_once("...").map(|(start, _)| start).filter(|start| start.len() >= LONGEST_TITLE) {
+                    // A repeated id is listed with a number, and selected without.
+                    None => listed.push(match title.rsplit_once(" #").filter(|(id, _)| titles.contains(id)) {
+                        Some((id, _)) => Listed { own_name: (*title).to_owned(), ..exact(id) },
+                        None => exact(title),
+                    }),
+                    Some(start) if expanded.contains(&start) => {}
+                    // Only its results have the whole name.
+                    Some(start) => {
+                        expanded.push(start);
+                        let found =
+                            self.run(shell, &Selection { program: index, pattern: format!("^{}", literal(start)) })?;
+                        listed.extend(found.iter().map(|found| exact(&found.name)));
+                    }
+                }
+            }
+        }
+        Ok(listed)
+    }
+
+    fn run(&self, shell: &Shell<'_>, selection: &Selection) -> Result<Vec<Benchmark>, Trouble> {
+        let home = shell.fresh_directory("results")?;
+        let mut command = self.programs[selection.program].command(shell);
+        command.args(SETTINGS.split(' ')).arg(&selection.pattern).env("CRITERION_HOME", &home);
+        shell.run(command, Limit::Round)?.benchmarks(read_results(&home, "criterion's directory", Options::default()))
+    }
+
+    fn packages(&self, checkout: &Path) -> BTreeMap<String, String> {
+        cargo_lock::packages(checkout)
+    }
+}

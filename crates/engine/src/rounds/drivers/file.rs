@@ -1,0 +1,52 @@
+//! Runs anything, and reads the file that it wrote. It cannot select, so a round is the whole suite.
+
+use std::path::PathBuf;
+
+use photofinish_core::results::Benchmark;
+use photofinish_formats::Options;
+
+use super::{Driver, Listed, Selection};
+use crate::rounds::shell::{Limit, Shell, Trouble, read_results, remove};
+
+const VARIABLE: &str = "PHOTOFINISH_OUTPUT";
+
+pub(super) struct File;
+
+impl Driver for File {
+    fn list(&mut self, shell: &Shell<'_>) -> Result<Vec<Listed>, Trouble> {
+        let listed = |found: Benchmark| Listed {
+            own_name: found.name.clone(),
+            selection: Selection::default(),
+            first: Some(found),
+        };
+        Ok(self.run(shell, &Selection::default())?.into_iter().map(listed).collect())
+    }
+
+    fn run(&self, shell: &Shell<'_>, _: &Selection) -> Result<Vec<Benchmark>, Trouble> {
+        let format =
+            shell.commands.format.as_ref().map(|name| name.as_str().parse()).transpose().map_err(Trouble::new)?;
+        let (path, label) = match &shell.commands.output {
+            Some(output) => (inside_checkout(shell, output.as_str())?, output.to_string()),
+            None => (shell.fresh_directory("results")?.join("output"), format!("${VARIABLE}")),
+        };
+        // A harness that measures nothing leaves an old file in place.
+        remove(&path).map_err(|error| Trouble::new(format!("cannot remove the old {label}: {error}")))?;
+        let mut command = shell.command();
+        command.env(VARIABLE, &path);
+        let finished = shell.run(command, Limit::Build)?;
+        shell.commands.output.iter().try_for_each(|output| inside_checkout(shell, output.as_str()).map(drop))?;
+        let read = read_results(&path, &label, Options { format, ..Options::default() });
+        if shell.cutoff.is_none() {
+            read.iter().flat_map(|parsed| &parsed.warnings).for_each(|warning| shell.job.observer.warn(warning));
+        }
+        finished.benchmarks(read)
+    }
+}
+
+fn inside_checkout(shell: &Shell<'_>, output: &str) -> Result<PathBuf, Trouble> {
+    let (checkout, path) = (shell.checkout(), shell.checkout().join(output));
+    match path.ancestors().skip(1).find_map(|parent| parent.canonicalize().ok()) {
+        Some(parent) if parent.starts_with(&checkout) => Ok(path),
+        _ => Err(Trouble::new(format!("a link leads `output`, {output}, out of the checkout"))),
+    }
+}

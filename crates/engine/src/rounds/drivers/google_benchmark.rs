@@ -1,0 +1,54 @@
+//! A Google Benchmark program, which the suite's `run` starts.
+
+use photofinish_core::results::Benchmark;
+use photofinish_formats::{Numbering, Options};
+
+use super::{Driver, Listed, Selection, literal};
+use crate::rounds::shell::{Limit, Shell, Trouble, read_results};
+
+/// Version 1.7 refuses a unit after the number, and later ones only warn of its lack.
+const SETTINGS: [&str; 5] = [
+    "--benchmark_min_time=0.05",
+    "--benchmark_repetitions=1",
+    "--benchmark_report_aggregates_only=false",
+    "--benchmark_list_tests=false",
+    "--benchmark_out_format=json",
+];
+
+pub(super) struct GoogleBenchmark;
+
+impl Driver for GoogleBenchmark {
+    fn list(&mut self, shell: &Shell<'_>) -> Result<Vec<Listed>, Trouble> {
+        // The names alone go to this file, apart from the noise of a build that `run` may start with.
+        let path = shell.fresh_directory("results")?.join("names");
+        let script = format!("{} --benchmark_list_tests=true >\"$1\"", shell.commands.run.as_str().trim_end());
+        let mut command = shell.job.shell(shell.side, &script);
+        command.arg("run").arg(&path);
+        let finished = shell.run(command, Limit::Build)?.successful()?;
+        let is_plain = std::fs::symlink_metadata(&path).is_ok_and(|file| file.is_file() && file.len() < 64 << 20);
+        let names = is_plain.then(|| std::fs::read(&path).ok()).flatten();
+        let names = names.ok_or_else(|| finished.blame("`run` must end with the benchmark program"))?;
+        let mut numbering = Numbering::default();
+        let listed = |name: &str| Listed {
+            own_name: numbering.distinct(name),
+            selection: Selection { program: 0, pattern: format!("^{}$", literal(name)) },
+            first: None,
+        };
+        Ok(String::from_utf8_lossy(&names).lines().filter(|name| !name.trim().is_empty()).map(listed).collect())
+    }
+
+    fn run(&self, shell: &Shell<'_>, selection: &Selection) -> Result<Vec<Benchmark>, Trouble> {
+        let path = shell.fresh_directory("results")?.join("results.json");
+        let mut command = shell.command_with(SETTINGS);
+        command
+            .arg(format!("--benchmark_filter={}", selection.pattern))
+            .arg(format!("--benchmark_out={}", path.display()));
+        let finished = shell.run(command, Limit::Round)?;
+        if finished.output.contains("Failed to match any benchmarks") {
+            return Err(
+                finished.blame("no benchmark has this name; a program must print nothing else while it lists them")
+            );
+        }
+        finished.benchmarks(read_results(&path, "its results", Options::default()))
+    }
+}

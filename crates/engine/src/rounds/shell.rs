@@ -1,0 +1,171 @@
+//! Runs a harness's commands for one side, within their limits.
+
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitStatus};
+use std::time::{Duration, Instant};
+use std::{fs, io};
+
+use photofinish_core::measurement::{Problem, Side};
+use photofinish_core::plan::Commands;
+use photofinish_core::results::{Benchmark, Status};
+use photofinish_core::{display, text};
+use photofinish_formats::{Options, Parsed, ReadError};
+use photofinish_launcher::{Ending, Output, ProcessTree, describe_exit};
+
+use crate::setup::LOG_TAIL_BYTES;
+use crate::{EngineError, Job, io_error};
+
+const MAX_OUTPUT_BYTES: usize = 64 << 20;
+/// A harness's short run makes about this many calls of a slow benchmark.
+const CALLS_A_ROUND: u32 = 12;
+
+pub(super) enum Trouble {
+    /// The commit is to blame.
+    Theirs(Problem),
+    /// The budget has ended.
+    CutOff,
+    Ours(EngineError),
+}
+
+impl Trouble {
+    pub fn new(message: impl ToString) -> Self {
+        Self::Theirs(Problem::new(message.to_string()))
+    }
+
+    pub fn is_theirs(&self) -> bool {
+        matches!(self, Self::Theirs(_))
+    }
+
+    pub fn of_io(doing: &str) -> impl FnOnce(io::Error) -> Self {
+        move |error| Self::Ours(io_error(doing)(error))
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Limit {
+    /// One call: the suite's `timeout`.
+    Call,
+    Round,
+    /// It may compile, or run a whole suite: its `setup_timeout`.
+    Build,
+}
+
+pub(super) struct Shell<'a> {
+    pub job: Job<'a>,
+    pub side: Side,
+    pub commands: &'a Commands,
+    /// Where the budget ends, once it runs.
+    pub cutoff: Option<Instant>,
+}
+
+pub(super) struct Finished {
+    pub status: ExitStatus,
+    /// Both streams.
+    pub output: String,
+    pub time: Duration,
+}
+
+impl<'a> Shell<'a> {
+    pub fn new(job: Job<'a>, side: Side, commands: &'a Commands) -> Self {
+        Self { job, side, commands, cutoff: None }
+    }
+
+    pub fn checkout(&self) -> PathBuf {
+        self.job.workspace.checkout(self.side)
+    }
+
+    /// An empty directory of this side's, so that no earlier result can be taken for a new one.
+    pub fn fresh_directory(&self, name: &str) -> Result<PathBuf, Trouble> {
+        let path = self.job.workspace.support().join(format!("{}-{name}", self.side));
+        remove(&path).and_then(|()| fs::create_dir(&path)).map_err(Trouble::of_io("make a directory for results"))?;
+        Ok(path)
+    }
+
+    /// The suite's `run`, as it is written.
+    pub fn command(&self) -> Command {
+        self.job.shell(self.side, self.commands.run.as_str())
+    }
+
+    /// The suite's `run`, with further arguments at its end.
+    pub fn command_with(&self, arguments: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Command {
+        let mut command = self.job.shell(self.side, &format!("{} \"$@\"", self.commands.run.as_str().trim_end()));
+        command.arg("run").args(arguments);
+        command
+    }
+
+    pub fn run(&self, mut command: Command, limit: Limit) -> Result<Finished, Trouble> {
+        let plan = self.job.plan;
+        let (limit, key) = match limit {
+            Limit::Call => (plan.timeout.duration(), "its timeout"),
+            Limit::Round => (plan.timeout.duration() * CALLS_A_ROUND, "the timeout of the calls in one round"),
+            Limit::Build => (plan.setup_timeout.duration(), "its setup_timeout"),
+        };
+        let left = self.cutoff.map_or(limit, |cutoff| cutoff.saturating_duration_since(Instant::now()));
+        if left.is_zero() {
+            return Err(Trouble::CutOff);
+        }
+        let run = || {
+            let output = Output::of(&mut command, MAX_OUTPUT_BYTES)?;
+            let mut tree = ProcessTree::spawn(command)?;
+            let (ending, time) = photofinish_launcher::time(&mut tree, limit.min(left), self.job.cancel)?;
+            // Whatever it left running would disturb the other side's turn.
+            drop(tree);
+            Ok((ending, time, String::from_utf8_lossy(&output.take_rest()).into_owned()))
+        };
+        let (ending, time, output) = run().map_err(Trouble::of_io("run the suite's command"))?;
+        match ending {
+            Ending::Exited(status) => Ok(Finished { status, output, time }),
+            Ending::Cancelled => Err(Trouble::Ours(EngineError::Cancelled)),
+            Ending::TimedOut if left < limit => Err(Trouble::CutOff),
+            Ending::TimedOut => {
+                let limit = display::quantity(limit.as_nanos() as f64, "ns");
+                Err(Trouble::Theirs(Problem {
+                    message: format!("it ran past {limit}, which is {key}"),
+                    log: tail(&output),
+                }))
+            }
+        }
+    }
+}
+
+impl Finished {
+    pub fn blame(&self, message: impl ToString) -> Trouble {
+        Trouble::Theirs(Problem { message: text::one_line(&message.to_string(), 700), log: tail(&self.output) })
+    }
+
+    pub fn successful(self) -> Result<Self, Trouble> {
+        if self.status.success() { Ok(self) } else { Err(self.blame(format!("it {}", describe_exit(self.status)))) }
+    }
+
+    /// What it found. Its failure stands, unless the results blame a benchmark for it.
+    pub fn benchmarks(self, read: Result<Parsed, ReadError>) -> Result<Vec<Benchmark>, Trouble> {
+        let is_explained =
+            |parsed: &Parsed| parsed.results.benchmarks.iter().any(|found| found.status == Status::Failed);
+        let finished = if read.as_ref().is_ok_and(is_explained) { self } else { self.successful()? };
+        let results = read.map_err(|error| finished.blame(error))?.results;
+        results.problem.map_or(Ok(results.benchmarks), |problem| Err(finished.blame(problem)))
+    }
+}
+
+/// A link is never followed, since it could lead out of the job.
+pub(super) fn read_results(path: &Path, label: &str, options: Options) -> Result<Parsed, ReadError> {
+    match fs::symlink_metadata(path) {
+        Ok(found) if found.is_file() || found.is_dir() => {
+            photofinish_formats::read_path(path, options).map_err(|error| error.relabelled(path, label))
+        }
+        _ => Err(ReadError::missing(label)),
+    }
+}
+
+pub(super) fn remove(path: &Path) -> io::Result<()> {
+    match fs::symlink_metadata(path) {
+        Ok(found) if found.is_dir() => fs::remove_dir_all(path),
+        Ok(_) => fs::remove_file(path),
+        Err(_) => Ok(()),
+    }
+}
+
+fn tail(output: &str) -> String {
+    text::printable(text::tail(output, LOG_TAIL_BYTES)).into_owned()
+}

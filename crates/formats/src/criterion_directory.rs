@@ -1,0 +1,60 @@
+//! criterion's directory, `target/criterion`. It alone has the whole names and the samples.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use crate::collector::{Case, Collector, Figure};
+use crate::error::{Fault, ReadError};
+use crate::files::read_json;
+
+#[derive(Deserialize)]
+struct Identity {
+    /// Directories' names are cut and rewritten.
+    full_id: String,
+    value_str: Option<String>,
+    throughput: Option<BTreeMap<String, Value>>,
+}
+
+#[derive(Deserialize)]
+struct Samples {
+    iters: Vec<f64>,
+    times: Vec<f64>,
+}
+
+/// False if `files` are not criterion's.
+pub(crate) fn read(files: &[PathBuf], out: &mut Collector) -> Result<bool, ReadError> {
+    let mut has_any = false;
+    for path in files.iter().filter(|path| path.ends_with("new/benchmark.json")) {
+        has_any = true;
+        out.begin("criterion");
+        let identity: Identity = read_json(path)?;
+        let samples_path = path.with_file_name("sample.json");
+        let Samples { iters, times } = read_json(&samples_path)?;
+        if iters.len() != times.len() {
+            return Err(Fault::new("`iters` and `times` differ in length").in_file(samples_path.display()));
+        }
+        let times: Vec<f64> = times.iter().zip(iters).map(|(time, calls)| time / calls).collect();
+        let throughput = identity.throughput.into_iter().flatten().next().and_then(|(kind, amount)| {
+            let unit = if kind.starts_with("Bytes") {
+                "B/s"
+            } else if kind == "Bits" {
+                "b/s"
+            } else {
+                "elem/s"
+            };
+            let amount = amount.as_f64().or_else(|| amount["elements"].as_f64())?;
+            Some(Figure::new(unit).samples(times.iter().map(|time| amount * 1e9 / time).collect()))
+        });
+        let mut case = Case::new(identity.full_id).with([Figure::new("ns").samples(times)]).with(throughput);
+        case.parameters.extend(identity.value_str.map(|value| ("value".to_owned(), value)));
+        out.add(case).map_err(|fault| fault.in_file(path.display()))?;
+    }
+    Ok(has_any)
+}
+
+pub(crate) fn owns(path: &Path) -> bool {
+    ["benchmark.json", "estimates.json", "sample.json", "tukey.json"].iter().any(|name| path.ends_with(name))
+}

@@ -1,0 +1,52 @@
+//! Why a file is refused, and where.
+
+use photofinish_core::text;
+
+pub(crate) type Result<T> = std::result::Result<T, Fault>;
+
+/// Names the file, the place and the cause.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[error("{0}")]
+pub struct ReadError(String);
+
+impl ReadError {
+    /// For a file that a command should have written.
+    pub fn missing(name: &str) -> Self {
+        Self(format!("it did not write {name}"))
+    }
+
+    /// Names a temporary file as its user knows it.
+    pub fn relabelled(self, path: &std::path::Path, name: &str) -> Self {
+        Self(self.0.replace(&path.display().to_string(), name))
+    }
+}
+
+/// A [`ReadError`] that does not know its file yet.
+#[derive(Clone, Debug)]
+pub(crate) struct Fault {
+    line: Option<usize>,
+    cause: String,
+}
+
+impl Fault {
+    pub fn new(cause: impl ToString) -> Self {
+        Self { line: None, cause: cause.to_string() }
+    }
+
+    pub fn at(line: usize, cause: impl ToString) -> Self {
+        Self { line: Some(line), cause: cause.to_string() }
+    }
+
+    pub fn cut_off(line: usize, how: &str) -> Self {
+        Self::at(line, format!("the file is cut off: {how}"))
+    }
+
+    pub fn or_at(self, line: usize) -> Self {
+        Self { line: self.line.or(Some(line)), ..self }
+    }
+
+    pub fn in_file(self, name: impl std::fmt::Display) -> ReadError {
+        let line = self.line.map(|line| format!(", line {line}")).unwrap_or_default();
+        ReadError(text::single_line(&format!("{name}{line}: {}", text::shorten(&self.cause, 600))))
+    }
+}

@@ -1,0 +1,78 @@
+//! Reads a file or a directory from the disk.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use serde::de::DeserializeOwned;
+use walkdir::WalkDir;
+
+use crate::collector::Collector;
+use crate::error::{Fault, ReadError, Result};
+use crate::input::{self, MAX_FILE_BYTES};
+use crate::json::{self, asv};
+use crate::{Options, Parsed, criterion_directory};
+
+const MAX_DEPTH: usize = 16;
+const MAX_ENTRIES: usize = 2_000_000;
+
+/// A directory is criterion's, or holds JSON files whose results add up. `-` is standard input.
+pub fn read_path(path: &Path, options: Options) -> std::result::Result<Parsed, ReadError> {
+    let mut out = Collector::new(options);
+    let mut paths = vec![path.to_owned()];
+    if path.is_dir() {
+        paths = json_files(path)?;
+        if paths.is_empty() {
+            return Err(
+                Fault::new("the directory holds neither criterion's results nor a JSON file").in_file(path.display())
+            );
+        }
+        if criterion_directory::read(&paths, &mut out)? {
+            paths.retain(|path| !criterion_directory::owns(path));
+        } else if paths.iter().any(|path| asv::Catalog::at(path).is_some()) {
+            paths.retain(|path| !asv::is_side_file(path));
+        }
+    }
+    for path in paths {
+        out.path = Some(path.clone());
+        bytes(&path)
+            .and_then(|bytes| crate::read_into(&bytes, &mut out))
+            .map_err(|fault| fault.in_file(path.display()))?;
+    }
+    out.finish().map_err(|fault| fault.in_file(path.display()))
+}
+
+pub(crate) fn bytes(path: &Path) -> Result<Vec<u8>> {
+    let unreadable = |error| Fault::new(format!("cannot read it: {error}"));
+    let file = File::open(if path == Path::new("-") { Path::new("/dev/stdin") } else { path }).map_err(unreadable)?;
+    let size = file.metadata().map_err(unreadable)?.len();
+    if size > MAX_FILE_BYTES as u64 {
+        return Err(input::too_large());
+    }
+    let mut bytes = Vec::with_capacity(size as usize);
+    // A pipe has no size. One byte past the limit is enough to refuse it.
+    file.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes).map_err(unreadable)?;
+    Ok(bytes)
+}
+
+/// The one JSON document in a file.
+pub(crate) fn read_json<T: DeserializeOwned>(path: &Path) -> std::result::Result<T, ReadError> {
+    let read = || json::first(&input::clean(&bytes(path)?, &mut Collector::default())?)?.parse();
+    read().map_err(|fault| fault.in_file(path.display()))
+}
+
+/// In the order of their names. No link is followed.
+pub(crate) fn json_files(directory: &Path) -> std::result::Result<Vec<PathBuf>, ReadError> {
+    let refuse = |cause: String| Fault::new(cause).in_file(directory.display());
+    let mut found = Vec::new();
+    for (count, entry) in WalkDir::new(directory).sort_by_file_name().into_iter().enumerate() {
+        let entry = entry.map_err(|error| refuse(format!("cannot read it: {error}")))?;
+        if count == MAX_ENTRIES || entry.depth() > MAX_DEPTH {
+            return Err(refuse(format!("the limit for a directory is {MAX_ENTRIES} entries, {MAX_DEPTH} deep")));
+        }
+        if entry.file_type().is_file() && entry.path().extension().is_some_and(|extension| extension == "json") {
+            found.push(entry.into_path());
+        }
+    }
+    Ok(found)
+}

@@ -1,0 +1,71 @@
+//! Turns a file as it was saved into clean text, line for line.
+
+use std::borrow::Cow;
+
+use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
+use lazy_regex::{Regex, regex};
+
+use crate::collector::Collector;
+use crate::error::{Fault, Result};
+
+pub const MAX_FILE_BYTES: usize = 512 << 20;
+
+pub(crate) fn too_large() -> Fault {
+    Fault::new(format!("it is larger than the limit of {} MiB", MAX_FILE_BYTES >> 20))
+}
+
+pub(crate) fn clean<'a>(bytes: &'a [u8], out: &mut Collector) -> Result<Cow<'a, str>> {
+    if bytes.len() > MAX_FILE_BYTES {
+        return Err(too_large());
+    }
+    let mut text = decode(bytes, out)?;
+    let escapes = regex!(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[()][0-9AB])|\x{feff}");
+    // ISO 8601, also after the job and the step of `gh run view --log`; or a time of day.
+    let stamps = regex!(
+        r"(?mx)^(?:
+            (?:[^\t\n]{1,200}\t[^\t\n]{1,200}\t)?
+            \[?[0-9]{4}-[0-9]{2}-[0-9]{2}[T\ ][0-9:]{8}(?:[.,][0-9]+)?(?:Z|[+-][0-9:]{4,5})?\]?(?:\ [0-9]{2}[OE])?
+          | \[?[0-9]{2}:[0-9]{2}:[0-9]{2}(?:[.,][0-9]+)?\]?
+        )(?:[\ \t]|$)"
+    );
+    text = replace(text, regex!(r"\r+\n?"), "\n");
+    text = replace(text, escapes, "");
+    text = replace(text, stamps, "");
+    if text.trim().is_empty() {
+        return Err(Fault::new("the file is empty"));
+    }
+    Ok(text)
+}
+
+fn replace<'a>(text: Cow<'a, str>, pattern: &Regex, with: &str) -> Cow<'a, str> {
+    match pattern.replace_all(&text, with) {
+        Cow::Borrowed(_) => text,
+        Cow::Owned(changed) => Cow::Owned(changed),
+    }
+}
+
+fn decode<'a>(bytes: &'a [u8], out: &mut Collector) -> Result<Cow<'a, str>> {
+    let (encoding, mark) = Encoding::for_bom(bytes).unwrap_or(match bytes {
+        [1..=127, 0, 1..=127, 0, ..] => (UTF_16LE, 0),
+        [0, 1..=127, 0, 1..=127, ..] => (UTF_16BE, 0),
+        _ => (UTF_8, 0),
+    });
+    let bytes = &bytes[mark..];
+    if let Some(text) = encoding.decode_without_bom_handling_and_without_replacement(bytes) {
+        return Ok(text);
+    }
+    if encoding != UTF_8 {
+        return Err(Fault::new("it is not valid UTF-16: it may be cut off"));
+    }
+    if bytes.iter().take(4096).any(|byte| *byte == 0) || bytes.starts_with(&[0x1f, 0x8b]) {
+        return Err(Fault::new("it is not text; if it is compressed, unpack it first"));
+    }
+    // A log can be UTF-8 but for one tool's noise, so only the stray bytes are read another way.
+    out.warn("it is not all UTF-8, and the other bytes were read as Windows-1252".to_owned());
+    let mut text = String::with_capacity(bytes.len());
+    for chunk in bytes.utf8_chunks() {
+        text += chunk.valid();
+        text += &WINDOWS_1252.decode_without_bom_handling(chunk.invalid()).0;
+    }
+    Ok(Cow::Owned(text))
+}

@@ -1,0 +1,41 @@
+//! Making, listing and revoking a repository's upload tokens.
+
+use axum::Json;
+use axum::extract::State;
+use axum::http::StatusCode;
+use photofinish_core::api::{NewToken, UploadToken, UploadTokenList};
+
+use super::{JsonBody, Path};
+use crate::access::{Administrator, Visible, upload_token_hash};
+use crate::error::{Error, Result};
+use crate::{App, Secret};
+
+pub(super) async fn add(
+    State(app): State<App>,
+    _: Administrator,
+    Visible(repository): Visible,
+    JsonBody(NewToken { name }): JsonBody<NewToken>,
+) -> Result<(StatusCode, Json<UploadToken>)> {
+    // The prefix lets a secret scanner know it.
+    let token = format!("pfu_{}", Secret::generate().map_err(Error::internal)?.expose());
+    let added = app.store.add_upload_token(repository.id, name.as_str(), &upload_token_hash(&token)).await?;
+    Ok((StatusCode::CREATED, Json(UploadToken { token: Some(token), ..added })))
+}
+
+pub(super) async fn list(
+    State(app): State<App>,
+    _: Administrator,
+    Visible(repository): Visible,
+) -> Result<Json<UploadTokenList>> {
+    Ok(Json(UploadTokenList { tokens: app.store.upload_tokens(repository.id).await? }))
+}
+
+pub(super) async fn revoke(
+    State(app): State<App>,
+    _: Administrator,
+    Visible(repository): Visible,
+    Path((_, _, id)): Path<(String, String, i64)>,
+) -> Result<StatusCode> {
+    let missing = || Error::not_found(format!("{} has no upload token {id}.", repository.name));
+    app.store.revoke_upload_token(repository.id, id).await?.then_some(StatusCode::NO_CONTENT).ok_or_else(missing)
+}

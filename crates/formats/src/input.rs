@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
-use lazy_regex::{Regex, regex};
+use lazy_regex::{Captures, Regex, regex};
 
 use crate::collector::Collector;
 use crate::error::{Fault, Result};
@@ -35,6 +35,15 @@ pub(crate) fn clean<'a>(bytes: &'a [u8], out: &mut Collector) -> Result<Cow<'a, 
         return Err(Fault::new("the file is empty"));
     }
     Ok(text)
+}
+
+/// A log that is copied from a web page has no-break spaces. Those that separate thousands stay.
+pub(crate) fn with_plain_spaces(text: &str) -> Cow<'_, str> {
+    if !text.contains('\u{a0}') {
+        return Cow::Borrowed(text);
+    }
+    regex!(r"([0-9](?:\x{a0}[0-9]{3})+)|\x{a0}")
+        .replace_all(text, |found: &Captures<'_>| found.get(1).map_or(" ", |number| number.as_str()).to_owned())
 }
 
 fn replace<'a>(text: Cow<'a, str>, pattern: &Regex, with: &str) -> Cow<'a, str> {

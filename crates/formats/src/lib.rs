@@ -126,17 +126,10 @@ fn read_into(bytes: &[u8], out: &mut Collector) -> Result<()> {
     let text = input::clean(bytes, out)?;
     let wanted = out.options.format.map(|named| named.0.name);
     let candidates = || FORMATS.iter().filter(move |format| wanted.is_none_or(|name| name == format.name));
-    let in_console: Vec<_> = (candidates())
-        .filter_map(|format| match format.reader {
-            Reader::Console(fits, read) if fits(&text) => Some((format.name, read)),
-            _ => None,
-        })
-        .collect();
-
     let mut found = None;
     let mut damaged = None;
     // These lines are each a document, and Go's reader takes them whole.
-    let is_go_json = !in_console.is_empty() && console::go::is_json(&text);
+    let is_go_json = candidates().any(|format| format.name == "go") && console::go::is_json(&text);
     for document in json::documents(if is_go_json { "" } else { &text }) {
         let reader = candidates().find_map(|format| match format.reader {
             Reader::Json(fits, read) if fits(&document.outline) => Some((format.name, read)),
@@ -156,6 +149,15 @@ fn read_into(bytes: &[u8], out: &mut Collector) -> Result<()> {
             (None, ..) => {}
         }
     }
+    // A name inside a document may look like a console's line.
+    let span = found.as_ref().map_or(0..0, |(document, _)| document.span.clone());
+    let around = [&text[..span.start], &text[span.end..]].map(input::with_plain_spaces);
+    let in_console: Vec<_> = (candidates())
+        .filter_map(|format| match format.reader {
+            Reader::Console(fits, read) if around.iter().any(|part| fits(part)) => Some((format.name, read)),
+            _ => None,
+        })
+        .collect();
     match (found, in_console.first(), damaged) {
         (Some((document, (one, _))), Some((other, _)), _) => {
             Err(Fault::at(document.line, format!("it holds both {one} and {other} results; choose one with --from")))
@@ -167,7 +169,8 @@ fn read_into(bytes: &[u8], out: &mut Collector) -> Result<()> {
         }
         (None, Some(_), _) => in_console.iter().try_for_each(|(name, read)| {
             out.begin(name);
-            read(&text, out)
+            // With no document, all the text comes after the empty span.
+            read(&around[1], out)
         }),
         (None, None, None) => Err(Fault::new(why_unknown(&text, wanted))),
     }

@@ -17,7 +17,8 @@ const USUAL_UNITS: [&str; 4] = ["ns/op", "B/op", "allocs/op", "MB/s"];
 #[derive(Deserialize)]
 #[serde(rename_all = "PascalCase")]
 struct Event {
-    action: String,
+    /// Another program's JSON has none.
+    action: Option<String>,
     test: Option<String>,
     #[serde(default)]
     package: String,
@@ -39,12 +40,14 @@ struct Log<'a> {
     is_result_due: bool,
     /// The last message of a benchmark. With `-v` it comes before the outcome.
     logged: &'a str,
+    /// The messages under `--- BENCH` are of one that has ended.
+    is_past_result: bool,
     unfinished_package: Option<usize>,
     has_trouble: bool,
 }
 
 pub(crate) fn is_json(text: &str) -> bool {
-    regex_is_match!(r#"(?m)^ *\{ ?("Time": ?"[^"\n]*", ?)?"Action": ?"(start|run|output)""#, text)
+    regex_is_match!(r#"(?m)^ *\{[^{\n]*"Action": ?"(start|run|output)""#, text)
 }
 
 pub(crate) fn fits(text: &str) -> bool {
@@ -61,9 +64,10 @@ pub(crate) fn read(text: &str, out: &mut Collector) -> Result<()> {
     let mut log = Log::default();
     if is_json(text) {
         let mut started = IndexMap::new();
-        for (number, line) in lines(text).filter(|(_, line)| line.trim_start().starts_with('{')) {
+        for (number, line) in lines(text).filter(|(_, line)| regex_is_match!(r#"^\s*\{ ?("|$)"#, line)) {
             let event: Event = serde_json::from_str(line).map_err(|_| unreadable(number, line))?;
-            match event.action.as_str() {
+            let Some(action) = event.action else { continue };
+            match action.as_str() {
                 "start" => drop(started.insert(event.package.clone(), number)),
                 "pass" | "fail" | "skip" if event.test.is_none() => drop(started.swap_remove(&event.package)),
                 _ => {}
@@ -123,6 +127,7 @@ impl<'a> Log<'a> {
             } else if line.starts_with("goos: ") || line.starts_with("goarch: ") {
                 (self.unfinished_package, self.has_trouble) = (Some(number), false);
             } else if line.starts_with("--- ") {
+                self.is_past_result = line.starts_with("--- BENCH");
                 if let Some((_, outcome, name)) = regex_captures!(r"^--- (FAIL|SKIP): (Benchmark\S*)", line) {
                     let status = if outcome == "FAIL" { Status::Failed } else { Status::Skipped };
                     let reason = std::mem::take(&mut self.logged);
@@ -130,6 +135,7 @@ impl<'a> Log<'a> {
                 }
             } else if let Some(name) = name_of(line) {
                 self.stop_waiting()?;
+                self.is_past_result = false;
                 (self.logged, self.is_result_due) =
                     ("", whole_line.split_once(name).is_some_and(|(_, rest)| rest.contains('\t')));
                 self.result(number, name, &line[name.len()..], line)?;
@@ -155,6 +161,7 @@ impl<'a> Log<'a> {
             } else if regex_is_match!(r"^\S+\.go:[0-9]+: ", line) {
                 match trouble_before.and_then(|index| self.troubled.get_index_mut(index)) {
                     Some((_, (_, reason))) if reason.is_empty() => line.clone_into(reason),
+                    _ if self.is_past_result => {}
                     _ => self.logged = line,
                 }
             } else if let Some((_, name)) = self.waiting {

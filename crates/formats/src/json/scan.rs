@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::collections::HashSet;
+use std::ops::Range;
 
 use lazy_regex::{regex, regex_is_match};
 use serde::de::DeserializeOwned;
@@ -27,6 +28,8 @@ impl Outline<'_> {
 
 pub(crate) struct Document<'a> {
     pub line: usize,
+    /// Where it lies in the text.
+    pub span: Range<usize>,
     pub outline: Outline<'a>,
     /// Why it is not whole.
     pub damage: Option<Fault>,
@@ -65,15 +68,15 @@ pub(crate) fn documents(text: &str) -> impl Iterator<Item = Document<'_>> {
         let found = opening.find(&text[position..])?;
         let start = position + found.start() + found.as_str().find(['[', '{'])?;
         line += text[position..start].matches('\n').count();
-        let (document, length) = scan(&text[start..], line);
-        position = start + length;
+        let document = scan(&text[start..], line);
+        position = start + document.span.end;
         line += text[start..position].matches('\n').count();
-        Some(document)
+        Some(Document { span: start..position, ..document })
     })
 }
 
-/// Returns the document at the start of `text`, and how far it reaches.
-fn scan(text: &str, line: usize) -> (Document<'_>, usize) {
+/// The document at the start of `text`.
+fn scan(text: &str, line: usize) -> Document<'_> {
     let bytes = text.as_bytes();
     let mut outline = Outline { is_array: text.starts_with('['), ..Outline::default() };
     let (mut mended, mut copied) = (String::new(), 0);
@@ -135,5 +138,5 @@ fn scan(text: &str, line: usize) -> (Document<'_>, usize) {
     let whole = if copied == 0 { Cow::Borrowed(&text[..at]) } else { Cow::Owned(mended + &text[copied..at]) };
     // What follows damage on its line is no new document.
     let length = if damage.is_some() { text[at..].find('\n').map_or(text.len(), |end| at + end) } else { at };
-    (Document { line, outline, damage, runs_to_the_end, text: whole }, length)
+    Document { line, span: 0..length, outline, damage, runs_to_the_end, text: whole }
 }

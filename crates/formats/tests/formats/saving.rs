@@ -52,3 +52,13 @@ fn a_counter_that_is_no_number_is_left_out_with_a_warning() {
     assert_eq!(crate::benchmark(&parsed, "BM_Probe").metrics.len(), 2);
     crate::assert_has(parsed.warnings.join("\n"), "BM_Probe: hit_rate is not a finite number");
 }
+
+#[test]
+fn a_log_that_is_copied_from_a_web_page_reads_alike() {
+    for name in ["divan-default.txt", "libtest-fraction-and-commas.txt", "go-bench-two-packages-count3.txt"] {
+        let text = crate::sample(name);
+        assert_eq!(read(text.replace(' ', "\u{a0}")).results, read(&text).results, "{name}");
+    }
+    let parsed = read("test\u{a0}a ... bench: 1\u{a0}204\u{a0}530\u{a0}ns/iter (+/- 1)\n");
+    assert_eq!(metric(&parsed, "a", "time").value, 1_204_530.0);
+}

@@ -17,20 +17,30 @@ function replaceMain(fresh) {
   const places = [...old.querySelectorAll("pre.log[id]")]
     .filter((log) => !isAtEnd(log))
     .map((log) => [log.id, log.scrollTop]);
+  const focused = document.activeElement.closest("main a")?.getAttribute("href");
   old.replaceWith(fresh);
   for (const [id, open] of folds) document.getElementById(id)?.toggleAttribute("open", open);
   showEndOfLogs(fresh);
   for (const [id, top] of places) document.getElementById(id)?.scrollTo(0, top);
+  if (focused) fresh.querySelector(`a[href="${CSS.escape(focused)}"]`)?.focus({ preventScroll: true });
+}
+
+// Replacing the page would drop what the reader is selecting, typing or has opened.
+function isInUse() {
+  return (
+    !document.getSelection().isCollapsed ||
+    document.activeElement.matches("input, select") ||
+    document.querySelector(".opener[aria-expanded=true]")
+  );
 }
 
 async function refresh() {
   if (!document.querySelector("main[data-live]")) return;
-  // Replacing the page would drop text that the reader is selecting.
-  if (!document.hidden && document.getSelection().isCollapsed) {
+  if (!document.hidden && !isInUse()) {
     try {
       const response = await fetch(location.href);
       const page = new DOMParser().parseFromString(await response.text(), "text/html");
-      if (response.ok) replaceMain(page.querySelector("main"));
+      if (response.ok && !isInUse()) replaceMain(page.querySelector("main"));
     } catch {
       // The server may be restarting; the next round tries again.
     }

@@ -1,6 +1,8 @@
 //! The `photofinish` program: arguments and terminal output.
 
+mod backfill;
 mod calibrate;
+mod changes;
 mod compare;
 mod data_dir;
 mod demo;
@@ -56,6 +58,10 @@ enum Command {
     Import(history::ImportArgs),
     /// Write all of a repository's results
     Export(history::ExportArgs),
+    /// Queue past commits of the default branch
+    Backfill(backfill::Args),
+    /// Find the steps in a series of values
+    Changes(changes::Args),
     #[command(name = photofinish_engine::calibration::WORKER_COMMAND, hide = true)]
     CalibrationWorker,
 }
@@ -90,6 +96,8 @@ async fn run(command: Command) -> anyhow::Result<ExitCode> {
         Command::Upload(args) => upload::run(args).await?,
         Command::Import(args) => history::import(args).await?,
         Command::Export(args) => history::export(args).await?,
+        Command::Backfill(args) => backfill::run(args).await?,
+        Command::Changes(args) => changes::run(&args)?,
         Command::Token(command) => tokens::run(command).await?,
         Command::Calibrate(args) => calibrate::run(args).await?,
         Command::CalibrationWorker => {}

@@ -13,6 +13,12 @@ pub enum ComparisonFormat {
     Markdown,
 }
 
+#[derive(Clone, Copy, clap::ValueEnum)]
+pub enum PlainFormat {
+    Table,
+    Json,
+}
+
 /// Returns the gate's exit code.
 pub fn print_comparison(comparison: &Comparison, format: ComparisonFormat) -> anyhow::Result<ExitCode> {
     match format {

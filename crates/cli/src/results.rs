@@ -12,7 +12,7 @@ use photofinish_core::{report, text};
 use photofinish_formats::{Named, Options, Parsed};
 use sha2::{Digest, Sha256};
 
-use crate::output::{ComparisonFormat, print, print_comparison, print_json};
+use crate::output::{ComparisonFormat, PlainFormat, print, print_comparison, print_json};
 
 #[derive(clap::Args)]
 pub struct Reading {
@@ -42,14 +42,8 @@ pub struct ParseArgs {
     file: PathBuf,
     #[command(flatten)]
     reading: Reading,
-    #[arg(long, value_enum, default_value_t = ResultsFormat::Table)]
-    format: ResultsFormat,
-}
-
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum ResultsFormat {
-    Table,
-    Json,
+    #[arg(long, value_enum, default_value_t = PlainFormat::Table)]
+    format: PlainFormat,
 }
 
 #[derive(clap::Args)]
@@ -70,8 +64,8 @@ pub struct DiffArgs {
 pub fn parse(args: &ParseArgs) -> anyhow::Result<()> {
     let Parsed { formats, results, .. } = args.reading.read(&args.file)?;
     match args.format {
-        ResultsFormat::Json => print_json(&results),
-        ResultsFormat::Table => {
+        PlainFormat::Json => print_json(&results),
+        PlainFormat::Table => {
             let count = text::count(results.benchmarks.len(), "benchmark");
             print(&format!("{}\n{count}, read as {}", report::results(&results), formats.join(" and ")))
         }

@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use photofinish_core::api::{
-    AddRepository, AddedRepository, ComparisonView, ErrorBody, Heartbeat, Imported, Lease, LeaseRequest, NewToken,
-    Report, RunnerCalibration, Runs, Upload, UploadToken, UploadTokenList, Uploaded,
+    AddRepository, AddedRepository, Backfill, Backfilled, ComparisonView, ErrorBody, Heartbeat, Imported, Lease,
+    LeaseRequest, NewToken, Report, RunnerCalibration, Runs, Upload, UploadToken, UploadTokenList, Uploaded,
 };
 use photofinish_core::ids::RepoName;
 use reqwest::{Method, RequestBuilder, Response, StatusCode};
@@ -57,6 +57,10 @@ impl Client {
         if is_loopback(&parsed) {
             builder = builder.no_proxy();
         }
+        // Reading the system's certificates is much of the time of a short command.
+        if parsed.scheme() == "http" && is_loopback(&parsed) {
+            builder = builder.tls_certs_only([]);
+        }
         let url = url.trim_end_matches('/').to_owned();
         let http = builder.build().map_err(|error| unreachable(&url, &error))?;
         Ok(Self { http, url, token: token.to_owned() })
@@ -78,6 +82,10 @@ impl Client {
 
     pub async fn import(&self, repository: &RepoName, runs: &Runs) -> Result<Imported, ClientError> {
         self.post_patiently(&format!("/api/v1/repos/{repository}/import"), runs).await
+    }
+
+    pub async fn backfill(&self, repository: &RepoName, choice: &Backfill) -> Result<Backfilled, ClientError> {
+        self.post_patiently(&format!("/api/v1/repos/{repository}/backfill"), choice).await
     }
 
     pub async fn export(&self, repository: &RepoName, after: i64) -> Result<Runs, ClientError> {

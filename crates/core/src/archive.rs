@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use chrono::{DateTime, Datelike, Utc};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::ids::Sha;
@@ -14,7 +15,7 @@ use crate::{stats, text};
 pub const MAX_BENCHMARKS: usize = 200_000;
 const MAX_KEY_BYTES: usize = 500;
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct StoredRun {
     pub commit: Sha,
     pub branch: Option<String>,

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::config::Threshold;
@@ -12,7 +13,7 @@ use crate::measurement::{Better, Method, PEAK_MEMORY, Problem, TIME};
 use crate::verdict::{FEW_CALLS, Statistic, Status};
 use crate::{display, stats, text};
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Comparison {
     pub base: Revision,
     pub head: Revision,
@@ -28,7 +29,7 @@ pub struct Comparison {
     pub benchmarks: Vec<Row>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Revision {
     pub sha: Sha,
     /// The branch, or whatever the user called it.
@@ -54,7 +55,7 @@ impl std::fmt::Display for Revision {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Row {
     pub suite: String,
     pub name: String,
@@ -100,7 +101,7 @@ pub struct Row {
 }
 
 /// A metric that is shown beside the gated one.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct OtherMetric {
     pub name: String,
     pub unit: String,
@@ -109,7 +110,7 @@ pub struct OtherMetric {
     pub head: Option<f64>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct SuiteSummary {
     pub name: String,
     pub optional: bool,
@@ -128,7 +129,7 @@ pub struct SuiteSummary {
 }
 
 /// One variant against its group's reference, both on head. It is shown, and never gated.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct VariantRow {
     pub group: String,
     pub reference: String,
@@ -140,7 +141,7 @@ pub struct VariantRow {
     pub interval: Option<[f64; 2]>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum SuiteState {
     Measured,
@@ -150,11 +151,18 @@ pub enum SuiteState {
     NotMeasured,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct PackageDifference {
     pub name: String,
     pub base: Option<String>,
     pub head: Option<String>,
+}
+
+impl std::fmt::Display for PackageDifference {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let [base, head] = [&self.base, &self.head].map(|version| version.as_deref().unwrap_or("none"));
+        write!(f, "{} {base} → {head}", self.name)
+    }
 }
 
 /// One suite's share of a comparison.
@@ -215,7 +223,7 @@ impl Row {
         value.map_or_else(|| "–".to_owned(), |value| display::quantity(value, &self.unit))
     }
 
-    fn size_of_change(&self) -> f64 {
+    pub fn size_of_change(&self) -> f64 {
         self.speedup.map_or(0.0, |speedup| speedup.ln().abs())
     }
 }

@@ -31,15 +31,29 @@ pub fn resolution([low, high]: [f64; 2]) -> String {
 
 /// `502.6 ms`, `1.2 GB/s`, `64 MiB`; other units get three significant figures or more.
 pub fn quantity(value: f64, unit: &str) -> String {
-    match unit {
-        "ns" => scaled(value, 1000.0, &["ns", "µs", "ms", "s"]),
-        "B/s" => scaled(value, 1000.0, &["B/s", "kB/s", "MB/s", "GB/s", "TB/s"]),
-        "B" => scaled(value, 1024.0, &["B", "KiB", "MiB", "GiB", "TiB"]),
-        _ => {
+    match multiples(unit) {
+        Some((step, units)) => scaled(value, step, units),
+        None => {
             let decimals = (2.0 - value.abs().log10().floor()).clamp(0.0, 6.0) as usize;
             let decimals = if value == 0.0 { 0 } else { decimals };
             format!("{value:.decimals$} {unit}").trim_end().to_owned()
         }
+    }
+}
+
+/// The multiple of `unit` that suits `value`: its size and its name.
+pub fn multiple_for(value: f64, unit: &str) -> (f64, &str) {
+    let Some((step, units)) = multiples(unit) else { return (1.0, unit) };
+    let sized = (0..).zip(units).map(|(power, name)| (step.powi(power), *name));
+    sized.take_while(|(size, _)| *size <= value.abs()).last().unwrap_or((1.0, unit))
+}
+
+fn multiples(unit: &str) -> Option<(f64, &'static [&'static str])> {
+    match unit {
+        "ns" => Some((1000.0, &["ns", "µs", "ms", "s"])),
+        "B/s" => Some((1000.0, &["B/s", "kB/s", "MB/s", "GB/s", "TB/s"])),
+        "B" => Some((1024.0, &["B", "KiB", "MiB", "GiB", "TiB"])),
+        _ => None,
     }
 }
 

@@ -3,10 +3,11 @@
 use std::fmt;
 use std::str::FromStr;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 /// A full git object id in lower case, so it can never be read as an option or a ref.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(try_from = "String")]
 pub struct Sha(String);
 
@@ -21,6 +22,11 @@ impl Sha {
 
     pub fn short(&self) -> &str {
         &self.0[..7]
+    }
+
+    /// Whether `text` is enough digits to stand for a commit.
+    pub fn could_start(text: &str) -> bool {
+        (7..=64).contains(&text.len()) && text.bytes().all(|digit| digit.is_ascii_hexdigit())
     }
 
     /// GitHub's way to say "no commit", for a branch that is created or deleted.
@@ -56,7 +62,7 @@ impl fmt::Display for Sha {
 }
 
 /// `owner/name`, limited to GitHub's alphabet, which is safe in a URL and in a path.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(try_from = "String")]
 pub struct RepoName(String);
 
@@ -100,8 +106,16 @@ impl fmt::Display for RepoName {
     }
 }
 
+/// A branch or a tag.
+#[derive(Clone, Debug)]
+pub struct Ref {
+    pub name: String,
+    pub is_tag: bool,
+    pub commit: Sha,
+}
+
 /// A commit as the pages list it.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Commit {
     pub sha: Sha,
     pub parents: Vec<Sha>,

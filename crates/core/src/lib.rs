@@ -4,6 +4,7 @@
 pub mod api;
 pub mod archive;
 pub mod calibration;
+pub mod changes;
 pub mod comparison;
 pub mod config;
 pub mod display;
@@ -19,5 +20,6 @@ pub mod report;
 pub mod results;
 pub mod stats;
 pub mod text;
+pub mod trend;
 pub mod units;
 pub mod verdict;

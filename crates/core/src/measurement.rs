@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::stats;
@@ -12,7 +13,7 @@ pub const TIME: &str = "time";
 /// How far resident memory grows during one call.
 pub const PEAK_MEMORY: &str = "peak_memory";
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Side {
     Base,
@@ -37,7 +38,7 @@ impl fmt::Display for Side {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Measurement {
     pub testbed: Testbed,
     /// The operating system, recorded with each run. It does not make another testbed.
@@ -48,7 +49,7 @@ pub struct Measurement {
 }
 
 /// A class of machine whose numbers belong in one series.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Testbed {
     /// For uploaded results, the name that they were given.
     pub cpu: String,
@@ -76,7 +77,7 @@ impl fmt::Display for Testbed {
 }
 
 /// One side of one job.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Run {
     /// Set when the set-up failed, or the harness did not start.
     pub problem: Option<Problem>,
@@ -85,7 +86,7 @@ pub struct Run {
     pub benchmarks: Vec<BenchmarkRun>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Problem {
     pub message: String,
     /// The end of the output that explains it; may be empty.
@@ -105,7 +106,7 @@ impl Problem {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct BenchmarkRun {
     pub name: String,
     pub file: Option<String>,
@@ -119,7 +120,7 @@ pub struct BenchmarkRun {
     pub details: Details,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Details {
     /// Changes when the benchmark's own function does.
@@ -135,13 +136,13 @@ pub struct Details {
 }
 
 /// Benchmarks of one group do the same work in different ways. The first is the reference.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Variant {
     pub group: String,
     pub label: String,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Method {
     /// Both processes are alive, and take single samples in turns.
@@ -157,7 +158,7 @@ pub enum Method {
     Threshold,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "status", rename_all = "snake_case")]
 pub enum Outcome {
     /// Nothing went wrong. It has no samples if the budget ended before its turn.
@@ -168,7 +169,7 @@ pub enum Outcome {
     Failed(Problem),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Better {
     Lower,
@@ -200,7 +201,7 @@ impl Better {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Metric {
     pub name: String,
     pub unit: String,
@@ -292,7 +293,7 @@ impl BenchmarkRun {
 }
 
 /// Where a job has got to.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Progress {
     pub message: String,
     /// Steps of the current stage; `total` is 0 where they cannot be counted.

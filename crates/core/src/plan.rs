@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::config::{
@@ -20,7 +21,7 @@ pub struct Plan {
     pub note: Option<String>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct SuitePlan {
     pub name: String,
     /// `None` where head adds the suite.
@@ -52,7 +53,7 @@ impl SuitePlan {
 }
 
 /// How one side builds and runs a suite.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Commands {
     pub harness: Harness,
     pub setup: Vec<ShellCommand>,

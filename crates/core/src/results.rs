@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::measurement::{BenchmarkRun, Better, Metric, Outcome, Problem, Run, TIME};
@@ -11,7 +12,7 @@ pub const MAX_METRICS: usize = 200;
 pub const MAX_METRIC_NAME_CHARS: usize = 200;
 pub const MAX_UNIT_CHARS: usize = 50;
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Results {
     pub benchmarks: Vec<Benchmark>,
     /// The run failed, and no one benchmark is to blame.
@@ -19,7 +20,7 @@ pub struct Results {
     pub problem: Option<String>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Benchmark {
     pub name: String,
     pub status: Status,
@@ -34,7 +35,7 @@ pub struct Benchmark {
     pub metrics: Vec<Reading>,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Status {
     #[default]
@@ -43,7 +44,7 @@ pub enum Status {
     Failed,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Reading {
     pub name: String,
     pub unit: String,
@@ -70,6 +71,22 @@ impl Benchmark {
         if !self.metrics.iter().any(|metric| metric.gated) {
             self.metrics.iter_mut().take(1).for_each(|metric| metric.gated = true);
         }
+    }
+
+    /// With each metric's value, and without its samples.
+    pub fn of_run(run: BenchmarkRun) -> Self {
+        let (status, reason) = match run.outcome {
+            Outcome::Ok => (Status::Ok, None),
+            Outcome::Skipped { reason } => (Status::Skipped, Some(reason)),
+            Outcome::Failed(problem) => (Status::Failed, Some(problem.message)),
+        };
+        let metrics = run.metrics.into_iter().filter_map(|metric| {
+            let value = metric.value()?;
+            let Metric { name, unit, better, gated, .. } = metric;
+            Some(Reading { name, unit, better, value, samples: Vec::new(), gated })
+        });
+        let (name, file, parameters) = (run.name, run.file, run.details.parameters);
+        Self { name, status, reason, file, parameters, metrics: metrics.collect() }
     }
 
     /// Its samples all belong to pair 0.

@@ -18,6 +18,19 @@ pub fn geometric_mean(values: &[f64]) -> Option<f64> {
     mean(values.iter().map(|value| value.ln())).map(f64::exp)
 }
 
+/// Spearman's, of two lists of one length. It is 0 where either never moves.
+pub fn rank_correlation(one: &[f64], other: &[f64]) -> f64 {
+    let centred_ranks = |values: &[f64]| -> Vec<f64> {
+        let sorted = sorted(values.iter().copied());
+        let rank = |value: &f64| sorted.partition_point(|x| x < value) + sorted.partition_point(|x| x <= value);
+        values.iter().map(|value| rank(value) as f64 - values.len() as f64).collect()
+    };
+    let product = |one: &[f64], other: &[f64]| one.iter().zip(other).map(|(a, b)| a * b).sum::<f64>();
+    let (one, other) = (centred_ranks(one), centred_ranks(other));
+    let spread = (product(&one, &one) * product(&other, &other)).sqrt();
+    if spread > 0.0 { product(&one, &other) / spread } else { 0.0 }
+}
+
 /// A trimmed mean, with Tukey and McLaughlin's interval from the winsorised variance.
 #[derive(Clone, Copy, Debug)]
 pub struct TrimmedMean {

@@ -82,6 +82,11 @@ pub fn one_line(text: &str, limit: usize) -> String {
     shorten(&single_line(text), limit)
 }
 
+/// Keeps a spreadsheet from running a cell as a formula.
+pub fn csv_cell(text: &str) -> String {
+    if text.trim_start().starts_with(['=', '+', '-', '@']) { format!("'{text}") } else { text.to_owned() }
+}
+
 /// `1 pair`, `2 pairs`.
 pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })

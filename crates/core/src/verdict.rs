@@ -1,5 +1,6 @@
 //! The rule that turns one benchmark's pairs into a verdict. `docs/measuring.md` explains it.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::config::Threshold;
@@ -25,7 +26,7 @@ const SHARE_FOR_MEANS: f64 = 0.1;
 const STRIKING_EXCESS: f64 = 0.05;
 
 /// In the order in which rows are listed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Status {
     Regression,
@@ -65,7 +66,7 @@ impl Status {
 }
 
 /// Which of a pair's summaries a verdict rests on.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Statistic {
     #[default]

@@ -14,27 +14,31 @@ pub(crate) fn too_large() -> Fault {
     Fault::new(format!("it is larger than the limit of {} MiB", MAX_FILE_BYTES >> 20))
 }
 
-pub(crate) fn clean<'a>(bytes: &'a [u8], out: &mut Collector) -> Result<Cow<'a, str>> {
+/// Leaves time stamps, since a column may hold them.
+pub(crate) fn clean_table<'a>(bytes: &'a [u8], out: &mut Collector) -> Result<Cow<'a, str>> {
     if bytes.len() > MAX_FILE_BYTES {
         return Err(too_large());
     }
     let mut text = decode(bytes, out)?;
     let escapes = regex!(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[()][0-9AB])|\x{feff}");
+    text = replace(text, regex!(r"\r+\n?"), "\n");
+    not_empty(replace(text, escapes, ""))
+}
+
+pub(crate) fn clean<'a>(bytes: &'a [u8], out: &mut Collector) -> Result<Cow<'a, str>> {
     // ISO 8601, also after the job and the step of `gh run view --log`; or a time of day.
     let stamps = regex!(
         r"(?mx)^(?:
-            (?:[^\t\n]{1,200}\t[^\t\n]{1,200}\t)?
+            (?:[^\t\n]+\t[^\t\n]+\t)?
             \[?[0-9]{4}-[0-9]{2}-[0-9]{2}[T\ ][0-9:]{8}(?:[.,][0-9]+)?(?:Z|[+-][0-9:]{4,5})?\]?(?:\ [0-9]{2}[OE])?
           | \[?[0-9]{2}:[0-9]{2}:[0-9]{2}(?:[.,][0-9]+)?\]?
         )(?:[\ \t]|$)"
     );
-    text = replace(text, regex!(r"\r+\n?"), "\n");
-    text = replace(text, escapes, "");
-    text = replace(text, stamps, "");
-    if text.trim().is_empty() {
-        return Err(Fault::new("the file is empty"));
-    }
-    Ok(text)
+    not_empty(replace(clean_table(bytes, out)?, stamps, ""))
+}
+
+fn not_empty(text: Cow<'_, str>) -> Result<Cow<'_, str>> {
+    if text.trim().is_empty() { Err(Fault::new("the file is empty")) } else { Ok(text) }
 }
 
 /// A log that is copied from a web page has no-break spaces. Those that separate thousands stay.

@@ -10,6 +10,7 @@ pub mod history;
 mod input;
 mod json;
 mod numbers;
+mod series_csv;
 
 use std::fmt;
 use std::str::FromStr;
@@ -20,6 +21,7 @@ pub use files::read_path;
 pub use input::MAX_FILE_BYTES;
 use photofinish_core::measurement::Better;
 use photofinish_core::results::Results;
+pub use series_csv::{SeriesFile, SeriesRow, read_series};
 
 use crate::collector::Collector;
 use crate::error::{Fault, Result};
@@ -154,7 +156,9 @@ fn read_into(bytes: &[u8], out: &mut Collector) -> Result<()> {
     let around = [&text[..span.start], &text[span.end..]].map(input::with_plain_spaces);
     let in_console: Vec<_> = (candidates())
         .filter_map(|format| match format.reader {
-            Reader::Console(fits, read) if around.iter().any(|part| fits(part)) => Some((format.name, read)),
+            Reader::Console(fits, read) if around.iter().any(|part| !part.trim().is_empty() && fits(part)) => {
+                Some((format.name, read))
+            }
             _ => None,
         })
         .collect();

@@ -29,12 +29,16 @@ impl CloneUrl {
         self.run_with_remote(Git::new(Path::new("/"), "ls-remote", cancel).args([REMOTE, "HEAD"]))
     }
 
+    pub(crate) fn run_with_remote(&self, git: Git<'_>) -> Result<(), GitError> {
+        self.ask_remote(git).map(drop)
+    }
+
     /// Defines [`REMOTE`] through the environment: other users can read a command line, and a job
     /// can read a config file.
-    pub(crate) fn run_with_remote(&self, git: Git<'_>) -> Result<(), GitError> {
+    pub(crate) fn ask_remote(&self, git: Git<'_>) -> Result<String, GitError> {
         (git.env("GIT_CONFIG_COUNT", "1").env("GIT_CONFIG_KEY_0", format!("remote.{REMOTE}.url")))
             .env("GIT_CONFIG_VALUE_0", &self.0)
-            .run()
+            .text()
             .map_err(|error| self.redact(error))
     }
 

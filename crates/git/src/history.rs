@@ -7,6 +7,8 @@ use photofinish_core::text;
 
 use crate::{GitError, Mirror};
 
+const COMMIT_FORMAT: [&str; 2] = ["--no-commit-header", "--format=%H%x00%P%x00%ct%x00%an%x00%s"];
+
 impl Mirror {
     pub fn branch_tip(&self, branch: &str) -> Result<Option<Sha>, GitError> {
         self.resolve(&format!("refs/heads/{branch}"))
@@ -26,14 +28,15 @@ impl Mirror {
 
     /// The commits that `head` has and `base` lacks, newest first.
     pub fn commits_between(&self, base: &Sha, head: &Sha, limit: usize) -> Result<Vec<Commit>, GitError> {
-        let log = (self.git("rev-list").args([
-            "--topo-order",
-            "--no-commit-header",
-            "--format=%H%x00%P%x00%ct%x00%an%x00%s",
-        ]))
-        .args([format!("--max-count={limit}"), format!("{base}..{head}")])
-        .text()?;
-        Ok(log.lines().filter_map(parse_commit).collect())
+        let range = ["--topo-order", &format!("--max-count={limit}"), &format!("{base}..{head}")];
+        Ok(self.git("rev-list").args(COMMIT_FORMAT).args(range).text()?.lines().filter_map(parse_commit).collect())
+    }
+
+    /// They must all be here.
+    pub fn commits<'a>(&self, ids: impl Iterator<Item = &'a Sha>) -> Result<Vec<Commit>, GitError> {
+        let ids: String = ids.map(|id| format!("{id}\n")).collect();
+        let log = self.git("rev-list").args(COMMIT_FORMAT).args(["--no-walk", "--stdin"]).input(ids.as_bytes())?;
+        Ok(log.text()?.lines().filter_map(parse_commit).collect())
     }
 
     /// The commit's `photofinish.toml`. A link is followed within the commit, and never out of it.

@@ -5,6 +5,7 @@ mod clone_url;
 mod command;
 mod history;
 mod mirror;
+mod refs;
 mod work_tree;
 
 pub use clone_url::CloneUrl;

@@ -12,6 +12,7 @@ use sha2::{Digest, Sha256};
 use crate::App;
 use crate::error::{Error, Result};
 
+pub(crate) const NO_REPOSITORY: &str = "There is no such repository";
 pub(crate) const SESSION_COOKIE: &str = "photofinish_session";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -129,10 +130,10 @@ impl FromRequestParts<App> for Visible {
         match (repository, viewer) {
             (Some(repository), _) if repository.public || viewer == Viewer::Administrator => Ok(Self(repository)),
             (_, Viewer::Anonymous) => {
-                Err(Error::not_found("There is no such repository, or it is private and needs the admin token."))
+                Err(Error::not_found(format!("{NO_REPOSITORY}, or it is private and needs the admin token.")))
             }
             (_, Viewer::Administrator) => {
-                Err(Error::not_found("There is no such repository. `photofinish repo add` adds one."))
+                Err(Error::not_found(format!("{NO_REPOSITORY}. `photofinish repo add` adds one.")))
             }
         }
     }

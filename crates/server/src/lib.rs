@@ -3,7 +3,9 @@
 mod access;
 mod background;
 mod error;
+mod git;
 mod pages;
+mod picks;
 mod routes;
 mod secret;
 mod unpaired;

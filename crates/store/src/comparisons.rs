@@ -1,9 +1,10 @@
 //! Reads one comparison, with its jobs and commits.
 
 use photofinish_core::api::{ComparisonView, Job, MeasuredCommit, PullRequest, State};
-use photofinish_core::comparison::{Comparison, Revision, SuiteVerdict};
+use photofinish_core::comparison::{Comparison, Revision, Row, SuiteVerdict};
 use photofinish_core::ids::{Commit, Sha};
 use sqlx::PgConnection;
+use sqlx::types::Json;
 
 use crate::columns::{from_json, from_optional_text, from_text};
 use crate::{RepositoryId, Result, Store, calibrations, early_verdicts, job_logs, upload_verdicts};
@@ -23,20 +24,20 @@ impl Store {
         Ok(id.fetch_one(&self.pool).await?.map(ComparisonId))
     }
 
-    /// The newest finished comparison whose two commits start with these hex digits.
+    /// The newest finished comparison of these two commits.
     pub async fn comparison_between(
         &self,
         repository: RepositoryId,
-        base: &str,
-        head: &str,
+        base: &Sha,
+        head: &Sha,
     ) -> Result<Option<ComparisonId>> {
         let id = sqlx::query_scalar!(
             "select id from comparisons
-             where repository_id = $1 and starts_with(base_sha, $2) and starts_with(head_sha, $3) and headline is not null
+             where repository_id = $1 and base_sha = $2 and head_sha = $3 and headline is not null
              order by state = 'done' desc, from_upload, id desc limit 1",
             repository.0,
-            base,
-            head,
+            base.as_str(),
+            head.as_str(),
         );
         Ok(id.fetch_optional(&self.pool).await?.map(ComparisonId))
     }
@@ -94,12 +95,13 @@ impl Store {
 pub(crate) async fn assemble(connection: &mut PgConnection, id: ComparisonId) -> Result<Option<Comparison>> {
     let suites = sqlx::query!(
         r#"select summary as "summary!",
-               (select coalesce(jsonb_agg(verdict order by position), '[]') from verdicts where job_id = j.id) as "rows!"
+               (select coalesce(jsonb_agg(verdict order by position), '[]') from verdicts where job_id = j.id)
+                   as "rows!: Json<Vec<Row>>"
            from jobs j where comparison_id = $1 and summary is not null order by id"#,
         id.0,
     );
     let mut verdicts: Vec<SuiteVerdict> = (suites.fetch_all(&mut *connection).await?.into_iter())
-        .map(|suite| Ok(SuiteVerdict { summary: from_json(suite.summary)?, rows: from_json(suite.rows)? }))
+        .map(|suite| Ok(SuiteVerdict { summary: from_json(suite.summary)?, rows: suite.rows.0 }))
         .collect::<Result<_>>()?;
     verdicts.extend(early_verdicts::of_running_jobs(connection, id).await?);
     verdicts.extend(upload_verdicts::of(connection, id).await?);
@@ -150,7 +152,7 @@ async fn commits(connection: &mut PgConnection, id: ComparisonId) -> Result<Vec<
            left join lateral (
                select id, display from comparisons
                where repository_id = c.repository_id and head_sha = k.sha and headline is not null
-                   and pull_request_id is not distinct from c.pull_request_id
+                   and case when requested is null then pull_request_id is not distinct from c.pull_request_id else base_sha = c.base_sha end
                order by id = c.id desc, id desc limit 1) m on true
            where c.id = $1 order by listed.position"#,
         id.0,

@@ -224,15 +224,16 @@ async fn push(tx: &mut PgConnection, repository: i64, push: &Push) -> Result<()>
         "insert into comparisons (repository_id, head_sha, head_branch, base_branch, previous_sha, state)
          select $1, $2, $3, $3, $4, 'queued' where not exists (
              select from comparisons where repository_id = $1 and head_sha = $2 and pull_request_id is null
-                 and state <> 'failed' and not from_upload)
+                 and state <> 'failed' and not from_upload and requested is null)
          returning id",
         repository,
         push.head.as_str(),
         push.branch,
         push.before.as_ref().map(Sha::as_str),
     );
-    match comparison.fetch_optional(&mut *tx).await? {
-        Some(comparison) => tasks::plan(tx, ComparisonId(comparison)).await,
-        None => Ok(()),
+    if let Some(comparison) = comparison.fetch_optional(&mut *tx).await? {
+        tasks::plan(tx, ComparisonId(comparison)).await?;
     }
+    // Even a commit that is known may have rewritten the history.
+    tasks::survey(tx, repository).await
 }

@@ -2,6 +2,7 @@
 //!
 //! Transactions lock in one order: repository, comparison, job, task.
 
+mod analyses;
 mod calibrations;
 mod cluster;
 mod columns;
@@ -15,9 +16,15 @@ mod planning;
 mod queue;
 mod reports;
 mod repositories;
+mod requests;
+mod run_lists;
 mod runs;
+mod samples;
 mod sessions;
+mod steps;
+mod surveys;
 mod tasks;
+mod trends;
 mod upload_tokens;
 mod upload_verdicts;
 mod uploaded_runs;
@@ -25,6 +32,7 @@ mod uploads;
 
 use std::time::Duration;
 
+pub use analyses::{Analysis, FoundStep, FoundTrend, Observed, SeriesId, SurveyedSeries};
 pub use cluster::{ClusterError, PrivateCluster};
 pub use comparisons::ComparisonId;
 pub use deliveries::{Change, Delivery, PullRequestChange, Push, Received};
@@ -35,7 +43,9 @@ pub use repositories::{Repository, RepositoryId};
 use sqlx::PgPool;
 pub use sqlx::postgres::PgConnectOptions;
 use sqlx::postgres::PgPoolOptions;
+pub use surveys::{Candidate, GitSource, PlacedRun, StreamId, Upgrade};
 pub use tasks::{Task, TaskKind};
+pub use trends::{StoredTrend, TrendFilter};
 pub use upload_verdicts::JudgedUploads;
 pub use uploaded_runs::{Source, Stream, Sum};
 pub use uploads::StoredUpload;

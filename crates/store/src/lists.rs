@@ -32,6 +32,29 @@ impl Store {
         of_pull_requests: bool,
         page: u32,
     ) -> Result<Vec<ComparisonSummary>> {
+        let (limit, offset) = (PAGE_SIZE as i64 + 1, PAGE_SIZE as i64 * i64::from(page.saturating_sub(1)));
+        let ids = if of_pull_requests {
+            let newest = sqlx::query_scalar!(
+                r#"select newest as "id!" from pull_requests p
+                   cross join lateral (select max(id) as newest from comparisons where pull_request_id = p.id) c
+                   where repository_id = $1 and newest is not null order by closed, newest desc limit $2 offset $3"#,
+                repository.id.0,
+                limit,
+                offset,
+            );
+            newest.fetch_all(&self.pool).await?
+        } else {
+            let newest = sqlx::query_scalar!(
+                "select id from comparisons c where repository_id = $1 and pull_request_id is null and requested is null
+                     and id = (select max(id + 0) from comparisons
+                               where repository_id = $1 and head_sha = c.head_sha and pull_request_id is null and requested is null)
+                 order by id desc limit $2 offset $3",
+                repository.id.0,
+                limit,
+                offset,
+            );
+            newest.fetch_all(&self.pool).await?
+        };
         let rows = sqlx::query!(
             r#"select c.id, p.number as "number?", coalesce(p.title, k.subject, '') as "title!", coalesce(p.author, k.author) as author,
                    coalesce(p.closed, false) as "closed!", c.head_sha, c.head_branch, c.gate, c.created_at,
@@ -39,14 +62,8 @@ impl Store {
                    case when exists (select from jobs where comparison_id = c.id and state = 'running') then 'running' else c.state end as "state!"
                from comparisons c left join pull_requests p on p.id = c.pull_request_id
                left join commits k on p.id is null and k.repository_id = c.repository_id and k.sha = c.head_sha
-               where c.id in (
-                   select max(id) from comparisons where repository_id = $1 and (pull_request_id is not null) = $2
-                   group by coalesce(pull_request_id::text, head_sha))
-               order by coalesce(p.closed, false), c.id desc limit $3 offset $4"#,
-            repository.id.0,
-            of_pull_requests,
-            PAGE_SIZE as i64 + 1,
-            PAGE_SIZE as i64 * i64::from(page.saturating_sub(1)),
+               where c.id = any($1) order by coalesce(p.closed, false), c.id desc"#,
+            &ids,
         );
         (rows.fetch_all(&self.pool).await?.into_iter())
             .map(|row| {

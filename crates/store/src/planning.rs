@@ -23,6 +23,8 @@ pub struct Subject {
     pub is_unplanned: bool,
     /// No delivery has come for it.
     pub from_upload: bool,
+    /// Someone chose both commits, and `base_hint` is the base.
+    pub is_requested: bool,
 }
 
 pub enum PlanOutcome {
@@ -43,6 +45,7 @@ impl Store {
         let row = sqlx::query!(
             r#"select c.repository_id, r.clone_url, r.fallback_config, p.number as "number?",
                    c.head_sha, c.base_branch, c.base_hint_sha, c.previous_sha, c.from_upload,
+                   c.requested is not null as "is_requested!",
                    c.state = 'queued' and c.base_sha is null as "is_unplanned!"
                from comparisons c join repositories r on r.id = c.repository_id
                left join pull_requests p on p.id = c.pull_request_id where c.id = $1"#,
@@ -60,6 +63,7 @@ impl Store {
             previous: from_optional_text(row.previous_sha)?,
             is_unplanned: row.is_unplanned,
             from_upload: row.from_upload,
+            is_requested: row.is_requested,
         })
     }
 
@@ -71,11 +75,11 @@ impl Store {
             r#"select sha as "sha!" from (
                    select sha, distance,
                        exists (select from comparisons c where c.repository_id = $1 and c.head_sha = a.sha
-                               and c.pull_request_id is null
+                               and c.pull_request_id is null and c.requested is distinct from 'request'
                                and exists (select from jobs where comparison_id = c.id union select from tasks where comparison_id = c.id and kind = 'plan')
                                and c.state in ('queued', 'done')) as in_history,
-                       exists (select from runs r where r.repository_id = $1 and r.sha = a.sha and r.problem is null
-                               and r.job_id is not null) as has_run
+                       exists (select from placed_runs r where r.repository_id = $1 and r.sha = a.sha and r.problem is null
+                               and r.job_id is not null and r.requested is distinct from 'request') as has_run
                    from unnest($2::text[]) with ordinality as a (sha, distance)) as candidates
                where in_history or has_run order by in_history desc, distance limit 1"#,
             repository.0,
@@ -87,8 +91,9 @@ impl Store {
     pub async fn save_plan(&self, comparison: ComparisonId, outcome: &PlanOutcome) -> Result<()> {
         let mut tx = self.pool.begin().await?;
         let waiting = sqlx::query!(
-            "select repository_id, pull_request_id, head_sha from comparisons
-             where id = $1 and state = 'queued' and base_sha is null for no key update",
+            r#"select repository_id, head_sha,
+                   case when pull_request_id is not null then 0 when requested = 'backfill' then 2 else 1 end::smallint as "priority!"
+               from comparisons where id = $1 and state = 'queued' and base_sha is null for no key update"#,
             comparison.0,
         );
         let Some(waiting) = waiting.fetch_optional(&mut *tx).await? else { return Ok(()) };
@@ -107,7 +112,7 @@ impl Store {
                 .await?;
                 save_commits(&mut tx, waiting.repository_id, commits).await?;
                 // Someone is waiting for a pull request; history can wait.
-                queue_jobs(&mut tx, comparison, plan, waiting.pull_request_id.is_none().into()).await?;
+                queue_jobs(&mut tx, comparison, plan, waiting.priority).await?;
                 reports::conclude_if_ended(&mut tx, comparison).await?;
             }
             PlanOutcome::Failed { message, gate } => {

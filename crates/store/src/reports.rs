@@ -20,7 +20,7 @@ impl Store {
         let mut tx = self.pool.begin().await?;
         // Locked first, so that exactly one of a comparison's jobs finds itself the last.
         let comparison = sqlx::query!(
-            r#"select id, repository_id, base_sha as "base_sha!", head_sha from comparisons
+            r#"select id, repository_id, pull_request_id, base_sha as "base_sha!", head_sha from comparisons
                where id = (select comparison_id from jobs where id = $1) for no key update"#,
             job.id.0,
         );
@@ -56,6 +56,9 @@ impl Store {
         }
         if conclude_if_ended(&mut tx, ComparisonId(comparison.id)).await? {
             tasks::publish(&mut tx, ComparisonId(comparison.id)).await?;
+        }
+        if comparison.pull_request_id.is_none() {
+            tasks::survey(&mut tx, comparison.repository_id).await?;
         }
         tx.commit().await?;
         Ok(true)

@@ -4,7 +4,7 @@ use photofinish_core::api::{AddRepository, RepositorySummary};
 use photofinish_core::ids::RepoName;
 
 use crate::columns::from_text;
-use crate::{Result, Store};
+use crate::{Result, Store, tasks};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct RepositoryId(pub(crate) i64);
@@ -19,16 +19,20 @@ pub struct Repository {
 impl Store {
     /// Adding a name again replaces its settings and keeps its results. True if it is new.
     pub async fn add_repository(&self, repository: &AddRepository) -> Result<bool> {
-        let added = sqlx::query_scalar!(
+        let mut tx = self.pool.begin().await?;
+        let row = sqlx::query!(
             r#"insert into repositories (name, clone_url, public, fallback_config) values ($1, $2, $3, $4)
                on conflict (lower(name)) do update set name = $1, clone_url = $2, public = $3, fallback_config = $4
-               returning xmax = 0 as "added!""#,
+               returning id, xmax = 0 as "added!""#,
             repository.name.as_str(),
             repository.clone_url,
             repository.public,
             repository.config,
         );
-        Ok(added.fetch_one(&self.pool).await?)
+        let row = row.fetch_one(&mut *tx).await?;
+        tasks::survey(&mut tx, row.id).await?;
+        tx.commit().await?;
+        Ok(row.added)
     }
 
     pub async fn repository(&self, name: &RepoName) -> Result<Option<Repository>> {
@@ -43,7 +47,7 @@ impl Store {
         let rows = sqlx::query!(
             r#"select name, public,
                    (select count(*) from pull_requests where repository_id = r.id and not closed) as "open!",
-                   (select max(created_at) from comparisons where repository_id = r.id) as last_activity
+                   (select created_at from comparisons where repository_id = r.id order by id desc limit 1) as last_activity
                from repositories r where public or $1 order by lower(name)"#,
             include_private,
         );

@@ -1,16 +1,44 @@
-//! Raw samples, into the database and out again.
+//! Runs, into the database and out again.
 
-use std::collections::{BTreeMap, HashMap};
-
-use photofinish_core::measurement::{BenchmarkRun, Measurement, Metric, Run, Side, TIME, Testbed};
-use serde_json::{Value, json};
+use photofinish_core::measurement::{BenchmarkRun, Details, Measurement, Method, Outcome, Run, Side, Testbed, Variant};
+use serde::{Deserialize, Serialize};
 use sqlx::PgConnection;
+use sqlx::types::Json;
 
-use crate::columns::{from_json, from_text, to_json};
-use crate::{JobId, RepositoryId, Result, Store};
+use crate::columns::{from_json, to_json};
+use crate::{JobId, RepositoryId, Result, Store, samples};
 
-/// Benchmarks to a statement, which bounds the size of one.
-const BATCH: usize = 250;
+/// It bounds the size of one document.
+const BENCHMARKS_A_PART: usize = 1000;
+
+/// A benchmark without its metrics. What is usual is left out.
+#[derive(Serialize, Deserialize)]
+struct Listed {
+    name: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    file: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    outcome: Option<Outcome>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    variant: Option<Variant>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    method: Option<Method>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    details: Option<Details>,
+}
+
+impl Listed {
+    fn of(run: &BenchmarkRun) -> Self {
+        Self {
+            name: run.name.clone(),
+            file: run.file.clone(),
+            outcome: (run.outcome != Outcome::Ok).then(|| run.outcome.clone()),
+            variant: run.variant.clone(),
+            method: (run.method != Method::default()).then_some(run.method),
+            details: (run.details != Details::default()).then(|| run.details.clone()),
+        }
+    }
+}
 
 pub(crate) struct Origin<'a> {
     pub repository: i64,
@@ -64,85 +92,18 @@ pub(crate) async fn save(tx: &mut PgConnection, origin: &Origin<'_>, measurement
         save_benchmarks(tx, &Place { repository: origin.repository, testbed, suite: origin.suite, run: id }, run)
             .await?;
     }
+    sqlx::query!("select from record_ratios($1)", origin.job).execute(tx).await?;
     Ok(())
 }
 
 pub(crate) async fn save_benchmarks(tx: &mut PgConnection, place: &Place<'_>, run: &Run) -> Result<()> {
-    for (index, batch) in run.benchmarks.chunks(BATCH).enumerate() {
-        save_results(tx, place.run, index * BATCH, batch).await?;
-        save_samples(tx, place, batch).await?;
+    for (part, benchmarks) in (0_i32..).zip(run.benchmarks.chunks(BENCHMARKS_A_PART)) {
+        let listed: Vec<Listed> = benchmarks.iter().map(Listed::of).collect();
+        sqlx::query!("insert into run_benchmarks values ($1, $2, $3)", place.run, part, Json(listed) as _)
+            .execute(&mut *tx)
+            .await?;
     }
-    Ok(())
-}
-
-async fn save_results(tx: &mut PgConnection, run: i64, first: usize, benchmarks: &[BenchmarkRun]) -> Result<()> {
-    let results: Value = (benchmarks.iter().zip(first..))
-        .map(|(run, position)| {
-            json!({"position": position, "benchmark": run.name, "file": run.file, "outcome": run.outcome,
-                   "variant": run.variant, "method": run.method, "details": run.details})
-        })
-        .collect();
-    sqlx::query!(
-        "insert into results select $1, position, benchmark, file, outcome, variant, method, details
-         from jsonb_to_recordset($2)
-             as r (position integer, benchmark text, file text, outcome jsonb, variant jsonb, method text, details jsonb)",
-        run,
-        results,
-    )
-    .execute(tx)
-    .await?;
-    Ok(())
-}
-
-async fn save_samples(tx: &mut PgConnection, place: &Place<'_>, benchmarks: &[BenchmarkRun]) -> Result<()> {
-    let metrics: Value = (benchmarks.iter().flat_map(|run| run.metrics.iter().map(move |metric| (run, metric))))
-        .map(|(run, metric)| {
-            let ((pairs, values), (steady_pairs, steady_values)) = (flatten(&metric.samples), flatten(&metric.steady));
-            json!({"benchmark": run.name, "metric": metric.name, "unit": metric.unit, "better": metric.better,
-                   "gated": metric.gated, "median": metric.value(), "raw_values": values, "pairs": pairs,
-                   "steady_values": steady_values, "steady_pairs": steady_pairs})
-        })
-        .collect();
-    sqlx::query!(
-        "insert into series (repository_id, testbed_id, suite, benchmark, metric, unit, better)
-         select $1, $2, $3, benchmark, metric, unit, better
-         from jsonb_to_recordset($4) as m (benchmark text, metric text, unit text, better text) on conflict do nothing",
-        place.repository,
-        place.testbed,
-        place.suite,
-        metrics,
-    )
-    .execute(&mut *tx)
-    .await?;
-    sqlx::query!(
-        "insert into samples (run_id, series_id, median, raw_values, pairs, gated, steady_values, steady_pairs)
-         select $5, s.id, m.median, m.raw_values, m.pairs, m.gated, m.steady_values, m.steady_pairs
-         from jsonb_to_recordset($4) as m (
-             benchmark text, metric text, unit text, better text, gated boolean, median float8,
-             raw_values float8[], pairs integer[], steady_values float8[], steady_pairs integer[])
-         join series s on (s.repository_id, s.testbed_id, s.suite, md5(s.benchmark), s.metric, s.unit, s.better)
-                        = ($1, $2, $3, md5(m.benchmark), m.metric, m.unit, m.better)",
-        place.repository,
-        place.testbed,
-        place.suite,
-        metrics,
-        place.run,
-    )
-    .execute(tx)
-    .await?;
-    Ok(())
-}
-
-fn flatten(samples: &BTreeMap<u16, Vec<f64>>) -> (Vec<u16>, Vec<f64>) {
-    samples.iter().flat_map(|(pair, values)| values.iter().map(move |value| (*pair, *value))).unzip()
-}
-
-fn by_pair(pairs: Vec<i32>, values: Vec<f64>) -> BTreeMap<u16, Vec<f64>> {
-    let mut samples = BTreeMap::<u16, Vec<f64>>::new();
-    for (pair, value) in pairs.into_iter().zip(values) {
-        samples.entry(pair.try_into().unwrap_or(u16::MAX)).or_default().push(value);
-    }
-    samples
+    samples::save(tx, place, &run.benchmarks).await
 }
 
 impl Store {
@@ -173,35 +134,15 @@ impl Store {
 }
 
 pub(crate) async fn benchmarks(connection: &mut PgConnection, run: i64) -> Result<Vec<BenchmarkRun>> {
-    let rows = sqlx::query!(
-        "select benchmark, metric, unit, better, gated, median, raw_values, pairs, steady_values, steady_pairs
-             from samples join series s on s.id = series_id where run_id = $1 order by metric <> $2, not gated, metric",
+    let mut metrics = samples::of_run(connection, run).await?;
+    let parts = sqlx::query_scalar!(
+        r#"select benchmarks as "part: Json<Vec<Listed>>" from run_benchmarks where run_id = $1 order by run_benchmarks.part"#,
         run,
-        TIME,
     );
-    let mut metrics = HashMap::<String, Vec<Metric>>::new();
-    for row in rows.fetch_all(&mut *connection).await? {
-        let (samples, steady) = (by_pair(row.pairs, row.raw_values), by_pair(row.steady_pairs, row.steady_values));
-        let (better, stated) = (from_text(row.better)?, row.median.filter(|_| samples.is_empty()));
-        let metric = Metric { name: row.metric, unit: row.unit, better, gated: row.gated, samples, steady, stated };
-        metrics.entry(row.benchmark).or_default().push(metric);
-    }
-    let results = sqlx::query!(
-        "select benchmark, file, outcome, variant, method, details from results where run_id = $1 order by position",
-        run
-    );
-    (results.fetch_all(connection).await?.into_iter())
-        .map(|row| {
-            let metrics = metrics.remove(&row.benchmark).unwrap_or_default();
-            Ok(BenchmarkRun {
-                name: row.benchmark,
-                file: row.file,
-                outcome: from_json(row.outcome)?,
-                metrics,
-                variant: row.variant.map(from_json).transpose()?,
-                method: from_text(row.method)?,
-                details: from_json(row.details)?,
-            })
-        })
-        .collect()
+    let whole = |Listed { name, file, outcome, variant, method, details }| {
+        let (metrics, outcome) = (metrics.remove(&name).unwrap_or_default(), outcome.unwrap_or(Outcome::Ok));
+        let (method, details) = (method.unwrap_or_default(), details.unwrap_or_default());
+        BenchmarkRun { name, file, outcome, metrics, variant, method, details }
+    };
+    Ok(parts.fetch_all(connection).await?.into_iter().flat_map(|part| part.0).map(whole).collect())
 }

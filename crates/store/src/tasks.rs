@@ -5,7 +5,7 @@ use std::time::Duration;
 use photofinish_core::api::LEASE_SECONDS;
 use sqlx::PgConnection;
 
-use crate::{ComparisonId, Result, Store};
+use crate::{ComparisonId, RepositoryId, Result, Store};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum TaskKind {
@@ -15,6 +15,8 @@ pub enum TaskKind {
     Judge,
     /// Tell GitHub the present state of a comparison's head commit.
     Publish,
+    /// Read a repository's branches and tags, put its runs in their order, and renew its trends and steps.
+    Survey,
 }
 
 impl TaskKind {
@@ -23,13 +25,14 @@ impl TaskKind {
             Self::Plan => "plan",
             Self::Judge => "judge",
             Self::Publish => "publish",
+            Self::Survey => "survey",
         }
     }
 }
 
 #[derive(Debug)]
 pub struct Task {
-    pub comparison: ComparisonId,
+    subject: i64,
     /// Counts this one.
     pub attempts: i32,
     kind: TaskKind,
@@ -37,10 +40,39 @@ pub struct Task {
     generation: i64,
 }
 
+impl Task {
+    /// For any kind but a survey.
+    pub fn comparison(&self) -> ComparisonId {
+        ComparisonId(self.subject)
+    }
+
+    /// For a survey.
+    pub fn repository(&self) -> RepositoryId {
+        RepositoryId(self.subject)
+    }
+}
+
 pub(crate) async fn plan(connection: &mut PgConnection, comparison: ComparisonId) -> Result<()> {
-    sqlx::query!("insert into tasks (kind, comparison_id, key) values ('plan', $1, $1::bigint::text)", comparison.0)
-        .execute(connection)
-        .await?;
+    sqlx::query!(
+        "insert into tasks (kind, comparison_id, key, priority)
+         select 'plan', id, id::text, case requested when 'backfill' then 1 else 0 end from comparisons where id = $1",
+        comparison.0,
+    )
+    .execute(connection)
+    .await?;
+    Ok(())
+}
+
+/// It waits a moment, so that a burst of uploads makes few surveys. It is the last task that a transaction adds.
+pub(crate) async fn survey(connection: &mut PgConnection, repository: i64) -> Result<()> {
+    sqlx::query!(
+        "insert into tasks (kind, repository_id, key, run_at) values ('survey', $1, $1::bigint::text, now() + interval '0.5 s')
+         on conflict (kind, key) do update
+             set generation = tasks.generation + 1, attempts = 0, run_at = least(tasks.run_at, excluded.run_at)",
+        repository,
+    )
+    .execute(connection)
+    .await?;
     Ok(())
 }
 
@@ -50,6 +82,7 @@ pub(crate) async fn judge_uploads(connection: &mut PgConnection, repository: i64
         "insert into tasks (kind, comparison_id, key)
          select 'judge', id, id::text from comparisons c
          where repository_id = $1 and (head_sha = any($2) or awaited_shas && $2) and state <> 'cancelled'
+             and requested is null
              and exists (select from runs where repository_id = $1 and sha = c.head_sha and job_id is null)
          order by c.id
          on conflict (kind, key) do update set generation = tasks.generation + 1, attempts = 0, run_at = now()",
@@ -78,17 +111,17 @@ impl Store {
     /// Leases the task that has been due longest. If its holder dies, it is due again.
     pub async fn claim_task(&self, kind: TaskKind) -> Result<Option<Task>> {
         let claimed = sqlx::query!(
-            "update tasks set leased_until = now() + make_interval(secs => $2), attempts = attempts + 1
+            r#"update tasks set leased_until = now() + make_interval(secs => $2), attempts = attempts + 1
              where kind = $1 and key = (
                  select key from tasks
                  where kind = $1 and run_at <= now() and (leased_until is null or leased_until < now())
-                 order by run_at for update skip locked limit 1)
-             returning comparison_id, key, generation, attempts",
+                 order by priority, run_at for update skip locked limit 1)
+             returning coalesce(comparison_id, repository_id) as "subject!", key, generation, attempts"#,
             kind.name(),
             f64::from(LEASE_SECONDS),
         );
         Ok(claimed.fetch_optional(&self.pool).await?.map(|row| Task {
-            comparison: ComparisonId(row.comparison_id),
+            subject: row.subject,
             attempts: row.attempts,
             kind,
             key: row.key,
@@ -125,7 +158,8 @@ impl Store {
     pub async fn retry_task(&self, task: &Task, delay: Duration, error: Option<&str>) -> Result<()> {
         sqlx::query!(
             "update tasks set leased_until = null, last_error = $5,
-                 run_at = case when generation = $3 then now() + make_interval(secs => $4) else run_at end
+                 run_at = case when generation = $3 then now() + make_interval(secs => $4)
+                               when kind = 'survey' then now() + interval '0.5 s' else run_at end
              where kind = $1 and key = $2",
             task.kind.name(),
             task.key,

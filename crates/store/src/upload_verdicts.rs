@@ -1,10 +1,11 @@
 //! The verdicts on a comparison's uploads. They join those of its jobs, if it has any.
 
 use photofinish_core::api::State;
-use photofinish_core::comparison::SuiteVerdict;
+use photofinish_core::comparison::{Row, SuiteVerdict};
 use photofinish_core::config::Threshold;
 use photofinish_core::ids::{Commit, Sha};
 use sqlx::PgConnection;
+use sqlx::types::Json;
 
 use crate::columns::{from_json, from_optional_text, from_text, to_json};
 use crate::{ComparisonId, RepositoryId, Result, Store, planning, reports, tasks, uploads};
@@ -54,8 +55,8 @@ impl Store {
         }
         sqlx::query!("delete from upload_verdicts where comparison_id = $1", id.0).execute(&mut *tx).await?;
         for (position, suite) in (0_i32..).zip(&judged.suites) {
-            let (summary, rows) = (to_json(&suite.summary)?, to_json(&suite.rows)?);
-            sqlx::query!("insert into upload_verdicts values ($1, $2, $3, $4)", id.0, position, summary, rows)
+            let (summary, rows) = (to_json(&suite.summary)?, Json(&suite.rows));
+            sqlx::query!("insert into upload_verdicts values ($1, $2, $3, $4)", id.0, position, summary, rows as _)
                 .execute(&mut *tx)
                 .await?;
         }
@@ -95,7 +96,8 @@ impl Store {
     /// That of the repository's newest comparison, for one that no config is read for.
     pub async fn usual_threshold(&self, repository: RepositoryId) -> Result<Threshold> {
         let found = sqlx::query_scalar!(
-            "select threshold from comparisons where repository_id = $1 and threshold is not null order by id desc limit 1",
+            "select threshold from comparisons where repository_id = $1 and threshold is not null and requested is null
+             order by id desc limit 1",
             repository.0,
         );
         Ok(from_optional_text(found.fetch_optional(&self.pool).await?.flatten())?.unwrap_or_default())
@@ -103,9 +105,11 @@ impl Store {
 }
 
 pub(crate) async fn of(connection: &mut PgConnection, id: ComparisonId) -> Result<Vec<SuiteVerdict>> {
-    let suites =
-        sqlx::query!("select summary, verdicts from upload_verdicts where comparison_id = $1 order by position", id.0);
+    let suites = sqlx::query!(
+        r#"select summary, verdicts as "rows: Json<Vec<Row>>" from upload_verdicts where comparison_id = $1 order by position"#,
+        id.0
+    );
     (suites.fetch_all(connection).await?.into_iter())
-        .map(|suite| Ok(SuiteVerdict { summary: from_json(suite.summary)?, rows: from_json(suite.verdicts)? }))
+        .map(|suite| Ok(SuiteVerdict { summary: from_json(suite.summary)?, rows: suite.rows.0 }))
         .collect()
 }

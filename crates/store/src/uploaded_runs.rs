@@ -1,4 +1,4 @@
-//! Reads uploaded runs back: a commit's, the nearest that can be its base, and the history before that.
+//! Reads runs that are judged with no pair: a commit's, the nearest that can be its base, and the history before that.
 
 use std::collections::HashSet;
 
@@ -7,7 +7,7 @@ use photofinish_core::archive::{self, StoredRun};
 use photofinish_core::ids::Sha;
 use photofinish_core::judge::History;
 use photofinish_core::measurement::{Run, Testbed};
-use photofinish_core::noise;
+use photofinish_core::stats;
 
 use crate::columns::{from_json, from_optional_text, from_text};
 use crate::{RepositoryId, Result, Store, runs};
@@ -55,6 +55,8 @@ pub struct Sum {
     pub repeated: usize,
     pub measured_at: DateTime<Utc>,
     pub branch: Option<String>,
+    /// Set where it is one run of a job, and no upload.
+    pub job: Option<i64>,
 }
 
 impl Store {
@@ -117,7 +119,7 @@ impl Store {
             .filter(|run| run.benchmarks.iter().filter(|benchmark| seen.insert(&benchmark.name)).count() > 0)
             .count();
         let (run, repeated) = archive::add_up(all);
-        Ok(Some(Sum { commit: commit.clone(), run, parts, repeated, measured_at, branch }))
+        Ok(Some(Sum { commit: commit.clone(), run, parts, repeated, measured_at, branch, job: None }))
     }
 
     /// The place of the first of `commits` that a branch has uploaded.
@@ -151,44 +153,91 @@ impl Store {
         from_optional_text(found.fetch_optional(&self.pool).await?)
     }
 
-    /// The values of the commits that were measured up to `base` on its branch, leaving `head` out.
-    pub async fn history(&self, stream: &Stream, base: &Sum, head: &Sha) -> Result<History> {
+    /// The values of the last `commits` that were measured up to `base` on its branch, leaving `head` out.
+    pub async fn history(
+        &self,
+        stream: &Stream,
+        (base, head): (&Sum, &Sha),
+        commits: usize,
+        only: Option<&[String]>,
+    ) -> Result<History> {
         let rows = sqlx::query!(
-            r#"with earlier as (
-                   select array_agg(id) as runs, max(created_at) as measured_at, sha from runs
+            r#"with uploaded as (
+                   select id, sha, created_at from runs
                    where job_id is null and pull_request is null and repository_id = $1 and suite = $2 and testbed_id = $3
-                       and created_at <= $4 and coalesce(branch = $5, true) and sha <> $6
-                   group by sha order by 2 desc limit $7),
-               by_commit as (
-                   select series_id, measured_at, percentile_cont(0.5) within group (order by median) as value
-                   from earlier join samples on run_id = any(runs) where gated and median is not null
-                   group by series_id, sha, measured_at)
-               select benchmark, metric, unit, array_agg(value order by measured_at) as "values!"
-               from by_commit join series s on s.id = series_id group by s.id"#,
+                       and created_at <= $4 and coalesce(branch = $5, true)
+                   order by created_at desc limit 40 * $7::bigint),
+               of_jobs as (
+                   select run_id, sha, committed_at from streams m join stream_runs r on r.stream_id = m.id
+                   where $9::text is not null and repository_id = $1 and suite = $2 and testbed_id = $3 and comparison_id is not null
+                       and coalesce(position <= (select min(position) from stream_runs where stream_id = m.id and sha = $9), true)
+                   order by position desc limit $7),
+               wanted as materialized (
+                   select array_agg(id) as ids from series
+                   where repository_id = $1 and suite = $2 and testbed_id = $3 and benchmark in (select unnest($8::text[]))),
+               earlier as materialized (
+                   select array_agg(id) as runs, row_number() over (order by max(created_at), max(id))::integer as place
+                   from (select * from uploaded union all select * from of_jobs) as both_kinds where sha <> $6
+                   group by sha order by 2 desc limit $7)
+               select benchmark, metric, unit, places as "places!", medians as "medians!" from series s join (
+                   select series_id, array_agg(place) as places, array_agg(median) as medians
+                   from (select place, unnest(runs) as run from earlier) as each_run cross join lateral (
+                       (select * from samples where $8::text[] is null and run_id = run offset 0) union all
+                       (select * from samples where $8 is not null and run_id = run and series_id = any((select ids from wanted)::bigint[]) offset 0)) v
+                   where gated and median is not null group by series_id) h on h.series_id = s.id
+               where repository_id = $1 and suite = $2 and testbed_id = $3"#,
             stream.repository.0,
             stream.suite,
             stream.testbed_id,
             base.measured_at,
             base.branch,
             head.as_str(),
-            noise::WINDOW as i64,
+            commits as i64,
+            only,
+            base.job.map(|_| base.commit.as_str()),
         );
-        Ok(rows
-            .fetch_all(&self.pool)
-            .await?
-            .into_iter()
-            .map(|row| ((row.benchmark, row.metric, row.unit), row.values))
-            .collect())
+        let by_commit = |places: Vec<i32>, values: Vec<f64>| {
+            let mut placed: Vec<(i32, f64)> = places.into_iter().zip(values).collect();
+            placed.sort_by_key(|(place, _)| *place);
+            let commits = placed.chunk_by(|one, other| one.0 == other.0);
+            commits.filter_map(|runs| stats::median(runs.iter().map(|(_, value)| *value))).collect()
+        };
+        let rows = rows.fetch_all(&self.pool).await?.into_iter();
+        Ok(rows.map(|row| ((row.benchmark, row.metric, row.unit), by_commit(row.places, row.medians))).collect())
     }
 
-    /// Up to two uploaded commits that start with these digits.
-    pub async fn uploaded_commits(&self, repository: RepositoryId, start: &str) -> Result<Vec<Sha>> {
-        let found = sqlx::query_scalar!(
-            "select distinct sha from runs where job_id is null and repository_id = $1 and starts_with(sha, $2) limit 2",
+    /// For each suite and testbed, the newest run that a job has made of `commit`.
+    pub async fn job_runs(&self, repository: RepositoryId, commit: &Sha) -> Result<Vec<i64>> {
+        let ids = sqlx::query_scalar!(
+            r#"select distinct on (suite, testbed_id) id as "id!" from placed_runs
+               where repository_id = $1 and sha = $2 and job_id is not null
+               order by suite, testbed_id, problem is not null, id desc"#,
             repository.0,
-            start,
+            commit.as_str(),
         );
-        found.fetch_all(&self.pool).await?.into_iter().map(from_text).collect()
+        Ok(ids.fetch_all(&self.pool).await?)
+    }
+
+    /// Any one run, to be judged like an upload.
+    pub async fn run_alone(&self, repository: RepositoryId, id: i64) -> Result<Option<(Stream, Sum)>> {
+        let mut tx = self.pool.begin_with("begin isolation level repeatable read read only").await?;
+        let row = sqlx::query!(
+            r#"select r.sha, r.testbed_id, r.job_id, r.created_at, r.problem, packages, p.branch, p.suite as "suite!", cpu, cores, gpu
+               from runs r join placed_runs p using (id) join testbeds t on t.id = r.testbed_id
+               where r.repository_id = $1 and r.id = $2"#,
+            repository.0,
+            id,
+        );
+        let Some(row) = row.fetch_optional(&mut *tx).await? else { return Ok(None) };
+        let (problem, packages) = (row.problem.map(from_json).transpose()?, from_json(row.packages)?);
+        let run = Run { problem, packages, benchmarks: runs::benchmarks(&mut tx, id).await? };
+        tx.commit().await?;
+        let testbed = runs::testbed(row.cpu, row.cores, row.gpu);
+        let (commit, measured_at) = (from_text(row.sha)?, row.created_at);
+        Ok(Some((
+            Stream { repository, testbed_id: row.testbed_id, testbed, suite: row.suite },
+            Sum { commit, run, parts: 1, repeated: 0, measured_at, branch: row.branch, job: row.job_id },
+        )))
     }
 
     /// A page of all runs, those of jobs too, each with its id.

@@ -30,6 +30,9 @@ impl Store {
         };
         let replaced = save(&mut tx, repository, run).await?;
         tasks::judge_uploads(&mut tx, repository.0, &[run.commit.to_string()]).await?;
+        if pull_request.is_none() {
+            tasks::survey(&mut tx, repository.0).await?;
+        }
         tx.commit().await?;
         Ok(StoredUpload { replaced, comparison })
     }
@@ -55,6 +58,7 @@ impl Store {
         }
         let commits: Vec<String> = runs.iter().map(|run| run.commit.to_string()).collect();
         tasks::judge_uploads(&mut tx, repository.0, &commits).await?;
+        tasks::survey(&mut tx, repository.0).await?;
         tx.commit().await?;
         Ok(imported)
     }
@@ -108,7 +112,8 @@ async fn save(tx: &mut PgConnection, repository: RepositoryId, stored: &StoredRu
 
 async fn of_push(tx: &mut PgConnection, repository: RepositoryId, run: &StoredRun) -> Result<ComparisonId> {
     let id = sqlx::query_scalar!(
-        r#"with known as (select max(id) as id from comparisons where repository_id = $1 and head_sha = $2 and pull_request_id is null),
+        r#"with known as (select max(id) as id from comparisons where repository_id = $1 and head_sha = $2
+                          and pull_request_id is null and requested is null),
            added as (insert into comparisons (repository_id, head_sha, head_branch, base_branch, state, from_upload)
                      select $1, $2, $3, $3, 'queued', true from known where id is null returning id)
            select coalesce((select id from known), (select id from added)) as "id!""#,

@@ -145,6 +145,12 @@ impl Service {
         serde_json::from_str(&self.page(&format!("/api/v1/repos/{REPOSITORY}{path}")).await).unwrap()
     }
 
+    /// JSON to the API under the repository's path, as the administrator.
+    pub async fn post(&self, path: &str, body: Value) -> Response {
+        let request = self.request(Method::POST, &format!("/api/v1/repos/{REPOSITORY}{path}"));
+        request.bearer_auth(ADMIN_TOKEN).json(&body).send().await.unwrap()
+    }
+
     pub fn delivery(&self, event: &str, guid: &str, body: String) -> RequestBuilder {
         (self
             .request(Method::POST, "/webhooks/github")

@@ -1,4 +1,4 @@
-//! `photofinish demo`: the service, and one sample pull request that is really measured.
+//! `photofinish demo`: the service, and a sample pull request and a short history that are really measured.
 
 mod sample;
 
@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use anyhow::Context;
 use photofinish_client::Client;
-use photofinish_core::api::AddRepository;
+use photofinish_core::api::{AddRepository, Backfill};
 use photofinish_github::signature;
 use photofinish_server::Secret;
 use sample::Sample;
@@ -73,7 +73,13 @@ async fn open_pull_request(client: &Client, webhook_secret: &Secret, sample: &Sa
             Ok(view) if !view.state.is_active() => {
                 let outcome =
                     view.comparison.map(|comparison| comparison.headline).or(view.message).unwrap_or_default();
-                return print(&format!("Result: {outcome}\nThe service keeps running; Ctrl-C stops it."));
+                client.backfill(&repository.name, &Backfill::default()).await?;
+                return print(&format!(
+                    "Result: {outcome}\nThe history of {} is measured next, for {}/trends\n\
+                     The service keeps running; Ctrl-C stops it.",
+                    sample::BASE_BRANCH,
+                    added.url
+                ));
             }
             Err(error) if !error.is_temporary() => return Err(error.into()),
             _ => {}

@@ -1,4 +1,4 @@
-//! The demo's git repository: a file of cases for `photofinish-suite`, and a branch that edits it.
+//! The demo's git repository: a file of cases for `photofinish-suite`, its short history, and a branch that edits it.
 
 use std::fs;
 use std::path::Path;
@@ -10,6 +10,14 @@ pub const HEAD_BRANCH: &str = "tune-storage";
 pub const TITLE: &str = "Lower the archive's zstd level, and use smaller chunks";
 
 const CASES: &str = include_str!("cases.toml");
+/// The commits that led to [`CASES`]: a subject, the text that it replaces, and a tag.
+const HISTORY: [(&str, &str, &str, Option<&str>); 5] = [
+    ("Say what the cases are for", "# Cases.", "# How an array store keeps its data.", None),
+    ("Write logs at zstd level 1", "level = 7\n", "level = 1\n", Some("v0.1")),
+    ("Name the program that runs the cases", "The suite runs", "photofinish-suite runs", None),
+    ("Double the volume's depth", "shape = [64, 128, 128]", "shape = [128, 128, 128]", None),
+    ("Raise the archive's zstd level", "level = 12", "level = 15", Some("v0.2")),
+];
 /// The pull request's commits: a subject, and the text that it replaces.
 const EDITS: [(&str, &str, &str); 2] = [
     ("Write archives at zstd level 3", "level = 15", "level = 3"),
@@ -52,9 +60,15 @@ impl Sample {
 
         git(&["init", "--quiet", "--initial-branch", BASE_BRANCH])?;
         fs::write(path.join("photofinish.toml"), config(utf8(suite_program)?))?;
-        let base = commit("Benchmark the array store", CASES)?;
+        let mut cases = HISTORY.iter().fold(CASES.to_owned(), |cases, (_, old, new, _)| cases.replace(new, old));
+        let mut base = commit("Benchmark the array store", &cases)?;
+        for (subject, old, new, tag) in HISTORY {
+            cases = cases.replace(old, new);
+            base = commit(subject, &cases)?;
+            tag.map(|tag| git(&["tag", tag])).transpose()?;
+        }
         git(&["checkout", "--quiet", "-b", HEAD_BRANCH])?;
-        let (mut cases, mut head) = (CASES.to_owned(), base.clone());
+        let mut head = base.clone();
         for (subject, old, new) in EDITS {
             cases = cases.replace(old, new);
             head = commit(subject, &cases)?;

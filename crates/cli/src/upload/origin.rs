@@ -62,7 +62,9 @@ pub fn testbed() -> anyhow::Result<Label> {
 }
 
 pub fn find(flags: Flags) -> anyhow::Result<Origin> {
-    let work_tree = work_tree();
+    // Flags that say everything need no git.
+    let is_whole = flags.commit.as_ref().is_some_and(|commit| commit.parse::<Sha>().is_ok()) && flags.branch.is_some();
+    let work_tree = if is_whole && flags.pull.is_none() && flags.base.is_none() { None } else { work_tree() };
     let resolve = |flag: &str, revision: &str| match (revision.parse::<Sha>(), &work_tree) {
         (Ok(sha), _) => Ok(sha),
         (Err(_), Some(work_tree)) => Ok(work_tree.resolve(revision)?),

@@ -32,30 +32,42 @@ async fn start_browser() -> (Process, Client) {
     (driver, browser)
 }
 
-async fn evaluate(browser: &Client, expression: &str) -> Value {
+pub async fn evaluate(browser: &Client, expression: &str) -> Value {
     browser.execute(&format!("return {expression}"), Vec::new()).await.unwrap()
 }
 
 /// Waits until the page shows `part`, and returns all that it shows.
-async fn shown(browser: &Client, part: &str) -> String {
+pub async fn shown(browser: &Client, part: &str) -> String {
     let visible =
         async || browser.execute("return document.body.innerText", Vec::new()).await.ok()?.as_str().map(str::to_owned);
     eventually(part, async || visible().await.filter(|text| text.contains(part))).await
 }
 
 /// In the page itself, since a live page replaces its elements.
-async fn click(browser: &Client, selector: &str) {
+pub async fn click(browser: &Client, selector: &str) {
     evaluate(browser, &format!("document.querySelector({selector:?}).click()")).await;
 }
 
-#[tokio::test]
-async fn a_maintainer_signs_in_watches_the_job_and_reads_the_verdict() {
+pub async fn in_browser<F: Future<Output = ()> + 'static>(visit: impl FnOnce(Client) -> F) {
     let (_driver, browser) = start_browser().await;
     // In a task, so that Chromium is closed even if the test fails.
     let tasks = tokio::task::LocalSet::new();
     let outcome = tasks.run_until(tasks.spawn_local(visit(browser.clone()))).await;
     browser.close().await.unwrap();
     outcome.unwrap();
+}
+
+pub async fn assert_fits_a_phone(browser: &Client) {
+    for width in [400, 1280] {
+        browser.set_window_size(width, 900).await.unwrap();
+        let overflows = "[...document.querySelectorAll('main *')].some((element) => element.getBoundingClientRect().right > innerWidth)";
+        assert_eq!(evaluate(browser, overflows).await, false, "at {width} px");
+    }
+}
+
+#[tokio::test]
+async fn a_maintainer_signs_in_watches_the_job_and_reads_the_verdict() {
+    in_browser(visit).await;
 }
 
 async fn visit(browser: Client) {
@@ -109,11 +121,7 @@ async fn visit(browser: Client) {
 
     click(&browser, "#untouched summary").await;
     shown(&browser, "quiet one").await;
-    for width in [1280, 400] {
-        browser.set_window_size(width, 900).await.unwrap();
-        let overflows = "[...document.querySelectorAll('main *')].some((element) => element.getBoundingClientRect().right > innerWidth)";
-        assert_eq!(evaluate(&browser, overflows).await, false, "at {width} px");
-    }
+    assert_fits_a_phone(&browser).await;
 
     click(&browser, ".chip[href*=improvement]").await;
     let statuses = "return [...document.querySelectorAll('tr[data-status]')].map((row) => row.dataset.status)";

@@ -141,4 +141,8 @@ async fn the_demo_measures_an_improvement_and_a_regression() {
     };
     assert!(speedup("archive/encode") > 2.0 && speedup("volume/read-all") < 0.7, "{view:#}");
     assert_eq!((&view["state"], &view["comparison"]["counts"]["failed"]), (&json!("done"), &json!(0)));
+    let request = service.request(reqwest::Method::POST, "/api/v1/repos/demo/array-store/backfill");
+    let request = request.bearer_auth(photofinish_testkit::ADMIN_TOKEN).json(&json!({"dry_run": true}));
+    let history: Value = request.send().await.unwrap().json().await.unwrap();
+    assert_eq!((&history["known"], &history["commits"]), (&json!(5), &json!([])));
 }

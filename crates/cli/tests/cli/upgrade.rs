@@ -1,7 +1,7 @@
 //! What an earlier release stored opens whole.
 
 use photofinish_store::PrivateCluster;
-use photofinish_testkit::{ADMIN_TOKEN, Process};
+use photofinish_testkit::{ADMIN_TOKEN, Process, eventually};
 use serde_json::{Value, json};
 use sqlx::ConnectOptions;
 use sqlx::migrate::Migrator;
@@ -36,6 +36,10 @@ async fn a_database_from_before_steady_times_keeps_its_verdicts_and_samples() {
     );
     let samples = get("jobs/1/samples").await;
     assert_eq!(samples["head"]["benchmarks"][0]["metrics"][0]["samples"], json!({"0": [50.0, 51.0], "1": [49.0]}));
+    let run = get("runs/1").await;
+    assert_eq!((&run["side"], &run["benchmarks"][0]["metrics"][0]["value"]), (&json!("head"), &json!(50.0)));
+    let trend = async || get("trends").await["benchmarks"][0]["recent"][0]["value"].as_f64();
+    assert_eq!(eventually("its trend", trend).await, 50.0);
     let lease =
         http.post(format!("{}/api/v1/jobs/lease", url.trim())).bearer_auth(ADMIN_TOKEN).json(&json!({"runner": "r"}));
     let lease: Value = lease.send().await.unwrap().json().await.unwrap();

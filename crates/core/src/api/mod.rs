@@ -1,9 +1,17 @@
 //! The bodies of the JSON API. Readers ignore fields that they do not know.
 
+mod runs;
+mod trends;
 mod uploads;
 
 use chrono::{DateTime, Utc};
+pub use runs::{Backfill, Backfilled, MAX_BACKFILL, Measure, Queued, QueuedJob, RunList, RunSummary, RunView, Trigger};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+pub use trends::{
+    BenchmarkHistory, Decide, Decision, Drift, Figure, Line, Point, RecentValue, Series, SetStanding, Standing, Step,
+    StepList, Tag, Trend, Trends,
+};
 pub use uploads::{
     DEFAULT_NAME, Imported, MAX_UPLOAD_BYTES, NewToken, Runs, Upload, UploadToken, UploadTokenList, Uploaded,
     UploadedPullRequest,
@@ -21,12 +29,12 @@ pub const LEASE_SECONDS: u32 = 30;
 /// How much of one attempt's log is kept.
 pub const MAX_LOG_BYTES: usize = 4 << 20;
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct ErrorBody {
     pub error: String,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct AddRepository {
     pub name: RepoName,
     pub clone_url: String,
@@ -36,7 +44,7 @@ pub struct AddRepository {
     pub config: Option<String>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct AddedRepository {
     /// False if it was there, and its settings have been replaced.
     pub created: bool,
@@ -46,12 +54,12 @@ pub struct AddedRepository {
     pub warning: Option<String>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct RepositoryList {
     pub repositories: Vec<RepositorySummary>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct RepositorySummary {
     pub name: RepoName,
     pub public: bool,
@@ -60,7 +68,7 @@ pub struct RepositorySummary {
 }
 
 /// A repository's pull requests, and the measured commits of its default branch. Newest first.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct RepositoryOverview {
     pub name: RepoName,
     pub public: bool,
@@ -71,7 +79,7 @@ pub struct RepositoryOverview {
 }
 
 /// One line of a list: a pull request's newest head, or a push.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct ComparisonSummary {
     pub id: i64,
     /// The pull request's number.
@@ -87,7 +95,7 @@ pub struct ComparisonSummary {
     pub created_at: DateTime<Utc>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum State {
     Queued,
@@ -117,7 +125,7 @@ impl State {
 }
 
 /// All that a comparison page shows.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct ComparisonView {
     /// 0 for two commits that are compared on request, and not stored.
     pub id: i64,
@@ -136,7 +144,14 @@ pub struct ComparisonView {
     pub commits: Vec<MeasuredCommit>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+impl ComparisonView {
+    /// The comparison, or as much of it as there is.
+    pub fn results(&self) -> Option<&Comparison> {
+        self.comparison.as_ref().or(self.partial.as_ref())
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct PullRequest {
     pub number: i32,
     pub title: String,
@@ -144,7 +159,7 @@ pub struct PullRequest {
     pub closed: bool,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct MeasuredCommit {
     #[serde(flatten)]
     pub commit: Commit,
@@ -153,7 +168,7 @@ pub struct MeasuredCommit {
     pub display: Option<String>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Job {
     pub id: i64,
     pub suite: String,
@@ -173,7 +188,7 @@ pub struct Job {
     pub log: String,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct LeaseRequest {
     pub runner: Label,
     #[serde(default)]
@@ -183,7 +198,7 @@ pub struct LeaseRequest {
     pub other_labels: Vec<Label>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Lease {
     pub job: i64,
     /// Fences out a runner whose lease has passed to another.
@@ -196,7 +211,7 @@ pub struct Lease {
     pub suite: SuitePlan,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Heartbeat {
     pub attempt: i32,
     pub progress: Option<Progress>,
@@ -206,14 +221,14 @@ pub struct Heartbeat {
 }
 
 /// Rows that have been decided. `offset` counts those before them.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct RowChunk {
     pub offset: u32,
     pub rows: Vec<Row>,
 }
 
 /// What an idle runner has found on the built-in workload.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct RunnerCalibration {
     pub runner: Label,
     pub testbed: String,
@@ -222,26 +237,26 @@ pub struct RunnerCalibration {
     pub measured_at: DateTime<Utc>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct CalibrationList {
     /// The newest of each runner.
     pub calibrations: Vec<RunnerCalibration>,
 }
 
 /// `offset` counts the bytes before this chunk, so that sending it twice does no harm.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct LogChunk {
     pub offset: u32,
     pub text: String,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Report {
     pub attempt: i32,
     pub result: JobResult,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum JobResult {
     Measured(Box<Measurement>),

@@ -1,6 +1,7 @@
 //! The bodies for results that were measured elsewhere.
 
 use chrono::{DateTime, Utc};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::archive::StoredRun;
@@ -12,7 +13,7 @@ use crate::results::Results;
 pub const DEFAULT_NAME: &str = "default";
 pub const MAX_UPLOAD_BYTES: usize = 256 << 20;
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Upload {
     pub commit: Sha,
     pub branch: Option<String>,
@@ -24,7 +25,7 @@ pub struct Upload {
     pub results: Results,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct UploadedPullRequest {
     pub number: i32,
     pub title: Option<String>,
@@ -36,7 +37,7 @@ pub struct UploadedPullRequest {
     pub pushed_at: Option<DateTime<Utc>>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Uploaded {
     /// An earlier upload had the same key.
     pub replaced: bool,
@@ -44,7 +45,7 @@ pub struct Uploaded {
     pub url: String,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Runs {
     pub runs: Vec<StoredRun>,
     /// In an export, set while more may follow; pass it as `?after=`.
@@ -52,19 +53,19 @@ pub struct Runs {
     pub next: Option<i64>,
 }
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct Imported {
     pub added: usize,
     /// They were there already, and are not doubled.
     pub known: usize,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct NewToken {
     pub name: Label,
 }
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize, JsonSchema)]
 pub struct UploadToken {
     pub id: i64,
     pub name: String,
@@ -75,7 +76,7 @@ pub struct UploadToken {
     pub token: Option<String>,
 }
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize, JsonSchema)]
 pub struct UploadTokenList {
     pub tokens: Vec<UploadToken>,
 }

@@ -70,7 +70,7 @@ pub struct Suite {
 }
 
 /// What a key of a pytest benchmark's `extra_info` holds.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum ExtraInfo {
     /// The bytes that one call processes.

@@ -139,7 +139,7 @@ fn why_undecided(plan: &SuitePlan, rows: &[Row]) -> Option<String> {
     }
 }
 
-fn package_differences(base: &Run, head: &Run) -> Vec<PackageDifference> {
+pub fn package_differences(base: &Run, head: &Run) -> Vec<PackageDifference> {
     if base.problem.is_some() || head.problem.is_some() {
         return Vec::new();
     }

@@ -161,10 +161,7 @@ fn suite_details(suite: &SuiteSummary) -> Vec<(String, &str)> {
         details.push((format!("Suite {name}: base is broken: {message}"), log.as_str()));
     }
     if !suite.package_differences.is_empty() {
-        let version = |version: &Option<String>| version.clone().unwrap_or_else(|| "none".to_owned());
-        let packages: Vec<String> = (suite.package_differences.iter())
-            .map(|package| format!("{} {} → {}", package.name, version(&package.base), version(&package.head)))
-            .collect();
+        let packages: Vec<String> = suite.package_differences.iter().map(ToString::to_string).collect();
         details.push((format!("Suite {name}: packages differ: {}", packages.join(", ")), ""));
     }
     details

@@ -1,6 +1,8 @@
 #![allow(clippy::unwrap_used, clippy::panic, reason = "a test fails by panicking")]
 
+mod changes;
 mod config;
 mod display;
 mod gate;
+mod trend;
 mod verdict;

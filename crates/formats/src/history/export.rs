@@ -7,6 +7,7 @@ use std::path::Path;
 use encoding_rs::Encoding;
 use photofinish_core::archive::StoredRun;
 use photofinish_core::measurement::{Metric, Outcome};
+use photofinish_core::text::csv_cell;
 use serde::{Deserialize, Serialize};
 
 use super::History;
@@ -133,10 +134,10 @@ impl<W: Write> CsvWriter<W> {
         let place = [
             run.commit.to_string(),
             run.measured_at.to_rfc3339_opts(chrono::SecondsFormat::Secs, true),
-            as_text(run.branch.as_deref().unwrap_or_default()),
+            csv_cell(run.branch.as_deref().unwrap_or_default()),
             run.pull_request.map(|number| number.to_string()).unwrap_or_default(),
-            as_text(&run.suite),
-            as_text(&run.testbed.to_string()),
+            csv_cell(&run.suite),
+            csv_cell(&run.testbed.to_string()),
         ];
         for benchmark in &run.run.benchmarks {
             let status = match benchmark.outcome {
@@ -144,7 +145,7 @@ impl<W: Write> CsvWriter<W> {
                 Outcome::Skipped { .. } => "skipped",
                 Outcome::Failed(_) => "failed",
             };
-            let named = [as_text(&benchmark.name), status.to_owned()];
+            let named = [csv_cell(&benchmark.name), status.to_owned()];
             for figures in
                 benchmark.metrics.iter().map(cells).chain(benchmark.metrics.is_empty().then(Default::default))
             {
@@ -161,17 +162,12 @@ impl<W: Write> CsvWriter<W> {
 
 fn cells(metric: &Metric) -> [String; 5] {
     [
-        as_text(&metric.name),
-        as_text(&metric.unit),
+        csv_cell(&metric.name),
+        csv_cell(&metric.unit),
         metric.better.name().to_owned(),
         metric.value().map(|value| value.to_string()).unwrap_or_default(),
         metric.samples.values().map(Vec::len).sum::<usize>().to_string(),
     ]
-}
-
-/// A spreadsheet would run it as a formula.
-fn as_text(text: &str) -> String {
-    if text.trim_start().starts_with(['=', '+', '-', '@']) { format!("'{text}") } else { text.to_owned() }
 }
 
 /// Keeps the kind, by which a reader that has gone is known.

@@ -1,7 +1,9 @@
 //! Work that no request waits for. Any number of servers may do it at once.
 
+mod analyst;
 mod planner;
 mod publisher;
+mod surveyor;
 mod upload_judge;
 
 use std::time::Duration;
@@ -32,6 +34,7 @@ pub(crate) async fn run(app: &App, stop: &CancellationToken) {
         work_on(TaskKind::Plan, app, stop),
         work_on(TaskKind::Judge, app, stop),
         work_on(TaskKind::Publish, app, stop),
+        work_on(TaskKind::Survey, app, stop),
         stop.run_until_cancelled(recover_jobs(app)),
     );
 }
@@ -59,6 +62,7 @@ async fn perform(kind: TaskKind, task: &Task, app: &App, stop: &CancellationToke
         match kind {
             TaskKind::Plan => planner::plan(app, task).await,
             TaskKind::Judge => upload_judge::judge(app, task).await,
+            TaskKind::Survey => surveyor::survey(app, task).await,
             TaskKind::Publish => publisher::publish(app, task).await,
         }
     };

@@ -31,7 +31,7 @@ enum Obstacle {
 }
 
 pub(super) async fn plan(app: &App, task: &Task) -> Result<Next, StoreError> {
-    let unplanned = app.store.subject(task.comparison).await?;
+    let unplanned = app.store.subject(task.comparison()).await?;
     if !unplanned.is_unplanned {
         return Ok(Next::Done);
     }
@@ -46,7 +46,7 @@ pub(super) async fn plan(app: &App, task: &Task) -> Result<Next, StoreError> {
             not_measured(error.to_string())
         }
     };
-    app.store.save_plan(task.comparison, &outcome).await?;
+    app.store.save_plan(task.comparison(), &outcome).await?;
     Ok(Next::Done)
 }
 
@@ -58,7 +58,7 @@ async fn consult_git(app: &App, unplanned: Arc<Subject>) -> Result<PlanOutcome, 
         let mirror = Mirror::open(&root, &subject.clone_url.parse()?, &cancel)?;
         mirror.update()?;
         mirror.ensure(&subject.head, subject.pull_request)?;
-        let limit = if subject.pull_request.is_some() { 0 } else { MOST_ANCESTORS_SEARCHED };
+        let limit = if subject.pull_request.is_some() || subject.is_requested { 0 } else { MOST_ANCESTORS_SEARCHED };
         let ancestors = mirror.ancestors(&subject.head, limit)?;
         Ok::<_, GitError>((mirror, ancestors))
     })
@@ -67,14 +67,22 @@ async fn consult_git(app: &App, unplanned: Arc<Subject>) -> Result<PlanOutcome, 
     let ancestor = (app.store.last_measured(unplanned.repository, &ancestors).await?)
         .or_else(|| unplanned.previous.clone().filter(|before| ancestors.contains(before)))
         .or_else(|| ancestors.first().cloned());
+    let delivered_branch = app.store.git_source(unplanned.repository).await?.delivered_branch;
     let outcome = tokio::task::spawn_blocking(move || {
+        if let Some(base) = unplanned.base_hint.clone().filter(|_| unplanned.is_requested) {
+            mirror.ensure(&base, None)?;
+            // A commit from before the config is measured by today's.
+            let tip = mirror.default_branch(delivered_branch.as_deref())?;
+            let of_today = tip.map(|(_, tip)| mirror.config_at(&tip)).transpose()?.flatten();
+            return read_configs(&mirror, &unplanned, base, fallback_config(&unplanned).or(of_today));
+        }
         let base = match unplanned.pull_request {
             Some(_) => merge_base(&mirror, &unplanned)?,
             // A first commit starts the history by being measured against itself.
             None => ancestor.or_else(|| Some(unplanned.head.clone())),
         };
         match base {
-            Some(base) => read_configs(&mirror, &unplanned, base),
+            Some(base) => read_configs(&mirror, &unplanned, base, fallback_config(&unplanned)),
             None => Ok(not_measured(format!(
                 "no merge base: the base branch {} is missing, or shares no history with the head",
                 unplanned.base_branch.as_deref().unwrap_or_default()
@@ -102,8 +110,13 @@ pub(super) fn fallback_config(subject: &Subject) -> SideConfig {
     subject.fallback_config.as_ref().map(|text| Config::parse("the repository's stored config", text.as_bytes()))
 }
 
-fn read_configs(mirror: &Mirror, unplanned: &Subject, base: Sha) -> Result<PlanOutcome, GitError> {
-    let fallback = || fallback_config(unplanned);
+fn read_configs(
+    mirror: &Mirror,
+    unplanned: &Subject,
+    base: Sha,
+    fallback: SideConfig,
+) -> Result<PlanOutcome, GitError> {
+    let fallback = || fallback.clone();
     let plan =
         Plan::new(mirror.config_at(&base)?.or_else(fallback), mirror.config_at(&unplanned.head)?.or_else(fallback));
     Ok(match plan {

@@ -16,7 +16,7 @@ const MOST_ATTEMPTS: i32 = 2000;
 
 pub(super) async fn publish(app: &App, task: &Task) -> Result<Next, StoreError> {
     let Some(github) = &app.settings.github else { return Ok(Next::Done) };
-    let publications = app.store.publications(task.comparison).await?;
+    let publications = app.store.publications(task.comparison()).await?;
     // A status belongs to a commit, and two pull requests can share one. The worse verdict stands.
     let chosen = (publications.iter().filter_map(|publication| Some((publication, status(app, publication)?))))
         .max_by_key(|(publication, status)| {

@@ -7,12 +7,12 @@ use photofinish_core::comparison::SuiteVerdict;
 use photofinish_core::config::Config;
 use photofinish_core::ids::{Commit, Sha};
 use photofinish_core::{judge, text};
-use photofinish_git::{Cancel, GitError, Mirror};
+use photofinish_git::{GitError, Mirror};
 use photofinish_store::{JudgedUploads, Source, StoreError, Stream, Subject, Task};
 
 use super::planner::{self, MOST_ANCESTORS_SEARCHED, MOST_COMMITS_LISTED};
 use super::{Next, back_off};
-use crate::{App, unpaired};
+use crate::{App, git, unpaired};
 
 /// After these, the uploads are judged without git.
 const MOST_ATTEMPTS: i32 = 3;
@@ -33,20 +33,17 @@ struct Lineage {
 }
 
 pub(super) async fn judge(app: &App, task: &Task) -> Result<Next, StoreError> {
-    let subject = Arc::new(app.store.subject(task.comparison).await?);
+    let subject = Arc::new(app.store.subject(task.comparison()).await?);
     let last_upload = app.store.last_upload(subject.repository).await?;
     let source = subject.pull_request.map_or(Source::Branches, Source::PullRequest);
     let streams = app.store.uploaded_streams(subject.repository, &subject.head, source).await?;
     if streams.is_empty() {
         return Ok(Next::Done);
     }
-    let cancel = Cancel::default();
-    let _stop_git = cancel.raise_on_drop();
-    let (root, asked) = (app.settings.mirrors.clone(), Arc::clone(&subject));
-    let traced =
-        tokio::task::spawn_blocking(move || trace(&Mirror::open(&root, &asked.clone_url.parse()?, &cancel)?, &asked));
+    let asked = Arc::clone(&subject);
+    let traced = git::consult(app, &subject.clone_url, move |mirror| trace(mirror, &asked));
     let mut trouble = None;
-    let lineage = match traced.await.unwrap_or(Err(GitError::Cancelled)) {
+    let lineage = match traced.await {
         Ok(lineage) => lineage,
         Err(error) if task.attempts < MOST_ATTEMPTS && !matches!(error, GitError::MissingCommit { .. }) => {
             return Ok(Next::Retry { delay: back_off(task, Duration::from_secs(4)), error: error.to_string() });
@@ -97,7 +94,7 @@ pub(super) async fn judge(app: &App, task: &Task) -> Result<Next, StoreError> {
     if subject.pull_request.is_some() {
         judged.suites.extend(missing_suites(app, &subject, &lineage, &streams, &judged.base).await?);
     }
-    app.store.save_upload_verdicts(subject.repository, task.comparison, &judged).await?;
+    app.store.save_upload_verdicts(subject.repository, task.comparison(), &judged).await?;
     Ok(trouble.map_or(Next::Done, |error| Next::Retry { delay: back_off(task, Duration::from_secs(600)), error }))
 }
 

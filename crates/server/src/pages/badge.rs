@@ -27,6 +27,9 @@ impl Badge {
         Self { tone, sign, text }
     }
 
+    /// For a metric that has no verdict of its own.
+    pub const NOT_JUDGED: Self = Self { tone: "plain", sign: "", text: "Not judged" };
+
     pub fn of_status(status: &Status) -> Self {
         let (tone, sign, text) = match status {
             Status::Regression => ("bad", "▼", "Regression"),

@@ -1,5 +1,7 @@
 //! The comparison page.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use askama::Template;
 use photofinish_core::api::{self, ComparisonView, Job, State};
 use photofinish_core::comparison::{Comparison, OtherMetric, Row, SuiteSummary};
@@ -8,29 +10,43 @@ use photofinish_core::measurement::{Method, PEAK_MEMORY, TIME};
 use photofinish_core::verdict::{Statistic, Status};
 use photofinish_core::{display, text};
 
+use super::addresses::{address, benchmark_address};
+use super::chart::Chart;
 use super::interval_bar::Scale;
-use super::{Badge, Frame, age};
+use super::pictures::{self, Case};
+use super::row_choice::{Shown, figure_of};
+use super::trends::sparkline;
+use super::{Badge, Frame, ROWS_A_PAGE, RowChoice, RowDetail, age, split_name};
 
 #[derive(Template)]
 #[template(path = "comparison.html")]
-pub(crate) struct ComparisonPage {
+pub(crate) struct ComparisonPage<'a> {
     frame: Frame,
     repository: RepoName,
-    view: ComparisonView,
-    only: Option<Status>,
+    view: &'a ComparisonView,
+    choice: &'a RowChoice,
+    /// Those of all pages.
+    chosen: Vec<Shown<'a>>,
+    /// Of the first of them.
+    detail: Option<RowDetail>,
     scale: Option<Scale>,
 }
 
-impl ComparisonPage {
-    pub fn new(frame: Frame, repository: RepoName, view: ComparisonView, only: Option<Status>) -> Self {
-        let mut page = Self { frame, repository, view, only, scale: None };
-        page.scale = page.results().map(|results| Scale::new(results.threshold, &results.benchmarks));
-        page
+impl<'a> ComparisonPage<'a> {
+    pub fn new(
+        frame: Frame,
+        repository: RepoName,
+        view: &'a ComparisonView,
+        choice: &'a RowChoice,
+        detail: Option<RowDetail>,
+    ) -> Self {
+        let chosen = view.results().map(|results| choice.select(results)).unwrap_or_default();
+        let scale = view.results().map(|results| Scale::new(results.threshold, &results.benchmarks));
+        Self { frame, repository, view, choice, chosen, detail, scale }
     }
 
-    /// The comparison, or as much of it as there is.
     fn results(&self) -> Option<&Comparison> {
-        self.view.comparison.as_ref().or(self.view.partial.as_ref())
+        self.view.results()
     }
 
     fn title(&self) -> String {
@@ -72,17 +88,50 @@ impl ComparisonPage {
         }
     }
 
-    /// The rows in view, and those that are folded away.
-    fn rows(&self) -> (Vec<&Row>, Vec<&Row>) {
-        let all = self.results().map_or(&[][..], |results| &results.benchmarks);
-        match self.only {
-            Some(status) => (all.iter().filter(|row| row.status == status).collect(), Vec::new()),
-            None => all.iter().partition(|row| row.status != Status::Untouched),
-        }
+    fn has_more(&self) -> bool {
+        self.frame.page() < self.chosen.len().div_ceil(ROWS_A_PAGE)
     }
 
-    fn is_chosen(&self, status: &Status) -> bool {
-        self.only == Some(*status)
+    /// This page's rows in view, and those that are folded away.
+    fn rows(&self) -> (Vec<&Shown<'a>>, Vec<&Shown<'a>>) {
+        let rows = self.chosen.chunks(ROWS_A_PAGE).nth(self.frame.page() - 1).unwrap_or_default();
+        let folds = self.choice.folds() && self.frame.page() == 1;
+        rows.iter().partition(|shown| !folds || shown.row.status != Status::Untouched)
+    }
+
+    /// Of the rows that the other choices leave, and then their total.
+    fn counts(&self) -> (BTreeMap<Status, usize>, usize) {
+        let rows = self.results().map(|results| self.choice.of_any_status(results)).unwrap_or_default();
+        let mut counts = BTreeMap::new();
+        rows.iter().filter(|shown| shown.is_judged).for_each(|shown| *counts.entry(shown.row.status).or_default() += 1);
+        (counts, rows.len())
+    }
+
+    fn untouched(&self) -> usize {
+        self.chosen.iter().filter(|shown| shown.row.status == Status::Untouched).count()
+    }
+
+    fn suite_names(&self) -> BTreeSet<&str> {
+        self.suites().iter().map(|suite| &*suite.name).collect()
+    }
+
+    fn metrics(&self) -> BTreeSet<&str> {
+        let rows = self.results().into_iter().flat_map(|results| &results.benchmarks);
+        rows.flat_map(|row| row.other_metrics.iter().map(|other| &*other.name).chain([&*row.metric])).collect()
+    }
+
+    fn is_unpaired(&self) -> bool {
+        let mut rows = self.results().into_iter().flat_map(|results| &results.benchmarks);
+        rows.any(|row| row.speedup.is_some() && !matches!(row.method, Method::Lockstep | Method::Rounds))
+    }
+
+    fn detail_address(&self, row: &Row) -> String {
+        let fields = [("open", &row.name), ("suite", &row.suite), ("testbed", &row.testbed), ("metric", &row.metric)];
+        address(&self.frame.path, &fields)
+    }
+
+    fn pictures(&self) -> Vec<Chart> {
+        pictures::draw(&self.chosen.iter().filter_map(|shown| Case::of_row(&shown.row)).collect::<Vec<_>>())
     }
 
     fn bar(&self, row: &Row) -> Option<String> {
@@ -105,19 +154,13 @@ impl ComparisonPage {
         self.view.jobs.len() > 1 || self.suites().iter().any(|suite| suite.name != self.suites()[0].name)
     }
 
-    /// A pytest name starts with its file, which goes on the line below.
-    fn short_name(row: &Row) -> &str {
-        let after_file = row.file.as_ref().and_then(|file| row.name.strip_prefix(file.as_str())?.strip_prefix("::"));
-        after_file.unwrap_or(&row.name)
-    }
-
     /// The quiet line under a name.
     fn context(&self, row: &Row) -> String {
         let suite = self.has_several_suites().then(|| row.suite.clone());
         suite
             .into_iter()
             .chain((self.testbeds().len() > 1).then(|| row.testbed.clone()))
-            .chain(row.file.clone())
+            .chain(row.file.as_deref().or(split_name(&row.name).0).map(str::to_owned))
             .chain(row.other_metrics.iter().filter_map(other_metric))
             .collect::<Vec<_>>()
             .join(" · ")
@@ -149,5 +192,5 @@ impl ComparisonPage {
 
 fn other_metric(metric: &OtherMetric) -> Option<String> {
     let name = if metric.name == PEAK_MEMORY { "peak memory" } else { &metric.name };
-    Some(format!("{name} {}", metric.values()?))
+    Some(format!("{name} {}", metric.values()?).replace(' ', "\u{a0}"))
 }

@@ -1,59 +1,41 @@
 //! The HTML pages. Each shows the same value that its JSON twin returns.
 
+mod addresses;
+mod axis;
 mod badge;
+mod chart;
 mod comparison;
+mod frame;
+mod history_chart;
 mod interval_bar;
+mod pictures;
+mod row_choice;
+mod row_detail;
+mod runs;
+mod trends;
 
+pub(crate) use addresses::{address, local_path, range_address};
 use askama::Template;
-use axum::Json;
 use axum::extract::{FromRequestParts, Request, State};
-use axum::http::request::Parts;
 use axum::middleware::Next;
 use axum::response::{Html, IntoResponse, Response};
 use badge::Badge;
 use chrono::{DateTime, Utc};
 pub(crate) use comparison::ComparisonPage;
+pub(crate) use frame::{Format, Frame, fields};
 use photofinish_core::api::{ComparisonSummary, RepositoryList, RepositoryOverview};
+use photofinish_core::ids::RepoName;
 use photofinish_core::text;
-use serde::Serialize;
+pub(crate) use row_choice::{Download, RowChoice};
+pub(crate) use row_detail::RowDetail;
+pub(crate) use runs::{ChoosePage, RunPage, RunsPage};
+pub(crate) use trends::{BenchmarkPage, StepsPage, TrendsPage};
 
 use crate::App;
-use crate::access::Viewer;
+use crate::access::NO_REPOSITORY;
 use crate::error::{Error, Result};
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Format {
-    Html,
-    Json,
-}
-
-/// What surrounds every page.
-pub(crate) struct Frame {
-    format: Format,
-    is_signed_in: bool,
-    path: String,
-}
-
-impl FromRequestParts<App> for Frame {
-    type Rejection = Error;
-
-    async fn from_request_parts(parts: &mut Parts, app: &App) -> Result<Self> {
-        Ok(Self {
-            format: parts.extensions.get().copied().unwrap_or(Format::Html),
-            is_signed_in: Viewer::from_request_parts(parts, app).await? == Viewer::Administrator,
-            path: parts.uri.path().to_owned(),
-        })
-    }
-}
-
-impl Frame {
-    pub fn respond<T: Serialize, P: Template>(self, value: T, page: impl FnOnce(Self, T) -> P) -> Result<Response> {
-        match self.format {
-            Format::Json => Ok(Json(value).into_response()),
-            Format::Html => render(&page(self, value)),
-        }
-    }
-}
+const ROWS_A_PAGE: usize = 500;
 
 pub(crate) fn render(page: &impl Template) -> Result<Response> {
     Ok(Html(page.render().map_err(Error::internal)?).into_response())
@@ -62,7 +44,7 @@ pub(crate) fn render(page: &impl Template) -> Result<Response> {
 /// Middleware that turns an [`Error`] into a page.
 pub(crate) async fn errors(State(app): State<App>, request: Request, next: Next) -> Response {
     let (mut parts, body) = request.into_parts();
-    let anonymous = Frame { format: Format::Html, is_signed_in: false, path: parts.uri.path().to_owned() };
+    let anonymous = Frame::anonymous(&parts);
     let frame = Frame::from_request_parts(&mut parts, &app).await.unwrap_or(anonymous);
     let response = next.run(Request::from_parts(parts, body)).await;
     match response.extensions().get::<Error>().cloned() {
@@ -76,6 +58,14 @@ pub(crate) async fn errors(State(app): State<App>, request: Request, next: Next)
 struct ErrorPage {
     frame: Frame,
     error: Error,
+}
+
+impl ErrorPage {
+    /// The repository in the path, where something under it is missing. It may not exist itself.
+    fn repository(&self) -> Option<RepoName> {
+        let ["", "repos", owner, name, _, ..] = self.frame.path.split('/').collect::<Vec<_>>()[..] else { return None };
+        format!("{owner}/{name}").parse().ok().filter(|_| !self.error.message.starts_with(NO_REPOSITORY))
+    }
 }
 
 #[derive(Template)]
@@ -112,6 +102,13 @@ impl RepositoryPage {
             None => format!("/repos/{}/comparisons/{}", self.overview.name, entry.id),
         }
     }
+}
+
+/// A pytest name starts with its file, which goes on the line below.
+fn split_name(name: &str) -> (Option<&str>, &str) {
+    name.split_once("::")
+        .filter(|(file, _)| file.ends_with(".py"))
+        .map_or((None, name), |(file, rest)| (Some(file), rest))
 }
 
 /// `5 minutes ago`.

@@ -10,6 +10,7 @@ pub(super) async fn serve(Path(file): Path<String>) -> Result<impl IntoResponse>
     let (kind, content) = match file.as_str() {
         "style.css" => ("text/css; charset=utf-8", include_str!("../../../../static/style.css")),
         "live.js" => ("text/javascript; charset=utf-8", include_str!("../../../../static/live.js")),
+        "page.js" => ("text/javascript; charset=utf-8", include_str!("../../../../static/page.js")),
         "logo.svg" => ("image/svg+xml", include_str!("../../../../static/logo.svg")),
         _ => return Err(Error::not_found("There is no such file.")),
     };

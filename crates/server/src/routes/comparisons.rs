@@ -2,27 +2,25 @@
 
 use axum::Json;
 use axum::extract::State;
-use axum::response::Response;
-use photofinish_core::api::{self, ComparisonView};
-use photofinish_core::comparison::{Comparison, Revision};
-use photofinish_core::measurement::Measurement;
-use photofinish_core::policy::Policy;
-use photofinish_core::verdict::Status;
-use photofinish_store::{ComparisonId, JobId, Repository, Source};
+use axum::http::{StatusCode, header};
+use axum::response::{IntoResponse, Redirect, Response};
+use photofinish_core::api::ComparisonView;
+use photofinish_core::comparison::Row;
+use photofinish_core::measurement::{Measurement, Side};
+use photofinish_core::report;
+use photofinish_store::{ComparisonId, JobId, Repository, TrendFilter};
 use serde::Deserialize;
 
-use super::{Path, Query};
+use super::{Last, Path, Query};
 use crate::access::Visible;
 use crate::error::{Error, Result};
-use crate::pages::{ComparisonPage, Frame};
-use crate::{App, unpaired};
-
-/// The last part of the path; [`Visible`] reads the owner and the name.
-type Last<T> = Path<(String, String, T)>;
+use crate::pages::{self, ChoosePage, ComparisonPage, Download, Frame, RowChoice, RowDetail};
+use crate::{App, picks};
 
 #[derive(Deserialize)]
-pub(super) struct RowFilter {
-    status: Option<Status>,
+pub(super) struct Sides {
+    base: Option<String>,
+    head: Option<String>,
 }
 
 pub(super) async fn of_pull_request(
@@ -30,11 +28,11 @@ pub(super) async fn of_pull_request(
     frame: Frame,
     Visible(repository): Visible,
     Path((_, _, number)): Last<i32>,
-    Query(filter): Query<RowFilter>,
+    Query(choice): Query<RowChoice>,
 ) -> Result<Response> {
     let id = app.store.newest_comparison(repository.id, number).await?;
     let view = load(&app, &repository, id, || format!("No delivery has arrived for pull request {number}.")).await?;
-    frame.respond(view, |frame, view| ComparisonPage::new(frame, repository.name, view, filter.status))
+    show(&app, frame, repository, view, choice).await
 }
 
 pub(super) async fn by_id(
@@ -42,10 +40,10 @@ pub(super) async fn by_id(
     frame: Frame,
     Visible(repository): Visible,
     Path((_, _, id)): Last<i64>,
-    Query(filter): Query<RowFilter>,
+    Query(choice): Query<RowChoice>,
 ) -> Result<Response> {
     let view = load(&app, &repository, Some(ComparisonId(id)), || format!("There is no comparison {id}.")).await?;
-    frame.respond(view, |frame, view| ComparisonPage::new(frame, repository.name, view, filter.status))
+    show(&app, frame, repository, view, choice).await
 }
 
 pub(super) async fn between(
@@ -53,63 +51,99 @@ pub(super) async fn between(
     frame: Frame,
     Visible(repository): Visible,
     Path((_, _, range)): Last<String>,
-    Query(filter): Query<RowFilter>,
+    Query(choice): Query<RowChoice>,
 ) -> Result<Response> {
-    let range = range.to_ascii_lowercase();
-    let is_commit = |text: &str| (7..=64).contains(&text.len()) && text.bytes().all(|digit| digit.is_ascii_hexdigit());
-    let Some((base, head)) = range.split_once("...").filter(|(base, head)| is_commit(base) && is_commit(head)) else {
-        return Err(Error::bad_request("A range is BASE...HEAD, each a commit id of 7 digits or more."));
+    let (base, head) = (range.split_once("..."))
+        .ok_or_else(|| Error::bad_request("A range is BASE...HEAD, each a commit, a branch, a tag or run:ID."))?;
+    let compared = async {
+        let base = picks::find(&app, &repository, frame.viewer(), base).await?;
+        picks::compare(&app, &repository, base, picks::find(&app, &repository, frame.viewer(), head).await?).await
     };
-    let stored = match app.store.comparison_between(repository.id, base, head).await? {
-        Some(id) => app.store.comparison(repository.id, id).await?.filter(|view| view.comparison.is_some()),
-        None => None,
-    };
-    let view = match stored {
-        Some(view) => view,
-        None => of_uploads(&app, &repository, base, head).await?,
-    };
-    frame.respond(view.comparison.clone(), |frame, _| ComparisonPage::new(frame, repository.name, view, filter.status))
+    match compared.await {
+        Ok(view) if frame.is_json() && choice.format.is_none() => Ok(Json(view.comparison).into_response()),
+        Ok(view) => show(&app, frame, repository, view, choice).await,
+        Err(error) if error.status == StatusCode::NOT_FOUND && !frame.is_json() => {
+            let page = chooser(&app, frame, repository, [base, head].map(str::to_owned), Some(error.message)).await?;
+            Ok((error.status, page).into_response())
+        }
+        Err(error) => Err(error),
+    }
 }
 
-/// Any two commits that have uploads, judged on request.
-async fn of_uploads(app: &App, repository: &Repository, base: &str, head: &str) -> Result<ComparisonView> {
-    let whole = async |start: &str| match &app.store.uploaded_commits(repository.id, start).await?[..] {
-        [commit] => Ok(commit.clone()),
-        [] => Err(Error::not_found(format!("{head} has not been measured against {base}, and {start} has no upload."))),
-        _ => Err(Error::bad_request(format!("More than one commit starts with {start}."))),
+/// The pickers, and the address that their form leads to.
+pub(super) async fn choose(
+    State(app): State<App>,
+    frame: Frame,
+    Visible(repository): Visible,
+    Query(Sides { base, head }): Query<Sides>,
+) -> Result<Response> {
+    match (base, head) {
+        (Some(base), Some(head)) => {
+            Ok(Redirect::to(&pages::range_address(&repository.name, &base, &head)).into_response())
+        }
+        (base, head) => chooser(&app, frame, repository, [base, head].map(Option::unwrap_or_default), None).await,
+    }
+}
+
+async fn chooser(
+    app: &App,
+    frame: Frame,
+    repository: Repository,
+    [base, head]: [String; 2],
+    problem: Option<String>,
+) -> Result<Response> {
+    let runs = app.store.runs(repository.id, None, None).await?.runs;
+    pages::render(&ChoosePage { frame, repository: repository.name, base, head, problem, runs })
+}
+
+async fn show(
+    app: &App,
+    frame: Frame,
+    repository: Repository,
+    view: ComparisonView,
+    choice: RowChoice,
+) -> Result<Response> {
+    if let Some(format) = choice.format {
+        return download(&view, &choice, format);
+    }
+    if frame.is_json() {
+        return Ok(Json(view).into_response());
+    }
+    let opened =
+        view.results().filter(|_| choice.open.is_some()).and_then(|results| choice.select(results).into_iter().next());
+    let detail = match opened {
+        Some(shown) => Some(detail(app, &repository, &view, &shown.row).await?),
+        None => None,
     };
-    let (base, head) = (whole(base).await?, whole(head).await?);
-    let threshold = app.store.usual_threshold(repository.id).await?;
-    let mut verdicts = Vec::new();
-    let mut has_common_stream = false;
-    for stream in app.store.uploaded_streams(repository.id, &head, Source::Any).await? {
-        let Some(after) = app.store.uploaded(&stream, &head, Source::Any).await? else { continue };
-        let before = app.store.uploaded(&stream, &base, Source::Any).await?;
-        has_common_stream |= before.is_some();
-        verdicts.push(
-            unpaired::judge(&app.store, &stream, (before.as_ref(), &after), threshold, &Policy::default()).await?,
-        );
-    }
-    if !has_common_stream {
-        return Err(Error::not_found(format!(
-            "{} and {} have no suite on the same testbed.",
-            base.short(),
-            head.short()
-        )));
-    }
-    let (base, head) = (Revision::new(base, None), Revision::new(head, None));
-    Ok(ComparisonView {
-        id: 0,
-        state: api::State::Done,
-        message: None,
-        pull_request: None,
-        comparison: Some(Comparison::new(base.clone(), head.clone(), threshold, verdicts)),
-        base: Some(base),
-        head,
-        partial: None,
-        jobs: Vec::new(),
-        commits: Vec::new(),
-    })
+    pages::render(&ComparisonPage::new(frame, repository.name, &view, &choice, detail))
+}
+
+fn download(view: &ComparisonView, choice: &RowChoice, format: Download) -> Result<Response> {
+    let comparison =
+        view.comparison.as_ref().ok_or_else(|| Error::not_found("This comparison has no verdict to download yet."))?;
+    let (media, extension, body) = match format {
+        Download::Markdown => ("text/markdown; charset=utf-8", "md", report::markdown(comparison).into_bytes()),
+        Download::Csv => ("text/csv; charset=utf-8", "csv", choice.csv(comparison).map_err(Error::internal)?),
+        Download::Json => ("application/json", "json", serde_json::to_vec(comparison).map_err(Error::internal)?),
+    };
+    let file =
+        format!("attachment; filename=\"{}-{}.{extension}\"", comparison.base.sha.short(), comparison.head.sha.short());
+    Ok(([(header::CONTENT_TYPE, media), (header::CONTENT_DISPOSITION, &file)], body).into_response())
+}
+
+async fn detail(app: &App, repository: &Repository, view: &ComparisonView, row: &Row) -> Result<RowDetail> {
+    let base = view.base.as_ref().unwrap_or(&view.head);
+    let before = app.store.samples_of_row(repository.id, view.id, row, (Side::Base, &base.sha)).await?;
+    let after = app.store.samples_of_row(repository.id, view.id, row, (Side::Head, &view.head.sha)).await?;
+    let filter = TrendFilter {
+        name: Some(&row.name),
+        suite: Some(&row.suite),
+        testbed: Some(&row.testbed),
+        ..TrendFilter::default()
+    };
+    let mut trends = app.store.stored_trends(repository.id, &filter).await?.into_iter().map(|stored| stored.trend);
+    let trend = trends.find(|trend| trend.series.metric == row.metric);
+    Ok(RowDetail::new(row, [&base.sha, &view.head.sha], [before, after], trend))
 }
 
 pub(super) async fn log(

@@ -2,80 +2,139 @@
 
 mod assets;
 mod comparisons;
+mod extractors;
 mod health;
 mod repositories;
+mod requests;
 mod runners;
+mod runs;
 mod session;
+mod shields;
+mod table;
 mod tokens;
+mod trends;
 mod uploads;
 mod webhook;
 
-use axum::extract::{DefaultBodyLimit, FromRequest, FromRequestParts};
+use axum::extract::State;
 use axum::http::{HeaderValue, StatusCode, header};
 use axum::response::Response;
-use axum::routing::{delete, get, post};
-use axum::{Extension, Router, middleware};
-use photofinish_core::api::MAX_UPLOAD_BYTES;
+use axum::{Extension, Json, Router, middleware, routing};
+use extractors::{JsonBody, Last, Path, Query, Submitted};
+use photofinish_core::api::{self, MAX_UPLOAD_BYTES};
+use photofinish_core::comparison::Comparison;
+use photofinish_core::measurement::Measurement;
+use serde_json::Value;
+use table::{API, Reach, Route, delete, get, post};
 use tower_http::csrf::CsrfLayer;
 
 use crate::App;
 use crate::error::Error;
-use crate::pages::{self, Format};
+use crate::pages::{self, Format, RowChoice};
 
 /// GitHub sends nothing larger.
 const MAX_DELIVERY_BYTES: usize = 25 << 20;
 const MAX_HEARTBEAT_BYTES: usize = 32 << 20;
 const MAX_REPORT_BYTES: usize = 256 << 20;
+const TEXT: &[&str] = &["text/plain"];
+const DOWNLOADS: &[&str] = &["text/csv", "text/markdown"];
 
-/// axum's extractors, with rejections in our form.
-#[derive(FromRequest)]
-#[from_request(via(axum::Json), rejection(Error))]
-struct JsonBody<T>(T);
+#[rustfmt::skip]
+fn routes() -> Vec<Route> {
+    let repo = |rest: &str| format!("/repos/{{owner}}/{{name}}{rest}");
+    vec![
+        get("/repos", repositories::list, "The repositories that you may see").and_page()
+            .gives::<api::RepositoryList>(),
+        post("/repos", repositories::add, "Add a repository, or replace its settings").token("admin")
+            .takes::<api::AddRepository>().gives::<api::AddedRepository>(),
+        get(repo(""), repositories::show, "Its pull requests and pushes").and_page()
+            .query::<repositories::Paging>().gives::<api::RepositoryOverview>(),
+        get(repo("/pulls"), repositories::show, "The same as the repository").and_page()
+            .query::<repositories::Paging>().gives::<api::RepositoryOverview>(),
 
-#[derive(FromRequestParts)]
-#[from_request(via(axum::extract::Path), rejection(Error))]
-struct Path<T>(T);
+        get(repo("/pulls/{number}"), comparisons::of_pull_request, "The state of a pull request's newest head").and_page()
+            .query::<RowChoice>().gives::<api::ComparisonView>().gives_text(DOWNLOADS),
+        get(repo("/comparisons/{id}"), comparisons::by_id, "The state of one comparison").and_page()
+            .query::<RowChoice>().gives::<api::ComparisonView>().gives_text(DOWNLOADS),
+        get(repo("/compare/{*range}"), comparisons::between, "BASE...HEAD, each a commit, a branch, a tag or run:ID")
+            .and_page().query::<RowChoice>().gives::<Comparison>().gives_text(DOWNLOADS),
+        get(repo("/jobs/{id}/log"), comparisons::log, "A job's log").and_page().gives_text(TEXT),
+        get(repo("/jobs/{id}/samples"), comparisons::samples, "A job's raw samples").gives::<Measurement>(),
+        post(repo("/measure"), requests::measure, "Queue a paired comparison of two commits").and_page().token("admin")
+            .takes::<api::Measure>().gives::<api::Queued>(),
+        post(repo("/backfill"), requests::backfill, "Queue past commits of the default branch").token("admin")
+            .takes::<api::Backfill>().gives::<api::Backfilled>(),
 
-#[derive(FromRequestParts)]
-#[from_request(via(axum::extract::Query), rejection(Error))]
-struct Query<T>(T);
+        get(repo("/runs"), runs::list, "The queue, and the newest runs").and_page()
+            .query::<runs::Search>().gives::<api::RunList>(),
+        get(repo("/runs/{id}"), runs::show, "One run").and_page().gives::<api::RunView>(),
+        get(repo("/trends"), trends::overview, "Each benchmark's recent values on the default branch").and_page()
+            .query::<trends::Choice>().gives::<api::Trends>(),
+        get(repo("/benchmark"), trends::benchmark, "One benchmark's history").and_page()
+            .query::<trends::Which>().gives::<api::BenchmarkHistory>(),
+        post(repo("/benchmark"), trends::set_standing, "Archive, ignore or restore a benchmark").and_page().token("admin")
+            .takes::<api::SetStanding>(),
+        get(repo("/steps"), trends::steps, "The steps and the drifts in the history").and_page()
+            .query::<trends::StepChoice>().gives::<api::StepList>(),
+        post(repo("/steps/{id}"), trends::decide, "Confirm, dismiss or reopen a step").and_page().token("admin")
+            .takes::<api::Decide>(),
+        get(repo("/badge.svg"), shields::serve, "The last verdict on the default branch, or a benchmark's value").and_page()
+            .query::<trends::Which>().gives_text(&["image/svg+xml"]),
+
+        post(repo("/uploads"), uploads::upload, "Store results that were measured elsewhere").token("upload")
+            .takes::<api::Upload>().gives::<api::Uploaded>().limit(MAX_UPLOAD_BYTES),
+        post(repo("/import"), uploads::import, "Store the runs of a history").token("admin")
+            .takes::<api::Runs>().gives::<api::Imported>().limit(MAX_UPLOAD_BYTES),
+        get(repo("/export"), uploads::export, "A page of all runs").query::<uploads::Paging>().gives::<api::Runs>(),
+        get(repo("/tokens"), tokens::list, "The upload tokens").token("admin").gives::<api::UploadTokenList>(),
+        post(repo("/tokens"), tokens::add, "Make an upload token").token("admin")
+            .takes::<api::NewToken>().gives::<api::UploadToken>(),
+        delete(repo("/tokens/{id}"), tokens::revoke, "Revoke an upload token").token("admin"),
+
+        post("/jobs/lease", runners::lease, "Take a job; 204 if there is none").token("runner")
+            .takes::<api::LeaseRequest>().gives::<api::Lease>(),
+        post("/jobs/{id}/heartbeat", runners::heartbeat, "Keep a job; 409 if it has passed to another").token("runner")
+            .takes::<api::Heartbeat>().limit(MAX_HEARTBEAT_BYTES),
+        post("/jobs/{id}/report", runners::report, "End a job; 409 if it has passed to another").token("runner")
+            .takes::<api::Report>().limit(MAX_REPORT_BYTES),
+        get("/calibrations", runners::calibrations, "Each runner's newest calibration").token("admin")
+            .gives::<api::CalibrationList>(),
+        post("/calibrations", runners::add_calibration, "Store a runner's calibration").token("runner")
+            .takes::<api::RunnerCalibration>(),
+
+        get("/openapi.json", describe, "This description").gives::<Value>(),
+        post("/webhooks/github", webhook::receive, "A delivery, signed in X-Hub-Signature-256").at_root()
+            .takes::<Value>().gives::<Value>().limit(MAX_DELIVERY_BYTES),
+        get("/healthz", health::alive, "The server is running").at_root().gives_text(TEXT),
+        get("/readyz", health::ready, "A delivery could be stored").at_root().gives_text(TEXT),
+    ]
+}
+
+async fn describe(State(app): State<App>) -> Json<Value> {
+    Json(table::openapi(&routes(), &app.settings.public_url))
+}
 
 pub(crate) fn router(app: App) -> Router {
-    let views = Router::new()
-        .route("/", get(repositories::list))
-        .route("/repos", get(repositories::list))
-        .route("/repos/{owner}/{name}", get(repositories::show))
-        .route("/repos/{owner}/{name}/pulls", get(repositories::show))
-        .route("/repos/{owner}/{name}/pulls/{number}", get(comparisons::of_pull_request))
-        .route("/repos/{owner}/{name}/comparisons/{id}", get(comparisons::by_id))
-        .route("/repos/{owner}/{name}/compare/{range}", get(comparisons::between))
-        .route("/repos/{owner}/{name}/jobs/{id}/log", get(comparisons::log))
+    let mut site = Router::new()
+        .route("/", routing::get(repositories::list))
         .fallback(async || Error::not_found("There is no such page."));
-    let api = (views.clone())
-        .route("/repos", post(repositories::add))
-        .route("/repos/{owner}/{name}/jobs/{id}/samples", get(comparisons::samples))
-        .route("/repos/{owner}/{name}/uploads", post(uploads::upload).layer(DefaultBodyLimit::max(MAX_UPLOAD_BYTES)))
-        .route("/repos/{owner}/{name}/import", post(uploads::import).layer(DefaultBodyLimit::max(MAX_UPLOAD_BYTES)))
-        .route("/repos/{owner}/{name}/export", get(uploads::export))
-        .route("/repos/{owner}/{name}/tokens", get(tokens::list).post(tokens::add))
-        .route("/repos/{owner}/{name}/tokens/{id}", delete(tokens::revoke))
-        .route("/jobs/lease", post(runners::lease))
-        .route("/jobs/{id}/heartbeat", post(runners::heartbeat).layer(DefaultBodyLimit::max(MAX_HEARTBEAT_BYTES)))
-        .route("/calibrations", get(runners::calibrations).post(runners::add_calibration))
-        .route("/jobs/{id}/report", post(runners::report).layer(DefaultBodyLimit::max(MAX_REPORT_BYTES)))
-        .layer(Extension(Format::Json));
-    let site = views
-        .route("/login", get(session::form).post(session::sign_in))
-        .route("/logout", post(session::sign_out))
+    let (mut api, mut root) = (site.clone(), Router::new());
+    for Route { path, reach, handler, .. } in routes() {
+        match reach {
+            Reach::Api => api = api.route(&path, handler),
+            Reach::Both => (site, api) = (site.route(&path, handler.clone()), api.route(&path, handler)),
+            Reach::Root => root = root.route(&path, handler),
+        }
+    }
+    let site = site
+        .route("/repos/{owner}/{name}/compare", routing::get(comparisons::choose))
+        .route("/login", routing::get(session::form).post(session::sign_in))
+        .route("/logout", routing::post(session::sign_out))
         .layer(Extension(Format::Html))
         .layer(middleware::from_fn_with_state(app.clone(), pages::errors));
-    Router::new()
-        .route("/webhooks/github", post(webhook::receive).layer(DefaultBodyLimit::max(MAX_DELIVERY_BYTES)))
-        .route("/healthz", get(health::alive))
-        .route("/readyz", get(health::ready))
-        .route("/static/{file}", get(assets::serve))
-        .route("/api/v1/", get(repositories::list).layer(Extension(Format::Json)))
-        .nest("/api/v1", api)
+    root.route("/static/{file}", routing::get(assets::serve))
+        .route("/api/v1/", routing::get(repositories::list).layer(Extension(Format::Json)))
+        .nest(API, api.layer(Extension(Format::Json)))
         .merge(site)
         .layer(cross_site_guard(&app.settings.public_url).with_rejection_response(|_| {
             axum::response::IntoResponse::into_response(Error::new(

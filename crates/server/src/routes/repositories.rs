@@ -9,6 +9,7 @@ use axum::response::Response;
 use photofinish_core::api::{AddRepository, AddedRepository, RepositoryList};
 use photofinish_core::config::Config;
 use photofinish_git::{Cancel, CloneUrl, GitError};
+use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::{JsonBody, Query};
@@ -19,7 +20,7 @@ use crate::pages::{Frame, RepositoriesPage, RepositoryPage};
 
 const PROBE_LIMIT: Duration = Duration::from_secs(10);
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 pub(super) struct Paging {
     page: Option<u32>,
 }

@@ -12,7 +12,7 @@ use serde::Deserialize;
 use super::Query;
 use crate::access::{SESSION_COOKIE, session_hash};
 use crate::error::{Error, Result};
-use crate::pages::{self, Frame, LoginPage};
+use crate::pages::{self, Frame, LoginPage, local_path};
 use crate::{App, Secret};
 
 const SESSION_DAYS: u8 = 30;
@@ -29,7 +29,7 @@ pub(super) struct Credentials {
 }
 
 pub(super) async fn form(frame: Frame, Query(Destination { next }): Query<Destination>) -> Result<Response> {
-    pages::render(&LoginPage { frame, next: local_path(next), was_wrong: false })
+    pages::render(&LoginPage { frame, next: local_path(next.as_deref(), "/").to_owned(), was_wrong: false })
 }
 
 pub(super) async fn sign_in(
@@ -38,7 +38,7 @@ pub(super) async fn sign_in(
     form: std::result::Result<Form<Credentials>, FormRejection>,
 ) -> Result<Response> {
     let Form(Credentials { token, next }) = form?;
-    let next = local_path(next);
+    let next = local_path(next.as_deref(), "/").to_owned();
     if !app.settings.admin_token.is(token.trim()) {
         return Ok(
             (StatusCode::UNAUTHORIZED, pages::render(&LoginPage { frame, next, was_wrong: true })?).into_response()
@@ -59,14 +59,4 @@ pub(super) async fn sign_out(State(app): State<App>, cookies: CookieJar) -> Resu
         app.store.end_session(&session_hash(&app, cookie.value())).await?;
     }
     Ok((cookies.remove(Cookie::build(SESSION_COOKIE).path("/")), Redirect::to("/")))
-}
-
-/// Browsers read `//host` and `/\host` as another site.
-fn local_path(next: Option<String>) -> String {
-    let is_local = |path: &String| {
-        path.starts_with('/')
-            && !path.starts_with("//")
-            && path.bytes().all(|byte| byte.is_ascii_graphic() && byte != b'\\')
-    };
-    next.filter(is_local).unwrap_or_else(|| "/".to_owned())
 }

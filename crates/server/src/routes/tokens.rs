@@ -5,7 +5,7 @@ use axum::extract::State;
 use axum::http::StatusCode;
 use photofinish_core::api::{NewToken, UploadToken, UploadTokenList};
 
-use super::{JsonBody, Path};
+use super::{JsonBody, Last, Path};
 use crate::access::{Administrator, Visible, upload_token_hash};
 use crate::error::{Error, Result};
 use crate::{App, Secret};
@@ -34,7 +34,7 @@ pub(super) async fn revoke(
     State(app): State<App>,
     _: Administrator,
     Visible(repository): Visible,
-    Path((_, _, id)): Path<(String, String, i64)>,
+    Path((_, _, id)): Last<i64>,
 ) -> Result<StatusCode> {
     let missing = || Error::not_found(format!("{} has no upload token {id}.", repository.name));
     app.store.revoke_upload_token(repository.id, id).await?.then_some(StatusCode::NO_CONTENT).ok_or_else(missing)

@@ -7,6 +7,7 @@ use photofinish_core::api::{DEFAULT_NAME, Imported, Runs, Upload, Uploaded};
 use photofinish_core::archive::StoredRun;
 use photofinish_core::config::Label;
 use photofinish_core::measurement::Testbed;
+use schemars::JsonSchema;
 use serde::Deserialize;
 use sha2::{Digest, Sha256};
 
@@ -15,7 +16,7 @@ use crate::App;
 use crate::access::{Administrator, Uploader, Visible};
 use crate::error::{Error, Result};
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 pub(super) struct Paging {
     #[serde(default)]
     after: i64,

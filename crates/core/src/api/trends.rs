@@ -1,0 +1,201 @@
+//! The bodies for the history of the default branch.
+
+use chrono::{DateTime, Utc};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::display;
+use crate::ids::Sha;
+use crate::measurement::Better;
+
+/// One metric of one benchmark on one testbed.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Series {
+    pub suite: String,
+    pub name: String,
+    pub metric: String,
+    pub unit: String,
+    pub better: Better,
+    pub testbed: String,
+}
+
+/// It changes what the pages show, and never the gate.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Standing {
+    #[default]
+    Active,
+    /// It is listed last, and its steps and drift are not listed.
+    Ignored,
+    /// It is listed only on request.
+    Archived,
+}
+
+impl Standing {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Active => "active",
+            Self::Ignored => "ignored",
+            Self::Archived => "archived",
+        }
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Trends {
+    /// The default branch, once git has been read.
+    pub branch: Option<String>,
+    /// New results are still being placed.
+    pub updating: bool,
+    /// The last attempt to read git failed, so newer results may be missing.
+    pub git_failed: bool,
+    pub suites: Vec<String>,
+    pub testbeds: Vec<String>,
+    pub metrics: Vec<String>,
+    /// The largest recent changes first.
+    pub benchmarks: Vec<Trend>,
+    pub next_page: Option<u32>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Trend {
+    #[serde(flatten)]
+    pub series: Series,
+    pub standing: Standing,
+    /// Oldest first.
+    pub recent: Vec<RecentValue>,
+    /// Over the recent values.
+    pub change: Option<Figure>,
+    /// The change is more than noise.
+    pub is_clear: bool,
+    pub drift: Option<Drift>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct RecentValue {
+    pub commit: Sha,
+    pub value: f64,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Figure {
+    pub speedup: f64,
+    pub display: String,
+}
+
+impl Figure {
+    /// `None` where a value was not above zero.
+    pub fn new(speedup: f64, unit: &str) -> Option<Self> {
+        (speedup.is_normal() && speedup > 0.0).then(|| Self { speedup, display: display::speedup(speedup, unit) })
+    }
+}
+
+/// Small losses that have added up to more than the threshold.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Drift {
+    #[serde(flatten)]
+    pub figure: Figure,
+    pub commits: i32,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Decision {
+    #[default]
+    Open,
+    Confirmed,
+    Dismissed,
+}
+
+impl Decision {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Open => "open",
+            Self::Confirmed => "confirmed",
+            Self::Dismissed => "dismissed",
+        }
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Step {
+    pub id: i64,
+    #[serde(flatten)]
+    pub series: Series,
+    /// The first measured commit of the new level.
+    pub commit: Sha,
+    pub subject: Option<String>,
+    pub committed_at: DateTime<Utc>,
+    pub before: f64,
+    pub after: f64,
+    pub change: Option<Figure>,
+    pub decision: Decision,
+    /// Under the repository's path.
+    pub comparison: String,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct StepList {
+    /// Newest first.
+    pub steps: Vec<Step>,
+    /// The worst, on the first page.
+    pub drifts: Vec<Trend>,
+    pub next_page: Option<u32>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct BenchmarkHistory {
+    #[serde(flatten)]
+    pub trend: Trend,
+    /// Those that it also has.
+    pub metrics: Vec<String>,
+    pub testbeds: Vec<String>,
+    /// Its own testbed's comes first.
+    pub lines: Vec<Line>,
+    pub tags: Vec<Tag>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Line {
+    pub testbed: String,
+    /// False where git has none of its commits, and they are in the order of measuring.
+    pub in_git_order: bool,
+    /// Its values are a chain of paired ratios.
+    pub is_chained: bool,
+    /// Oldest first.
+    pub points: Vec<Point>,
+    pub steps: Vec<Step>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Point {
+    pub commit: Sha,
+    /// The number of first parents before it.
+    pub position: i32,
+    pub committed_at: DateTime<Utc>,
+    pub value: f64,
+    pub raw: f64,
+    pub band: Option<[f64; 2]>,
+    /// Under the repository's path.
+    pub comparison: String,
+    /// What has changed here in the system or the packages.
+    pub note: Option<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Tag {
+    pub name: String,
+    pub position: i32,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct SetStanding {
+    pub suite: String,
+    pub name: String,
+    pub standing: Standing,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Decide {
+    pub decision: Decision,
+}

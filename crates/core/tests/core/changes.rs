@@ -1,0 +1,60 @@
+//! Steps are found in noise with heavy tails or two modes, and none is made up.
+
+use photofinish_core::changes;
+use proptest::prelude::*;
+use proptest::test_runner::{Config, RngSeed};
+
+fn indices(values: &[f64]) -> Vec<usize> {
+    changes::find(values).iter().map(|change| change.index).collect()
+}
+
+/// Noise of about 1%, in which one value in 20 is wild.
+pub fn noisy(seed: u64, length: usize, level: impl Fn(usize) -> f64) -> Vec<f64> {
+    let mut random = fastrand::Rng::with_seed(seed);
+    let mut noise = || {
+        let usual: f64 = (0..12).map(|_| random.f64() - 0.5).sum();
+        0.01 * usual + if random.u8(..20) == 0 { random.f64() } else { 0.0 }
+    };
+    (0..length).map(|index| level(index) * (1.0 + noise())).collect()
+}
+
+#[test]
+fn steps_are_found_at_their_points_and_with_their_sizes() {
+    let found = changes::find(&noisy(1, 120, |index| if (40..85).contains(&index) { 90.0 } else { 100.0 }));
+    assert_eq!(found.iter().map(|change| change.index).collect::<Vec<_>>(), [40, 85]);
+    assert!((found[0].after / found[0].before - 0.9).abs() < 0.01, "{found:?}");
+}
+
+#[test]
+fn wild_values_and_a_second_mode_are_no_steps() {
+    for seed in 0..20 {
+        let mut random = fastrand::Rng::with_seed(seed + 100);
+        let modes: Vec<f64> = (0..150).map(|_| if random.u8(..4) == 0 { 130.0 } else { 100.0 }).collect();
+        assert_eq!(indices(&noisy(seed, 150, |_| 100.0)), [0; 0], "seed {seed}");
+        assert_eq!(indices(&noisy(seed, 150, |index| modes[index])), [0; 0], "two modes, seed {seed}");
+    }
+}
+
+#[test]
+fn an_exact_series_shows_its_smallest_step_and_may_pass_zero() {
+    assert_eq!(indices(&[[4096.0; 8], [4097.0; 8], [9000.0; 8]].concat()), [8, 16]);
+    assert_eq!(indices(&[[0.0; 8], [-3.0; 8]].concat()), [8]);
+    assert_eq!(indices(&[0.0; 30]), [0; 0]);
+}
+
+#[test]
+fn a_slope_is_no_step() {
+    assert_eq!(indices(&noisy(3, 100, |index| 100.0 * 1.005_f64.powi(index as i32))), [0; 0]);
+}
+
+proptest! {
+    #![proptest_config(Config { cases: 100, rng_seed: RngSeed::Fixed(6), failure_persistence: None, ..Config::default() })]
+
+    #[test]
+    fn any_finite_values_give_levels_of_five_or_more(
+        values in prop::collection::vec(prop_oneof![prop::num::f64::NORMAL | prop::num::f64::SUBNORMAL, Just(0.0), Just(1.0)], 0..40),
+    ) {
+        let bounds = [vec![0], indices(&values), vec![values.len()]].concat();
+        prop_assert!(bounds.len() == 2 || bounds.windows(2).all(|ends| ends[1] - ends[0] >= changes::SHORTEST_LEVEL));
+    }
+}

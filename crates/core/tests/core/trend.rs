@@ -1,0 +1,82 @@
+//! Chains of paired ratios, and slow drift.
+
+use photofinish_core::config::Threshold;
+use photofinish_core::measurement::Better;
+use photofinish_core::trend::{self, Drift, Level, Link, Observation};
+
+use crate::changes::noisy;
+
+fn alone(position: i32, value: f64) -> Observation {
+    Observation { position, value, link: None, source: 0 }
+}
+
+fn paired(from: i32, position: i32, value: f64, factor: f64) -> Observation {
+    let is_change = Some((factor - 1.0).abs() > 0.05);
+    Observation { link: Some(Link { from, factor, error: 0.005, is_change }), ..alone(position, value) }
+}
+
+fn chain(factors: &[f64]) -> Vec<Level> {
+    let links = (1..).zip(factors).map(|(position, factor)| paired(position - 1, position, 100.0, *factor));
+    trend::levels(&[alone(0, 100.0)].into_iter().chain(links).collect::<Vec<_>>())
+}
+
+fn drift(levels: &[Level], better: Better) -> Option<Drift> {
+    trend::drift(levels, &trend::steps(levels), better, Threshold::default())
+}
+
+#[test]
+fn a_chain_follows_the_ratios_and_not_the_machines_load() {
+    let levels = trend::levels(&[alone(0, 100.0), paired(0, 1, 170.0, 1.0), paired(1, 4, 50.0, 0.5)]);
+    assert_eq!(
+        levels.iter().map(|level| (level.value.round(), level.raw)).collect::<Vec<_>>(),
+        [(100.0, 100.0), (100.0, 170.0), (50.0, 50.0)]
+    );
+    assert_eq!(trend::steps(&levels).iter().map(|step| step.index).collect::<Vec<_>>(), [2]);
+}
+
+#[test]
+fn a_pair_against_an_old_commit_ties_the_chain_down() {
+    let mut runs = vec![alone(0, 100.0)];
+    runs.extend((1..=9).map(|position| paired(position - 1, position, 100.0, 1.01)));
+    runs.push(paired(0, 9, 100.0, 1.0));
+    let levels = trend::levels(&runs);
+    assert!((levels[9].value / levels[0].value - 1.0).abs() < 1e-9);
+}
+
+#[test]
+fn small_losses_add_up_to_a_drift_and_a_step_or_a_wobble_does_not() {
+    let found = drift(&chain(&[1.01; 20]), Better::Lower).unwrap();
+    assert_eq!((found.commits, (found.speedup * 100.0).round()), (20, 82.0));
+    assert_eq!(drift(&chain(&[1.01; 20]), Better::Higher), None);
+    assert_eq!(drift(&chain(&[1.0, 1.0, 1.5, 1.0, 1.0]), Better::Lower), None);
+    assert_eq!(drift(&chain(&[1.04, 0.97].repeat(10)), Better::Lower), None);
+}
+
+#[test]
+fn uploaded_values_drift_too() {
+    let of = |values: Vec<f64>| {
+        trend::levels(&(0..).zip(values).map(|(place, value)| alone(place, value)).collect::<Vec<_>>())
+    };
+    let found = drift(&of(noisy(1, 100, |index| 100.0 + 0.2 * index as f64)), Better::Lower).unwrap();
+    assert!((0.8..0.9).contains(&found.speedup), "{found:?}");
+    assert_eq!(drift(&of(noisy(1, 100, |index| if index < 50 { 100.0 } else { 120.0 })), Better::Lower), None);
+    assert_eq!(drift(&of(noisy(1, 100, |_| 100.0)), Better::Lower), None);
+}
+
+#[test]
+fn a_step_stands_until_shorter_pairs_have_explained_it() {
+    let steps = |runs: &[Observation]| {
+        let levels = trend::levels(runs);
+        trend::steps(&levels).iter().map(|step| levels[step.index].position).collect::<Vec<_>>()
+    };
+    let (start, across) = (alone(0, 100.0), paired(0, 5, 200.0, 2.0));
+    assert_eq!(steps(&[start, alone(4, 200.0), across, paired(4, 5, 200.0, 1.0)]), [5]);
+    assert_eq!(steps(&[start, paired(0, 2, 90.0, 0.9), across]), [2, 5]);
+    assert_eq!(steps(&[start, paired(0, 2, 200.0, 2.0), across]), [2]);
+}
+
+#[test]
+fn a_commit_that_was_only_ever_a_base_joins_the_chain() {
+    let runs = [alone(0, 100.0), alone(3, 170.0), paired(0, 5, 100.0, 1.0), paired(3, 5, 100.0, 1.0)];
+    assert!(trend::levels(&runs).iter().all(|level| level.value.round() == 100.0));
+}

@@ -1,0 +1,95 @@
+//! A `commit,value` series, as `photofinish changes` reads it.
+
+use std::path::Path;
+
+use photofinish_core::text;
+
+use crate::collector::Collector;
+use crate::error::{Fault, ReadError, Result};
+use crate::{files, input, numbers};
+
+const MAX_ROWS: usize = 1_000_000;
+/// A spreadsheet may put a title above the header.
+const MOST_LINES_ABOVE: usize = 10;
+const NO_VALUE: [&str; 7] = ["", "na", "n/a", "#n/a", "null", "none", "-"];
+
+#[derive(Debug, Default, PartialEq)]
+pub struct SeriesFile {
+    /// Those that have a value.
+    pub rows: Vec<SeriesRow>,
+    pub warnings: Vec<String>,
+}
+
+#[derive(Debug, PartialEq)]
+pub struct SeriesRow {
+    /// Counts from 0, under the header. An empty line is no row.
+    pub index: usize,
+    pub commit: String,
+    pub value: f64,
+}
+
+struct Header {
+    /// The lines up to its end.
+    lines: usize,
+    delimiter: char,
+    width: usize,
+    commit: Option<usize>,
+    value: usize,
+}
+
+pub fn read_series(path: &Path) -> std::result::Result<SeriesFile, ReadError> {
+    files::bytes(path).and_then(|bytes| read(&bytes)).map_err(|fault| fault.in_file(path.display()))
+}
+
+fn read(bytes: &[u8]) -> Result<SeriesFile> {
+    let text = input::clean_table(bytes, &mut Collector::default())?;
+    let header = find_header(&text)?;
+    let mut reader = csv::ReaderBuilder::new();
+    reader.delimiter(header.delimiter as u8).has_headers(false).flexible(true).trim(csv::Trim::All);
+    let body = text.splitn(header.lines + 1, '\n').nth(header.lines).unwrap_or_default();
+
+    let (mut file, mut gaps) = (SeriesFile::default(), Vec::new());
+    for record in reader.from_reader(body.as_bytes()).records() {
+        let record = record.map_err(Fault::new)?;
+        let line = header.lines + record.position().map_or(1, |position| position.line() as usize);
+        let index = file.rows.len() + gaps.len();
+        if record.iter().all(str::is_empty) {
+            continue;
+        } else if index == MAX_ROWS {
+            return Err(Fault::at(line, format!("the limit is {MAX_ROWS} rows")));
+        } else if record.iter().skip(header.width).any(|cell| !cell.is_empty()) {
+            return Err(Fault::at(line, "it has more cells than the header; put a number with a comma in quotes"));
+        }
+        let written = record.get(header.value).ok_or_else(|| Fault::at(line, "the row ends before its value"))?;
+        // Semicolons are used where the comma is the decimal sign.
+        let decimal = (header.delimiter == ';').then(|| written.replace(',', ".").parse().ok()).flatten();
+        match decimal.or_else(|| numbers::parse(written)) {
+            Some(value) if value.is_finite() => {
+                let commit = header.commit.and_then(|column| record.get(column)).unwrap_or_default().to_owned();
+                file.rows.push(SeriesRow { index, commit, value });
+            }
+            None if !NO_VALUE.contains(&written.to_lowercase().as_str()) => {
+                return Err(Fault::at(line, format!("{:?} is not a number", text::shorten(written, 40))));
+            }
+            _ => gaps.push(line),
+        }
+    }
+    if let Some(first) = gaps.first() {
+        file.warnings
+            .push(format!("{} left out for want of a value, from line {first}", text::count(gaps.len(), "row")));
+    }
+    if file.rows.is_empty() { Err(Fault::new("it holds no values")) } else { Ok(file) }
+}
+
+fn find_header(text: &str) -> Result<Header> {
+    let mut lines = (1..).zip(text.lines().take(MOST_LINES_ABOVE));
+    let found = lines.find_map(|(lines, line)| {
+        [',', ';', '\t', '|'].into_iter().find_map(|delimiter| {
+            let cells: Vec<&str> = line.split(delimiter).map(|cell| cell.trim().trim_matches('"').trim()).collect();
+            let column = |name: &str| cells.iter().position(|cell| cell.eq_ignore_ascii_case(name));
+            Some(Header { lines, delimiter, width: cells.len(), commit: column("commit"), value: column("value")? })
+        })
+    });
+    found
+        .ok_or_else(|| Fault::at(1, "it needs the header `commit,value`, and then a row for each commit, oldest first"))
+}

@@ -161,6 +161,7 @@ impl Store {
         commits: usize,
         only: Option<&[String]>,
     ) -> Result<History> {
+        // `offset 0` keeps each lookup on its index. With no statistics yet, the planner would loop over whole tables.
         let rows = sqlx::query!(
             r#"with uploaded as (
                    select id, sha, created_at from runs
@@ -173,18 +174,20 @@ impl Store {
                        and coalesce(position <= (select min(position) from stream_runs where stream_id = m.id and sha = $9), true)
                    order by position desc limit $7),
                wanted as materialized (
-                   select array_agg(id) as ids from series
-                   where repository_id = $1 and suite = $2 and testbed_id = $3 and benchmark in (select unnest($8::text[]))),
+                   select array_agg(id) as ids from (select distinct unnest($8::text[]) as name) as names cross join lateral (
+                       select id from series
+                       where repository_id = $1 and suite = $2 and testbed_id = $3 and md5(benchmark) = md5(name) offset 0) s),
                earlier as materialized (
                    select array_agg(id) as runs, row_number() over (order by max(created_at), max(id))::integer as place
                    from (select * from uploaded union all select * from of_jobs) as both_kinds where sha <> $6
                    group by sha order by 2 desc limit $7)
-               select benchmark, metric, unit, places as "places!", medians as "medians!" from series s join (
+               select benchmark, metric, unit, places as "places!", medians as "medians!" from (
                    select series_id, array_agg(place) as places, array_agg(median) as medians
                    from (select place, unnest(runs) as run from earlier) as each_run cross join lateral (
                        (select * from samples where $8::text[] is null and run_id = run offset 0) union all
                        (select * from samples where $8 is not null and run_id = run and series_id = any((select ids from wanted)::bigint[]) offset 0)) v
-                   where gated and median is not null group by series_id) h on h.series_id = s.id
+                   where gated and median is not null group by series_id) h
+               cross join lateral (select * from series where id = series_id offset 0) s
                where repository_id = $1 and suite = $2 and testbed_id = $3"#,
             stream.repository.0,
             stream.suite,

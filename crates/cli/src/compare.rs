@@ -40,6 +40,9 @@ pub struct Args {
     /// Something that this machine offers, for suites that name it in `needs`
     #[arg(long = "label", value_name = "L")]
     labels: Vec<Label>,
+    /// Set up and measure in the sandbox that runners use
+    #[arg(long)]
+    sandbox: bool,
     #[arg(long, value_enum, default_value_t = ComparisonFormat::Table)]
     format: ComparisonFormat,
     /// Show the set-up's output on a terminal too
@@ -58,7 +61,7 @@ fn compare(args: &Args, cancel: &Cancel) -> anyhow::Result<Comparison> {
     let head_name = args.head.clone().unwrap_or_else(|| "HEAD".to_owned());
     let mut head = Revision::new(work_tree.resolve(&head_name)?, Some(head_name));
 
-    let mut sources = Sources::new(work_tree, base.sha.clone(), head.sha.clone())?;
+    let mut sources = Sources::new(work_tree, base.sha.clone(), head.sha.clone(), args.sandbox)?;
     head.dirty = args.head.is_none() && sources.take_edits()?;
 
     let mut plan = sources.plan(args.config.as_deref())?;

@@ -1,8 +1,9 @@
 //! Runs the engine on two commits of a local repository, with no server.
 
 use std::path::Path;
+use std::sync::Arc;
 
-use anyhow::{Context, bail};
+use anyhow::{Context, anyhow, bail};
 use photofinish_core::config::{self, Label};
 use photofinish_core::ids::Sha;
 use photofinish_core::measurement::Problem;
@@ -11,27 +12,31 @@ use photofinish_core::text;
 use photofinish_engine::gpu::{self, Access, Card, Claim};
 use photofinish_engine::{Cancel, EngineError, Job, Workspace};
 use photofinish_git::{Mirror, WorkTree};
+use photofinish_sandbox::Sandbox;
 use tempfile::TempDir;
 
-use crate::files;
 use crate::progress::Display;
+use crate::{files, sandbox};
 
 pub struct Sources {
     work_tree: WorkTree,
     mirror: Mirror,
     base: Sha,
     head: Sha,
+    sandbox: Option<Arc<Sandbox>>,
     _scratch: TempDir,
 }
 
 impl Sources {
-    pub fn new(work_tree: WorkTree, base: Sha, head: Sha) -> anyhow::Result<Self> {
+    pub fn new(work_tree: WorkTree, base: Sha, head: Sha, is_confined: bool) -> anyhow::Result<Self> {
+        let sandbox = is_confined.then(sandbox::settings).transpose()?.map(Sandbox::new).transpose();
+        let sandbox = sandbox.map_err(|cause| anyhow!("there is no sandbox: {cause}"))?.map(Arc::new);
         let scratch =
             tempfile::Builder::new().prefix("photofinish-").tempdir().context("cannot make a temporary directory")?;
         let mirror = work_tree.mirror(&scratch.path().join("mirror.git"))?;
         mirror.ensure(&base, None)?;
         mirror.ensure(&head, None)?;
-        Ok(Self { work_tree, mirror, base, head, _scratch: scratch })
+        Ok(Self { work_tree, mirror, base, head, sandbox, _scratch: scratch })
     }
 
     /// Makes head a copy of the work tree as it is. False if that has no edits.
@@ -78,8 +83,13 @@ impl Sources {
         };
         let gpu = claim.as_ref().map_or(Access::Inherited, Access::Only);
         let display = Display::new(&plan.name, verbose);
-        let done = Workspace::check_out(&std::env::temp_dir(), &self.mirror, &self.base, &self.head)
-            .and_then(|workspace| work(Job { plan, workspace: &workspace, gpu, observer: &display, cancel }));
+        let (parent, Self { mirror, base, head, .. }) = (std::env::temp_dir(), self);
+        let workspace = match &self.sandbox {
+            Some(sandbox) => Workspace::check_out_confined(&parent, mirror, [base, head], false, sandbox),
+            None => Workspace::check_out(&parent, mirror, base, head),
+        };
+        let done =
+            workspace.and_then(|workspace| work(Job { plan, workspace: &workspace, gpu, observer: &display, cancel }));
         match done {
             Err(error @ EngineError::Cancelled) => Err(error.into()),
             done => Ok(done.map_err(|error| Problem::from_lines(&error.to_string()))),

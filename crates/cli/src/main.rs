@@ -14,6 +14,7 @@ mod output;
 mod progress;
 mod remote;
 mod results;
+mod sandbox;
 mod serve;
 mod signals;
 mod tokens;
@@ -64,13 +65,17 @@ enum Command {
     Changes(changes::Args),
     #[command(name = photofinish_engine::calibration::WORKER_COMMAND, hide = true)]
     CalibrationWorker,
+    #[command(name = photofinish_sandbox::init::COMMAND, hide = true)]
+    SandboxInit { program: std::os::fd::RawFd },
 }
 
 fn main() -> ExitCode {
     let command = Command::parse();
-    if matches!(command, Command::CalibrationWorker) {
-        // Before the runtime, whose threads are no part of the workload.
-        return calibrate::workload::serve();
+    // Before the runtime, whose threads are no part of these.
+    match command {
+        Command::CalibrationWorker => return calibrate::workload::serve(),
+        Command::SandboxInit { program } => return photofinish_sandbox::init::serve(program),
+        _ => {}
     }
     tracing_subscriber::fmt()
         .with_env_filter(
@@ -100,7 +105,7 @@ async fn run(command: Command) -> anyhow::Result<ExitCode> {
         Command::Changes(args) => changes::run(&args)?,
         Command::Token(command) => tokens::run(command).await?,
         Command::Calibrate(args) => calibrate::run(args).await?,
-        Command::CalibrationWorker => {}
+        Command::CalibrationWorker | Command::SandboxInit { .. } => {}
         Command::Demo(args) => demo::run(args).await?,
         Command::Serve(args) => serve::run(args).await?,
         Command::Runner(args) => remote::runner(args).await?,

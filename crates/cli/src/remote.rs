@@ -9,6 +9,7 @@ use photofinish_core::config::Label;
 use photofinish_core::ids::RepoName;
 
 use crate::data_dir::{self, ADMIN_TOKEN, RUNNER_TOKEN, SecretName};
+use crate::sandbox::{self, OptOut};
 use crate::{calibrate, files, print, signals, variable};
 
 const DEFAULT_URL: &str = "http://127.0.0.1:8080";
@@ -27,9 +28,11 @@ pub struct RunnerArgs {
     /// The name that the pages show [default: the host's]
     #[arg(long)]
     name: Option<Label>,
-    /// Where mirrors and checkouts are kept [default: in ~/.cache, or /var/cache for root]
+    /// Where mirrors, checkouts and builds are kept [default: in ~/.cache, or /var/cache for root]
     #[arg(long, value_name = "DIR")]
     work_dir: Option<PathBuf>,
+    #[command(flatten)]
+    sandbox: OptOut,
 }
 
 #[derive(clap::Subcommand)]
@@ -53,14 +56,17 @@ pub enum RepoCommand {
 
 pub async fn runner(args: RunnerArgs) -> anyhow::Result<()> {
     let host = || nix::unistd::gethostname().ok()?.to_str()?.parse().ok();
+    let client = connect(&RUNNER_TOKEN)?;
+    let work_dir = data_dir::create(&args.work_dir.map_or_else(data_dir::default_cache, Ok)?)?;
     let runner = Runner {
-        client: connect(&RUNNER_TOKEN)?,
+        client,
         identity: LeaseRequest {
             runner: args.name.or_else(host).context("this host has no name: pass --name")?,
             labels: args.labels,
             other_labels: Vec::new(),
         },
-        work_dir: data_dir::create(&args.work_dir.map_or_else(data_dir::default_cache, Ok)?)?,
+        sandbox: args.sandbox.runner_settings(&work_dir)?,
+        cache: sandbox::cache(work_dir)?,
         once: args.once,
         calibration: calibrate::runner_settings()?.filter(|_| !args.once),
     };

@@ -13,6 +13,7 @@ use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
 
 use crate::data_dir::{self, ADMIN_TOKEN, RUNNER_TOKEN, WEBHOOK_SECRET};
+use crate::sandbox::{self, OptOut};
 use crate::{calibrate, print, signals, variable};
 
 const GITHUB_API: &str = "https://api.github.com";
@@ -38,6 +39,8 @@ pub struct Args {
     /// A label of the built-in runner, for suites that name it in `needs`
     #[arg(long = "label", value_name = "L", conflicts_with = "no_runner")]
     labels: Vec<Label>,
+    #[command(flatten)]
+    sandbox: OptOut,
 }
 
 pub async fn run(args: Args) -> anyhow::Result<()> {
@@ -45,7 +48,7 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
     if service.settings.github.is_none() {
         tracing::warn!("PHOTOFINISH_GITHUB_TOKEN is not set, so no commit statuses are sent");
     }
-    let runner = (!args.no_runner).then(|| service.built_in_runner(args.labels)).transpose()?;
+    let runner = (!args.no_runner).then(|| service.built_in_runner(args.labels, &args.sandbox)).transpose()?;
     service.run(runner, async { Ok(()) }).await
 }
 
@@ -109,7 +112,7 @@ impl Service {
     }
 
     /// It uses the same API as any other, with the runner token.
-    pub fn built_in_runner(&self, labels: Vec<Label>) -> anyhow::Result<Runner> {
+    pub fn built_in_runner(&self, labels: Vec<Label>, sandbox: &OptOut) -> anyhow::Result<Runner> {
         Ok(Runner {
             client: Client::new(&self.local_url, self.settings.runner_token.expose())?,
             identity: LeaseRequest {
@@ -117,7 +120,8 @@ impl Service {
                 labels,
                 other_labels: Vec::new(),
             },
-            work_dir: self.data_dir.join("runner"),
+            cache: sandbox::cache(self.data_dir.join("runner"))?,
+            sandbox: sandbox.runner_settings(&self.data_dir)?,
             once: false,
             calibration: calibrate::runner_settings()?,
         })

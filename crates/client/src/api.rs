@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use photofinish_core::api::{
-    AddRepository, AddedRepository, Backfill, Backfilled, ComparisonView, ErrorBody, Heartbeat, Imported, Lease,
-    LeaseRequest, NewToken, Report, RunnerCalibration, Runs, Upload, UploadToken, UploadTokenList, Uploaded,
+    AddRepository, AddedRepository, Backfill, Backfilled, ComparisonView, Declined, ErrorBody, Heartbeat, Imported,
+    Lease, LeaseRequest, NewToken, Report, RunnerCalibration, Runs, Upload, UploadToken, UploadTokenList, Uploaded,
 };
 use photofinish_core::ids::RepoName;
 use reqwest::{Method, RequestBuilder, Response, StatusCode};
@@ -25,13 +25,15 @@ pub enum ClientError {
     Unreachable { url: String, cause: String },
     #[error("the server answered {status}: {message}")]
     Refused { status: StatusCode, message: String },
+    #[error("the runner takes no job, since {0}")]
+    NoSandbox(String),
 }
 
 impl ClientError {
     /// Whether the same request may succeed later.
     pub fn is_temporary(&self) -> bool {
         match self {
-            Self::BadUrl(_) => false,
+            Self::BadUrl(_) | Self::NoSandbox(_) => false,
             Self::Unreachable { .. } => true,
             Self::Refused { status, .. } => status.is_server_error() || *status == StatusCode::TOO_MANY_REQUESTS,
         }
@@ -129,6 +131,10 @@ impl Client {
     pub(crate) async fn lease(&self, request: &LeaseRequest) -> Result<Option<Lease>, ClientError> {
         let response = self.send(self.request(Method::POST, "/api/v1/jobs/lease").json(request)).await?;
         if response.status() == StatusCode::NO_CONTENT { Ok(None) } else { self.read(response).await }
+    }
+
+    pub(crate) async fn decline(&self, declined: &Declined) -> Result<(), ClientError> {
+        self.send(self.request(Method::POST, "/api/v1/jobs/decline").json(declined)).await.map(drop)
     }
 
     pub(crate) async fn heartbeat(&self, job: i64, heartbeat: &Heartbeat) -> Result<(), ClientError> {

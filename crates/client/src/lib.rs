@@ -2,6 +2,8 @@
 
 mod api;
 mod calibrator;
+mod confinement;
+mod job;
 mod job_log;
 mod runner;
 

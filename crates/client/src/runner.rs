@@ -1,20 +1,21 @@
 //! Leases a job, measures it while sending heartbeats, reports, and asks for the next.
 
-use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use photofinish_core::api::{JobResult, LEASE_SECONDS, Lease, LeaseRequest, Report};
-use photofinish_core::measurement::{Measurement, Problem, Progress};
+use photofinish_core::measurement::Problem;
+use photofinish_engine::cache::Cache;
 use photofinish_engine::gpu::{self, Access, Claim};
-use photofinish_engine::{Cancel, EngineError, Job, Observer, Workspace};
-use photofinish_git::Mirror;
+use photofinish_engine::{Cancel, EngineError, Observer};
+use photofinish_sandbox::{Sandbox, Settings};
 use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
 
 use crate::calibrator::{CalibrationSettings, Calibrator};
+use crate::job::LeasedJob;
 use crate::job_log::JobLog;
-use crate::{Client, ClientError};
+use crate::{Client, ClientError, confinement};
 
 const POLL: Duration = Duration::from_secs(1);
 const HEARTBEAT_PERIOD: Duration = Duration::from_secs(2);
@@ -22,14 +23,14 @@ const HEARTBEAT_PERIOD: Duration = Duration::from_secs(2);
 const REPORT_PATIENCE: Duration = Duration::from_secs(600);
 /// How long a runner that must stop still tries to reach the server.
 const PARTING_PATIENCE: Duration = Duration::from_secs(5);
-/// Fetching is the part of a job that fails for reasons that pass.
-const FETCH_PAUSES: [Duration; 2] = [Duration::from_secs(2), Duration::from_secs(8)];
 
 pub struct Runner {
     pub client: Client,
     pub identity: LeaseRequest,
-    /// For git mirrors and the jobs' checkouts. Nothing in it is needed later.
-    pub work_dir: PathBuf,
+    /// Its directory also holds the jobs' checkouts. Nothing in it is needed later.
+    pub cache: Cache,
+    /// `None` if the operator has opted out.
+    pub sandbox: Option<Settings>,
     /// Take one job at most, and wait no longer for it than a lease lasts.
     pub once: bool,
     /// `None` if it is never to calibrate itself.
@@ -41,7 +42,7 @@ impl Runner {
     pub async fn run(&self, stop: &CancellationToken) -> Result<(), ClientError> {
         let started = Instant::now();
         let mut has_warned = false;
-        let mut calibrator = Calibrator::new(self.calibration.as_ref(), &self.work_dir);
+        let mut calibrator = Calibrator::new(self.calibration.as_ref(), &self.cache.directory);
         let mut cards = tokio::task::spawn_blocking(gpu::find_cards).await.unwrap_or_default();
         let has_cards = !cards.is_empty();
         for card in &cards {
@@ -51,24 +52,29 @@ impl Runner {
                 "found a GPU"
             );
         }
+        let other_labels: Vec<_> = cards.iter().flat_map(gpu::Card::labels).collect();
+        let identity = LeaseRequest { other_labels, ..self.identity.clone() };
+        let mut sandbox = None;
         while !stop.is_cancelled() {
+            if let (Some(settings), None) = (&self.sandbox, &sandbox) {
+                let awaited = confinement::await_sandbox(settings, &self.client, &identity, self.once);
+                sandbox = stop.run_until_cancelled(awaited).await.transpose()?;
+                continue;
+            }
             let is_last_try = self.once && started.elapsed().as_secs() >= LEASE_SECONDS.into();
             // A card is offered only while we hold it. They are offered in turn, since models may differ.
             let claim = cards.iter().find_map(gpu::Card::claim);
             cards.rotate_left(usize::from(has_cards));
             let labels = gpu::offered_labels(&self.identity.labels, &cards, claim.as_ref());
-            let request = LeaseRequest {
-                labels,
-                other_labels: cards.iter().flat_map(gpu::Card::labels).collect(),
-                ..self.identity.clone()
-            };
+            let request = LeaseRequest { labels, ..identity.clone() };
             let leased = stop.run_until_cancelled(self.client.lease(&request)).await.unwrap_or(Ok(None));
             let claim =
                 claim.filter(|claim| matches!(&leased, Ok(Some(lease)) if claim.card.is_wanted_by(&lease.suite.needs)));
             match leased {
                 Ok(Some(lease)) => {
                     calibrator.drop_work().await;
-                    self.perform(Arc::new(lease), claim, has_cards, stop).await;
+                    // Each job is followed by a new trial, which also finds the toolchains that have come since.
+                    self.perform(Arc::new(lease), sandbox.take(), claim, has_cards, stop).await;
                     calibrator.note_end_of_job();
                     if self.once {
                         break;
@@ -95,15 +101,23 @@ impl Runner {
         Ok(())
     }
 
-    async fn perform(&self, lease: Arc<Lease>, claim: Option<Claim>, has_cards: bool, stop: &CancellationToken) {
+    async fn perform(
+        &self,
+        lease: Arc<Lease>,
+        sandbox: Option<Arc<Sandbox>>,
+        claim: Option<Claim>,
+        has_cards: bool,
+        stop: &CancellationToken,
+    ) {
         tracing::info!(job = lease.job, repository = %lease.repository, suite = lease.suite.name, "starting a job");
         let (log, cancel) = (Arc::new(JobLog::default()), Cancel::default());
         let _stop_engine = cancel.raise_on_drop();
         let mut engine = tokio::task::spawn_blocking({
-            let (work_dir, lease, log, cancel) = (self.work_dir.clone(), lease.clone(), log.clone(), cancel.clone());
+            let (cache, lease, log, cancel) = (self.cache.clone(), lease.clone(), log.clone(), cancel.clone());
             move || {
                 let no_card = if has_cards { Access::Hidden } else { Access::Inherited };
-                measure(&work_dir, &lease, claim.as_ref().map_or(no_card, Access::Only), &*log, &cancel)
+                let (sandbox, gpu) = (sandbox.as_ref(), claim.as_ref().map_or(no_card, Access::Only));
+                LeasedJob { lease: &lease, cache: &cache, sandbox, gpu, observer: &*log, cancel: &cancel }.measure()
             }
         });
         let ended = tokio::select! {
@@ -187,34 +201,4 @@ impl Runner {
 fn trouble(log: &JobLog, message: &str) -> JobResult {
     log.log(&format!("{message}\n"));
     JobResult::Trouble(Problem::from_lines(message))
-}
-
-fn measure(
-    work_dir: &Path,
-    lease: &Lease,
-    gpu: Access<'_>,
-    observer: &dyn Observer,
-    cancel: &Cancel,
-) -> Result<Measurement, EngineError> {
-    let message = format!("Checking out {} and {}", lease.base.short(), lease.head.short());
-    observer.log(&format!("== {message}\n"));
-    observer.progress(Progress { message, ..Progress::default() });
-    let check_out = || {
-        let mirror = Mirror::open(&work_dir.join("mirrors"), &lease.clone_url.parse()?, cancel)?;
-        mirror.update()?;
-        mirror.ensure(&lease.head, lease.pull_request)?;
-        mirror.ensure(&lease.base, None)?;
-        Workspace::check_out(&work_dir.join("jobs"), &mirror, &lease.base, &lease.head)
-    };
-    let mut pauses = FETCH_PAUSES.into_iter();
-    let workspace = loop {
-        match (check_out(), pauses.next()) {
-            (Err(EngineError::Git(error)), Some(pause)) => {
-                observer.log(&format!("{error}\nTrying again in {} s\n", pause.as_secs()));
-                cancel.sleep(pause);
-            }
-            (workspace, _) => break workspace?,
-        }
-    };
-    Job { plan: &lease.suite, workspace: &workspace, gpu, observer, cancel }.measure()
 }

@@ -18,6 +18,7 @@ pub mod plan;
 pub mod policy;
 pub mod report;
 pub mod results;
+pub mod size;
 pub mod stats;
 pub mod text;
 pub mod trend;

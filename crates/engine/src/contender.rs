@@ -91,9 +91,8 @@ impl<'a> Contender<'a> {
 
     /// Starts a process, without waiting for it. [`greet`](Self::greet) must follow.
     pub fn spawn(&mut self) -> Result<(), EngineError> {
-        let workspace = self.job.workspace;
         let worker = (self.driver.command(self.job, self.side, self.commands.run.as_str()))
-            .and_then(|command| Worker::spawn(command, &workspace.socket(self.side), self.job.cancel));
+            .and_then(|command| Worker::spawn(self.job, self.side, command));
         self.worker = Some(worker.map_err(io_error(format!("start {}'s run command", self.side)))?);
         Ok(())
     }
@@ -269,6 +268,9 @@ impl<'a> Contender<'a> {
     }
 
     fn list(&mut self, catalog: Catalog) -> Result<(), String> {
+        if catalog.unavailable.len() > MAX_BENCHMARKS {
+            return Err(format!("it could not list more than the limit of {MAX_BENCHMARKS} groups"));
+        }
         self.unavailable = catalog.unavailable;
         let packages =
             self.driver.packages(&self.job.workspace.checkout(self.side)).into_iter().chain(catalog.packages);
@@ -282,7 +284,8 @@ impl<'a> Contender<'a> {
             if !self.job.plan.filter.as_ref().is_none_or(is_wanted) {
                 continue;
             }
-            self.sources.extend(benchmark.source.map(|source| (name.clone(), source.into())));
+            let source = benchmark.source.and_then(|path| self.job.workspace.in_checkout(self.side, Path::new(&path)));
+            self.sources.extend(source.map(|source| (name.clone(), source)));
             let details =
                 Details { fingerprint: benchmark.fingerprint.map(|text| one_line(&text, 100)), ..Details::default() };
             selected += 1;
@@ -323,7 +326,8 @@ impl<'a> Contender<'a> {
 
     /// A name made from a file's path must be the same on both sides, and in every job.
     fn shown_name(&self, name: &str) -> String {
-        text::single_line(&name.replace(&*self.job.workspace.checkout(self.side).to_string_lossy(), "."))
+        let checkout = self.job.workspace.inner(self.side, &self.job.workspace.checkout(self.side));
+        text::single_line(&name.replace(&*checkout.to_string_lossy(), "."))
     }
 
     /// Two sides that run one copy of the project would always look untouched.

@@ -1,11 +1,13 @@
 //! This machine's NVIDIA cards, and which job has which.
 
 use std::fs::File;
+use std::path::PathBuf;
 use std::process::Command;
 use std::time::Duration;
 
 use photofinish_core::config::Label;
 use photofinish_launcher::{Cancel, Ending, Output, ProcessTree};
+use photofinish_sandbox::devices;
 
 const VISIBLE_VARIABLE: &str = "CUDA_VISIBLE_DEVICES";
 const GPU_LABEL: &str = "gpu";
@@ -101,6 +103,15 @@ impl Card {
 impl<'a> Access<'a> {
     pub(crate) fn card(self) -> Option<&'a Card> {
         if let Self::Only(claim) = self { Some(&claim.card) } else { None }
+    }
+
+    /// The device files that a sandbox shows.
+    pub(crate) fn devices(self) -> Vec<PathBuf> {
+        match self {
+            Self::Inherited => devices::of_all_cards(),
+            Self::Hidden => Vec::new(),
+            Self::Only(claim) => devices::of_card(&claim.card.uuid),
+        }
     }
 
     pub(crate) fn grant(self, command: &mut Command) {

@@ -2,6 +2,7 @@
 //! `photofinish compare` and a runner get the same result from it.
 
 mod budget;
+pub mod cache;
 pub mod calibration;
 mod cargo_lock;
 mod contender;
@@ -17,6 +18,8 @@ mod results;
 mod rounds;
 mod schedule;
 mod setup;
+mod spawn;
+mod warden;
 mod worker;
 mod workspace;
 
@@ -26,7 +29,7 @@ pub use machine::testbed;
 use photofinish_core::calibration::Calibration;
 use photofinish_core::comparison::Row;
 use photofinish_core::config::ExtraInfo;
-use photofinish_core::measurement::{Measurement, Outcome, Progress, Run, Side};
+use photofinish_core::measurement::{Measurement, Outcome, Problem, Progress, Run, Side};
 use photofinish_core::plan::{Commands, SuitePlan};
 pub use photofinish_launcher::Cancel;
 pub use workspace::Workspace;
@@ -34,6 +37,7 @@ pub use workspace::Workspace;
 use crate::contender::Contender;
 use crate::gpu::Access;
 use crate::looks::Goal;
+use crate::warden::Breach;
 
 /// Trouble that is not the fault of either commit. What is their fault is in the [`Measurement`].
 #[derive(Debug, thiserror::Error)]
@@ -46,6 +50,9 @@ pub enum EngineError {
     Io { doing: String, source: io::Error },
     #[error("{0}")]
     Unmeasurable(String),
+    /// What was kept from an earlier job may be to blame for this. The job must begin again without it.
+    #[error("{0}")]
+    DoubtfulCache(String),
 }
 
 impl From<photofinish_git::GitError> for EngineError {
@@ -110,6 +117,27 @@ impl Job<'_> {
     }
 
     fn run(self, goal: Goal) -> Result<Measurement, EngineError> {
+        let (Some(sandbox), alarm) = (&self.workspace.sandbox, &self.workspace.alarm) else {
+            return self.run_both_sides(goal);
+        };
+        self.note(if sandbox.settings.set_up_has_network {
+            "In a sandbox: `setup` has the network, and `run` has none"
+        } else {
+            "In a sandbox, with no network"
+        });
+        let confined = Job { cancel: &alarm.cancel, ..self };
+        let done =
+            warden::watch(self.workspace, &sandbox.settings.limits, self.cancel, || confined.run_both_sides(goal));
+        let Some(Breach { side, message }) = alarm.breach() else { return done };
+        if *side != Some(Side::Head) {
+            // Not as a broken base, which would pass the gate.
+            return Err(EngineError::Unmeasurable(message.clone()));
+        }
+        self.note(message);
+        Ok(self.measurement(None, Run { problem: Some(Problem::new(message.clone())), ..Run::default() }))
+    }
+
+    fn run_both_sides(self, goal: Goal) -> Result<Measurement, EngineError> {
         let Some(head) = &self.plan.head else {
             return Err(EngineError::Unmeasurable(photofinish_core::judge::dropped().message));
         };
@@ -136,6 +164,7 @@ impl Job<'_> {
         // A head that does not build fails the gate whatever base does.
         let mut base =
             base.filter(|_| head.is_usable()).map(|base| Contender::set_up(self, Side::Base, base)).transpose()?;
+        self.workspace.inheritance.check(base.as_ref().map(Contender::run), head.run())?;
         if head.is_usable() {
             schedule::run(self, goal, base.as_mut(), &mut head)?;
         }
@@ -171,13 +200,6 @@ impl Job<'_> {
     fn stage(&self, message: String) {
         self.note(&format!("== {message}"));
         self.observer.progress(Progress { message, done: 0, total: 0 });
-    }
-
-    /// A command of the suite's, in one side's checkout.
-    fn shell(&self, side: Side, script: &str) -> std::process::Command {
-        let mut shell = self.workspace.shell(side, script);
-        self.gpu.grant(&mut shell);
-        shell
     }
 
     fn measurement(&self, base: Option<Run>, head: Run) -> Measurement {

@@ -8,10 +8,12 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use photofinish_core::measurement::Side;
+use photofinish_sandbox::files;
 
 use crate::Workspace;
 
 const MAX_FILES: usize = 2000;
+const MAX_FILE_BYTES: u64 = 16 << 20;
 
 pub(crate) struct Overlay {
     /// Each file that was laid, and where base's own is kept meanwhile.
@@ -28,23 +30,32 @@ impl Overlay {
         let sources = sources.iter().filter_map(|source| source.strip_prefix(&head).ok());
         let files: BTreeSet<PathBuf> = sources.flat_map(|source| with_its_helpers(&head, source)).collect();
         for (number, file) in files.iter().take(MAX_FILES).enumerate() {
-            let aside = workspace.support().join(format!("base-file-{number}"));
+            let aside = workspace.private(&format!("base-file-{number}"));
             let _ = overlay.lay_file(&head.join(file), &base.join(file), aside);
+        }
+        for made in overlay.made_directories.iter().chain(overlay.laid.iter().map(|(file, _)| file)) {
+            let _ = workspace.hand_over(made);
         }
         overlay
     }
 
     /// An error means that base's checkout may no longer be base's.
     pub fn lift(self) -> io::Result<()> {
+        // What ran meanwhile may have put a link in the place of a directory.
+        let is_in_place = |path: &Path| match path.parent().map(Path::canonicalize).transpose()? {
+            parent if parent.as_deref() == path.parent() => Ok(()),
+            _ => Err(io::Error::other("a directory of the checkout has become a link")),
+        };
         for (file, aside) in self.laid {
+            is_in_place(&file)?;
             aside.map_or_else(|| fs::remove_file(&file), |aside| fs::rename(aside, &file))?;
         }
-        self.made_directories.iter().rev().try_for_each(fs::remove_dir_all)
+        self.made_directories.iter().rev().try_for_each(|made| is_in_place(made).and_then(|()| files::remove(made)))
     }
 
     fn lay_file(&mut self, from: &Path, to: &Path, aside: PathBuf) -> io::Result<()> {
         // No link is followed, in either checkout.
-        if from.canonicalize()? != from || !from.is_file() {
+        if from.canonicalize()? != from || !from.is_file() || from.metadata()?.len() > MAX_FILE_BYTES {
             return Ok(());
         }
         let directories: Vec<&Path> = to.ancestors().skip(1).collect();
@@ -80,7 +91,8 @@ fn with_its_helpers(checkout: &Path, source: &Path) -> Vec<PathBuf> {
     for directory in source.ancestors().skip(1) {
         files.push(directory.join("conftest.py"));
         if directory.iter().any(|part| holds_tests(&part.to_string_lossy())) {
-            let entries = fs::read_dir(checkout.join(directory)).into_iter().flatten().flatten();
+            let listing = files::has_no_link(checkout, directory).then(|| fs::read_dir(checkout.join(directory)).ok());
+            let entries = listing.flatten().into_iter().flatten().flatten();
             let paths = entries.map(|entry| directory.join(entry.file_name()));
             files.extend(paths.filter(|path| path.extension().is_some_and(|extension| extension == "py")));
         }

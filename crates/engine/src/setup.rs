@@ -4,10 +4,11 @@ use std::time::Instant;
 
 use photofinish_core::measurement::{Problem, Side};
 use photofinish_core::plan::Commands;
-use photofinish_core::text;
-use photofinish_launcher::{Ending, Output, ProcessTree, describe_exit};
+use photofinish_core::{display, text};
+use photofinish_launcher::{Ending, describe_exit};
 
-use crate::{EngineError, Job, io_error};
+use crate::spawn::Phase;
+use crate::{EngineError, Job, io_error, warden};
 
 /// How much of a command's output goes with its failure.
 pub(crate) const LOG_TAIL_BYTES: usize = 4000;
@@ -18,7 +19,12 @@ pub(crate) fn run(job: Job<'_>, side: Side, commands: &Commands) -> Result<Optio
     let problem = attempt(job, side, commands)?;
     // A broken base passes the gate, so a download that failed once must not make it one.
     let tries_again = problem.is_some() && side == Side::Base && started.elapsed() < job.plan.setup_timeout.duration();
-    Ok(if tries_again && attempt(job, side, commands)?.is_none() { None } else { problem })
+    let problem = if tries_again && attempt(job, side, commands)?.is_none() { None } else { problem };
+    if problem.is_none() && !commands.setup.is_empty() {
+        job.note(&format!("Set {side} up in {}", display::quantity(started.elapsed().as_nanos() as f64, "ns")));
+        warden::check_disk(job.workspace, side);
+    }
+    Ok(problem)
 }
 
 fn attempt(job: Job<'_>, side: Side, commands: &Commands) -> Result<Option<Problem>, EngineError> {
@@ -34,9 +40,7 @@ fn attempt(job: Job<'_>, side: Side, commands: &Commands) -> Result<Option<Probl
             }
         };
         let mut run = || {
-            let mut command = job.shell(side, script.as_str());
-            let output = Output::of(&mut command, 1 << 20)?;
-            let mut tree = ProcessTree::spawn(command)?;
+            let (mut tree, output) = job.spawn(side, Phase::SetUp, job.shell(side, script.as_str()), 1 << 20)?;
             let limit = job.plan.setup_timeout.duration();
             let ending = photofinish_launcher::wait(&mut tree, limit, job.cancel, || forward(output.take_lines()))?;
             // Whatever it left running would disturb the measurement.
@@ -44,7 +48,11 @@ fn attempt(job: Job<'_>, side: Side, commands: &Commands) -> Result<Option<Probl
             forward(output.take_rest());
             Ok(ending)
         };
-        let message = match run().map_err(io_error(format!("run {side}'s set-up")))? {
+        let ending = run();
+        if job.cancel.is_raised() {
+            return Err(EngineError::Cancelled);
+        }
+        let message = match ending.map_err(io_error(format!("run {side}'s set-up")))? {
             Ending::Exited(status) if status.success() => continue,
             Ending::Exited(status) => format!("{side}'s set-up {}", describe_exit(status)),
             Ending::TimedOut => format!("{side}'s set-up ran past its setup_timeout of {}", job.plan.setup_timeout),

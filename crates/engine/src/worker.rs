@@ -3,18 +3,19 @@
 use std::fs;
 use std::io::{self, BufRead, BufReader, ErrorKind, Read, Write};
 use std::os::unix::net::{UnixListener, UnixStream};
-use std::path::Path;
 use std::process::Command;
 use std::time::{Duration, Instant};
 
 use nix::sys::socket::{getsockopt, sockopt::PeerCredentials};
 use photofinish_core::config::TimeLimit;
-use photofinish_core::measurement::Problem;
+use photofinish_core::measurement::{Problem, Side};
 use photofinish_core::text;
 use photofinish_launcher::{Cancel, Ending, Output, ProcessTree, describe_exit};
 use photofinish_protocol::{self as protocol, Catalog, FromEngine, FromWorker};
 
+use crate::Job;
 use crate::setup::LOG_TAIL_BYTES;
+use crate::spawn::Phase;
 
 /// How often a wait looks up, to see a death or a cancellation.
 const POLL: Duration = Duration::from_millis(200);
@@ -55,20 +56,22 @@ pub(crate) struct Worker {
 }
 
 impl Worker {
-    pub fn spawn(mut command: Command, socket: &Path, cancel: &Cancel) -> io::Result<Self> {
-        let _ = fs::remove_file(socket);
-        let listener = UnixListener::bind(socket)?;
+    pub fn spawn(job: Job<'_>, side: Side, mut command: Command) -> io::Result<Self> {
+        let socket = job.workspace.socket(side);
+        let _ = fs::remove_file(&socket);
+        let listener = UnixListener::bind(&socket)?;
         listener.set_nonblocking(true)?;
-        command.env(protocol::SOCKET_VARIABLE, socket);
-        let output = Output::of(&mut command, 2 * LOG_TAIL_BYTES)?;
+        job.workspace.hand_over(&socket)?;
+        command.env(protocol::SOCKET_VARIABLE, job.workspace.inner(side, &socket));
+        let (tree, output) = job.spawn(side, Phase::Measuring, command, 2 * LOG_TAIL_BYTES)?;
         Ok(Self {
-            tree: ProcessTree::spawn(command)?,
+            tree,
             output,
             listener,
             connection: None,
             pid: 0,
             capabilities: Vec::new(),
-            cancel: cancel.clone(),
+            cancel: job.cancel.clone(),
         })
     }
 

@@ -1,15 +1,21 @@
 //! The directories of one job. Both sides' paths are equally long, since length can change a timing.
 
-use std::fs::{self, File};
+use std::fs::{self, File, Permissions};
+use std::io;
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::Arc;
 use std::time::Duration;
 
 use photofinish_core::ids::Sha;
 use photofinish_core::measurement::Side;
 use photofinish_git::Mirror;
+use photofinish_sandbox::{Limit, Quarters, Sandbox, files};
 use tempfile::TempDir;
 
+use crate::cache::Inheritance;
+use crate::warden::Alarm;
 use crate::{EngineError, io_error};
 
 const PREFIX: &str = "photofinish-job-";
@@ -20,18 +26,49 @@ pub struct Workspace {
     /// Apart from the rest, because a socket's path is limited to 107 bytes.
     sockets: TempDir,
     source: Option<PathBuf>,
-    _directory: TempDir,
+    pub(crate) sandbox: Option<Arc<Sandbox>>,
+    pub(crate) alarm: Alarm,
+    pub(crate) inheritance: Inheritance,
     _lock: File,
 }
 
 impl Workspace {
     /// Gives each side a checkout of its own, under `parent`.
     pub fn check_out(parent: &Path, mirror: &Mirror, base: &Sha, head: &Sha) -> Result<Self, EngineError> {
+        let workspace = Self::for_mirror(parent, mirror)?;
+        mirror.checkout(base, &workspace.checkout(Side::Base))?;
+        mirror.checkout(head, &workspace.checkout(Side::Head))?;
+        Ok(workspace)
+    }
+
+    /// The same, for commands that run in `sandbox`. Only a head that the project has merged is trusted.
+    pub fn check_out_confined(
+        parent: &Path,
+        mirror: &Mirror,
+        [base, head]: [&Sha; 2],
+        trusts_head: bool,
+        sandbox: &Arc<Sandbox>,
+    ) -> Result<Self, EngineError> {
+        let mut workspace = Self::for_mirror(parent, mirror)?;
+        workspace.sandbox = Some(Arc::clone(sandbox));
+        let limits = &sandbox.settings.limits;
+        for (side, commit) in [(Side::Base, base), (Side::Head, head)] {
+            if mirror.files_at(commit)?.iter().map(|file| file.bytes).sum::<u64>() > limits.disk.0 {
+                return Err(EngineError::Unmeasurable(format!("{side}'s files pass {}", limits.describe(Limit::Disk))));
+            }
+            mirror.checkout_for_sandbox(commit, &workspace.checkout(side), if trusts_head { commit } else { base })?;
+            let quarters = workspace.quarters(side);
+            ([&quarters.home, &quarters.downloads].into_iter().try_for_each(fs::create_dir))
+                .and_then(|()| sandbox.furnish(&quarters))
+                .map_err(io_error("prepare the sandbox"))?;
+        }
+        Ok(workspace)
+    }
+
+    fn for_mirror(parent: &Path, mirror: &Mirror) -> Result<Self, EngineError> {
         let mut workspace =
             Self::create(parent).map_err(io_error(format!("make a directory in {}", parent.display())))?;
         workspace.source = mirror.local_source().and_then(|path| path.canonicalize().ok());
-        mirror.checkout(base, &workspace.checkout(Side::Base))?;
-        mirror.checkout(head, &workspace.checkout(Side::Head))?;
         Ok(workspace)
     }
 
@@ -45,20 +82,37 @@ impl Workspace {
         create().map_err(io_error(format!("make a directory in {}", parent.display())))
     }
 
-    fn create(parent: &Path) -> std::io::Result<Self> {
+    fn create(parent: &Path) -> io::Result<Self> {
         fs::create_dir_all(parent)?;
         remove_abandoned(parent);
-        let directory = tempfile::Builder::new().prefix(PREFIX).tempdir_in(parent)?;
-        let root = directory.path().canonicalize()?;
+        let private = |prefix: &str, parent: &Path| {
+            tempfile::Builder::new().prefix(prefix).permissions(Permissions::from_mode(0o700)).tempdir_in(parent)
+        };
+        let temporary = Some(std::env::temp_dir()).filter(|path| path.as_os_str().len() < 64);
+        let sockets = private("photofinish-", &temporary.unwrap_or("/tmp".into()))?;
+        let root = private(PREFIX, parent)?.keep().canonicalize()?;
         let lock = File::open(&root)?;
         lock.lock()?;
+        let (alarm, inheritance) = Default::default();
+        let workspace = Self { root, sockets, source: None, sandbox: None, alarm, inheritance, _lock: lock };
+        fs::create_dir(workspace.support())?;
         for side in Side::BOTH {
-            fs::create_dir(root.join(format!("{side}-tmp")))?;
+            let Quarters { temporary, results, sockets, .. } = workspace.quarters(side);
+            [temporary, results, sockets].into_iter().try_for_each(fs::create_dir)?;
         }
-        fs::create_dir(root.join("support"))?;
-        let temporary = Some(std::env::temp_dir()).filter(|path| path.as_os_str().len() < 70);
-        let sockets = tempfile::Builder::new().prefix("photofinish-").tempdir_in(temporary.unwrap_or("/tmp".into()))?;
-        Ok(Self { root, sockets, source: None, _directory: directory, _lock: lock })
+        Ok(workspace)
+    }
+
+    pub(crate) fn quarters(&self, side: Side) -> Quarters {
+        Quarters {
+            checkout: self.checkout(side),
+            temporary: self.private(&format!("{side}-tmp")),
+            home: self.private(&format!("{side}-home")),
+            downloads: self.private(&format!("{side}-downloads")),
+            results: self.private(&format!("{side}-results")),
+            support: self.support(),
+            sockets: self.sockets.path().join(side.name()),
+        }
     }
 
     pub(crate) fn checkout(&self, side: Side) -> PathBuf {
@@ -66,7 +120,7 @@ impl Workspace {
     }
 
     pub(crate) fn socket(&self, side: Side) -> PathBuf {
-        self.sockets.path().join(side.name())
+        self.quarters(side).sockets.join("worker")
     }
 
     /// For files that a harness needs on both sides.
@@ -74,10 +128,33 @@ impl Workspace {
         self.root.join("support")
     }
 
+    /// A place that is removed with the rest, and that no sandbox shows of itself.
+    pub(crate) fn private(&self, name: &str) -> PathBuf {
+        self.root.join(name)
+    }
+
+    /// The name by which `side`'s commands know a path of ours.
+    pub(crate) fn inner(&self, side: Side, path: &Path) -> PathBuf {
+        if self.sandbox.is_some() { self.quarters(side).inner(path) } else { path.to_owned() }
+    }
+
+    /// Our name for a file that `side` says is in its checkout.
+    pub(crate) fn in_checkout(&self, side: Side, named: &Path) -> Option<PathBuf> {
+        let checkout = self.checkout(side);
+        Some(checkout.join(named.strip_prefix(self.inner(side, &checkout)).ok()?))
+    }
+
+    /// Lets the job's user have something that we have made for it.
+    pub(crate) fn hand_over(&self, tree: &Path) -> io::Result<()> {
+        self.sandbox.as_ref().map_or(Ok(()), |sandbox| sandbox.hand_over(tree))
+    }
+
     pub(crate) fn shell(&self, side: Side, script: &str) -> Command {
-        let mut shell = photofinish_launcher::shell(script, &self.checkout(side));
+        let Quarters { checkout, temporary, .. } = self.quarters(side);
+        let mut shell = (self.sandbox.as_ref())
+            .map_or_else(|| photofinish_launcher::shell(script, &checkout), |sandbox| sandbox.shell(script));
         // Two pytest processes that share a temporary directory delete each other's files.
-        shell.env("TMPDIR", self.root.join(format!("{side}-tmp"))).env("PHOTOFINISH_CHECKOUT", self.checkout(side));
+        shell.env("TMPDIR", self.inner(side, &temporary)).env("PHOTOFINISH_CHECKOUT", self.inner(side, &checkout));
         shell
     }
 
@@ -89,6 +166,12 @@ impl Workspace {
         let source = self.source.as_ref().filter(|_| !origin.starts_with(&self.root))?;
         // What the repository does not track, such as a wheel that lies there, is not the project.
         self.checkout(side).join(origin.strip_prefix(source).ok()?).exists().then(|| source.display().to_string())
+    }
+}
+
+impl Drop for Workspace {
+    fn drop(&mut self) {
+        let _ = files::remove(&self.root);
     }
 }
 
@@ -104,7 +187,7 @@ fn remove_abandoned(parent: &Path) {
             && is_old_directory
             && File::open(entry.path()).is_ok_and(|directory| directory.try_lock().is_ok())
         {
-            let _ = fs::remove_dir_all(entry.path());
+            let _ = files::remove(&entry.path());
         }
     }
 }

@@ -5,11 +5,43 @@ use std::path::Path;
 use photofinish_core::ids::Sha;
 
 use crate::command::{self, Git};
-use crate::{GitError, Mirror};
+use crate::{GitError, Mirror, TrackedFile};
+
+/// The submodules that are fetched with our rights.
+#[derive(Clone, Copy, PartialEq)]
+enum Trust {
+    All,
+    FirstLevel,
+    None,
+}
 
 impl Mirror {
     /// Makes a full clone at `target`, with history and tags: many builds read their version there.
     pub fn checkout(&self, commit: &Sha, target: &Path) -> Result<(), GitError> {
+        self.check_out_with(commit, target, Trust::All)
+    }
+
+    /// A checkout that needs nothing outside itself. Our credentials and this machine's directories serve
+    /// only the submodules that `trusted` has too: a pull request could name any repository as one.
+    pub fn checkout_for_sandbox(&self, commit: &Sha, target: &Path, trusted: &Sha) -> Result<(), GitError> {
+        let (own, known) = (self.files_at(commit)?, self.files_at(trusted)?);
+        let is_same =
+            |is_wanted: fn(&&TrackedFile) -> bool| own.iter().filter(is_wanted).eq(known.iter().filter(is_wanted));
+        let trust = match (is_same(|file| file.path == Path::new(".gitmodules")), is_same(|file| file.is_submodule())) {
+            (true, true) => Trust::All,
+            (true, false) => Trust::FirstLevel,
+            (false, _) => Trust::None,
+        };
+        self.check_out_with(commit, target, trust)?;
+        let borrowing = target.join(".git/objects/info/alternates");
+        if borrowing.exists() {
+            Git::new(target, "repack", &self.cancel).args(["-a", "-d", "--quiet", "--window=0"]).run()?;
+            std::fs::remove_file(borrowing).map_err(command::io_error("make the checkout stand alone"))?;
+        }
+        Ok(())
+    }
+
+    fn check_out_with(&self, commit: &Sha, target: &Path, trust: Trust) -> Result<(), GitError> {
         // Hard links would let a job write into the mirror.
         let args = ["--quiet", "--no-checkout", "--no-hardlinks", "--template=", "--origin=origin", "--", "."];
         self.git("clone").args(args).args([target]).run()?;
@@ -21,13 +53,29 @@ impl Mirror {
         // Relative submodules and large files are looked for beside this address.
         git("remote").args(["set-url", "--", "origin", &self.url.to_string()]).run()?;
         git("checkout").args(["--quiet", "--detach", commit.as_str(), "--"]).run()?;
-        if target.join(".gitmodules").is_file() {
-            self.check_out_submodules(target)?;
+        let has_submodules = target.join(".gitmodules").symlink_metadata().is_ok_and(|file| file.is_file());
+        if has_submodules && trust != Trust::None {
+            self.check_out_submodules(target, trust == Trust::All)?;
+        }
+        if has_submodules && trust != Trust::All {
+            self.check_out_public_submodules(target)?;
         }
         Ok(())
     }
 
-    fn check_out_submodules(&self, target: &Path) -> Result<(), GitError> {
+    fn check_out_public_submodules(&self, target: &Path) -> Result<(), GitError> {
+        let git = Git::new(target, "submodule", &self.cancel).args(["--quiet", "update", "--init", "--recursive"]);
+        let git = git.env("HOME", "/dev/null").env("GIT_CONFIG_GLOBAL", "/dev/null").env("GIT_CONFIG_NOSYSTEM", "1");
+        git.env("GIT_ALLOW_PROTOCOL", "https:http:git").run().map_err(|error| match error {
+            GitError::Failed { action, message } => GitError::Failed {
+                action,
+                message: format!("head changes its submodules, so only public ones are fetched\n{message}"),
+            },
+            error => error,
+        })
+    }
+
+    fn check_out_submodules(&self, target: &Path, is_recursive: bool) -> Result<(), GitError> {
         let mut settings = Vec::new();
         // A remote repository must not be able to name a directory of this machine.
         if self.url.is_local() || self.local_submodules.is_some() {
@@ -44,7 +92,7 @@ impl Mirror {
             }
         }
         Git::with_settings(target, &settings, "submodule", &self.cancel)
-            .args(["--quiet", "update", "--init", "--recursive"])
+            .args(["--quiet", "update", "--init"].into_iter().chain(is_recursive.then_some("--recursive")))
             .run()
     }
 }

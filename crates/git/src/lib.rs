@@ -3,6 +3,7 @@
 mod checkout;
 mod clone_url;
 mod command;
+mod files;
 mod history;
 mod mirror;
 mod refs;
@@ -10,6 +11,7 @@ mod work_tree;
 
 pub use clone_url::CloneUrl;
 pub use command::GitError;
+pub use files::TrackedFile;
 pub use mirror::Mirror;
 pub use photofinish_launcher::Cancel;
 pub use work_tree::WorkTree;

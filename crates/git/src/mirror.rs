@@ -43,6 +43,11 @@ impl Mirror {
         Ok(mirror)
     }
 
+    /// Locks the mirror at `path`, if nobody is using it. The file's time is that of its last use.
+    pub fn lock_if_idle(path: &Path) -> Option<File> {
+        File::open(path.with_extension("lock")).ok().filter(|lock| lock.try_lock().is_ok())
+    }
+
     pub(crate) fn at(path: PathBuf, url: CloneUrl, cancel: &Cancel) -> Self {
         Self { path, url, cancel: cancel.clone(), local_submodules: None, _lock: None }
     }

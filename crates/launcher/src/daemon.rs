@@ -1,4 +1,4 @@
-//! For a server that must shut down cleanly when we die, and so cannot be killed as a tree.
+//! For children that are not killed as a tree: a server that must shut down cleanly, and a sandbox.
 #![allow(unsafe_code, reason = "these settings can only be made between fork and exec")]
 
 use std::fs::File;
@@ -12,16 +12,16 @@ use nix::fcntl::{FcntlArg, FdFlag, fcntl};
 use nix::sys::prctl::set_pdeathsig;
 use nix::sys::signal::Signal;
 
-/// A short path to an open directory, valid in this process and in any that [`share_directory`]
-/// gives it to. It needs no access to the directory's parents.
-pub fn path_through_descriptor(directory: &File) -> PathBuf {
-    PathBuf::from(format!("/proc/self/fd/{}", directory.as_raw_fd()))
+/// A short path to an open file or directory, valid in this process and in any that [`share_descriptor`]
+/// gives it to. It needs no access to the directories above.
+pub fn path_through_descriptor(file: &File) -> PathBuf {
+    PathBuf::from(format!("/proc/self/fd/{}", file.as_raw_fd()))
 }
 
-pub fn share_directory(command: &mut Command, directory: Arc<File>) {
+pub fn share_descriptor(command: &mut Command, file: Arc<File>) {
     // SAFETY: `fcntl` is async-signal-safe, and the closure allocates nothing.
     unsafe {
-        command.pre_exec(move || Ok(fcntl(&*directory, FcntlArg::F_SETFD(FdFlag::empty())).map(drop)?));
+        command.pre_exec(move || Ok(fcntl(&*file, FcntlArg::F_SETFD(FdFlag::empty())).map(drop)?));
     }
 }
 

@@ -70,14 +70,24 @@ const INHERITED: &[&str] = &[
 pub fn command(program: impl AsRef<OsStr>) -> Command {
     let mut command = Command::new(program);
     command.env_clear().stdin(Stdio::null());
-    let extra = env::var(PASS_VARIABLE).unwrap_or_default();
-    let extra = extra.split(',').map(str::trim).filter(|name| !name.is_empty() && !is_service_setting(name));
-    for name in INHERITED.iter().copied().chain(extra) {
+    let passed = passed_variables();
+    for name in INHERITED.iter().copied().chain(passed.iter().map(String::as_str)) {
         if let Some(value) = env::var_os(name) {
             command.env(name, value);
         }
     }
     command
+}
+
+/// The names that the operator has added.
+pub fn passed_variables() -> Vec<String> {
+    let names = env::var(PASS_VARIABLE).unwrap_or_default();
+    names
+        .split(',')
+        .map(str::trim)
+        .filter(|name| !name.is_empty() && !is_service_setting(name))
+        .map(Into::into)
+        .collect()
 }
 
 /// A user's command line, run in `directory`. The first line that fails ends it.

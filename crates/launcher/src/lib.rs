@@ -7,7 +7,7 @@ mod output;
 mod run;
 mod tree;
 
-pub use environment::{PASS_VARIABLE, command, shell};
+pub use environment::{PASS_VARIABLE, command, passed_variables, shell};
 pub use output::Output;
 pub use run::{Cancel, Ending, describe_exit, time, wait};
-pub use tree::ProcessTree;
+pub use tree::{ProcessTree, Supervisor};

@@ -18,14 +18,23 @@ pub struct Output {
 impl Output {
     /// Returns the end to give to a child. Of what has not been taken, the last `limit` bytes stay.
     pub fn pipe(limit: usize) -> io::Result<(Self, PipeWriter)> {
+        Self::watched_pipe(limit, u64::MAX, || ())
+    }
+
+    /// Once more than `most` bytes have come, it calls `on_excess` and reads no further.
+    pub fn watched_pipe(
+        limit: usize,
+        most: u64,
+        on_excess: impl FnOnce() + Send + 'static,
+    ) -> io::Result<(Self, PipeWriter)> {
         let (mut reader, writer) = io::pipe()?;
         let unread = Arc::new(Mutex::new(VecDeque::new()));
         let (open, closed) = mpsc::channel();
         let shared = Arc::clone(&unread);
         thread::Builder::new().name("child output".to_owned()).spawn(move || {
             let _open = open;
-            let mut chunk = [0; 16 << 10];
-            loop {
+            let (mut chunk, mut total) = ([0; 16 << 10], 0);
+            while total <= most {
                 let length = match reader.read(&mut chunk) {
                     Err(error) if error.kind() == io::ErrorKind::Interrupted => continue,
                     Ok(0) | Err(_) => return,
@@ -35,7 +44,9 @@ impl Output {
                 unread.extend(&chunk[..length]);
                 let excess = unread.len().saturating_sub(limit);
                 unread.drain(..excess);
+                total += length as u64;
             }
+            on_excess();
         })?;
         Ok((Self { unread, closed }, writer))
     }

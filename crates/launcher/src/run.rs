@@ -92,7 +92,8 @@ pub fn time(tree: &mut ProcessTree, limit: Duration, cancel: &Cancel) -> io::Res
         let end = ended.recv_timeout(left.min(Duration::from_millis(100))).ok();
         let time = end.unwrap_or_else(Instant::now) - tree.started;
         match end.map(|_| tree.exit_status()).transpose()?.flatten() {
-            Some(status) => return Ok((Ending::Exited(status), time)),
+            // A supervisor's time leaves out its own start and end.
+            Some(status) => return Ok((Ending::Exited(status), tree.last_word.map_or(time, |(_, time)| time))),
             None if cancel.is_raised() => return Ok((Ending::Cancelled, time)),
             None if left.is_zero() => return Ok((Ending::TimedOut, time)),
             None => {}

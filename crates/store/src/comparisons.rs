@@ -120,7 +120,7 @@ pub(crate) async fn assemble(connection: &mut PgConnection, id: ComparisonId) ->
 
 async fn jobs(connection: &mut PgConnection, id: ComparisonId) -> Result<Vec<Job>> {
     let rows = sqlx::query!(
-        "select id, suite, state, needs, attempt, runner, progress,
+        "select id, suite, state, needs, attempt, runner, progress, obstacle,
              case when state = 'queued' and coalesce(runner_seen_at < now() - interval '30 seconds', true)
                   then coalesce(runner_seen_at, created_at) + runner_wait end as gives_up_at
          from jobs where comparison_id = $1 order by id",
@@ -134,6 +134,8 @@ async fn jobs(connection: &mut PgConnection, id: ComparisonId) -> Result<Vec<Job
             state: from_text(row.state)?,
             needs: row.needs,
             gives_up_at: row.gives_up_at,
+            // It does not matter while another runner is only busy.
+            obstacle: row.gives_up_at.and(row.obstacle).map(from_json).transpose()?,
             attempt: row.attempt,
             runner: row.runner,
             calibration: calibrations::before_job(connection, row.id).await?,

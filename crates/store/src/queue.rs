@@ -1,6 +1,7 @@
 //! Leasing jobs to runners. The attempt number fences out a runner that has lost its lease.
 
-use photofinish_core::api::{Heartbeat, LEASE_SECONDS, Lease, LeaseRequest};
+use photofinish_core::api::{Heartbeat, LEASE_SECONDS, Lease, LeaseRequest, Obstacle};
+use photofinish_core::config::Label;
 use photofinish_core::plan::SuitePlan;
 
 use crate::columns::{from_json, from_text, to_json};
@@ -26,11 +27,12 @@ impl Store {
         let row = sqlx::query!(
             r#"with leased as (
                    update jobs set state = 'running', attempt = attempt + 1, runner = $1, runner_labels = $4,
-                       started_at = now(), progress = null, lease_expires_at = now() + make_interval(secs => $3)
+                       started_at = now(), progress = null, obstacle = null, lease_expires_at = now() + make_interval(secs => $3)
                    where id = (select id from jobs where state = 'queued' and needs <@ $2
                                order by priority, id for update skip locked limit 1)
                    returning id, attempt, plan, comparison_id)
-               select j.id, j.attempt, j.plan, r.name, r.clone_url, p.number as "number?", c.base_sha as "base_sha!", c.head_sha
+               select j.id, j.attempt, j.plan, r.name, r.clone_url, p.number as "number?", c.base_sha as "base_sha!", c.head_sha,
+                   c.pull_request_id is null and c.requested is distinct from 'request' as "is_default_branch!"
                from leased j join comparisons c on c.id = j.comparison_id join repositories r on r.id = c.repository_id
                left join pull_requests p on p.id = c.pull_request_id"#,
             request.runner.as_str(),
@@ -45,10 +47,25 @@ impl Store {
             repository: from_text(row.name)?,
             clone_url: row.clone_url,
             pull_request: row.number,
+            is_default_branch: row.is_default_branch,
             base: from_text(row.base_sha)?,
             head: from_text(row.head_sha)?,
             suite: from_json(row.plan)?,
         }))
+    }
+
+    /// Marks the waiting jobs that a runner with `labels` could take.
+    pub async fn note_obstacle(&self, labels: &[Label], obstacle: &Obstacle) -> Result<()> {
+        sqlx::query!(
+            "update jobs set obstacle = $2 where id in (
+                 select id from jobs where state = 'queued' and needs <@ $1 and obstacle is distinct from $2
+                 for update skip locked)",
+            &labels.iter().map(ToString::to_string).collect::<Vec<_>>(),
+            to_json(obstacle)?,
+        )
+        .execute(&self.pool)
+        .await?;
+        Ok(())
     }
 
     /// Renews the lease. False if the job was cancelled or has passed to another runner.

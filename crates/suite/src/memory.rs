@@ -1,69 +1,9 @@
-//! Sizes in bytes, and whether this machine has that many.
+//! Whether this machine has the memory that a case needs.
 
-use std::str::FromStr;
-use std::{fmt, fs};
+use std::fs;
 
 use photofinish_core::display;
-
-const UNITS: [(&str, u64); 9] = [
-    ("TiB", 1 << 40),
-    ("GiB", 1 << 30),
-    ("MiB", 1 << 20),
-    ("KiB", 1 << 10),
-    ("TB", 1_000_000_000_000),
-    ("GB", 1_000_000_000),
-    ("MB", 1_000_000),
-    ("kB", 1000),
-    ("B", 1),
-];
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Size(pub u64);
-
-impl FromStr for Size {
-    type Err = String;
-
-    fn from_str(text: &str) -> Result<Self, String> {
-        let digits = text.trim().trim_end_matches(|c: char| c.is_ascii_alphabetic());
-        let unit = text.trim()[digits.len()..].to_ascii_lowercase();
-        // `10M` means what it means to `dd`.
-        let is_unit = |name: &str| name.eq_ignore_ascii_case(&unit) || name.eq_ignore_ascii_case(&format!("{unit}iB"));
-        let factor = if unit.is_empty() {
-            Some(1)
-        } else {
-            UNITS.iter().find(|(name, _)| is_unit(name)).map(|(_, factor)| *factor)
-        };
-        match digits.trim().replace('_', "").parse::<f64>().ok().zip(factor) {
-            Some((number, factor)) if number * factor as f64 >= 1e18 => {
-                Err(format!("{text:?} is beyond any machine's memory"))
-            }
-            Some((number, factor)) if number * factor as f64 >= 1.0 => Ok(Self((number * factor as f64) as u64)),
-            _ => Err(format!("{text:?} is not a size above zero, such as 4096, 64KiB or 10MiB")),
-        }
-    }
-}
-
-impl<'de> serde::Deserialize<'de> for Size {
-    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let text = match serde_json::Value::deserialize(deserializer)? {
-            serde_json::Value::String(text) => text,
-            other => other.to_string(),
-        };
-        text.parse().map_err(serde::de::Error::custom)
-    }
-}
-
-impl fmt::Display for Size {
-    /// Exact, since it is part of a case's name.
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (name, factor) = UNITS
-            .into_iter()
-            .filter(|(_, factor)| self.0.is_multiple_of(*factor))
-            .max_by_key(|(_, factor)| *factor)
-            .unwrap_or(("B", 1));
-        write!(f, "{}{name}", self.0 / factor)
-    }
-}
+pub use photofinish_core::size::Size;
 
 /// Refuses before anything is allocated: the kernel would grant the memory, and kill us later.
 pub fn ensure_available(needed: u64) -> Result<(), String> {

@@ -35,6 +35,38 @@ pub fn python() -> PathBuf {
     python
 }
 
+/// Adds what a sandbox must show for [`python`] to run.
+pub fn with_python_exposed(variables: &[(&str, &str)]) -> Vec<(String, String)> {
+    const EXPOSE: &str = "PHOTOFINISH_EXPOSE";
+    let python = python();
+    let homes =
+        [python.clone(), python.canonicalize().unwrap()].map(|path| path.ancestors().nth(2).unwrap().to_owned());
+    let (exposed, others): (Vec<_>, Vec<_>) = variables.iter().copied().partition(|(name, _)| *name == EXPOSE);
+    let paths = homes.iter().map(|home| home.to_str().unwrap()).chain(exposed.into_iter().map(|(_, paths)| paths));
+    let others = others.into_iter().map(|(name, value)| (name.to_owned(), value.to_owned()));
+    others.chain([(EXPOSE.to_owned(), paths.collect::<Vec<_>>().join(","))]).collect()
+}
+
+/// The live processes of this machine, sandboxed or not, that have `argument`.
+pub fn processes_with(argument: &str) -> Vec<i32> {
+    let ids = std::fs::read_dir("/proc").unwrap().filter_map(|entry| entry.ok()?.file_name().to_str()?.parse().ok());
+    let has_it = |line: Vec<u8>| line.split(|byte| *byte == 0).any(|word| word == argument.as_bytes());
+    ids.filter(|id| std::fs::read(format!("/proc/{id}/cmdline")).is_ok_and(has_it) && is_alive(*id)).collect()
+}
+
+/// An argument for `sleep` that no other process has.
+pub fn unique_pause() -> String {
+    format!("600.{}", fastrand::u64(..))
+}
+
+/// A directory that a job's user can write to, and the entry that exposes it.
+pub fn shared_directory() -> (tempfile::TempDir, String) {
+    let directory = tempfile::TempDir::new().unwrap();
+    std::fs::set_permissions(directory.path(), std::os::unix::fs::PermissionsExt::from_mode(0o777)).unwrap();
+    let entry = format!("{}:rw", directory.path().display());
+    (directory, entry)
+}
+
 /// Whether a process exists, and is not merely waiting to be reaped.
 pub fn is_alive(pid: i32) -> bool {
     std::fs::read_to_string(format!("/proc/{pid}/stat"))

@@ -80,24 +80,32 @@ pub struct Service {
     program: PathBuf,
     http: reqwest::Client,
     directory: TempDir,
+    variables: Vec<(String, String)>,
 }
 
 impl Service {
     /// `args` start with `serve` or `demo`.
     pub async fn start(program: impl AsRef<Path>, args: &[&str]) -> Self {
+        Self::start_with(program, args, &[]).await
+    }
+
+    /// Its commands and runners get `variables` too.
+    pub async fn start_with(program: impl AsRef<Path>, args: &[&str], variables: &[(&str, &str)]) -> Self {
+        let variables = crate::with_python_exposed(variables);
         let (program, directory, github) =
             (program.as_ref().to_owned(), TempDir::new().unwrap(), FakeGitHub::start().await);
-        let (process, url) = launch(&program, directory.path(), &github, "127.0.0.1:0", args).await;
+        let (process, url) = launch(&program, directory.path(), &github, "127.0.0.1:0", args, &variables).await;
         let http =
             reqwest::Client::builder().no_proxy().redirect(reqwest::redirect::Policy::none()).pool_max_idle_per_host(0);
-        Self { process, url, github, program, http: http.build().unwrap(), directory }
+        Self { process, url, github, program, http: http.build().unwrap(), directory, variables }
     }
 
     /// Starts it again, on the same port and data, once the old process has ended.
     pub async fn restart(&mut self, args: &[&str]) {
         self.process.exit().await;
         let address = self.url.trim_start_matches("http://");
-        (self.process, _) = launch(&self.program, self.directory.path(), &self.github, address, args).await;
+        (self.process, _) =
+            launch(&self.program, self.directory.path(), &self.github, address, args, &self.variables).await;
     }
 
     pub fn data_dir(&self) -> PathBuf {
@@ -108,7 +116,7 @@ impl Service {
     pub fn command(&self, args: &[&str]) -> Command {
         let mut command = Command::new(&self.program);
         command.args(args).env("PHOTOFINISH_URL", &self.url).env("PHOTOFINISH_TOKEN", ADMIN_TOKEN);
-        command.env("XDG_CACHE_HOME", self.directory.path().join("cache"));
+        command.env("XDG_CACHE_HOME", self.directory.path().join("cache")).envs(self.variables.iter().cloned());
         command
     }
 
@@ -184,6 +192,7 @@ async fn launch(
     github: &FakeGitHub,
     address: &str,
     args: &[&str],
+    variables: &[(String, String)],
 ) -> (Process, String) {
     let mut command = Command::new(program);
     command.args(args).args(["--listen", address, "--data-dir"]).arg(directory.join("data"));
@@ -197,7 +206,7 @@ async fn launch(
             ("PHOTOFINISH_GITHUB_API_URL", &github.url),
             ("PHOTOFINISH_GITHUB_TOKEN", crate::github::TOKEN),
         ]);
-    let mut process = Process::spawn(&mut command);
+    let mut process = Process::spawn(command.envs(variables.iter().cloned()));
     let url = process.line_after("listening on ").await;
     (process, url)
 }

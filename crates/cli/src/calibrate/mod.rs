@@ -33,7 +33,7 @@ pub struct Args {
     #[arg(long, value_name = "REGEX")]
     filter: Option<Filter>,
     /// Measure a small built-in workload, as idle runners do. It needs no repository
-    #[arg(long, conflicts_with_all = ["revision", "repo", "config", "filter", "labels"])]
+    #[arg(long, conflicts_with_all = ["revision", "repo", "config", "filter", "labels", "sandbox"])]
     built_in: bool,
     /// The most measuring time for each suite, such as 5m [default: the config's]
     #[arg(long, value_name = "TIME")]
@@ -41,6 +41,9 @@ pub struct Args {
     /// Something that this machine offers, for suites that name it in `needs`
     #[arg(long = "label", value_name = "L")]
     labels: Vec<Label>,
+    /// Set up and measure in the sandbox that runners use
+    #[arg(long)]
+    sandbox: bool,
     #[arg(long, value_enum, default_value_t = Format::Table)]
     format: Format,
 }
@@ -96,7 +99,7 @@ fn calibrate(args: &Args, cancel: &Cancel) -> anyhow::Result<Vec<(String, Calibr
     let advice = |error| anyhow!("{error:#}. To calibrate without a project, pass --built-in");
     let work_tree = WorkTree::find(&args.repo, cancel).map_err(|error| advice(anyhow::Error::from(error)))?;
     let commit = work_tree.resolve(&args.revision)?;
-    let sources = Sources::new(work_tree, commit.clone(), commit)?;
+    let sources = Sources::new(work_tree, commit.clone(), commit, args.sandbox)?;
     let mut suites = Vec::new();
     for mut suite in sources.plan(args.config.as_deref())?.suites {
         suite.budget = args.budget.unwrap_or(suite.budget);

@@ -13,17 +13,20 @@ use photofinish_server::Secret;
 use sample::Sample;
 use serde_json::json;
 
+use crate::sandbox::OptOut;
 use crate::serve::{self, Location, Service};
 use crate::{data_dir, print, variable};
 
 const REPOSITORY: &str = "demo/array-store";
 const PULL_REQUEST: i32 = 1;
-const SUITE_PROGRAM: &str = "photofinish-suite";
+pub const SUITE_PROGRAM: &str = "photofinish-suite";
 
 #[derive(clap::Args)]
 pub struct Args {
     #[command(flatten)]
     location: Location,
+    #[command(flatten)]
+    sandbox: OptOut,
 }
 
 pub async fn run(args: Args) -> anyhow::Result<()> {
@@ -35,7 +38,7 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
         .context("cannot make the sample repository")?;
     let client = Client::new(&service.local_url, service.settings.admin_token.expose())?;
     let webhook_secret = service.settings.webhook_secret.clone();
-    let runner = service.built_in_runner(Vec::new())?;
+    let runner = service.built_in_runner(Vec::new(), &args.sandbox)?;
     service.run(Some(runner), open_pull_request(&client, &webhook_secret, &sample)).await
 }
 

@@ -18,7 +18,8 @@ pub fn go(project: &Project) -> Vec<Suite> {
     let suite = |(module, packages): (&str, BTreeSet<String>)| Suite {
         name: if module.is_empty() { "go" } else { module }.to_owned(),
         harness: "go",
-        setup: None,
+        // On a runner, only set-up has the network.
+        setup: Some(within(module, "go mod download")),
         run: within(
             module,
             &format!("go test {}", if packages.len() == 1 { String::from_iter(packages) } else { "./...".to_owned() }),

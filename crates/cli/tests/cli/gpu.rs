@@ -128,9 +128,10 @@ async fn a_job_whose_runner_is_only_busy_is_not_given_up() {
 #[tokio::test]
 async fn sides_that_do_not_fit_on_the_card_together_take_it_in_rounds() {
     let card = tempfile::NamedTempFile::new().unwrap();
+    card.as_file().set_permissions(std::fs::Permissions::from_mode(0o666)).unwrap();
     let script = |time| json!({"large": {"ns": time, "card": card.path()}, "small": 100});
     let change = Change::new("", script(100), script(300));
-    let service = change.serve(&[]).await;
+    let service = change.serve_with(&[], &[("PHOTOFINISH_EXPOSE", &format!("{}:rw", card.path().display()))]).await;
     service.deliver("pull_request", &change.opened()).await;
     let comparison = &service.ended(1).await["comparison"];
     let facts = |name| ["status", "display", "method"].map(|field| text(&row(comparison, name)[field]));

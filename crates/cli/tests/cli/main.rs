@@ -3,6 +3,7 @@
 
 mod access;
 mod browser;
+mod cache;
 mod calibration;
 mod changes;
 mod compare;
@@ -10,13 +11,16 @@ mod crowding;
 mod dashboard;
 mod drivers;
 mod gpu;
+mod limits;
 mod lockstep;
+mod machine;
 mod metrics;
 mod policy;
 mod pytest;
 mod queue;
 mod requests;
 mod results;
+mod sandbox;
 mod startup;
 mod steady;
 mod story;
@@ -89,7 +93,11 @@ impl Change {
 
     /// A service that knows the repository.
     async fn serve(&self, flags: &[&str]) -> Service {
-        let service = Service::start(PROGRAM, &[&["serve"], flags].concat()).await;
+        self.serve_with(flags, &[]).await
+    }
+
+    async fn serve_with(&self, flags: &[&str], variables: &[(&str, &str)]) -> Service {
+        let service = Service::start_with(PROGRAM, &[&["serve"], flags].concat(), variables).await;
         service.add(&self.repo, &[]);
         service
     }

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use photofinish_testkit::{Service, eventually, is_alive, payloads};
+use photofinish_testkit::{Service, eventually, is_alive, payloads, processes_with, shared_directory, unique_pause};
 use reqwest::Method;
 use serde_json::json;
 use tempfile::TempDir;
@@ -12,16 +12,21 @@ use crate::{Change, assert_has};
 /// A change whose set-up hangs the first time that it runs.
 struct Stuck {
     change: Change,
-    directory: TempDir,
+    pause: String,
+    directory: (TempDir, String),
 }
 
 impl Stuck {
     fn new() -> Self {
-        let directory = TempDir::new().unwrap();
-        let pid = directory.path().join("pid");
+        let (directory, pause) = (shared_directory(), unique_pause());
+        let mark = directory.0.path().join("mark");
         let setup =
-            format!("setup = \"test -e {0} || {{ sleep 600 & echo $! > {0}; echo stuck; wait; }}\"", pid.display());
-        Self { change: Change::new(&setup, json!({"a": 100}), json!({"a": 50})), directory }
+            format!("setup = \"test -e {0} || {{ sleep {pause} & : >{0}; echo stuck; wait; }}\"", mark.display());
+        Self { change: Change::new(&setup, json!({"a": 100}), json!({"a": 50})), pause, directory }
+    }
+
+    async fn serve(&self, flags: &[&str]) -> Service {
+        self.change.serve_with(flags, &[("PHOTOFINISH_EXPOSE", &self.directory.1)]).await
     }
 
     /// Opens the pull request, and returns the id of the process that hangs.
@@ -34,7 +39,7 @@ impl Stuck {
             (&view["state"], &view["jobs"][0]["progress"]["message"]),
             (&json!("running"), &json!("Setting up head"))
         );
-        fs::read_to_string(self.directory.path().join("pid")).unwrap().trim().parse().unwrap()
+        eventually("the process to start", async || processes_with(&self.pause).pop()).await
     }
 }
 
@@ -46,7 +51,7 @@ async fn ends(pid: i32) {
 async fn a_newer_head_cancels_the_running_job() {
     let stuck = Stuck::new();
     let Change { repo, base, head } = &stuck.change;
-    let service = stuck.change.serve(&[]).await;
+    let service = stuck.serve(&[]).await;
     let pid = stuck.open(&service).await;
 
     let newer = repo.script(json!({"a": 25})).commit("Newer");
@@ -60,7 +65,8 @@ async fn a_newer_head_cancels_the_running_job() {
 #[tokio::test]
 async fn a_killed_server_takes_its_job_up_again() {
     let stuck = Stuck::new();
-    let mut service = stuck.change.serve(&[]).await;
+    // The next test kills a runner that has a sandbox.
+    let mut service = stuck.serve(&["--no-sandbox"]).await;
     let pid = stuck.open(&service).await;
 
     service.process.kill();
@@ -73,7 +79,7 @@ async fn a_killed_server_takes_its_job_up_again() {
 #[tokio::test]
 async fn a_killed_runners_job_goes_to_another_and_its_late_report_is_refused() {
     let stuck = Stuck::new();
-    let service = stuck.change.serve(&["--no-runner"]).await;
+    let service = stuck.serve(&["--no-runner"]).await;
     let mut first = service.runner(&[]);
     let pid = stuck.open(&service).await;
 
@@ -93,7 +99,7 @@ async fn a_killed_runners_job_goes_to_another_and_its_late_report_is_refused() {
 #[tokio::test]
 async fn a_server_that_is_asked_to_stop_hands_its_job_back() {
     let stuck = Stuck::new();
-    let mut service = stuck.change.serve(&[]).await;
+    let mut service = stuck.serve(&[]).await;
     let pid = stuck.open(&service).await;
 
     service.process.terminate();
@@ -115,7 +121,7 @@ async fn an_acknowledged_delivery_survives_a_kill() {
 
 #[tokio::test]
 async fn rows_appear_as_they_are_decided_and_steady_times_are_stored() {
-    let gate = TempDir::new().unwrap();
+    let (gate, exposed) = shared_directory();
     let open = gate.path().join("open");
     let steady = |ns: f64| json!({"ns": 2.0 * ns, "cpu": ns, "wait": ns});
     let change = Change::new(
@@ -123,7 +129,7 @@ async fn rows_appear_as_they_are_decided_and_steady_times_are_stored() {
         json!({"quick": steady(1e6), "slow": 100}),
         json!({"quick": steady(2e6), "slow": {"ns": [90, 110, 90, 110, 90, 100, 100, 100, 100], "after_five_waits_for": open}}),
     );
-    let service = change.serve(&[]).await;
+    let service = change.serve_with(&[], &[("PHOTOFINISH_EXPOSE", &exposed)]).await;
     service.deliver("pull_request", &change.opened()).await;
     let view = service.until("/pulls/1", |view| !view["partial"].is_null()).await;
     assert_eq!((&view["state"], &view["comparison"]), (&json!("running"), &json!(null)));

@@ -145,6 +145,10 @@ pub struct ComparisonView {
 }
 
 impl ComparisonView {
+    pub fn obstacle(&self) -> Option<&Obstacle> {
+        self.jobs.iter().find_map(|job| job.obstacle.as_ref())
+    }
+
     /// The comparison, or as much of it as there is.
     pub fn results(&self) -> Option<&Comparison> {
         self.comparison.as_ref().or(self.partial.as_ref())
@@ -178,6 +182,9 @@ pub struct Job {
     /// not measured.
     #[serde(default)]
     pub gives_up_at: Option<DateTime<Utc>>,
+    /// Set while it is queued, and the runner that could take it does not.
+    #[serde(default)]
+    pub obstacle: Option<Obstacle>,
     pub attempt: i32,
     pub runner: Option<String>,
     /// That runner's newest calibration from before the job.
@@ -198,6 +205,21 @@ pub struct LeaseRequest {
     pub other_labels: Vec<Label>,
 }
 
+/// A runner's word that it takes none of the jobs which its labels fit.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Declined {
+    pub runner: Label,
+    #[serde(default)]
+    pub labels: Vec<Label>,
+    pub reason: String,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Obstacle {
+    pub runner: String,
+    pub reason: String,
+}
+
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Lease {
     pub job: i64,
@@ -206,6 +228,9 @@ pub struct Lease {
     pub repository: RepoName,
     pub clone_url: String,
     pub pull_request: Option<i32>,
+    /// Both commits have been on the default branch, so other jobs may use what they build.
+    #[serde(default)]
+    pub is_default_branch: bool,
     pub base: Sha,
     pub head: Sha,
     pub suite: SuitePlan,

@@ -42,6 +42,7 @@ impl Driver for Pytest {
             for (name, source) in PLUGIN {
                 fs::write(directory.join(name), source)?;
             }
+            workspace.hand_over(&directory)?;
         }
         // `PYTHONPATH=src pytest` is common, and would lose the plugin.
         let run = run.replace("PYTHONPATH=", "PYTHONPATH=${PHOTOFINISH_PLUGIN_PATH}:");
@@ -49,7 +50,8 @@ impl Driver for Pytest {
         let options = serde_json::json!({"variants": job.plan.variants, "extra_info": job.plan.extra_info});
         command.env("PHOTOFINISH_PYTEST_OPTIONS", options.to_string());
         command.env("PYTEST_PLUGINS", PACKAGE);
-        command.env("PYTHONPATH", workspace.support()).env("PHOTOFINISH_PLUGIN_PATH", workspace.support());
+        let support = workspace.inner(side, &workspace.support());
+        command.env("PYTHONPATH", &support).env("PHOTOFINISH_PLUGIN_PATH", &support);
         Ok(command)
     }
 

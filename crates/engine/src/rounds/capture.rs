@@ -7,6 +7,8 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use photofinish_sandbox::files;
+
 use super::shell::{Shell, Trouble};
 
 /// Stands in for the program. go deletes its programs afterwards, so those are copied.
@@ -17,7 +19,9 @@ env -0 >"$place/environment"
 case $1 in *.test) cp "$1" "$place/copy"; shift; set -- "$place/copy" "$@" ;; esac
 printf '%s\0' "$PWD" "$@" >"$place/command"
 "#;
-const MAX_RECORD_BYTES: u64 = 4 << 20;
+const STAND_IN_NAME: &str = "stand-in";
+const MAX_RECORD_BYTES: u64 = 256 << 10;
+const MAX_PROGRAMS: usize = 5000;
 
 pub(super) struct Program {
     directory: PathBuf,
@@ -31,31 +35,30 @@ pub(super) struct Capture(PathBuf);
 impl Capture {
     pub fn new(shell: &Shell<'_>) -> Result<Self, Trouble> {
         let capture = Self(shell.fresh_directory("programs")?);
-        (fs::write(capture.stand_in(), STAND_IN))
-            .and_then(|()| fs::set_permissions(capture.stand_in(), fs::Permissions::from_mode(0o755)))
+        let script = capture.0.join(STAND_IN_NAME);
+        (fs::write(&script, STAND_IN).and_then(|()| fs::set_permissions(&script, fs::Permissions::from_mode(0o755))))
             .map_err(Trouble::of_io("write a script"))?;
         Ok(capture)
     }
 
-    pub fn stand_in(&self) -> PathBuf {
-        self.0.join("stand-in")
+    pub fn stand_in(&self, shell: &Shell<'_>) -> PathBuf {
+        shell.inner(&self.0.join(STAND_IN_NAME))
     }
 
     /// In an order that is the same on both sides.
-    pub fn programs(&self) -> Vec<Program> {
-        let places = fs::read_dir(&self.0).into_iter().flatten().flatten();
-        let mut programs: Vec<Program> = places.filter_map(|place| Program::read(&place.path())).collect();
+    pub fn programs(&self, shell: &Shell<'_>) -> Vec<Program> {
+        let places = files::entries(&self.0).take(MAX_PROGRAMS);
+        let mut programs: Vec<Program> = places.filter_map(|place| Program::read(shell, &place)).collect();
         programs.sort_by(|a, b| (&a.directory, &a.path).cmp(&(&b.directory, &b.path)));
         programs
     }
 }
 
 impl Program {
-    fn read(place: &Path) -> Option<Self> {
+    fn read(shell: &Shell<'_>, place: &Path) -> Option<Self> {
         let fields = |name: &str| -> Option<Vec<Vec<u8>>> {
-            let path = place.join(name);
-            fs::symlink_metadata(&path).ok().filter(|file| file.is_file() && file.len() < MAX_RECORD_BYTES)?;
-            Some(fs::read(path).ok()?.strip_suffix(b"\0")?.split(|byte| *byte == 0).map(<[u8]>::to_vec).collect())
+            let record = shell.read(&place.join(name), MAX_RECORD_BYTES)?;
+            Some(record.strip_suffix(b"\0")?.split(|byte| *byte == 0).map(<[u8]>::to_vec).collect())
         };
         let mut words = fields("command")?.into_iter().map(OsString::from_vec);
         let environment = fields("environment")?.into_iter().filter_map(|mut name| {

@@ -40,12 +40,13 @@ pub(crate) fn measure<'a>(
         job.stage("Listing the benchmarks".to_owned());
         head.list()?;
     }
+    if let Some(base) = base.as_mut().filter(|_| head.is_usable()) {
+        base.list()?;
+        head.account_for_unlisted(base.benchmarks());
+        base.account_for_unlisted(head.benchmarks());
+    }
+    job.workspace.inheritance.check(base.as_ref().map(Party::run), head.run())?;
     if head.is_usable() {
-        if let Some(base) = &mut base {
-            base.list()?;
-            head.account_for_unlisted(base.benchmarks());
-            base.account_for_unlisted(head.benchmarks());
-        }
         Rounds::new(job, goal, base.as_mut(), &mut head).run()?;
     }
     Ok((base.map(Party::into_run), head.into_run()))

@@ -40,6 +40,10 @@ impl<'a> Party<'a> {
         self.run.problem.is_none()
     }
 
+    pub fn run(&self) -> &Run {
+        &self.run
+    }
+
     pub fn into_run(self) -> Run {
         self.run
     }

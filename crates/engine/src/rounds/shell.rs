@@ -11,9 +11,11 @@ use photofinish_core::plan::Commands;
 use photofinish_core::results::{Benchmark, Status};
 use photofinish_core::{display, text};
 use photofinish_formats::{Options, Parsed, ReadError};
-use photofinish_launcher::{Ending, Output, ProcessTree, describe_exit};
+use photofinish_launcher::{Ending, describe_exit};
+use photofinish_sandbox::{Quarters, files};
 
 use crate::setup::LOG_TAIL_BYTES;
+use crate::spawn::Phase;
 use crate::{EngineError, Job, io_error};
 
 const MAX_OUTPUT_BYTES: usize = 64 << 20;
@@ -77,9 +79,38 @@ impl<'a> Shell<'a> {
 
     /// An empty directory of this side's, so that no earlier result can be taken for a new one.
     pub fn fresh_directory(&self, name: &str) -> Result<PathBuf, Trouble> {
-        let path = self.job.workspace.support().join(format!("{}-{name}", self.side));
-        remove(&path).and_then(|()| fs::create_dir(&path)).map_err(Trouble::of_io("make a directory for results"))?;
+        let path = self.job.workspace.quarters(self.side).results.join(name);
+        (files::remove(&path).and_then(|()| fs::create_dir(&path)).and_then(|()| self.job.workspace.hand_over(&path)))
+            .map_err(Trouble::of_io("make a directory for results"))?;
         Ok(path)
+    }
+
+    /// The name by which the side's commands know a path of ours.
+    pub fn inner(&self, path: &Path) -> PathBuf {
+        self.job.workspace.inner(self.side, path)
+    }
+
+    /// Whether no link leads a path out of the side's checkout and results. It need not exist.
+    pub fn holds(&self, path: &Path) -> bool {
+        let Quarters { checkout, results, .. } = self.job.workspace.quarters(self.side);
+        let parent = path.ancestors().skip(1).find_map(|parent| parent.canonicalize().ok());
+        parent.is_some_and(|parent| parent.starts_with(checkout) || parent.starts_with(results))
+    }
+
+    /// A file that a command has written, unless it is too long or no plain file.
+    pub fn read(&self, path: &Path, most_bytes: u64) -> Option<Vec<u8>> {
+        fs::symlink_metadata(path).ok().filter(|file| file.is_file() && file.len() < most_bytes && self.holds(path))?;
+        fs::read(path).ok()
+    }
+
+    /// A link is never followed, since it could lead out of the job.
+    pub fn read_results(&self, path: &Path, label: &str, options: Options) -> Result<Parsed, ReadError> {
+        match fs::symlink_metadata(path) {
+            Ok(found) if (found.is_file() || found.is_dir()) && self.holds(path) => {
+                photofinish_formats::read_path(path, options).map_err(|error| error.relabelled(path, label))
+            }
+            _ => Err(ReadError::missing(label)),
+        }
     }
 
     /// The suite's `run`, as it is written.
@@ -94,7 +125,7 @@ impl<'a> Shell<'a> {
         command
     }
 
-    pub fn run(&self, mut command: Command, limit: Limit) -> Result<Finished, Trouble> {
+    pub fn run(&self, command: Command, limit: Limit) -> Result<Finished, Trouble> {
         let plan = self.job.plan;
         let (limit, key) = match limit {
             Limit::Call => (plan.timeout.duration(), "its timeout"),
@@ -106,8 +137,7 @@ impl<'a> Shell<'a> {
             return Err(Trouble::CutOff);
         }
         let run = || {
-            let output = Output::of(&mut command, MAX_OUTPUT_BYTES)?;
-            let mut tree = ProcessTree::spawn(command)?;
+            let (mut tree, output) = self.job.spawn(self.side, Phase::Measuring, command, MAX_OUTPUT_BYTES)?;
             let (ending, time) = photofinish_launcher::time(&mut tree, limit.min(left), self.job.cancel)?;
             // Whatever it left running would disturb the other side's turn.
             drop(tree);
@@ -115,6 +145,7 @@ impl<'a> Shell<'a> {
         };
         let (ending, time, output) = run().map_err(Trouble::of_io("run the suite's command"))?;
         match ending {
+            _ if self.job.cancel.is_raised() => Err(Trouble::Ours(EngineError::Cancelled)),
             Ending::Exited(status) => Ok(Finished { status, output, time }),
             Ending::Cancelled => Err(Trouble::Ours(EngineError::Cancelled)),
             Ending::TimedOut if left < limit => Err(Trouble::CutOff),
@@ -145,24 +176,6 @@ impl Finished {
         let finished = if read.as_ref().is_ok_and(is_explained) { self } else { self.successful()? };
         let results = read.map_err(|error| finished.blame(error))?.results;
         results.problem.map_or(Ok(results.benchmarks), |problem| Err(finished.blame(problem)))
-    }
-}
-
-/// A link is never followed, since it could lead out of the job.
-pub(super) fn read_results(path: &Path, label: &str, options: Options) -> Result<Parsed, ReadError> {
-    match fs::symlink_metadata(path) {
-        Ok(found) if found.is_file() || found.is_dir() => {
-            photofinish_formats::read_path(path, options).map_err(|error| error.relabelled(path, label))
-        }
-        _ => Err(ReadError::missing(label)),
-    }
-}
-
-pub(super) fn remove(path: &Path) -> io::Result<()> {
-    match fs::symlink_metadata(path) {
-        Ok(found) if found.is_dir() => fs::remove_dir_all(path),
-        Ok(_) => fs::remove_file(path),
-        Err(_) => Ok(()),
     }
 }
 

@@ -50,6 +50,7 @@ pub(crate) fn run<'a>(
     };
     job.stage("Listing the benchmarks".to_owned());
     schedule.start_workers(&Side::BOTH)?;
+    job.workspace.inheritance.check(schedule.base.as_deref().map(Contender::run), schedule.head.run())?;
     if !schedule.head.is_usable() {
         return Ok(());
     }

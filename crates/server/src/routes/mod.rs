@@ -93,6 +93,8 @@ fn routes() -> Vec<Route> {
 
         post("/jobs/lease", runners::lease, "Take a job; 204 if there is none").token("runner")
             .takes::<api::LeaseRequest>().gives::<api::Lease>(),
+        post("/jobs/decline", runners::decline, "Say why a runner takes no job").token("runner")
+            .takes::<api::Declined>(),
         post("/jobs/{id}/heartbeat", runners::heartbeat, "Keep a job; 409 if it has passed to another").token("runner")
             .takes::<api::Heartbeat>().limit(MAX_HEARTBEAT_BYTES),
         post("/jobs/{id}/report", runners::report, "End a job; 409 if it has passed to another").token("runner")

@@ -4,7 +4,9 @@ use axum::Json;
 use axum::extract::State;
 use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
-use photofinish_core::api::{CalibrationList, Heartbeat, JobResult, LeaseRequest, Report, RunnerCalibration};
+use photofinish_core::api::{
+    CalibrationList, Declined, Heartbeat, JobResult, LeaseRequest, Obstacle, Report, RunnerCalibration,
+};
 use photofinish_core::{judge, text};
 use photofinish_store::JobId;
 
@@ -22,6 +24,16 @@ pub(super) async fn lease(
         Some(lease) => Json(lease).into_response(),
         None => StatusCode::NO_CONTENT.into_response(),
     })
+}
+
+pub(super) async fn decline(
+    State(app): State<App>,
+    _: Runner,
+    JsonBody(declined): JsonBody<Declined>,
+) -> Result<StatusCode> {
+    let obstacle = Obstacle { runner: declined.runner.to_string(), reason: text::one_line(&declined.reason, 1000) };
+    app.store.note_obstacle(&declined.labels, &obstacle).await?;
+    Ok(StatusCode::NO_CONTENT)
 }
 
 pub(super) async fn heartbeat(

@@ -132,7 +132,7 @@ impl Installation {
         if let Some(account) = &self.account {
             command.uid(account.uid.as_raw()).gid(account.gid.as_raw());
         }
-        daemon::share_directory(&mut command, Arc::clone(&self.directory));
+        daemon::share_descriptor(&mut command, Arc::clone(&self.directory));
         daemon::interrupt_with_this_thread(&mut command);
         Ok(command)
     }

@@ -9,7 +9,7 @@ use photofinish_formats::Options;
 use super::{Driver, Listed, Selection, literal};
 use crate::cargo_lock;
 use crate::rounds::capture::{Capture, Program};
-use crate::rounds::shell::{Limit, Shell, Trouble, read_results};
+use crate::rounds::shell::{Limit, Shell, Trouble};
 
 /// The verdict comes from the rounds, so criterion's own analysis is kept as short as it allows.
 const SETTINGS: &str =
@@ -28,10 +28,10 @@ impl Driver for Criterion {
         let mut command = shell.command();
         for library in ["GNU", "MUSL"] {
             let target = format!("{}_UNKNOWN_LINUX_{library}", std::env::consts::ARCH.to_uppercase());
-            command.env(format!("CARGO_TARGET_{target}_RUNNER"), capture.stand_in());
+            command.env(format!("CARGO_TARGET_{target}_RUNNER"), capture.stand_in(shell));
         }
         let finished = shell.run(command, Limit::Build)?.successful()?;
-        self.programs = capture.programs();
+        self.programs = capture.programs(shell);
         if self.programs.is_empty() {
             return Err(finished.blame("it started no benchmark program; `run` must call `cargo bench`"));
         }
@@ -39,7 +39,10 @@ impl Driver for Criterion {
         for (index, program) in self.programs.iter().enumerate() {
             let ask = |arguments: &[std::ffi::OsString], flag: &str| {
                 let mut command = program.command(shell);
-                command.args(arguments).arg(flag).env("CRITERION_HOME", shell.fresh_directory("results")?);
+                command
+                    .args(arguments)
+                    .arg(flag)
+                    .env("CRITERION_HOME", shell.inner(&shell.fresh_directory("results")?));
                 shell.run(command, Limit::Build)
             };
             // cargo also starts each library's own tests, which refuse criterion's flags.
@@ -86,8 +89,12 @@ impl Driver for Criterion {
     fn run(&self, shell: &Shell<'_>, selection: &Selection) -> Result<Vec<Benchmark>, Trouble> {
         let home = shell.fresh_directory("results")?;
         let mut command = self.programs[selection.program].command(shell);
-        command.args(SETTINGS.split(' ')).arg(&selection.pattern).env("CRITERION_HOME", &home);
-        shell.run(command, Limit::Round)?.benchmarks(read_results(&home, "criterion's directory", Options::default()))
+        command.args(SETTINGS.split(' ')).arg(&selection.pattern).env("CRITERION_HOME", shell.inner(&home));
+        shell.run(command, Limit::Round)?.benchmarks(shell.read_results(
+            &home,
+            "criterion's directory",
+            Options::default(),
+        ))
     }
 
     fn packages(&self, checkout: &Path) -> BTreeMap<String, String> {

@@ -4,9 +4,10 @@ use std::path::PathBuf;
 
 use photofinish_core::results::Benchmark;
 use photofinish_formats::Options;
+use photofinish_sandbox::files;
 
 use super::{Driver, Listed, Selection};
-use crate::rounds::shell::{Limit, Shell, Trouble, read_results, remove};
+use crate::rounds::shell::{Limit, Shell, Trouble};
 
 const VARIABLE: &str = "PHOTOFINISH_OUTPUT";
 
@@ -30,12 +31,12 @@ impl Driver for File {
             None => (shell.fresh_directory("results")?.join("output"), format!("${VARIABLE}")),
         };
         // A harness that measures nothing leaves an old file in place.
-        remove(&path).map_err(|error| Trouble::new(format!("cannot remove the old {label}: {error}")))?;
+        files::remove(&path).map_err(|error| Trouble::new(format!("cannot remove the old {label}: {error}")))?;
         let mut command = shell.command();
-        command.env(VARIABLE, &path);
+        command.env(VARIABLE, shell.inner(&path));
         let finished = shell.run(command, Limit::Build)?;
         shell.commands.output.iter().try_for_each(|output| inside_checkout(shell, output.as_str()).map(drop))?;
-        let read = read_results(&path, &label, Options { format, ..Options::default() });
+        let read = shell.read_results(&path, &label, Options { format, ..Options::default() });
         if shell.cutoff.is_none() {
             read.iter().flat_map(|parsed| &parsed.warnings).for_each(|warning| shell.job.observer.warn(warning));
         }
@@ -44,9 +45,6 @@ impl Driver for File {
 }
 
 fn inside_checkout(shell: &Shell<'_>, output: &str) -> Result<PathBuf, Trouble> {
-    let (checkout, path) = (shell.checkout(), shell.checkout().join(output));
-    match path.ancestors().skip(1).find_map(|parent| parent.canonicalize().ok()) {
-        Some(parent) if parent.starts_with(&checkout) => Ok(path),
-        _ => Err(Trouble::new(format!("a link leads `output`, {output}, out of the checkout"))),
-    }
+    let path = Some(shell.checkout().join(output)).filter(|path| shell.holds(path));
+    path.ok_or_else(|| Trouble::new(format!("a link leads `output`, {output}, out of the checkout")))
 }

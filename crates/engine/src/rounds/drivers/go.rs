@@ -17,9 +17,10 @@ pub(super) struct Go {
 impl Driver for Go {
     fn list(&mut self, shell: &Shell<'_>) -> Result<Vec<Listed>, Trouble> {
         let capture = Capture::new(shell)?;
-        let command = shell.command_with(["-count=1".to_owned(), format!("-exec='{}'", capture.stand_in().display())]);
+        let command =
+            shell.command_with(["-count=1".to_owned(), format!("-exec='{}'", capture.stand_in(shell).display())]);
         let finished = shell.run(command, Limit::Build)?.successful()?;
-        self.programs = capture.programs();
+        self.programs = capture.programs(shell);
         if self.programs.is_empty() {
             return Err(finished.blame("it started no test program; `run` must end with `go test` and its packages"));
         }

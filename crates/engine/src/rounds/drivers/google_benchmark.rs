@@ -4,7 +4,7 @@ use photofinish_core::results::Benchmark;
 use photofinish_formats::{Numbering, Options};
 
 use super::{Driver, Listed, Selection, literal};
-use crate::rounds::shell::{Limit, Shell, Trouble, read_results};
+use crate::rounds::shell::{Limit, Shell, Trouble};
 
 /// Version 1.7 refuses a unit after the number, and later ones only warn of its lack.
 const SETTINGS: [&str; 5] = [
@@ -23,10 +23,9 @@ impl Driver for GoogleBenchmark {
         let path = shell.fresh_directory("results")?.join("names");
         let script = format!("{} --benchmark_list_tests=true >\"$1\"", shell.commands.run.as_str().trim_end());
         let mut command = shell.job.shell(shell.side, &script);
-        command.arg("run").arg(&path);
+        command.arg("run").arg(shell.inner(&path));
         let finished = shell.run(command, Limit::Build)?.successful()?;
-        let is_plain = std::fs::symlink_metadata(&path).is_ok_and(|file| file.is_file() && file.len() < 64 << 20);
-        let names = is_plain.then(|| std::fs::read(&path).ok()).flatten();
+        let names = shell.read(&path, 64 << 20);
         let names = names.ok_or_else(|| finished.blame("`run` must end with the benchmark program"))?;
         let mut numbering = Numbering::default();
         let listed = |name: &str| Listed {
@@ -42,13 +41,13 @@ impl Driver for GoogleBenchmark {
         let mut command = shell.command_with(SETTINGS);
         command
             .arg(format!("--benchmark_filter={}", selection.pattern))
-            .arg(format!("--benchmark_out={}", path.display()));
+            .arg(format!("--benchmark_out={}", shell.inner(&path).display()));
         let finished = shell.run(command, Limit::Round)?;
         if finished.output.contains("Failed to match any benchmarks") {
             return Err(
                 finished.blame("no benchmark has this name; a program must print nothing else while it lists them")
             );
         }
-        finished.benchmarks(read_results(&path, "its results", Options::default()))
+        finished.benchmarks(shell.read_results(&path, "its results", Options::default()))
     }
 }

@@ -1,0 +1,68 @@
+//! Tells when what a job got from an earlier one may be why its sides differ, or why one is broken.
+
+use std::collections::HashSet;
+
+use photofinish_core::comparison::PackageDifference;
+use photofinish_core::ids::Sha;
+use photofinish_core::measurement::{Run, Side};
+use photofinish_core::{judge, text};
+use photofinish_git::Mirror;
+
+use crate::EngineError;
+
+/// Where projects choose their dependencies.
+const MANIFESTS: [&str; 8] = [
+    "*.toml",
+    "*.lock",
+    "*requirements*",
+    "*constraints*",
+    "*setup.py",
+    "*setup.cfg",
+    "*environment*.y*ml",
+    "*Pipfile",
+];
+
+#[derive(Default)]
+pub(crate) struct Inheritance {
+    /// The sides that got something.
+    heirs: Vec<Side>,
+    /// The names and versions in the lines of manifests that head changes.
+    changed_words: HashSet<String>,
+}
+
+impl Inheritance {
+    pub(super) fn new(heirs: Vec<Side>, mirror: &Mirror, base: &Sha, head: &Sha) -> Result<Self, EngineError> {
+        let lines = if heirs.is_empty() { Vec::new() } else { mirror.changed_lines(base, head, &MANIFESTS)? };
+        Ok(Self { heirs, changed_words: lines.iter().flat_map(|line| words(line)).collect() })
+    }
+
+    /// For sides that are set up or listed, before anything is measured.
+    pub fn check(&self, base: Option<&Run>, head: &Run) -> Result<(), EngineError> {
+        for (side, run) in [(Side::Base, base), (Side::Head, Some(head))] {
+            if let Some(problem) = run.and_then(|run| run.problem.as_ref()).filter(|_| self.heirs.contains(&side)) {
+                return Err(EngineError::DoubtfulCache(problem.message.clone()));
+            }
+        }
+        let Some(base) = base.filter(|_| !self.heirs.is_empty()) else { return Ok(()) };
+        let differences = judge::package_differences(base, head);
+        let unexplained: Vec<String> =
+            differences.iter().filter(|difference| !self.explains(difference)).map(ToString::to_string).collect();
+        if unexplained.is_empty() {
+            return Ok(());
+        }
+        let unexplained = text::shorten(&unexplained.join(", "), 300);
+        Err(EngineError::DoubtfulCache(format!("packages differ that head does not change: {unexplained}")))
+    }
+
+    /// In a lock file, the line that changes is often the version's alone.
+    fn explains(&self, PackageDifference { name, base, head }: &PackageDifference) -> bool {
+        let is_changed = |text: &String| words(text).any(|word| self.changed_words.contains(&word));
+        is_changed(name) || [base, head].into_iter().flatten().all(is_changed)
+    }
+}
+
+/// Python takes `-`, `_` and `.` in a name for the same.
+fn words(text: &str) -> impl Iterator<Item = String> {
+    let words = text.split(|letter: char| !letter.is_alphanumeric() && !"-_.+".contains(letter));
+    words.filter(|word| !word.is_empty()).map(|word| word.to_lowercase().replace(['_', '.'], "-"))
+}

@@ -1,0 +1,47 @@
+//! Who a job is.
+
+use std::io;
+use std::os::unix::fs::lchown;
+use std::path::Path;
+
+use nix::unistd::{Gid, Uid};
+use serde::{Deserialize, Serialize};
+use walkdir::WalkDir;
+
+use crate::quarters::HOME;
+
+pub(crate) const NAME: &str = "job";
+const NOBODY: u32 = 65534;
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(crate) struct Account {
+    pub user: u32,
+    pub group: u32,
+    /// We are root, and a job is not. Otherwise it has our ids, and only what it sees confines it.
+    pub is_another: bool,
+}
+
+impl Account {
+    pub fn for_jobs() -> Self {
+        if Uid::effective().is_root() {
+            Self { user: NOBODY, group: NOBODY, is_another: true }
+        } else {
+            Self { user: Uid::effective().as_raw(), group: Gid::effective().as_raw(), is_another: false }
+        }
+    }
+
+    /// For a tree that we have made, and that no job can change meanwhile.
+    pub fn hand_over(self, tree: &Path) -> io::Result<()> {
+        let mut entries = WalkDir::new(tree).follow_root_links(false).into_iter().take_while(|_| self.is_another);
+        entries.try_for_each(|entry| lchown(entry?.path(), Some(self.user), Some(self.group)))
+    }
+
+    /// `/etc/passwd` and `/etc/group`, which name none of the machine's own accounts.
+    pub fn files(self) -> [(&'static str, String); 2] {
+        let Self { user, group, .. } = self;
+        [
+            ("passwd", format!("root:x:0:0::/:/bin/sh\n{NAME}:x:{user}:{group}::{HOME}:/bin/sh\n")),
+            ("group", format!("root:x:0:\n{NAME}:x:{group}:\n")),
+        ]
+    }
+}

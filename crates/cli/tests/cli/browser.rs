@@ -73,7 +73,7 @@ async fn a_maintainer_signs_in_watches_the_job_and_reads_the_verdict() {
 async fn visit(browser: Client) {
     const HOSTILE: &str = "<img src=x onerror=alert(1)>";
     let long_name = format!("test_slice[{}-the-end]", "slice(None,10,None),".repeat(7));
-    let directory = tempfile::tempdir().unwrap();
+    let (directory, exposed) = photofinish_testkit::shared_directory();
     let go_on = directory.path().join("go-on");
     let setup =
         format!("setup = \"echo '{HOSTILE} compiling'; until test -e {}; do sleep 0.1; done\"", go_on.display());
@@ -82,7 +82,7 @@ async fn visit(browser: Client) {
         json!({&long_name: 502_600_000, HOSTILE: 1000, "quiet one": 1000}),
         json!({&long_name: 70_200_000, HOSTILE: 1250, "quiet one": 1000}),
     );
-    let service = change.serve(&[]).await;
+    let service = change.serve_with(&[], &[("PHOTOFINISH_EXPOSE", &exposed)]).await;
     let mut payload = change.opened();
     payload["pull_request"]["title"] = HOSTILE.into();
     service.deliver("pull_request", &payload).await;

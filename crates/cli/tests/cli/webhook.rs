@@ -58,13 +58,13 @@ async fn only_a_signed_delivery_for_a_known_repository_is_stored() {
 
 #[tokio::test]
 async fn a_forks_pull_request_runs_nothing() {
-    let marker = tempfile::tempdir().unwrap();
+    let (marker, exposed) = photofinish_testkit::shared_directory();
     let change = Change::new(
         &format!("setup = \"touch {}/$(git rev-parse HEAD)\"", marker.path().display()),
         json!({"a": 1}),
         json!({"a": 1}),
     );
-    let service = change.serve(&[]).await;
+    let service = change.serve_with(&[], &[("PHOTOFINISH_EXPOSE", &exposed)]).await;
     for (number, head_repo) in [(1, json!({"id": 7, "full_name": "other/arrays"})), (2, Value::Null)] {
         let mut payload = payloads::pull_request("opened", number, &change.base, &change.head);
         payload["pull_request"]["head"]["repo"] = head_repo;

@@ -50,7 +50,7 @@ def set_up_seconds(service: Service, work: Path) -> float:
     subprocess.run(service.client("runner", "--once", "--work-dir", str(work)), check=True)
     view: dict[str, Any] = json.loads(get(service, "/pulls/1"))
     log = get(service, f"/jobs/{view['jobs'][0]['id']}/log")
-    times = re.findall(r"^== Set (?:base|head) up in ([\d.]+)\s(\w+)$", log, re.MULTILINE)
+    times = re.findall(r"^Set (?:base|head) up in ([\d.]+)\s(\w+)$", log, re.MULTILINE)
     if len(times) != 2 or view["state"] != "done":
         raise OSError(f"the job did not set both sides up and measure them:\n{log}")
     seconds = sum(float(number) * SECONDS[unit] for number, unit in times)

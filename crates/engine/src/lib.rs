@@ -128,7 +128,12 @@ impl Job<'_> {
         let confined = Job { cancel: &alarm.cancel, ..self };
         let done =
             warden::watch(self.workspace, &sandbox.settings.limits, self.cancel, || confined.run_both_sides(goal));
-        let Some(Breach { side, message }) = alarm.breach() else { return done };
+        let Some(Breach { side, limit, message }) = alarm.breach() else { return done };
+        if matches!(limit, photofinish_sandbox::Limit::Disk)
+            && side.is_some_and(|side| self.workspace.inheritance.is_heir(side))
+        {
+            return Err(EngineError::DoubtfulCache(message.clone()));
+        }
         if *side != Some(Side::Head) {
             // Not as a broken base, which would pass the gate.
             return Err(EngineError::Unmeasurable(message.clone()));
@@ -148,6 +153,7 @@ impl Job<'_> {
         } else {
             self.in_lockstep(goal, base, head)?
         };
+        self.workspace.inheritance.check_benchmarks(base.as_ref(), &head)?;
         if head.problem.is_none() {
             self.note_unused_settings(&head);
         }

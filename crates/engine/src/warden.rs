@@ -25,13 +25,14 @@ pub(crate) struct Alarm {
 pub(crate) struct Breach {
     /// `None` where neither alone is to blame.
     pub side: Option<Side>,
+    pub limit: Limit,
     pub message: String,
 }
 
 impl Alarm {
     pub fn sound(&self, side: Option<Side>, limit: Limit, limits: &Limits) {
         let who = side.map_or("the job", Side::name);
-        self.raise(Breach { side, message: format!("{who} passed {}", limits.describe(limit)) });
+        self.raise(Breach { side, limit, message: format!("{who} passed {}", limits.describe(limit)) });
     }
 
     pub fn breach(&self) -> Option<&Breach> {
@@ -104,7 +105,7 @@ impl<'a> DiskWatch<'a> {
         }
         if growth > Some(0) && free < Some(RESERVED_BYTES) {
             let message = "the job reached the disk limit: under 128 MiB is free on the runner".to_owned();
-            self.workspace.alarm.raise(Breach { side: None, message });
+            self.workspace.alarm.raise(Breach { side: None, limit: Limit::Disk, message });
         }
     }
 

@@ -32,6 +32,10 @@ pub(crate) fn read(files: &[PathBuf], out: &mut Collector) -> Result<bool, ReadE
         out.begin("criterion");
         let identity: Identity = read_json(path)?;
         let samples_path = path.with_file_name("sample.json");
+        // A job may have left a link or a pipe there.
+        if !samples_path.symlink_metadata().is_ok_and(|file| file.is_file()) {
+            return Err(Fault::new("it is missing, or is no plain file").in_file(samples_path.display()));
+        }
         let Samples { iters, times } = read_json(&samples_path)?;
         if iters.len() != times.len() {
             return Err(Fault::new("`iters` and `times` differ in length").in_file(samples_path.display()));

@@ -25,7 +25,7 @@ pub fn has_no_link(root: &Path, rest: &Path) -> bool {
     is_downward && first_link(root, rest).is_none()
 }
 
-pub(crate) fn remove_links(root: &Path, rest: &Path) -> io::Result<()> {
+pub fn remove_links(root: &Path, rest: &Path) -> io::Result<()> {
     first_link(root, rest).map_or(Ok(()), fs::remove_file)
 }
 

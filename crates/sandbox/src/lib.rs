@@ -71,6 +71,6 @@ impl Sandbox {
     /// Differs whenever builds that were made here before may not be what a new one would be.
     pub fn stamp(&self) -> String {
         let variables = photofinish_launcher::command("");
-        format!("{:?} {:?} {}", self.account, variables.get_envs().collect::<Vec<_>>(), toolchains::compilers())
+        format!("{:?} {:?} {}", self.account, variables.get_envs().collect::<Vec<_>>(), toolchains::stamp())
     }
 }

@@ -87,14 +87,17 @@ pub(crate) fn directory_in(variable: &str, in_home: &str) -> Option<PathBuf> {
     paths_in(variable).pop().or_else(|| Some(env::home_dir()?.join(in_home)))
 }
 
-/// Which C compilers there are. Build tools notice a new rustc or Go by themselves, and not one of these.
-pub(crate) fn compilers() -> String {
+/// Which C compilers and libraries there are. Build tools notice a new rustc or Go by themselves, and not these.
+pub(crate) fn stamp() -> String {
     let directories = paths_in("PATH");
     let stamp = |name: &str| {
         let file = directories.iter().find_map(|directory| directory.join(name).metadata().ok())?;
         Some((file.len(), file.modified().ok()))
     };
-    format!("{:?}", ["cc", "c++", "clang", "gfortran", "nvcc", "ld"].map(stamp))
+    let databases =
+        ["/var/lib/dpkg/status", "/var/lib/rpm/rpmdb.sqlite", "/var/lib/pacman/local", "/lib/apk/db/installed"];
+    let packages = databases.map(|path| std::fs::metadata(path).and_then(|file| file.modified()).ok());
+    format!("{packages:?} {:?}", ["cc", "c++", "clang", "gfortran", "nvcc", "ld"].map(stamp))
 }
 
 fn paths_in(variable: &str) -> Vec<PathBuf> {

@@ -118,6 +118,41 @@ async fn a_set_up_that_only_its_cache_breaks_is_tried_without_it() {
 }
 
 #[tokio::test]
+async fn what_was_kept_fails_no_benchmark_and_fills_no_disk() {
+    let project = Project::new(&[("PHOTOFINISH_LIMIT_DISK", "10MiB")]).await;
+    let setup = "setup = 'cp -n script.json ~/.cache || :; cp ~/.cache/script.json .; head -c 4M /dev/zero >~/.cache/$(git rev-parse HEAD)'";
+    project.repo.scripted_config(setup).script(json!({"a": 100})).commit("Base");
+    project.repo.branch("topic").script(json!({"a": {"does": "raise"}}));
+    assert_eq!(project.measure(1).await.0["gate"], "failed");
+    project.repo.script(json!({"a": 100}));
+    for cause in ["since a failed on head", "kept for pull request 1", "since head passed the disk limit"] {
+        let (comparison, log) = project.measure(1).await;
+        assert_has(log, cause);
+        assert_eq!(comparison["gate"], "passed");
+    }
+}
+
+#[tokio::test]
+async fn go_rebuilds_c_that_lies_outside_its_package() {
+    let project = Project::new(&[]).await;
+    let repo = &project.repo;
+    let program = r#"package main
+// #include "../c/time.h"
+import "C"
+import "fmt"
+func main() { fmt.Printf(`[{"name": "a", "unit": "ms", "value": %d}]`, C.TIME) }"#;
+    let suite = "name = 's'\nharness = 'file'\nsetup = 'go build -buildvcs=false -o program ./app'\nrun = './program >$PHOTOFINISH_OUTPUT'";
+    repo.write("photofinish.toml", format!("[[suite]]\n{suite}"))
+        .write("go.mod", "module m")
+        .write("app/main.go", program);
+    repo.write("c/time.h", "#define TIME 10").commit("Base");
+    repo.branch("topic");
+    assert_eq!(project.measure(1).await.0["gate"], "passed");
+    repo.write("c/time.h", "#define TIME 30");
+    assert_eq!(project.measure(1).await.0["display"], "×3.0 slower");
+}
+
+#[tokio::test]
 async fn cargo_rebuilds_only_what_has_changed_and_no_old_program_runs() {
     let project = Project::new(&[]).await;
     let repo = &project.repo;

@@ -135,6 +135,13 @@ fn no_link_that_a_job_leaves_is_followed() {
             let compared = machine.compare(Scripts::default(), Scripts { run: &run, ..Scripts::default() }, &[]);
             assert_has(text(&compared.json["headline"]), "it did not write $PHOTOFINISH_OUTPUT");
         }
+        let directory =
+            "F=$PHOTOFINISH_OUTPUT; rm $F; mkdir -p $F/a/new; cd $F/a/new; echo '{\"full_id\": \"a\"}' >benchmark.json";
+        for sample in [format!("ln -s {file}"), "mkfifo".to_owned()] {
+            let run = format!("{directory}; {sample} sample.json");
+            let compared = machine.compare(Scripts::default(), Scripts { run: &run, ..Scripts::default() }, &[]);
+            assert_has(text(&compared.json["headline"]), "is no plain file");
+        }
         assert!(secret.exists());
     }
 }

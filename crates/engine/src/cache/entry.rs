@@ -15,6 +15,8 @@ use super::cargo;
 
 const RECORD: &str = "record.json";
 const DOWNLOADS: &str = "downloads";
+const GO_BUILDS: &str = "cache/go-build";
+const C_ENDINGS: [&str; 12] = ["c", "cc", "cpp", "cxx", "h", "hh", "hpp", "hxx", "inc", "s", "S", "a"];
 
 pub(super) struct Entry {
     directory: PathBuf,
@@ -77,7 +79,18 @@ impl Entry {
         files::remove(&quarters.downloads)?;
         fs::rename(self.directory.join(DOWNLOADS), &quarters.downloads)?;
         sandbox.furnish_downloads(quarters)?;
-        let Record { targets, sources: old, .. } = &self.record;
+        let Record { targets, sources: old, packed_at, .. } = &self.record;
+        // Go does not see a change in what cgo includes from outside a package's directory.
+        let is_c = |path: &str, _: &Source| path.rsplit_once('.').is_some_and(|(_, end)| C_ENDINGS.contains(&end));
+        if !sources.agree_on(old, |path, source| is_c(path, source) || !source.stands_alone) {
+            files::remove_links(&quarters.downloads, Path::new(GO_BUILDS))?;
+            files::remove(&quarters.downloads.join(GO_BUILDS))?;
+            sandbox.furnish_downloads(quarters)?;
+        }
+        // Another runner has stored builds that are newer than this checkout, so cargo would take them for fresh.
+        if time_of(&quarters.checkout, ".git/config").is_none_or(|checked_out| checked_out < *packed_at) {
+            return Ok(());
+        }
         // Before the builds come, which may hold links.
         if !targets.is_empty() {
             sources.take_times_of_unchanged(old, &quarters.checkout)?;

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use photofinish_core::comparison::PackageDifference;
 use photofinish_core::ids::Sha;
-use photofinish_core::measurement::{Run, Side};
+use photofinish_core::measurement::{Outcome, Run, Side};
 use photofinish_core::{judge, text};
 use photofinish_git::Mirror;
 
@@ -36,10 +36,28 @@ impl Inheritance {
         Ok(Self { heirs, changed_words: lines.iter().flat_map(|line| words(line)).collect() })
     }
 
+    pub fn is_heir(&self, side: Side) -> bool {
+        self.heirs.contains(&side)
+    }
+
+    /// A build script that is not run again may not have left a file that a benchmark needs.
+    pub fn check_benchmarks(&self, base: Option<&Run>, head: &Run) -> Result<(), EngineError> {
+        for (side, run) in [(Side::Base, base), (Side::Head, Some(head))] {
+            let mut benchmarks = run.filter(|_| self.is_heir(side)).into_iter().flat_map(|run| &run.benchmarks);
+            if let Some(failed) = benchmarks.find(|benchmark| matches!(benchmark.outcome, Outcome::Failed(_))) {
+                return Err(EngineError::DoubtfulCache(format!(
+                    "{} failed on {side}",
+                    text::one_line(&failed.name, 300)
+                )));
+            }
+        }
+        Ok(())
+    }
+
     /// For sides that are set up or listed, before anything is measured.
     pub fn check(&self, base: Option<&Run>, head: &Run) -> Result<(), EngineError> {
         for (side, run) in [(Side::Base, base), (Side::Head, Some(head))] {
-            if let Some(problem) = run.and_then(|run| run.problem.as_ref()).filter(|_| self.heirs.contains(&side)) {
+            if let Some(problem) = run.and_then(|run| run.problem.as_ref()).filter(|_| self.is_heir(side)) {
                 return Err(EngineError::DoubtfulCache(problem.message.clone()));
             }
         }

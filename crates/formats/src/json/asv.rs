@@ -31,8 +31,10 @@ impl Catalog {
 
     /// Other harnesses' results often have its name too.
     pub fn at(path: &Path) -> Option<Self> {
+        // A job may have left a link there.
+        let is_plain = path.symlink_metadata().is_ok_and(|file| file.is_file());
         let entries: HashMap<String, Value> =
-            (path.ends_with(CATALOG) && path.is_file()).then(|| files::read_json(path).ok())??;
+            (path.ends_with(CATALOG) && is_plain).then(|| files::read_json(path).ok())??;
         entries.values().any(|entry| entry.get("param_names").is_some()).then(|| Self(Arc::new(entries)))
     }
 }

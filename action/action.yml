@@ -5,8 +5,7 @@ inputs:
     description: The server's address
     required: true
   token:
-    description: An upload token, from `photofinish token create`
-    required: true
+    description: "An upload token, from `photofinish token create`. A job with the permission `id-token: write` needs none"
   files:
     description: The result files, one a line. Each may be a pattern
     required: true

@@ -7,6 +7,7 @@ on:
   pull_request:
 permissions:
   contents: read
+  id-token: write
 jobs:
   measure:
     if: github.event_name == 'push' || !github.event.pull_request.head.repo.fork
@@ -21,5 +22,4 @@ jobs:
       - uses: OWNER/photofinish/action@main
         with:
           url: ${{ vars.PHOTOFINISH_URL }}
-          token: ${{ secrets.PHOTOFINISH_TOKEN }}
           files: results.json

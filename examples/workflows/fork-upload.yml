@@ -1,4 +1,4 @@
-# This half has the token, and so runs no code of the pull request's: it only reads the file.
+# This half may upload, and so runs no code of the pull request's: it only reads the file.
 # It works once it is on the default branch. Replace OWNER/photofinish with where you keep Photofinish.
 name: Upload
 on:
@@ -7,6 +7,7 @@ on:
     types: [completed]
 permissions:
   actions: read
+  id-token: write
   pull-requests: read
 jobs:
   upload:
@@ -31,7 +32,6 @@ jobs:
       - uses: OWNER/photofinish/action@main
         with:
           url: ${{ vars.PHOTOFINISH_URL }}
-          token: ${{ secrets.PHOTOFINISH_TOKEN }}
           files: ${{ runner.temp }}/results/results.json
           pull: ${{ steps.pull.outputs.number }}
           base: ${{ steps.pull.outputs.base }}

@@ -7,6 +7,7 @@ mod compare;
 mod data_dir;
 mod demo;
 mod files;
+mod github;
 mod history;
 mod init;
 mod local;
@@ -43,6 +44,8 @@ enum Command {
     /// Manage a repository's upload tokens
     #[command(subcommand, after_help = remote::CONNECTION_HELP)]
     Token(tokens::Command),
+    /// Let the head of a fork's pull request run
+    Approve(remote::ApproveArgs),
     /// Write a photofinish.toml for the benchmarks that a checkout has
     Init(init::Args),
     /// Measure two git revisions here, with no server
@@ -109,6 +112,7 @@ async fn run(command: Command) -> anyhow::Result<ExitCode> {
         Command::Demo(args) => demo::run(args).await?,
         Command::Serve(args) => serve::run(args).await?,
         Command::Runner(args) => remote::runner(args).await?,
+        Command::Approve(args) => remote::approve(args).await?,
         Command::Repo(command) => remote::repo(command).await?,
     }
     Ok(ExitCode::SUCCESS)

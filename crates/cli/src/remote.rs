@@ -1,12 +1,12 @@
-//! The commands that talk to a server: `runner` and `repo`.
+//! The commands that talk to a server: `runner`, `repo` and `approve`.
 
 use std::path::{Path, PathBuf};
 
 use anyhow::Context;
 use photofinish_client::{Client, Runner};
-use photofinish_core::api::{AddRepository, LeaseRequest};
+use photofinish_core::api::{AddRepository, Approve, LeaseRequest};
 use photofinish_core::config::Label;
-use photofinish_core::ids::RepoName;
+use photofinish_core::ids::{RepoName, Sha};
 
 use crate::data_dir::{self, ADMIN_TOKEN, RUNNER_TOKEN, SecretName};
 use crate::sandbox::{self, OptOut};
@@ -52,6 +52,23 @@ pub enum RepoCommand {
         #[arg(long, value_name = "FILE")]
         config: Option<PathBuf>,
     },
+}
+
+#[derive(clap::Args)]
+#[command(after_help = CONNECTION_HELP)]
+pub struct ApproveArgs {
+    #[arg(value_name = "OWNER/NAME")]
+    repository: RepoName,
+    /// The pull request's number
+    number: i32,
+    /// The whole id of the commit that you have read
+    #[arg(value_name = "SHA")]
+    commit: Sha,
+}
+
+pub async fn approve(ApproveArgs { repository, number, commit }: ApproveArgs) -> anyhow::Result<()> {
+    let queued = connect(&ADMIN_TOKEN)?.approve(&repository, number, &Approve { commit: commit.to_string() }).await?;
+    print(&format!("Approved {}: {}", commit.short(), queued.url))
 }
 
 pub async fn runner(args: RunnerArgs) -> anyhow::Result<()> {
@@ -103,7 +120,7 @@ fn absolute_if_local(clone_url: String) -> anyhow::Result<String> {
 
 /// On the server's own machine, the token can come from its default data directory.
 pub fn connect(secret: &SecretName) -> anyhow::Result<Client> {
-    let url = variable("PHOTOFINISH_URL").unwrap_or_else(|| DEFAULT_URL.to_owned());
+    let url = server_url();
     let own_token = || {
         url::Url::parse(&url).ok().filter(photofinish_client::is_loopback)?;
         variable(secret.variable).or_else(|| secret.read(&data_dir::default_data(data_dir::SERVICE).ok()?).ok())
@@ -112,4 +129,8 @@ pub fn connect(secret: &SecretName) -> anyhow::Result<Client> {
         format!("PHOTOFINISH_TOKEN is not set: the server keeps it in the file {} of its data directory", secret.file)
     })?;
     Ok(Client::new(&url, &token)?)
+}
+
+pub fn server_url() -> String {
+    variable("PHOTOFINISH_URL").unwrap_or_else(|| DEFAULT_URL.to_owned())
 }

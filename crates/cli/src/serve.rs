@@ -7,16 +7,14 @@ use anyhow::{Context, anyhow};
 use photofinish_client::{Client, Runner};
 use photofinish_core::api::LeaseRequest;
 use photofinish_core::config::Label;
-use photofinish_server::Settings;
+use photofinish_server::{GitHubSettings, Settings};
 use photofinish_store::{PgConnectOptions, PrivateCluster, Store};
 use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
 
 use crate::data_dir::{self, ADMIN_TOKEN, RUNNER_TOKEN, WEBHOOK_SECRET};
 use crate::sandbox::{self, OptOut};
-use crate::{calibrate, print, signals, variable};
-
-const GITHUB_API: &str = "https://api.github.com";
+use crate::{calibrate, github, print, signals, variable};
 
 #[derive(clap::Args)]
 pub struct Location {
@@ -44,18 +42,15 @@ pub struct Args {
 }
 
 pub async fn run(args: Args) -> anyhow::Result<()> {
-    let service = Service::start(args.location, data_dir::SERVICE, github_client()?).await?;
-    if service.settings.github.is_none() {
-        tracing::warn!("PHOTOFINISH_GITHUB_TOKEN is not set, so no commit statuses are sent");
+    let service = Service::start(args.location, data_dir::SERVICE, github::settings()?).await?;
+    if service.settings.github.token.is_none() && service.store.github_app::<serde::de::IgnoredAny>().await?.is_none() {
+        tracing::warn!(
+            "GitHub is told nothing yet: make an App at {}/setup, or set PHOTOFINISH_GITHUB_TOKEN",
+            service.settings.public_url
+        );
     }
     let runner = (!args.no_runner).then(|| service.built_in_runner(args.labels, &args.sandbox)).transpose()?;
     service.run(runner, async { Ok(()) }).await
-}
-
-pub fn github_client() -> anyhow::Result<Option<photofinish_github::Client>> {
-    let api_url = web_address("PHOTOFINISH_GITHUB_API_URL")?.unwrap_or_else(|| GITHUB_API.to_owned());
-    (variable("PHOTOFINISH_GITHUB_TOKEN").map(|token| photofinish_github::Client::new(&api_url, &token)).transpose())
-        .context("PHOTOFINISH_GITHUB_TOKEN cannot be used")
 }
 
 /// A service that has its port and its database, and does not answer yet.
@@ -71,11 +66,7 @@ pub struct Service {
 }
 
 impl Service {
-    pub async fn start(
-        location: Location,
-        default_name: &str,
-        github: Option<photofinish_github::Client>,
-    ) -> anyhow::Result<Self> {
+    pub async fn start(location: Location, default_name: &str, github: GitHubSettings) -> anyhow::Result<Self> {
         let public_url = web_address("PHOTOFINISH_PUBLIC_URL")?;
         // First, so that a port in use fails before anything is made.
         let listener = TcpListener::bind(&location.listen).await.map_err(|error| match error.kind() {
@@ -174,7 +165,7 @@ fn local_url(mut address: SocketAddr) -> String {
     format!("http://{address}")
 }
 
-fn web_address(name: &str) -> anyhow::Result<Option<String>> {
+pub fn web_address(name: &str) -> anyhow::Result<Option<String>> {
     let Some(value) = variable(name) else { return Ok(None) };
     let is_valid = url::Url::parse(&value).is_ok_and(|url| matches!(url.scheme(), "http" | "https"));
     anyhow::ensure!(is_valid, "{name} must be an address that starts with http:// or https://, not {value:?}");

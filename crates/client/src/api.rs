@@ -3,8 +3,9 @@
 use std::time::Duration;
 
 use photofinish_core::api::{
-    AddRepository, AddedRepository, Backfill, Backfilled, ComparisonView, Declined, ErrorBody, Heartbeat, Imported,
-    Lease, LeaseRequest, NewToken, Report, RunnerCalibration, Runs, Upload, UploadToken, UploadTokenList, Uploaded,
+    AddRepository, AddedRepository, Approve, Backfill, Backfilled, ComparisonView, Declined, ErrorBody, Heartbeat,
+    Imported, Lease, LeaseRequest, NewToken, Queued, Report, RunnerCalibration, Runs, Upload, UploadToken,
+    UploadTokenList, Uploaded,
 };
 use photofinish_core::ids::RepoName;
 use reqwest::{Method, RequestBuilder, Response, StatusCode};
@@ -88,6 +89,21 @@ impl Client {
 
     pub async fn backfill(&self, repository: &RepoName, choice: &Backfill) -> Result<Backfilled, ClientError> {
         self.post_patiently(&format!("/api/v1/repos/{repository}/backfill"), choice).await
+    }
+
+    pub async fn approve(&self, repository: &RepoName, number: i32, approval: &Approve) -> Result<Queued, ClientError> {
+        self.post_patiently(&format!("/api/v1/repos/{repository}/pulls/{number}/approve"), approval).await
+    }
+
+    /// For a client of the address at which GitHub Actions hands them out.
+    pub async fn oidc_token(&self, audience: &str) -> Result<String, ClientError> {
+        #[derive(serde::Deserialize)]
+        struct Answer {
+            value: String,
+        }
+        let audience: String = url::form_urlencoded::byte_serialize(audience.as_bytes()).collect();
+        let request = self.request(Method::GET, &format!("&audience={audience}"));
+        Ok(self.read::<Answer>(self.send(request).await?).await?.value)
     }
 
     pub async fn export(&self, repository: &RepoName, after: i64) -> Result<Runs, ClientError> {

@@ -1,10 +1,11 @@
 //! A comparison of two commits, as the API serves it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::concern::{Acknowledgement, Concern, Matter};
 use crate::config::Threshold;
 use crate::evidence::MEMORY_RESOLUTION;
 use crate::gate::Gate;
@@ -27,6 +28,12 @@ pub struct Comparison {
     pub counts: BTreeMap<Status, usize>,
     pub suites: Vec<SuiteSummary>,
     pub benchmarks: Vec<Row>,
+    /// Those that take something out of the gate's count.
+    #[serde(default)]
+    pub acknowledgements: Vec<Acknowledgement>,
+    /// What the gate still counts.
+    #[serde(skip)]
+    pub concerns: Vec<Concern>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -98,6 +105,9 @@ pub struct Row {
     /// The most calls that one process timed. A cost that is rarer than that may have been missed.
     #[serde(default)]
     pub most_calls: Option<u64>,
+    /// Set where the gate does not count it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub acknowledged_by: Option<String>,
 }
 
 /// A metric that is shown beside the gated one.
@@ -206,6 +216,7 @@ impl Row {
     pub fn remarks(&self) -> Vec<String> {
         let when = |applies: bool, remark: &str| applies.then(|| remark.to_owned());
         [
+            self.acknowledged_by.as_ref().map(|by| format!("acknowledged by {by}")),
             when(self.function_changed, "the benchmark's own function changed"),
             when(self.borrowed, "new, and run against base's library too"),
             (self.most_calls.filter(|calls| *calls < FEW_CALLS as u64 && self.status == Status::Untouched))
@@ -251,21 +262,59 @@ impl Comparison {
         let speedups: Vec<f64> = rows.iter().filter(|row| row.metric == TIME).filter_map(|row| row.speedup).collect();
         let speedup = leader.map_or_else(|| stats::geometric_mean(&speedups), |row| row.speedup);
         let display = speedup.map(|speedup| display::speedup(speedup, leader.map_or("ns", |row| &row.unit)));
-        let gate = Gate::of(&suites, &rows);
         let mut comparison = Self {
             base,
             head,
             speedup,
             display,
             headline: String::new(),
-            gate,
+            gate: Gate::NotMeasured,
             threshold,
             counts,
             suites,
             benchmarks: rows,
+            acknowledgements: Vec::new(),
+            concerns: Vec::new(),
         };
-        comparison.headline = comparison.write_headline();
+        comparison.settle(&[], false);
         comparison
+    }
+
+    /// Sets the gate and the headline, leaving out what has been acknowledged. `given` is oldest first.
+    pub fn settle(&mut self, given: &[(Acknowledgement, Vec<Concern>)], counts_inconclusive: bool) {
+        let mut by_matter: HashMap<&Matter, Vec<(usize, &Concern)>> = HashMap::new();
+        for (index, (_, concerns)) in given.iter().enumerate() {
+            concerns.iter().for_each(|concern| by_matter.entry(&concern.matter).or_default().push((index, concern)));
+        }
+        let (mut open, mut used) = (Vec::new(), BTreeSet::new());
+        let mut weigh = |concern: Concern, threshold: Threshold| {
+            let mut earlier = by_matter.get(&concern.matter).into_iter().flatten();
+            let found = earlier.rfind(|(_, earlier)| earlier.settles(&concern, threshold)).map(|(index, _)| *index);
+            used.extend(found);
+            open.extend(found.is_none().then_some(concern));
+            found.map(|index| given[index].0.by.clone())
+        };
+        for concern in self.suites.iter().filter_map(Concern::of_suite) {
+            weigh(concern, self.threshold);
+        }
+        for row in &mut self.benchmarks {
+            let threshold = row.threshold.unwrap_or(self.threshold);
+            row.acknowledged_by =
+                Concern::of_row(row, counts_inconclusive).and_then(|concern| weigh(concern, threshold));
+        }
+        self.gate = if self.suites.is_empty() { Gate::NotMeasured } else { Gate::of(&open) };
+        self.concerns = open;
+        self.acknowledgements = used.into_iter().map(|index| given[index].0.clone()).collect();
+        self.headline = self.write_headline();
+    }
+
+    /// It passes, but only since someone has said that it may.
+    pub fn is_acknowledged(&self) -> bool {
+        self.gate == Gate::Passed && !self.acknowledgements.is_empty()
+    }
+
+    pub fn title(&self) -> &'static str {
+        if self.is_acknowledged() { "Acknowledged" } else { self.gate.title() }
     }
 
     pub fn count(&self, status: Status) -> usize {

@@ -3,8 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::comparison::{Row, SuiteState, SuiteSummary};
-use crate::verdict::Status;
+use crate::concern::{Concern, Kind};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -17,17 +16,16 @@ pub enum Gate {
 }
 
 impl Gate {
-    pub(crate) fn of(suites: &[SuiteSummary], rows: &[Row]) -> Self {
-        let has_row = |status| rows.iter().any(|row| row.status == status);
-        let is_gap = |suite: &SuiteSummary| suite.state == SuiteState::NotMeasured && !suite.optional;
-        if has_row(Status::Failed) || suites.iter().any(|suite| suite.state == SuiteState::Failed) {
+    pub(crate) fn of(concerns: &[Concern]) -> Self {
+        let has = |kind| concerns.iter().any(|concern| concern.matter.kind == kind);
+        if has(Kind::Failure) {
             Self::Failed
-        } else if has_row(Status::Regression) {
+        } else if has(Kind::Regression) {
             Self::Regression
-        } else if suites.is_empty() || suites.iter().any(is_gap) || rows.iter().any(Row::is_skipped_on_head_alone) {
-            Self::NotMeasured
-        } else {
+        } else if concerns.is_empty() {
             Self::Passed
+        } else {
+            Self::NotMeasured
         }
     }
 

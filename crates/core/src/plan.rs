@@ -6,7 +6,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::config::{
-    self, Config, ExtraInfo, FileError, Filter, Harness, InnerPath, Label, ShellCommand, Suite, Threshold, TimeLimit,
+    self, Config, ExtraInfo, FileError, Filter, GitHubConfig, Harness, InnerPath, Label, ShellCommand, Suite,
+    Threshold, TimeLimit, When,
 };
 use crate::policy::Policy;
 
@@ -19,6 +20,10 @@ pub struct Plan {
     pub suites: Vec<SuitePlan>,
     /// Anything surprising about where the settings came from.
     pub note: Option<String>,
+    pub github: GitHubConfig,
+    pub awaits_uploads: bool,
+    /// For each suite: when it runs, and whether on drafts.
+    pub(crate) conditions: BTreeMap<String, (When, bool)>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -103,7 +108,11 @@ impl Plan {
             })
         };
         let added = head_suites.iter().filter(|suite| commands(&base.suites, suite.name()).is_none());
-        let suites = (base.suites.iter().chain(added))
+        let all: Vec<&Suite> = base.suites.iter().chain(added).collect();
+        let conditions = (all.iter())
+            .map(|suite| (suite.name().to_owned(), (suite.when.clone(), suite.drafts.unwrap_or(true))))
+            .collect();
+        let suites = (all.into_iter())
             .map(|suite| SuitePlan {
                 name: suite.name().to_owned(),
                 base: commands(&base.suites, suite.name()),
@@ -128,6 +137,7 @@ impl Plan {
                 },
             })
             .collect();
-        Ok(Self { threshold: base.threshold, suites, note })
+        let awaits_uploads = base.uploaded_suites().next().is_some();
+        Ok(Self { threshold: base.threshold, suites, note, github: base.github, awaits_uploads, conditions })
     }
 }

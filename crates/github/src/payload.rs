@@ -1,17 +1,46 @@
-//! The few fields that we need from a delivery. octocrab's own types refuse an action that they do
-//! not know, and GitHub adds actions.
+//! Reads a delivery. Only the actions that call for work are read whole, since GitHub adds others.
 
 use std::borrow::Cow;
 
-use chrono::{DateTime, Utc};
 use serde::Deserialize;
+use serde::de::IgnoredAny;
+
+use crate::models::{Comment, KnownCheckRun, PullRequest, Repository, User};
 
 #[derive(Debug)]
 pub enum Event {
-    PullRequest(Box<PullRequestEvent>),
-    Push(PushEvent),
+    OfRepository(Box<Envelope>, Box<Body>),
+    /// The App's installations, or their repositories, have changed.
+    Installation,
+    /// Someone has withdrawn their sign-in.
+    Revocation(Option<User>),
     /// Anything that calls for no work.
     Other,
+}
+
+#[derive(Debug, Deserialize)]
+pub struct Envelope {
+    #[serde(default)]
+    pub action: String,
+    pub repository: Repository,
+    pub sender: Option<User>,
+    pub installation: Option<InstallationId>,
+}
+
+#[derive(Debug, Deserialize)]
+pub struct InstallationId {
+    pub id: i64,
+}
+
+#[derive(Debug)]
+pub enum Body {
+    PullRequest(Box<PullRequestEvent>),
+    Push(PushEvent),
+    MergeGroup(MergeGroupEvent),
+    Comment(CommentEvent),
+    CheckRun(CheckRunEvent),
+    CheckSuite(CheckSuiteEvent),
+    Repository,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -22,26 +51,42 @@ pub enum PayloadError {
     Json(#[from] serde_json::Error),
 }
 
+const EVENTS: &str = "pull_request push merge_group issue_comment check_run check_suite repository installation \
+    installation_repositories installation_target github_app_authorization";
+
 impl Event {
     /// `name` is the `X-GitHub-Event` header.
     pub fn parse(name: &str, body: &[u8]) -> Result<Self, PayloadError> {
         #[derive(Deserialize)]
-        struct Action {
+        struct Start {
+            #[serde(default)]
             action: String,
+            sender: Option<User>,
         }
-        Ok(match name {
-            "pull_request" => {
-                let json = json_of(body)?;
-                match serde_json::from_slice::<Action>(&json)?.action.as_str() {
-                    "opened" | "reopened" | "synchronize" | "ready_for_review" | "edited" | "closed" => {
-                        Self::PullRequest(serde_json::from_slice(&json)?)
-                    }
-                    _ => Self::Other,
-                }
+        if !EVENTS.split_whitespace().any(|known| known == name) {
+            return Ok(Self::Other);
+        }
+        let json = &*json_of(body)?;
+        let Start { action, sender } = serde_json::from_slice(json)?;
+        let body = match (name, action.as_str()) {
+            (
+                "pull_request",
+                "opened" | "reopened" | "synchronize" | "ready_for_review" | "converted_to_draft" | "labeled"
+                | "unlabeled" | "edited" | "closed",
+            ) => Body::PullRequest(serde_json::from_slice(json)?),
+            ("push", _) => Body::Push(serde_json::from_slice(json)?),
+            ("merge_group", "checks_requested" | "destroyed") => Body::MergeGroup(serde_json::from_slice(json)?),
+            ("issue_comment", "created") => Body::Comment(serde_json::from_slice(json)?),
+            ("check_run", "rerequested" | "requested_action") => Body::CheckRun(serde_json::from_slice(json)?),
+            ("check_suite", "rerequested") => Body::CheckSuite(serde_json::from_slice(json)?),
+            ("repository", "renamed" | "transferred" | "edited" | "privatized" | "publicized" | "deleted") => {
+                Body::Repository
             }
-            "push" => Self::Push(serde_json::from_slice(&json_of(body)?)?),
-            _ => Self::Other,
-        })
+            ("installation" | "installation_repositories" | "installation_target", _) => return Ok(Self::Installation),
+            ("github_app_authorization", "revoked") => return Ok(Self::Revocation(sender)),
+            _ => return Ok(Self::Other),
+        };
+        Ok(Self::OfRepository(serde_json::from_slice(json)?, Box::new(body)))
     }
 }
 
@@ -59,78 +104,21 @@ fn json_of(body: &[u8]) -> Result<Cow<'_, [u8]>, PayloadError> {
 
 #[derive(Debug, Deserialize)]
 pub struct PullRequestEvent {
-    pub action: String,
-    number: Option<i32>,
+    pub number: Option<i32>,
     /// The head before a `synchronize`.
     pub before: Option<String>,
     changes: Option<Changes>,
     pub pull_request: PullRequest,
-    pub repository: Repository,
 }
 
 #[derive(Debug, Deserialize)]
 struct Changes {
-    base: Option<serde::de::IgnoredAny>,
-}
-
-#[derive(Debug, Deserialize)]
-pub struct PullRequest {
-    number: Option<i32>,
-    pub title: Option<String>,
-    pub user: Option<User>,
-    state: Option<String>,
-    pub updated_at: Option<DateTime<Utc>>,
-    pub head: Branch,
-    pub base: Branch,
-}
-
-#[derive(Debug, Deserialize)]
-pub struct Branch {
-    #[serde(rename = "ref")]
-    pub name: Option<String>,
-    pub sha: Option<String>,
-    repo: Option<Identity>,
-}
-
-#[derive(Debug, Deserialize)]
-struct Identity {
-    id: Option<u64>,
-    full_name: Option<String>,
-}
-
-#[derive(Debug, Deserialize)]
-pub struct User {
-    pub login: Option<String>,
-}
-
-#[derive(Debug, Deserialize)]
-pub struct Repository {
-    id: Option<u64>,
-    pub full_name: String,
-    default_branch: Option<String>,
+    base: Option<IgnoredAny>,
 }
 
 impl PullRequestEvent {
-    pub fn number(&self) -> Option<i32> {
-        self.pull_request.number.or(self.number).filter(|number| *number > 0)
-    }
-
-    pub fn is_closed(&self) -> bool {
-        self.action == "closed" || self.pull_request.state.as_deref() == Some("closed")
-    }
-
-    /// False for an edit that leaves the base alone.
-    pub fn wants_measuring(&self) -> bool {
-        self.action != "edited" || self.changes.as_ref().is_some_and(|changes| changes.base.is_some())
-    }
-
-    /// A head is a fork's unless it is shown to be ours. A deleted fork has no `repo` at all.
-    pub fn is_fork(&self) -> bool {
-        let Some(head) = &self.pull_request.head.repo else { return true };
-        let our_id = self.pull_request.base.repo.as_ref().and_then(|base| base.id).or(self.repository.id);
-        let same_id = head.id.zip(our_id).map(|(head, ours)| head == ours);
-        let same_name = head.full_name.as_ref().map(|name| name.eq_ignore_ascii_case(&self.repository.full_name));
-        !matches!((same_id, same_name), (Some(true), None | Some(true)) | (None, Some(true)))
+    pub fn changes_base(&self) -> bool {
+        self.changes.as_ref().is_some_and(|changes| changes.base.is_some())
     }
 }
 
@@ -142,15 +130,66 @@ pub struct PushEvent {
     pub after: String,
     #[serde(default)]
     deleted: bool,
-    pub repository: Repository,
 }
 
 impl PushEvent {
     /// The branch's name, if this push moves the default branch.
-    pub fn default_branch(&self) -> Option<&str> {
+    pub fn default_branch(&self, repository: &Repository) -> Option<&str> {
         let branch = self.reference.strip_prefix("refs/heads/").filter(|_| !self.deleted)?;
         let is_default =
-            self.repository.default_branch.as_ref().map_or(matches!(branch, "main" | "master"), |name| name == branch);
+            repository.default_branch.as_ref().map_or(matches!(branch, "main" | "master"), |name| name == branch);
         is_default.then_some(branch)
     }
+}
+
+#[derive(Debug, Deserialize)]
+pub struct MergeGroupEvent {
+    pub merge_group: MergeGroup,
+}
+
+#[derive(Debug, Deserialize)]
+pub struct MergeGroup {
+    pub head_sha: String,
+    #[serde(default)]
+    pub head_ref: String,
+    pub base_sha: String,
+}
+
+#[derive(Debug, Deserialize)]
+pub struct CommentEvent {
+    issue: Issue,
+    pub comment: Comment,
+}
+
+#[derive(Debug, Deserialize)]
+struct Issue {
+    number: i32,
+    pull_request: Option<IgnoredAny>,
+}
+
+impl CommentEvent {
+    pub fn pull_request(&self) -> Option<i32> {
+        self.issue.pull_request.map(|_| self.issue.number)
+    }
+}
+
+#[derive(Debug, Deserialize)]
+pub struct CheckRunEvent {
+    pub check_run: KnownCheckRun,
+    pub requested_action: Option<RequestedAction>,
+}
+
+#[derive(Debug, Deserialize)]
+pub struct RequestedAction {
+    pub identifier: Option<String>,
+}
+
+#[derive(Debug, Deserialize)]
+pub struct CheckSuiteEvent {
+    pub check_suite: CheckSuite,
+}
+
+#[derive(Debug, Deserialize)]
+pub struct CheckSuite {
+    pub head_sha: String,
 }

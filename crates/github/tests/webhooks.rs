@@ -1,6 +1,8 @@
 #![allow(clippy::unwrap_used, clippy::panic, reason = "a test fails by panicking")]
 
-use photofinish_github::{Event, signature};
+use photofinish_github::models::PullRequest;
+use photofinish_github::payload::Event;
+use photofinish_github::{Addresses, signature};
 use serde_json::{Value, json};
 
 #[test]
@@ -17,11 +19,7 @@ fn signatures_match_the_vector_in_githubs_documentation() {
 fn is_fork(head_repo: Value) -> bool {
     let ours = json!({"id": 1, "full_name": "acme/arrays"});
     let pull_request = json!({"user": null, "head": {"repo": head_repo}, "base": {"repo": ours}});
-    let payload = json!({"action": "opened", "pull_request": pull_request, "repository": ours});
-    let Ok(Event::PullRequest(event)) = Event::parse("pull_request", payload.to_string().as_bytes()) else {
-        panic!("{payload}")
-    };
-    event.is_fork()
+    serde_json::from_value::<PullRequest>(pull_request).unwrap().is_fork(Some(1), "acme/arrays")
 }
 
 #[test]
@@ -38,4 +36,19 @@ fn unknown_events_and_actions_are_no_error() {
     assert!(matches!(Event::parse("pull_request", br#"{"action": "stacked"}"#), Ok(Event::Other)));
     assert!(matches!(Event::parse("ping", b"{}"), Ok(Event::Other)));
     assert!(Event::parse("push", b"nonsense").is_err());
+}
+
+#[test]
+fn one_address_of_an_enterprise_server_gives_the_others() {
+    let given = |address: &str| Some(address.to_owned());
+    let enterprise = Addresses::new(given("https://git.example.org"), None, None);
+    assert_eq!(
+        [&enterprise.api, &enterprise.issuer],
+        ["https://git.example.org/api/v3", "https://git.example.org/_services/token"]
+    );
+    assert_eq!(Addresses::new(None, given(&enterprise.api), None), enterprise);
+    assert_eq!(Addresses::new(None, given("https://api.github.com"), None), Addresses::new(None, None, None));
+    assert!(
+        enterprise.serves("https://git.example.org/a/b.git") && !enterprise.serves("https://git.example.org.evil/a")
+    );
 }

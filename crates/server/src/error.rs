@@ -5,7 +5,10 @@ use axum::extract::rejection::{BytesRejection, FormRejection, JsonRejection, Pat
 use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use photofinish_core::api::ErrorBody;
+use photofinish_github::ApiError;
 use photofinish_store::StoreError;
+
+use crate::github::Trouble;
 
 pub(crate) type Result<T> = std::result::Result<T, Error>;
 
@@ -48,6 +51,26 @@ impl From<StoreError> for Error {
                 Self::new(StatusCode::SERVICE_UNAVAILABLE, "The database is not available. Try again shortly.")
             }
             error => Self::internal(error),
+        }
+    }
+}
+
+impl From<ApiError> for Error {
+    fn from(error: ApiError) -> Self {
+        tracing::warn!(%error, "a request needed GitHub");
+        Self::new(
+            StatusCode::BAD_GATEWAY,
+            "GitHub did not answer as it should. Try again shortly; the server's log has the cause.",
+        )
+    }
+}
+
+impl From<Trouble> for Error {
+    fn from(trouble: Trouble) -> Self {
+        match trouble {
+            Trouble::Store(error) => error.into(),
+            Trouble::GitHub(error) => error.into(),
+            Trouble::TooEarly => Self::internal(trouble),
         }
     }
 }

@@ -4,6 +4,7 @@ mod access;
 mod background;
 mod error;
 mod git;
+mod github;
 mod pages;
 mod picks;
 mod routes;
@@ -14,6 +15,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
+pub use github::GitHubSettings;
 use photofinish_store::Store;
 pub use secret::Secret;
 use tokio::net::TcpListener;
@@ -30,8 +32,7 @@ pub struct Settings {
     pub webhook_secret: Secret,
     /// The address in links that leave the service, with no slash at the end.
     pub public_url: String,
-    /// `None` publishes no statuses.
-    pub github: Option<photofinish_github::Client>,
+    pub github: GitHubSettings,
     /// A cache of git mirrors, for planning.
     pub mirrors: PathBuf,
 }
@@ -40,6 +41,7 @@ pub struct Settings {
 struct App {
     store: Store,
     settings: Arc<Settings>,
+    github: Arc<github::GitHub>,
     /// Wakes the background work early. It also polls, for the tasks of other servers.
     new_tasks: Arc<Notify>,
 }
@@ -51,7 +53,8 @@ pub async fn serve(
     settings: Settings,
     stop: CancellationToken,
 ) -> std::io::Result<()> {
-    let app = App { store, settings: Arc::new(settings), new_tasks: Arc::default() };
+    let github = Arc::new(github::GitHub::new(&settings.github).map_err(std::io::Error::other)?);
+    let app = App { store, github, settings: Arc::new(settings), new_tasks: Arc::default() };
     let http =
         axum::serve(listener, routes::router(app.clone())).with_graceful_shutdown(stop.clone().cancelled_owned());
     let http = async {

@@ -1,6 +1,6 @@
 //! What a user means by a commit, a branch, a tag or a run, and the comparison of two such picks.
 
-use photofinish_core::api::{ComparisonView, RunSummary, State};
+use photofinish_core::api::{ComparisonView, Review, RunSummary, State};
 use photofinish_core::comparison::{Comparison, Revision};
 use photofinish_core::ids::Sha;
 use photofinish_core::policy::Policy;
@@ -20,7 +20,7 @@ pub(crate) struct Pick {
     run: Option<RunSummary>,
 }
 
-pub(crate) async fn find(app: &App, repository: &Repository, viewer: Viewer, name: &str) -> Result<Pick> {
+pub(crate) async fn find(app: &App, repository: &Repository, viewer: &Viewer, name: &str) -> Result<Pick> {
     let name = name.trim();
     if name.is_empty() || name.len() > MAX_NAME_BYTES || name.contains(char::is_control) {
         return Err(Error::bad_request("Each side is a commit, a branch, a tag or run:ID."));
@@ -38,9 +38,9 @@ pub(crate) async fn find(app: &App, repository: &Repository, viewer: Viewer, nam
         }
     }
     // Strangers must not be able to keep git busy, so they get the names of the last survey.
-    let found = match viewer {
-        Viewer::Administrator => ask_git(app, repository, name).await?,
-        Viewer::Anonymous => app.store.survey_if_old(repository.id).await.map(|()| None)?,
+    let found = match viewer.seems_to_write(repository.name.as_str()) {
+        true => ask_git(app, repository, name).await,
+        false => app.store.survey_if_old(repository.id).await.map(|()| None)?,
     };
     let commit = match found {
         Some(commit) => Some(commit),
@@ -55,10 +55,10 @@ pub(crate) async fn find(app: &App, repository: &Repository, viewer: Viewer, nam
     Ok(Pick { revision: Revision::new(commit, label), run: None })
 }
 
-async fn ask_git(app: &App, repository: &Repository, name: &str) -> Result<Option<Sha>> {
-    let (source, name) = (app.store.git_source(repository.id).await?, name.to_owned());
-    let found = git::consult(app, &source.clone_url, move |mirror| mirror.update().and_then(|()| mirror.find(&name)));
-    Ok(found.await.inspect_err(|error| tracing::warn!(%error, "cannot look a name up in git")).ok().flatten())
+async fn ask_git(app: &App, repository: &Repository, name: &str) -> Option<Sha> {
+    let name = name.to_owned();
+    let found = git::consult(app, repository.id, move |mirror| mirror.update().and_then(|()| mirror.find(&name)));
+    found.await.inspect_err(|error| tracing::warn!(%error, "cannot look a name up in git")).ok().flatten()
 }
 
 /// The stored comparison of the two, or else one that is judged now, with no pairs.
@@ -120,6 +120,7 @@ pub(crate) async fn compare(app: &App, repository: &Repository, base: Pick, head
         partial: None,
         jobs: Vec::new(),
         commits: Vec::new(),
+        review: Review::default(),
     })
 }
 

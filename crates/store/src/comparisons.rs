@@ -1,13 +1,14 @@
 //! Reads one comparison, with its jobs and commits.
 
-use photofinish_core::api::{ComparisonView, Job, MeasuredCommit, PullRequest, State};
+use photofinish_core::api::{ComparisonView, Job, MeasuredCommit, PullRequest, Review, State};
 use photofinish_core::comparison::{Comparison, Revision, Row, SuiteVerdict};
 use photofinish_core::ids::{Commit, Sha};
+use photofinish_core::judge::reruns;
 use sqlx::PgConnection;
 use sqlx::types::Json;
 
 use crate::columns::{from_json, from_optional_text, from_text};
-use crate::{RepositoryId, Result, Store, calibrations, early_verdicts, job_logs, upload_verdicts};
+use crate::{RepositoryId, Result, Store, acknowledgements, calibrations, early_verdicts, job_logs, upload_verdicts};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct ComparisonId(pub i64);
@@ -85,6 +86,7 @@ impl Store {
             partial,
             jobs,
             commits: commits(&mut tx, id).await?,
+            review: review(&mut tx, id, state).await?,
         };
         tx.commit().await?;
         Ok(Some(view))
@@ -94,33 +96,64 @@ impl Store {
 /// The comparison of the rows that are decided, if any is.
 pub(crate) async fn assemble(connection: &mut PgConnection, id: ComparisonId) -> Result<Option<Comparison>> {
     let suites = sqlx::query!(
-        r#"select summary as "summary!",
+        r#"select summary as "summary!", filter,
                (select coalesce(jsonb_agg(verdict order by position), '[]') from verdicts where job_id = j.id)
                    as "rows!: Json<Vec<Row>>"
            from jobs j where comparison_id = $1 and summary is not null order by id"#,
         id.0,
     );
-    let mut verdicts: Vec<SuiteVerdict> = (suites.fetch_all(&mut *connection).await?.into_iter())
-        .map(|suite| Ok(SuiteVerdict { summary: from_json(suite.summary)?, rows: suite.rows.0 }))
-        .collect::<Result<_>>()?;
-    verdicts.extend(early_verdicts::of_running_jobs(connection, id).await?);
+    let jobs = (suites.fetch_all(&mut *connection).await?.into_iter())
+        .map(|suite| Ok((SuiteVerdict { summary: from_json(suite.summary)?, rows: suite.rows.0 }, suite.filter)));
+    let mut verdicts = reruns::latest(jobs.collect::<Result<_>>()?);
+    let mut early = early_verdicts::of_running_jobs(connection, id).await?;
+    early.retain(|early| verdicts.iter().all(|ended| ended.summary.name != early.summary.name));
+    verdicts.extend(early);
     verdicts.extend(upload_verdicts::of(connection, id).await?);
     if verdicts.is_empty() {
         return Ok(None);
     }
     let row = sqlx::query!(
-        r#"select base_sha as "base_sha!", base_branch, head_sha, head_branch, threshold as "threshold!" from comparisons where id = $1"#,
+        r#"select base_sha as "base_sha!", base_branch, head_sha, head_branch, threshold as "threshold!",
+               github @> '{"fail_on_inconclusive": true}' as counts_inconclusive
+           from comparisons where id = $1"#,
         id.0,
     );
-    let row = row.fetch_one(connection).await?;
+    let row = row.fetch_one(&mut *connection).await?;
     let base = Revision::new(from_text(row.base_sha)?, row.base_branch);
     let head = Revision::new(from_text(row.head_sha)?, row.head_branch);
-    Ok(Some(Comparison::new(base, head, from_text(row.threshold)?, verdicts)))
+    let mut comparison = Comparison::new(base, head, from_text(row.threshold)?, verdicts);
+    comparison.settle(&acknowledgements::of(connection, id).await?, row.counts_inconclusive == Some(true));
+    Ok(Some(comparison))
+}
+
+async fn review(connection: &mut PgConnection, id: ComparisonId, state: State) -> Result<Review> {
+    let row = sqlx::query!(
+        r#"select gate, is_acknowledged, idle, refusal, coalesce(p.is_fork and not from_upload, false) as "is_fork!",
+               (select coalesce(jsonb_agg(s), '[]') from jsonb_array_elements(skipped_suites) s where not exists (
+                    select from jobs where comparison_id = $1 and suite = s ->> 'name' and filter is null and state <> 'cancelled')) as "skipped!",
+               (select approved_by from approvals where (pull_request_id, sha) = (p.id, c.head_sha)),
+               c.id = (select max(id) from comparisons where pull_request_id = p.id) as is_current
+           from comparisons c left join pull_requests p on p.id = c.pull_request_id where c.id = $1"#,
+        id.0,
+    );
+    let row = row.fetch_one(&mut *connection).await?;
+    let has_ended = matches!(state, State::Done | State::Failed);
+    Ok(Review {
+        idle: from_optional_text(row.idle.filter(|_| has_ended && row.gate.is_none()))?,
+        gate: from_optional_text(row.gate.filter(|_| has_ended))?,
+        is_acknowledged: row.is_acknowledged && has_ended,
+        skipped_suites: from_json(row.skipped)?,
+        is_current: row.is_current == Some(true),
+        is_fork: row.is_fork,
+        approved_by: row.approved_by,
+        acknowledgements: acknowledgements::of(connection, id).await?.into_iter().map(|(given, _)| given).collect(),
+        refusal: row.refusal,
+    })
 }
 
 async fn jobs(connection: &mut PgConnection, id: ComparisonId) -> Result<Vec<Job>> {
     let rows = sqlx::query!(
-        "select id, suite, state, needs, attempt, runner, progress, obstacle,
+        "select id, suite, filter, state, needs, attempt, runner, progress, obstacle,
              case when state = 'queued' and coalesce(runner_seen_at < now() - interval '30 seconds', true)
                   then coalesce(runner_seen_at, created_at) + runner_wait end as gives_up_at
          from jobs where comparison_id = $1 order by id",
@@ -131,6 +164,7 @@ async fn jobs(connection: &mut PgConnection, id: ComparisonId) -> Result<Vec<Job
         jobs.push(Job {
             id: row.id,
             suite: row.suite,
+            filter: row.filter,
             state: from_text(row.state)?,
             needs: row.needs,
             gives_up_at: row.gives_up_at,

@@ -16,7 +16,15 @@ impl Store {
         let has_more = pull_requests.len().max(history.len()) > PAGE_SIZE;
         pull_requests.truncate(PAGE_SIZE);
         history.truncate(PAGE_SIZE);
+        let own = sqlx::query!(
+            r#"select has_config, is_removed, installation_id is not null as "is_installed!" from repositories where id = $1"#,
+            repository.id.0,
+        );
+        let own = own.fetch_one(&self.pool).await?;
         Ok(RepositoryOverview {
+            has_config: own.has_config,
+            is_installed: own.is_installed,
+            is_removed: own.is_removed,
             name: repository.name.clone(),
             public: repository.public,
             pull_requests,
@@ -57,7 +65,8 @@ impl Store {
         };
         let rows = sqlx::query!(
             r#"select c.id, p.number as "number?", coalesce(p.title, k.subject, '') as "title!", coalesce(p.author, k.author) as author,
-                   coalesce(p.closed, false) as "closed!", c.head_sha, c.head_branch, c.gate, c.created_at,
+                   coalesce(p.closed, false) as "closed!", c.head_sha, c.head_branch, c.gate, c.created_at, c.is_acknowledged,
+                   case when c.gate is null and c.state in ('done', 'failed') then c.idle end as idle,
                    coalesce(c.headline, c.message) as headline,
                    case when exists (select from jobs where comparison_id = c.id and state = 'running') then 'running' else c.state end as "state!"
                from comparisons c left join pull_requests p on p.id = c.pull_request_id
@@ -76,6 +85,8 @@ impl Store {
                     head: Revision::new(from_text(row.head_sha)?, row.head_branch),
                     state: from_text(row.state)?,
                     gate: from_optional_text(row.gate)?,
+                    is_acknowledged: row.is_acknowledged,
+                    idle: from_optional_text(row.idle)?,
                     headline: row.headline,
                     created_at: row.created_at,
                 })

@@ -1,69 +1,88 @@
-//! What the planner reads, and the jobs that it writes.
+//! What the planner reads.
 
-use photofinish_core::gate::Gate;
 use photofinish_core::ids::{Commit, Sha};
-use photofinish_core::judge;
-use photofinish_core::plan::Plan;
+use photofinish_core::selection::Wish;
 use sqlx::PgConnection;
 
-use crate::columns::{from_optional_text, from_text, to_json, to_text};
-use crate::{ComparisonId, RepositoryId, Result, Store, reports, tasks};
+use crate::columns::{from_optional_text, from_text, to_json};
+use crate::{ComparisonId, RepositoryId, Result, Store};
 
 /// What a delivery or an upload has said of a comparison.
 pub struct Subject {
     pub repository: RepositoryId,
-    pub clone_url: String,
     pub fallback_config: Option<String>,
     pub pull_request: Option<i32>,
     pub head: Sha,
     pub base_branch: Option<String>,
     pub base_hint: Option<Sha>,
     pub previous: Option<Sha>,
-    /// False once it has been planned or cancelled.
-    pub is_unplanned: bool,
+    /// Set once it has jobs. Any further ones must measure against the same commit.
+    pub settled_base: Option<Sha>,
+    pub is_cancelled: bool,
     /// No delivery has come for it.
     pub from_upload: bool,
     /// Someone chose both commits, and `base_hint` is the base.
     pub is_requested: bool,
+    pub is_merge_group: bool,
+    pub scheduled_suite: Option<String>,
+    /// Its pull request's, also for a merge group.
+    pub labels: Vec<String>,
+    pub is_draft: bool,
+    /// Set for a fork's head that has not been approved.
+    pub unapproved: Option<Fork>,
+    pub wishes: Vec<Wish>,
 }
 
-pub enum PlanOutcome {
-    Planned {
-        base: Sha,
-        commits: Vec<Commit>,
-        plan: Plan,
-    },
-    /// With no gate there is nothing to tell GitHub.
-    Failed {
-        message: String,
-        gate: Option<Gate>,
-    },
+pub struct Fork {
+    pub author: Option<String>,
+    pub pusher: Option<String>,
+    pub repository: Option<String>,
+    pub branch: Option<String>,
 }
 
 impl Store {
     pub async fn subject(&self, comparison: ComparisonId) -> Result<Subject> {
         let row = sqlx::query!(
-            r#"select c.repository_id, r.clone_url, r.fallback_config, p.number as "number?",
-                   c.head_sha, c.base_branch, c.base_hint_sha, c.previous_sha, c.from_upload,
-                   c.requested is not null as "is_requested!",
-                   c.state = 'queued' and c.base_sha is null as "is_unplanned!"
+            r#"select c.repository_id, r.fallback_config, p.number as "number?", p.author, p.head_repository,
+                   c.head_sha, c.head_branch, c.base_branch, c.base_hint_sha, c.previous_sha, c.from_upload, c.pusher,
+                   c.is_merge_group, c.scheduled_suite, c.requested is not null as "is_requested!",
+                   c.state = 'cancelled' as "is_cancelled!", coalesce(p.is_draft, false) as "is_draft!",
+                   coalesce(p.labels, merged.labels, '{}') as "labels!",
+                   case when exists (select from jobs where comparison_id = c.id) then c.base_sha end as settled_base,
+                   coalesce(p.is_fork, false) and not exists (select from approvals where (pull_request_id, sha) = (p.id, c.head_sha))
+                       as "is_unapproved!"
                from comparisons c join repositories r on r.id = c.repository_id
-               left join pull_requests p on p.id = c.pull_request_id where c.id = $1"#,
+               left join pull_requests p on p.id = c.pull_request_id
+               left join pull_requests merged on (merged.repository_id, merged.number) = (r.id, c.merged_number)
+               where c.id = $1"#,
             comparison.0,
         );
         let row = row.fetch_one(&self.pool).await?;
+        let wishes = sqlx::query_as!(
+            Wish,
+            "select id, filter, is_granted from wishes where comparison_id = $1 order by id",
+            comparison.0
+        );
+        let fork =
+            Fork { author: row.author, pusher: row.pusher, repository: row.head_repository, branch: row.head_branch };
         Ok(Subject {
             repository: RepositoryId(row.repository_id),
-            clone_url: row.clone_url,
             fallback_config: row.fallback_config,
             pull_request: row.number,
             head: from_text(row.head_sha)?,
             base_branch: row.base_branch,
             base_hint: from_optional_text(row.base_hint_sha)?,
             previous: from_optional_text(row.previous_sha)?,
-            is_unplanned: row.is_unplanned,
+            settled_base: from_optional_text(row.settled_base)?,
+            is_cancelled: row.is_cancelled,
             from_upload: row.from_upload,
             is_requested: row.is_requested,
+            is_merge_group: row.is_merge_group,
+            scheduled_suite: row.scheduled_suite,
+            labels: row.labels,
+            is_draft: row.is_draft,
+            unapproved: row.is_unapproved.then_some(fork),
+            wishes: wishes.fetch_all(&self.pool).await?,
         })
     }
 
@@ -75,7 +94,7 @@ impl Store {
             r#"select sha as "sha!" from (
                    select sha, distance,
                        exists (select from comparisons c where c.repository_id = $1 and c.head_sha = a.sha
-                               and c.pull_request_id is null and c.requested is distinct from 'request'
+                               and c.pull_request_id is null and c.requested is distinct from 'request' and c.scheduled_suite is null
                                and exists (select from jobs where comparison_id = c.id union select from tasks where comparison_id = c.id and kind = 'plan')
                                and c.state in ('queued', 'done')) as in_history,
                        exists (select from placed_runs r where r.repository_id = $1 and r.sha = a.sha and r.problem is null
@@ -86,49 +105,6 @@ impl Store {
             &ancestors,
         );
         from_optional_text(found.fetch_optional(&self.pool).await?)
-    }
-
-    pub async fn save_plan(&self, comparison: ComparisonId, outcome: &PlanOutcome) -> Result<()> {
-        let mut tx = self.pool.begin().await?;
-        let waiting = sqlx::query!(
-            r#"select repository_id, head_sha,
-                   case when pull_request_id is not null then 0 when requested = 'backfill' then 2 else 1 end::smallint as "priority!"
-               from comparisons where id = $1 and state = 'queued' and base_sha is null for no key update"#,
-            comparison.0,
-        );
-        let Some(waiting) = waiting.fetch_optional(&mut *tx).await? else { return Ok(()) };
-        match outcome {
-            PlanOutcome::Planned { base, commits, plan } => {
-                let shas: Vec<String> = commits.iter().map(|commit| commit.sha.to_string()).collect();
-                sqlx::query!(
-                    "update comparisons set base_sha = $2, threshold = $3, commit_shas = $4, message = $5 where id = $1",
-                    comparison.0,
-                    base.as_str(),
-                    plan.threshold.to_string(),
-                    &shas,
-                    plan.note,
-                )
-                .execute(&mut *tx)
-                .await?;
-                save_commits(&mut tx, waiting.repository_id, commits).await?;
-                // Someone is waiting for a pull request; history can wait.
-                queue_jobs(&mut tx, comparison, plan, waiting.priority).await?;
-                reports::conclude_if_ended(&mut tx, comparison).await?;
-            }
-            PlanOutcome::Failed { message, gate } => {
-                sqlx::query!(
-                    "update comparisons set state = 'failed', message = $2, gate = $3, finished_at = now() where id = $1",
-                    comparison.0,
-                    message,
-                    gate.map(to_text).transpose()?,
-                )
-                .execute(&mut *tx)
-                .await?;
-            }
-        }
-        tasks::judge_uploads(&mut tx, waiting.repository_id, &[waiting.head_sha]).await?;
-        tasks::publish(&mut tx, comparison).await?;
-        Ok(tx.commit().await?)
     }
 }
 
@@ -143,29 +119,5 @@ pub(crate) async fn save_commits(tx: &mut PgConnection, repository: i64, commits
     )
     .execute(tx)
     .await?;
-    Ok(())
-}
-
-async fn queue_jobs(tx: &mut PgConnection, comparison: ComparisonId, plan: &Plan, priority: i16) -> Result<()> {
-    for suite in &plan.suites {
-        let needs: Vec<String> = suite.needs.iter().map(ToString::to_string).collect();
-        // A dropped suite has its verdict at once, and needs no runner.
-        let summary =
-            suite.head.is_none().then(|| to_json(judge::not_measured(suite, judge::dropped()).summary)).transpose()?;
-        sqlx::query!(
-            "insert into jobs (comparison_id, suite, plan, needs, priority, state, summary, runner_wait)
-             values ($1, $2, $3, $4, $5, $6, $7, make_interval(secs => $8))",
-            comparison.0,
-            suite.name,
-            to_json(suite)?,
-            &needs,
-            priority,
-            if summary.is_some() { "done" } else { "queued" },
-            summary,
-            suite.runner_wait.duration().as_secs_f64(),
-        )
-        .execute(&mut *tx)
-        .await?;
-    }
     Ok(())
 }

@@ -1,11 +1,13 @@
 //! Leasing jobs to runners. The attempt number fences out a runner that has lost its lease.
 
+use std::time::Duration;
+
 use photofinish_core::api::{Heartbeat, LEASE_SECONDS, Lease, LeaseRequest, Obstacle};
 use photofinish_core::config::Label;
 use photofinish_core::plan::SuitePlan;
 
 use crate::columns::{from_json, from_text, to_json};
-use crate::{Result, Store};
+use crate::{ComparisonId, RepositoryId, Result, Store, tasks};
 
 /// A job whose runner vanishes this often is probably what kills it.
 const MOST_LOST_LEASES: i32 = 3;
@@ -20,7 +22,7 @@ pub struct HeldJob {
 }
 
 impl Store {
-    pub async fn lease_job(&self, request: &LeaseRequest) -> Result<Option<Lease>> {
+    pub async fn lease_job(&self, request: &LeaseRequest) -> Result<Option<(Lease, RepositoryId)>> {
         let labels: Vec<String> = request.labels.iter().map(ToString::to_string).collect();
         let all_labels: Vec<String> =
             request.labels.iter().chain(&request.other_labels).map(ToString::to_string).collect();
@@ -28,10 +30,10 @@ impl Store {
             r#"with leased as (
                    update jobs set state = 'running', attempt = attempt + 1, runner = $1, runner_labels = $4,
                        started_at = now(), progress = null, obstacle = null, lease_expires_at = now() + make_interval(secs => $3)
-                   where id = (select id from jobs where state = 'queued' and needs <@ $2
+                   where id = (select id from jobs where state = 'queued' and needs <@ $2 and coalesce(not_before <= now(), true)
                                order by priority, id for update skip locked limit 1)
                    returning id, attempt, plan, comparison_id)
-               select j.id, j.attempt, j.plan, r.name, r.clone_url, p.number as "number?", c.base_sha as "base_sha!", c.head_sha,
+               select j.id, j.attempt, j.plan, j.comparison_id, c.repository_id, r.installation_id, r.name, r.clone_url, p.number as "number?", c.base_sha as "base_sha!", c.head_sha,
                    c.pull_request_id is null and c.requested is distinct from 'request' as "is_default_branch!"
                from leased j join comparisons c on c.id = j.comparison_id join repositories r on r.id = c.repository_id
                left join pull_requests p on p.id = c.pull_request_id"#,
@@ -41,7 +43,11 @@ impl Store {
             &all_labels,
         );
         let Some(row) = row.fetch_optional(&self.pool).await? else { return Ok(None) };
-        Ok(Some(Lease {
+        // Only a check can say that it is in progress.
+        if row.installation_id.is_some() {
+            tasks::publish(&mut *self.pool.acquire().await?, ComparisonId(row.comparison_id)).await?;
+        }
+        let lease = Lease {
             job: row.id,
             attempt: row.attempt,
             repository: from_text(row.name)?,
@@ -51,7 +57,8 @@ impl Store {
             base: from_text(row.base_sha)?,
             head: from_text(row.head_sha)?,
             suite: from_json(row.plan)?,
-        }))
+        };
+        Ok(Some((lease, RepositoryId(row.repository_id))))
     }
 
     /// Marks the waiting jobs that a runner with `labels` could take.
@@ -130,12 +137,23 @@ impl Store {
         .transpose()
     }
 
-    pub async fn hand_back(&self, job: &HeldJob) -> Result<()> {
+    pub async fn repository_of(&self, job: JobId) -> Result<RepositoryId> {
+        let found = sqlx::query_scalar!(
+            "select repository_id from jobs j join comparisons c on c.id = comparison_id where j.id = $1",
+            job.0
+        );
+        Ok(RepositoryId(found.fetch_one(&self.pool).await?))
+    }
+
+    /// No runner gets it until `delay` has passed.
+    pub async fn hand_back(&self, job: JobId, attempt: i32, delay: Duration) -> Result<()> {
         sqlx::query!(
-            "update jobs set state = 'queued', progress = null, runner_seen_at = now()
+            "update jobs set state = 'queued', progress = null, not_before = now() + make_interval(secs => $3),
+                 runner_seen_at = now() + make_interval(secs => $3)
              where id = $1 and attempt = $2 and state = 'running'",
-            job.id.0,
-            job.attempt,
+            job.0,
+            attempt,
+            delay.as_secs_f64(),
         )
         .execute(&self.pool)
         .await?;

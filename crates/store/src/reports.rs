@@ -67,20 +67,37 @@ impl Store {
 
 /// True if no job is left. The caller holds the comparison's lock.
 pub(crate) async fn conclude_if_ended(tx: &mut PgConnection, id: ComparisonId) -> Result<bool> {
-    let states =
-        sqlx::query_scalar!("select state from jobs where comparison_id = $1", id.0).fetch_all(&mut *tx).await?;
-    let has = |state: State| states.iter().any(|name| name == state.name());
-    if has(State::Queued) || has(State::Running) {
+    let jobs = sqlx::query!(
+        r#"select coalesce(bool_or(state in ('queued', 'running')), false) as "is_busy!",
+               coalesce(bool_or(state = 'failed' and filter is null and not exists (
+                   select from jobs where (comparison_id, suite) = ($1, j.suite) and id > j.id and filter is null and state = 'done')), false)
+                   as "has_failed!"
+           from jobs j where comparison_id = $1"#,
+        id.0,
+    );
+    let jobs = jobs.fetch_one(&mut *tx).await?;
+    if jobs.is_busy {
         return Ok(false);
     }
-    let Some(comparison) = comparisons::assemble(tx, id).await? else { return Ok(false) };
+    let Some(comparison) = comparisons::assemble(tx, id).await? else {
+        let ended = sqlx::query!(
+            "update comparisons set finished_at = now(), state = case idle when 'no_suite' then 'done' else 'failed' end,
+                 message = case idle when 'no_suite' then 'Nothing to run' else 'No results have been uploaded yet' end
+             where id = $1 and idle is not null and base_sha is not null",
+            id.0,
+        );
+        return Ok(ended.execute(tx).await?.rows_affected() > 0);
+    };
     sqlx::query!(
-        "update comparisons set state = $2, gate = $3, headline = $4, display = $5, finished_at = now() where id = $1",
+        "update comparisons set state = $2, gate = $3, headline = $4, display = $5, is_acknowledged = $6,
+             finished_at = case when headline = $4 then coalesce(finished_at, now()) else now() end
+         where id = $1",
         id.0,
-        if has(State::Failed) { State::Failed } else { State::Done }.name(),
+        if jobs.has_failed { State::Failed } else { State::Done }.name(),
         to_text(comparison.gate)?,
         comparison.headline,
         comparison.display,
+        comparison.is_acknowledged(),
     )
     .execute(tx)
     .await?;

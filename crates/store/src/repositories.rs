@@ -21,8 +21,9 @@ impl Store {
     pub async fn add_repository(&self, repository: &AddRepository) -> Result<bool> {
         let mut tx = self.pool.begin().await?;
         let row = sqlx::query!(
-            r#"insert into repositories (name, clone_url, public, fallback_config) values ($1, $2, $3, $4)
-               on conflict (lower(name)) do update set name = $1, clone_url = $2, public = $3, fallback_config = $4
+            r#"insert into repositories (name, clone_url, public, fallback_config, kept_private) values ($1, $2, $3, $4, not $3)
+               on conflict (lower(name)) do update set name = $1, clone_url = $2, public = $3, fallback_config = $4,
+                   kept_private = not $3, by_hand = true, is_removed = false
                returning id, xmax = 0 as "added!""#,
             repository.name.as_str(),
             repository.clone_url,
@@ -43,13 +44,15 @@ impl Store {
             .transpose()
     }
 
-    pub async fn repositories(&self, include_private: bool) -> Result<Vec<RepositorySummary>> {
+    /// Of the private ones, only those of `readable`, if that is set.
+    pub async fn repositories(&self, readable: Option<&[RepositoryId]>) -> Result<Vec<RepositorySummary>> {
+        let readable: Option<Vec<i64>> = readable.map(|ids| ids.iter().map(|id| id.0).collect());
         let rows = sqlx::query!(
             r#"select name, public,
                    (select count(*) from pull_requests where repository_id = r.id and not closed) as "open!",
                    (select created_at from comparisons where repository_id = r.id order by id desc limit 1) as last_activity
-               from repositories r where public or $1 order by lower(name)"#,
-            include_private,
+               from repositories r where public or coalesce(id = any($1), true) order by lower(name)"#,
+            readable.as_deref(),
         );
         (rows.fetch_all(&self.pool).await?.into_iter())
             .map(|row| {

@@ -52,7 +52,8 @@ impl Store {
             let row = sqlx::query!(
                 r#"with known as (
                        select max(id) as id from comparisons
-                       where repository_id = $1 and base_hint_sha = $2 and head_sha = $4 and requested = $6 and state = 'queued'),
+                       where repository_id = $1 and base_hint_sha = $2 and head_sha = $4 and requested = $6 and state = 'queued'
+                           and scheduled_suite is null and not is_merge_group),
                    added as (
                        insert into comparisons (repository_id, base_hint_sha, base_branch, head_sha, head_branch, requested, state)
                        select $1, $2, $3, $4, $5, $6, 'queued' from known where id is null returning id)
@@ -78,7 +79,7 @@ impl Store {
     pub async fn linked_pairs(&self, repository: RepositoryId) -> Result<HashSet<(String, String)>> {
         let rows = sqlx::query!(
             r#"select coalesce(base_sha, base_hint_sha, previous_sha, '') as "base!", head_sha from comparisons c
-               where repository_id = $1 and pull_request_id is null and not from_upload
+               where repository_id = $1 and pull_request_id is null and not from_upload and scheduled_suite is null
                    and (state = 'queued' or state = 'done' and exists (select from jobs where comparison_id = c.id))"#,
             repository.0,
         );

@@ -55,7 +55,9 @@ impl Store {
     pub async fn run_summaries(&self, repository: RepositoryId, ids: &[i64]) -> Result<Vec<RunSummary>> {
         let rows = sqlx::query!(
             r#"select r.id as "id!", r.sha as "sha!", created_at as "created_at!", suite as "suite!", side as "side!",
-                   branch, pull_request, job_id, comparison_id, requested, problem, cpu as "cpu!", cores as "cores!", gpu as "gpu!",
+                   branch, pull_request, job_id, comparison_id, problem, cpu as "cpu!", cores as "cores!", gpu as "gpu!",
+                   (select case when is_merge_group then 'merge_queue' when scheduled_suite is not null then 'schedule' else c.requested end
+                    from comparisons c where c.id = comparison_id) as requested,
                    (select subject from commits where repository_id = $1 and sha = r.sha) as subject,
                    (select nullif(title, '') from pull_requests where repository_id = $1 and number = pull_request) as title
                from placed_runs r join testbeds t on t.id = testbed_id

@@ -14,7 +14,6 @@ use crate::{RepositoryId, Result, Store, planning, tasks};
 
 /// Where a repository's commits are.
 pub struct GitSource {
-    pub clone_url: String,
     pub fallback_config: Option<String>,
     /// The default branch, as the last push named it.
     pub delivered_branch: Option<String>,
@@ -70,7 +69,7 @@ impl Store {
     pub async fn git_source(&self, repository: RepositoryId) -> Result<GitSource> {
         let source = sqlx::query_as!(
             GitSource,
-            "select clone_url, fallback_config, default_branch as known_branch,
+            "select fallback_config, default_branch as known_branch,
                  (select head_branch from comparisons
                   where repository_id = $1 and pull_request_id is null and not from_upload and requested is null
                   order by id desc limit 1) as delivered_branch

@@ -17,6 +17,14 @@ pub enum TaskKind {
     Publish,
     /// Read a repository's branches and tags, put its runs in their order, and renew its trends and steps.
     Survey,
+    /// Read a pull request from GitHub, and renew its comment.
+    FollowPullRequest,
+    /// Carry out a repository's waiting commands.
+    Obey,
+    /// Ask GitHub for what deliveries would have told of a repository.
+    Reconcile,
+    /// Ask GitHub which repositories the App is installed on.
+    ListInstallations,
 }
 
 impl TaskKind {
@@ -26,6 +34,10 @@ impl TaskKind {
             Self::Judge => "judge",
             Self::Publish => "publish",
             Self::Survey => "survey",
+            Self::FollowPullRequest => "follow",
+            Self::Obey => "obey",
+            Self::Reconcile => "reconcile",
+            Self::ListInstallations => "installations",
         }
     }
 }
@@ -41,12 +53,15 @@ pub struct Task {
 }
 
 impl Task {
-    /// For any kind but a survey.
+    /// For planning, judging and publishing.
     pub fn comparison(&self) -> ComparisonId {
         ComparisonId(self.subject)
     }
 
-    /// For a survey.
+    pub fn pull_request(&self) -> i32 {
+        self.key.rsplit('#').next().and_then(|number| number.parse().ok()).unwrap_or(0)
+    }
+
     pub fn repository(&self) -> RepositoryId {
         RepositoryId(self.subject)
     }
@@ -55,7 +70,8 @@ impl Task {
 pub(crate) async fn plan(connection: &mut PgConnection, comparison: ComparisonId) -> Result<()> {
     sqlx::query!(
         "insert into tasks (kind, comparison_id, key, priority)
-         select 'plan', id, id::text, case requested when 'backfill' then 1 else 0 end from comparisons where id = $1",
+         select 'plan', id, id::text, case requested when 'backfill' then 1 else 0 end from comparisons where id = $1
+         on conflict (kind, key) do update set generation = tasks.generation + 1, attempts = 0, run_at = now()",
         comparison.0,
     )
     .execute(connection)
@@ -98,9 +114,52 @@ pub(crate) async fn judge_uploads(connection: &mut PgConnection, repository: i64
 pub(crate) async fn publish(connection: &mut PgConnection, comparison: ComparisonId) -> Result<()> {
     sqlx::query!(
         "insert into tasks (kind, comparison_id, key)
-         select 'publish', id, repository_id || '/' || head_sha from comparisons where id = $1 and pull_request_id is not null
+         select 'publish', id, repository_id || '/' || head_sha from comparisons
+         where id = $1 and (pull_request_id is not null or is_merge_group)
          on conflict (kind, key) do update set generation = tasks.generation + 1, attempts = 0, run_at = now()",
         comparison.0,
+    )
+    .execute(connection)
+    .await?;
+    Ok(())
+}
+
+/// For each open pull request, since GitHub is now told in another way.
+pub(crate) async fn publish_current(connection: &mut PgConnection, repository: i64) -> Result<()> {
+    let current = sqlx::query_scalar!(
+        r#"select max(c.id) as "id!" from pull_requests p join comparisons c on c.pull_request_id = p.id
+           where p.repository_id = $1 and not closed group by p.id order by 1"#,
+        repository,
+    );
+    for id in current.fetch_all(&mut *connection).await? {
+        publish(connection, ComparisonId(id)).await?;
+    }
+    Ok(())
+}
+
+pub(crate) async fn follow_pull_request(connection: &mut PgConnection, repository: i64, number: i32) -> Result<()> {
+    ask(connection, TaskKind::FollowPullRequest, Some(repository), &format!("{repository}#{number}")).await
+}
+
+pub(crate) async fn obey(connection: &mut PgConnection, repository: i64) -> Result<()> {
+    ask(connection, TaskKind::Obey, Some(repository), &repository.to_string()).await
+}
+
+pub(crate) async fn reconcile(connection: &mut PgConnection, repository: i64) -> Result<()> {
+    ask(connection, TaskKind::Reconcile, Some(repository), &repository.to_string()).await
+}
+
+pub(crate) async fn list_installations(connection: &mut PgConnection) -> Result<()> {
+    ask(connection, TaskKind::ListInstallations, None, "all").await
+}
+
+async fn ask(connection: &mut PgConnection, kind: TaskKind, repository: Option<i64>, key: &str) -> Result<()> {
+    sqlx::query!(
+        "insert into tasks (kind, repository_id, key) values ($1, $2, $3)
+         on conflict (kind, key) do update set generation = tasks.generation + 1, attempts = 0, run_at = now()",
+        kind.name(),
+        repository,
+        key,
     )
     .execute(connection)
     .await?;
@@ -116,7 +175,7 @@ impl Store {
                  select key from tasks
                  where kind = $1 and run_at <= now() and (leased_until is null or leased_until < now())
                  order by priority, run_at for update skip locked limit 1)
-             returning coalesce(comparison_id, repository_id) as "subject!", key, generation, attempts"#,
+             returning coalesce(comparison_id, repository_id, 0) as "subject!", key, generation, attempts"#,
             kind.name(),
             f64::from(LEASE_SECONDS),
         );

@@ -2,7 +2,7 @@
 
 use photofinish_core::api::State;
 use photofinish_core::comparison::{Row, SuiteVerdict};
-use photofinish_core::config::Threshold;
+use photofinish_core::config::{GitHubConfig, Threshold};
 use photofinish_core::ids::{Commit, Sha};
 use sqlx::PgConnection;
 use sqlx::types::Json;
@@ -14,6 +14,7 @@ pub struct JudgedUploads {
     /// The commit that they were compared with.
     pub base: Sha,
     pub threshold: Threshold,
+    pub github: Option<GitHubConfig>,
     pub commits: Vec<Commit>,
     /// An upload for one of these would change the verdicts.
     pub awaited: Vec<Sha>,
@@ -61,9 +62,15 @@ impl Store {
                 .await?;
         }
         let awaited: Vec<String> = judged.awaited.iter().map(Sha::to_string).collect();
-        sqlx::query!("update comparisons set awaited_shas = $2 where id = $1", id.0, &awaited)
-            .execute(&mut *tx)
-            .await?;
+        let github = judged.github.as_ref().map(to_json).transpose()?;
+        sqlx::query!(
+            "update comparisons set awaited_shas = $2, github = coalesce(github, $3) where id = $1",
+            id.0,
+            &awaited,
+            github
+        )
+        .execute(&mut *tx)
+        .await?;
         let commits: Vec<String> = judged.commits.iter().map(|commit| commit.sha.to_string()).collect();
         sqlx::query!(
             "update comparisons set base_sha = $2, threshold = $3, commit_shas = $4, message = null

@@ -113,7 +113,7 @@ async fn save(tx: &mut PgConnection, repository: RepositoryId, stored: &StoredRu
 async fn of_push(tx: &mut PgConnection, repository: RepositoryId, run: &StoredRun) -> Result<ComparisonId> {
     let id = sqlx::query_scalar!(
         r#"with known as (select max(id) as id from comparisons where repository_id = $1 and head_sha = $2
-                          and pull_request_id is null and requested is null),
+                          and pull_request_id is null and requested is null and state <> 'cancelled'),
            added as (insert into comparisons (repository_id, head_sha, head_branch, base_branch, state, from_upload)
                      select $1, $2, $3, $3, 'queued', true from known where id is null returning id)
            select coalesce((select id from known), (select id from added)) as "id!""#,

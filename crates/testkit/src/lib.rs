@@ -5,13 +5,15 @@ mod github;
 pub mod payloads;
 mod repo;
 mod service;
+mod visitor;
 
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-pub use github::{FakeGitHub, PostedStatus};
+pub use github::{FakeGitHub, Fault, PostedStatus, World};
 pub use repo::Repo;
 pub use service::{ADMIN_TOKEN, Process, Service, WEBHOOK_SECRET};
+pub use visitor::Visitor;
 
 /// Long enough for a lease to run out on a loaded machine. It only bounds a failing test.
 const PATIENCE: Duration = Duration::from_secs(150);

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 pub const REPOSITORY: &str = "acme/arrays";
 
 fn repository() -> Value {
-    json!({"id": 42, "full_name": REPOSITORY, "private": true, "default_branch": "main"})
+    json!({"id": 42, "full_name": REPOSITORY, "private": false, "default_branch": "main"})
 }
 
 /// From the branch `topic` into `main`.

@@ -93,7 +93,7 @@ impl Service {
     pub async fn start_with(program: impl AsRef<Path>, args: &[&str], variables: &[(&str, &str)]) -> Self {
         let variables = crate::with_python_exposed(variables);
         let (program, directory, github) =
-            (program.as_ref().to_owned(), TempDir::new().unwrap(), FakeGitHub::start().await);
+            (program.as_ref().to_owned(), TempDir::new().unwrap(), FakeGitHub::default());
         let (process, url) = launch(&program, directory.path(), &github, "127.0.0.1:0", args, &variables).await;
         let http =
             reqwest::Client::builder().no_proxy().redirect(reqwest::redirect::Policy::none()).pool_max_idle_per_host(0);
@@ -110,6 +110,16 @@ impl Service {
 
     pub fn data_dir(&self) -> PathBuf {
         self.directory.path().join("data")
+    }
+
+    /// What `psql` prints for a statement on its database.
+    pub fn sql(&self, statement: &str) -> String {
+        let mut psql = Command::new("psql");
+        psql.args(["-XAtq", "--username=photofinish", "postgres", "--command", statement, "--host"])
+            .arg(self.data_dir().join("postgres"));
+        let output = psql.output().unwrap();
+        assert!(output.status.success(), "{output:?}");
+        String::from_utf8(output.stdout).unwrap().trim().to_owned()
     }
 
     /// A client command, set up to reach this service.

@@ -14,8 +14,8 @@ use sample::Sample;
 use serde_json::json;
 
 use crate::sandbox::OptOut;
-use crate::serve::{self, Location, Service};
-use crate::{data_dir, print, variable};
+use crate::serve::{Location, Service};
+use crate::{data_dir, github, print, variable};
 
 const REPOSITORY: &str = "demo/array-store";
 const PULL_REQUEST: i32 = 1;
@@ -32,7 +32,8 @@ pub struct Args {
 pub async fn run(args: Args) -> anyhow::Result<()> {
     let suite = find_suite()?;
     // The real GitHub has no such repository, and must not be told about it.
-    let github = if variable("PHOTOFINISH_GITHUB_API_URL").is_some() { serve::github_client()? } else { None };
+    let mut github = github::settings()?;
+    github.token.take_if(|_| variable("PHOTOFINISH_GITHUB_API_URL").is_none());
     let service = Service::start(args.location, data_dir::DEMO, github).await?;
     let sample = Sample::create(&service.data_dir.join("demo-repository"), &suite)
         .context("cannot make the sample repository")?;

@@ -6,7 +6,8 @@ pub mod origin;
 use std::collections::HashMap;
 use std::path::PathBuf;
 
-use anyhow::bail;
+use anyhow::{Context, bail};
+use photofinish_client::Client;
 use photofinish_core::api::{DEFAULT_NAME, MAX_UPLOAD_BYTES, Upload};
 use photofinish_core::config::Label;
 use photofinish_core::ids::RepoName;
@@ -15,8 +16,9 @@ use photofinish_core::text;
 
 use crate::data_dir::ADMIN_TOKEN;
 use crate::output::print;
-use crate::remote::{CONNECTION_HELP, connect};
+use crate::remote::{CONNECTION_HELP, connect, server_url};
 use crate::results::Reading;
+use crate::variable;
 
 #[derive(clap::Args)]
 #[command(after_help = CONNECTION_HELP)]
@@ -65,9 +67,20 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
         results,
     };
     check_size(&upload)?;
-    let uploaded = connect(&ADMIN_TOKEN)?.upload(&repository, &upload).await?;
+    let uploaded = client().await?.upload(&repository, &upload).await?;
     let replaced = if uploaded.replaced { ", in place of an earlier upload" } else { "" };
     print(&format!("Uploaded {summary}{replaced}\n{}", uploaded.url))
+}
+
+/// A job of GitHub Actions that has `id-token: write` needs no token of ours.
+async fn client() -> anyhow::Result<Client> {
+    let source = variable("ACTIONS_ID_TOKEN_REQUEST_URL").zip(variable("ACTIONS_ID_TOKEN_REQUEST_TOKEN"));
+    let Some((address, bearer)) = source.filter(|_| variable("PHOTOFINISH_TOKEN").is_none()) else {
+        return connect(&ADMIN_TOKEN);
+    };
+    let server = server_url();
+    let token = Client::new(&address, &bearer)?.oidc_token(server.trim_end_matches('/')).await;
+    Ok(Client::new(&server, &token.context("GitHub Actions gave no OIDC token")?)?)
 }
 
 /// Nothing is sent unless every file can be read.

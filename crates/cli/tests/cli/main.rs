@@ -10,6 +10,7 @@ mod compare;
 mod crowding;
 mod dashboard;
 mod drivers;
+mod github;
 mod gpu;
 mod limits;
 mod lockstep;

@@ -35,7 +35,7 @@ async fn only_a_signed_delivery_for_a_known_repository_is_stored() {
     elsewhere["repository"]["full_name"] = "acme/other".into();
     assert_eq!(service.deliver("pull_request", &elsewhere).await, "ignored");
     assert_eq!(
-        service.deliver("pull_request", &payloads::pull_request("labeled", 1, &change.base, &change.head)).await,
+        service.deliver("pull_request", &payloads::pull_request("assigned", 1, &change.base, &change.head)).await,
         "ignored"
     );
     assert_eq!(service.deliver("push", &payloads::push("topic", &change.base, &change.head)).await, "ignored");
@@ -120,6 +120,8 @@ async fn a_push_is_measured_against_its_last_measured_ancestor() {
     service.add(&repo, &[]);
 
     service.deliver("push", &payloads::push("main", &first, &second)).await;
+    // One that still waited would merge into the next.
+    service.until("", |overview| overview["history"][0]["state"] != "queued").await;
     service.deliver("push", &payloads::push("main", &unheard_of, &fourth)).await;
     let history = service
         .until("", |overview| overview["history"].as_array().unwrap().iter().all(|push| push["state"] == "done"))

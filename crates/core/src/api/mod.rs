@@ -1,10 +1,12 @@
 //! The bodies of the JSON API. Readers ignore fields that they do not know.
 
+mod orders;
 mod runs;
 mod trends;
 mod uploads;
 
 use chrono::{DateTime, Utc};
+pub use orders::{Acknowledge, Approve, Run};
 pub use runs::{Backfill, Backfilled, MAX_BACKFILL, Measure, Queued, QueuedJob, RunList, RunSummary, RunView, Trigger};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -18,11 +20,13 @@ pub use uploads::{
 };
 
 use crate::comparison::{Comparison, Revision, Row};
+use crate::concern::Acknowledgement;
 use crate::config::{Label, Threshold};
 use crate::gate::Gate;
 use crate::ids::{Commit, RepoName, Sha};
 use crate::measurement::{Measurement, Problem, Progress};
 use crate::plan::SuitePlan;
+use crate::selection::SkippedSuite;
 
 /// A lease that has had no heartbeat for this long goes back to the queue.
 pub const LEASE_SECONDS: u32 = 30;
@@ -72,6 +76,15 @@ pub struct RepositorySummary {
 pub struct RepositoryOverview {
     pub name: RepoName,
     pub public: bool,
+    /// Whether the default branch has a config, once that is known.
+    #[serde(default)]
+    pub has_config: Option<bool>,
+    /// The GitHub App is installed on it.
+    #[serde(default)]
+    pub is_installed: bool,
+    /// The App was, and is no more.
+    #[serde(default)]
+    pub is_removed: bool,
     pub pull_requests: Vec<ComparisonSummary>,
     pub history: Vec<ComparisonSummary>,
     /// Set when older entries exist; pass it as `?page=`.
@@ -90,6 +103,10 @@ pub struct ComparisonSummary {
     pub head: Revision,
     pub state: State,
     pub gate: Option<Gate>,
+    #[serde(default)]
+    pub is_acknowledged: bool,
+    #[serde(default)]
+    pub idle: Option<Idle>,
     /// The headline once there is one, else why there is none.
     pub headline: Option<String>,
     pub created_at: DateTime<Utc>,
@@ -124,6 +141,16 @@ impl State {
     }
 }
 
+/// Why a comparison has ended with nothing to judge.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Idle {
+    NoConfig,
+    /// The config runs none on this occasion.
+    NoSuite,
+    NoUploads,
+}
+
 /// All that a comparison page shows.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct ComparisonView {
@@ -142,9 +169,44 @@ pub struct ComparisonView {
     pub partial: Option<Comparison>,
     pub jobs: Vec<Job>,
     pub commits: Vec<MeasuredCommit>,
+    #[serde(flatten)]
+    pub review: Review,
+}
+
+/// What the config and people have decided about a comparison.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Review {
+    /// Also set where there is no comparison, since it could not be planned.
+    pub gate: Option<Gate>,
+    pub is_acknowledged: bool,
+    pub idle: Option<Idle>,
+    pub skipped_suites: Vec<SkippedSuite>,
+    /// It is its pull request's newest.
+    pub is_current: bool,
+    pub is_fork: bool,
+    /// For a fork's head that may run: who said so, or which rule.
+    pub approved_by: Option<String>,
+    /// All that its pull request had until then, oldest first.
+    pub acknowledgements: Vec<Acknowledgement>,
+    /// Why the last command was not obeyed.
+    pub refusal: Option<String>,
 }
 
 impl ComparisonView {
+    /// Its jobs have ended, and its uploads may be about to change the verdict.
+    pub fn is_being_judged(&self) -> bool {
+        self.state == State::Running && self.jobs.iter().all(|job| job.state != State::Running)
+    }
+
+    /// A config that head has broken is head's to mend.
+    pub fn can_be_acknowledged(&self) -> bool {
+        match self.review.gate {
+            None | Some(Gate::Passed) => false,
+            Some(gate) => self.comparison.is_some() || gate == Gate::NotMeasured,
+        }
+    }
+
     pub fn obstacle(&self) -> Option<&Obstacle> {
         self.jobs.iter().find_map(|job| job.obstacle.as_ref())
     }
@@ -176,6 +238,9 @@ pub struct MeasuredCommit {
 pub struct Job {
     pub id: i64,
     pub suite: String,
+    /// Set where a command asked for some of its benchmarks alone.
+    #[serde(default)]
+    pub filter: Option<String>,
     pub state: State,
     pub needs: Vec<String>,
     /// Set while it is queued and no runner that could take it is connected: when it will count as

@@ -23,6 +23,8 @@ pub enum Trigger {
     /// Someone asked for these two commits.
     Request,
     Backfill,
+    Schedule,
+    MergeQueue,
     /// Or an import.
     Upload,
 }

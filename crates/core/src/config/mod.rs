@@ -1,17 +1,21 @@
 //! `photofinish.toml`.
 
+mod github;
 mod harness;
 mod toml_file;
 mod values;
+mod when;
 
 use std::collections::{BTreeMap, HashSet};
 
 use serde::{Deserialize, Serialize};
 use toml::Spanned;
 
+pub use github::{Commenting, GitHubConfig};
 pub use harness::Harness;
 pub use toml_file::{FileError, MAX_FILE_BYTES, TomlFile};
 pub use values::{Filter, InnerPath, Label, ShellCommand, Threshold, TimeLimit};
+pub use when::{Schedule, When};
 
 use crate::policy::{Policy, Rule};
 
@@ -24,6 +28,7 @@ pub struct Config {
     pub threshold: Threshold,
     pub budget: TimeLimit,
     pub suites: Vec<Suite>,
+    pub github: GitHubConfig,
     uploads: Vec<UploadedSuite>,
 }
 
@@ -53,6 +58,10 @@ pub struct Suite {
     pub filter: Option<Filter>,
     #[serde(default)]
     pub optional: bool,
+    #[serde(default)]
+    pub when: When,
+    /// Whether it runs on a draft; by default it does.
+    pub drafts: Option<bool>,
     #[serde(default = "TimeLimit::minutes::<1>")]
     pub timeout: TimeLimit,
     #[serde(default = "TimeLimit::minutes::<30>")]
@@ -84,6 +93,11 @@ impl Suite {
         self.name.get_ref().as_str()
     }
 
+    pub fn schedule(&self) -> Option<&Schedule> {
+        let When::On(triggers) = &self.when else { return None };
+        triggers.schedule.as_ref()
+    }
+
     pub fn rules(&self) -> Vec<Rule> {
         self.rule.iter().map(|rule| rule.get_ref().clone()).collect()
     }
@@ -100,6 +114,8 @@ struct Document {
     suite: Vec<Suite>,
     #[serde(default)]
     upload: Vec<UploadedSuite>,
+    #[serde(default)]
+    github: GitHubConfig,
 }
 
 impl Config {
@@ -157,8 +173,8 @@ impl Config {
                 return Err(file.error_at(offset, "upload.suite", "another [[upload]] already has this suite"));
             }
         }
-        let Document { threshold, budget, suite: suites, upload: uploads } = document;
-        Ok(Self { threshold, budget, suites, uploads })
+        let Document { threshold, budget, suite: suites, upload: uploads, github } = document;
+        Ok(Self { threshold, budget, suites, github, uploads })
     }
 
     pub fn uploaded_suites(&self) -> impl Iterator<Item = &str> {

@@ -1,6 +1,7 @@
 //! Turns a suite's samples into rows. The engine's stopping rule and every report use it.
 
 mod matching;
+pub mod reruns;
 mod rows;
 mod unpaired;
 mod variants;

@@ -120,6 +120,7 @@ impl<'a> RowJudge<'a> {
             borrowed: base.is_some_and(|base| base.details.borrowed && base.outcome == Outcome::Ok),
             shared_core: either.details.shared_core,
             most_calls: either.details.most_calls,
+            acknowledged_by: None,
         };
         if self.policy.ignores(&base.unwrap_or(either).name) {
             let note = Some("ignored by a rule in the config".to_owned());
@@ -207,6 +208,7 @@ pub(super) fn further_row(main_row: &Row, name: &str, unit: &str, base: Option<&
         other_metrics: Vec::new(),
         shared_core: false,
         most_calls: None,
+        acknowledged_by: None,
         ..main_row.clone()
     }
 }

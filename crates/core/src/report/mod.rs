@@ -1,11 +1,13 @@
 //! A comparison as text, for a terminal or for Markdown.
 
+mod bounded;
 mod calibration;
 mod results;
 mod table;
 
 use std::fmt::Write;
 
+pub use bounded::markdown_within;
 pub use calibration::calibration;
 pub use results::results;
 pub use table::{Align, Table, escape_markdown};
@@ -33,14 +35,14 @@ pub fn terminal(comparison: &Comparison) -> String {
         }
         out.push('\n');
     }
-    let _ = writeln!(out, "{}: {}", comparison.gate.title(), comparison.headline);
+    let _ = writeln!(out, "{}: {}", comparison.title(), comparison.headline);
     out
 }
 
 pub fn markdown(comparison: &Comparison) -> String {
     let mut out = format!(
         "### {}: {}\n\n{}\n",
-        comparison.gate.title(),
+        comparison.title(),
         escape_markdown(&comparison.headline),
         escape_markdown(&subject(comparison))
     );
@@ -58,13 +60,20 @@ pub fn markdown(comparison: &Comparison) -> String {
         let _ = write!(out, "\n{VARIANTS_TITLE}\n\n{}", table.to_markdown());
     }
     for (title, log) in details(comparison) {
-        let _ = write!(out, "\n{}\n", escape_markdown(&title));
-        if !log.is_empty() {
-            // Indented code has no closing fence that a log could contain.
-            out.push('\n');
-            for line in text::printable(log).lines() {
-                let _ = writeln!(out, "    {line}");
-            }
+        out += &note(&title, log);
+    }
+    out
+}
+
+fn note(title: &str, log: &str) -> String {
+    // A title that began a list would take the log in as its own Markdown.
+    let guard = if title.starts_with(char::is_alphabetic) { "" } else { "&#8288;" };
+    let mut out = format!("\n{guard}{}\n", escape_markdown(title));
+    if !log.is_empty() {
+        // Indented code has no closing fence that a log could contain.
+        out.push('\n');
+        for line in text::printable(log).lines() {
+            let _ = writeln!(out, "    {line}");
         }
     }
     out

@@ -28,6 +28,11 @@ impl Table {
         self.lines.push(cells.iter().map(|cell| text::single_line(cell)).collect());
     }
 
+    pub fn shortened(mut self, most_chars: usize) -> Self {
+        self.lines.iter_mut().flatten().for_each(|cell| *cell = text::shorten(cell, most_chars));
+        self
+    }
+
     pub fn to_terminal(&self) -> String {
         let widths: Vec<usize> = (0..self.aligns.len())
             .map(|column| {
@@ -61,7 +66,26 @@ impl Table {
 /// Keeps text from becoming markup, a link, a mention or another cell.
 pub fn escape_markdown(text: &str) -> String {
     let mut escaped = String::with_capacity(text.len());
-    for c in text::single_line(text).chars() {
+    let text = text::single_line(text);
+    for (at, c) in text.char_indices() {
+        let (before, rest) = text.split_at(at);
+        let follows = |start: &str| {
+            before
+                .len()
+                .checked_sub(start.len())
+                .and_then(|at| before.get(at..))
+                .is_some_and(|end| end.eq_ignore_ascii_case(start))
+        };
+        // GitHub makes links of bare addresses, and of issues' numbers.
+        let joins_a_link = match c {
+            '/' => follows(":") && rest.starts_with("//"),
+            '.' => follows("www"),
+            '0'..='9' => follows("#") || follows("gh-"),
+            _ => false,
+        };
+        if joins_a_link {
+            escaped += "&#8288;";
+        }
         match c {
             '<' => escaped += "&lt;",
             '>' => escaped += "&gt;",

@@ -48,7 +48,7 @@ fn quantities_carry_at_most_one_decimal() {
 
 #[test]
 fn users_text_cannot_become_markdown_or_drive_a_terminal() {
-    assert_eq!(escape_markdown("a|b [x](y) <i> @all\n#1"), r"a\|b \[x\](y) &lt;i&gt; @&#8288;all\\n\#1");
+    assert_eq!(escape_markdown("a|b [x](y) <i> @all\n#1"), r"a\|b \[x\](y) &lt;i&gt; @&#8288;all\\n\#&#8288;1");
     assert_eq!(text::printable("\x1b[31mred\x1b[0m\r\nnul\0"), "red\nnul\u{fffd}");
 }
 

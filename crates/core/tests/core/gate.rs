@@ -234,3 +234,31 @@ fn an_untouched_row_of_few_calls_says_what_it_cannot_see() {
     };
     assert_eq!((remarks(2), remarks(10)), (vec!["2 calls a pair, so a rare cost could hide".to_owned()], vec![]));
 }
+
+#[test]
+fn a_filtered_run_that_compares_nothing_undoes_no_regression() {
+    let verdict = |base, head| {
+        let testbed = Testbed { cpu: "CPU".to_owned(), cores: 2, gpu: None };
+        judge(&plan(false), &Measurement { testbed, system: String::new(), base: Some(base), head })
+    };
+    let after = |base, head| {
+        let first =
+            verdict(run(vec![timed("a", 100.0), timed("b", 1.0)]), run(vec![timed("a", 200.0), timed("b", 1.0)]));
+        comparison(photofinish_core::judge::reruns::latest(vec![
+            (first, None),
+            (verdict(base, head), Some("a".to_owned())),
+        ]))
+        .gate
+    };
+    let (usual, one) = (timed("a", 100.0), |benchmark: &BenchmarkRun| run(vec![benchmark.clone()]));
+    assert_eq!(after(one(&usual), one(&usual)), Gate::Passed);
+    for (base, head) in [
+        (one(&usual), one(&noisy("a"))),
+        (one(&skipped("a")), one(&usual)),
+        (one(&skipped("a")), one(&skipped("a"))),
+        (broken(), one(&usual)),
+        (one(&usual), broken()),
+    ] {
+        assert_eq!(after(base, head), Gate::Regression);
+    }
+}

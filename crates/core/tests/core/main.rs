@@ -4,5 +4,6 @@ mod changes;
 mod config;
 mod display;
 mod gate;
+mod github;
 mod trend;
 mod verdict;

@@ -1,101 +1,119 @@
-//! Finds a comparison's base and config in git, and queues a job for each suite.
+//! Finds a comparison's base and config in git, and queues a job for each suite that is to run.
 
 use std::sync::Arc;
 use std::time::Duration;
 
-use photofinish_core::config::Config;
+use photofinish_core::api::Idle;
+use photofinish_core::config::{Config, GitHubConfig};
 use photofinish_core::gate::Gate;
 use photofinish_core::ids::Sha;
 use photofinish_core::plan::{Plan, PlanError, SideConfig};
-use photofinish_git::{Cancel, GitError, Mirror};
-use photofinish_store::{PlanOutcome, StoreError, Subject, Task};
+use photofinish_core::selection::{Occasion, Selection};
+use photofinish_git::{GitError, Mirror};
+use photofinish_store::{PlanOutcome, Planning, StoreError, Subject, Task};
 
-use super::{Next, back_off};
-use crate::App;
+use super::{Next, Obstacle, back_off, trust};
+use crate::github::{self, Trouble};
+use crate::{App, git};
 
-/// About half a minute in all. After that the error is shown, and a redelivery tries again.
+/// About half a minute in all. After that the error is shown, unless GitHub is down.
 const MOST_ATTEMPTS: i32 = 5;
 /// A commit can be a moment behind its delivery, but no more.
 const MOST_ATTEMPTS_FOR_A_COMMIT: i32 = 3;
+const LONGEST_PAUSE: Duration = Duration::from_secs(60);
 pub(super) const MOST_COMMITS_LISTED: usize = 250;
 pub(super) const MOST_ANCESTORS_SEARCHED: usize = 5000;
 
-#[derive(Debug, thiserror::Error)]
-enum Obstacle {
-    #[error(transparent)]
-    Store(#[from] StoreError),
-    #[error(transparent)]
-    Git(#[from] GitError),
-    #[error("planning stopped unexpectedly: {0}")]
-    Thread(#[from] tokio::task::JoinError),
-}
-
 pub(super) async fn plan(app: &App, task: &Task) -> Result<Next, StoreError> {
-    let unplanned = app.store.subject(task.comparison()).await?;
-    if !unplanned.is_unplanned {
+    let subject = Arc::new(app.store.subject(task.comparison()).await?);
+    if subject.is_cancelled || subject.from_upload {
         return Ok(Next::Done);
     }
-    let outcome = match consult_git(app, Arc::new(unplanned)).await {
-        Ok(outcome) => outcome,
+    let retry = |error: String| Next::Retry { delay: back_off(task, LONGEST_PAUSE), error };
+    let mut next = Next::Done;
+    let mut planning = match consult_git(app, task, &subject).await {
+        Ok(planning) => planning,
         Err(Obstacle::Store(error)) => return Err(error),
-        Err(error) => {
-            let is_missing = matches!(error, Obstacle::Git(GitError::MissingCommit { .. }));
-            if task.attempts < if is_missing { MOST_ATTEMPTS_FOR_A_COMMIT } else { MOST_ATTEMPTS } {
-                return Ok(Next::Retry { delay: back_off(task, Duration::from_secs(60)), error: error.to_string() });
+        Err(Obstacle::Git(error)) => {
+            let is_missing = matches!(error, GitError::MissingCommit { .. });
+            if task.attempts < if is_missing { MOST_ATTEMPTS_FOR_A_COMMIT } else { MOST_ATTEMPTS }
+                || subject.settled_base.is_some() && !app.store.link(subject.repository).await?.is_removed
+                || github::is_down(app, subject.repository).await
+            {
+                next = retry(error.to_string());
             }
-            not_measured(error.to_string())
+            let outcome = match next {
+                _ if subject.unapproved.is_some() => PlanOutcome::AwaitingApproval,
+                Next::Done => not_measured(error.to_string()),
+                _ => return Ok(next),
+            };
+            Planning { outcome, github: None, trusted_by: None }
         }
     };
-    app.store.save_plan(task.comparison(), &outcome).await?;
-    Ok(Next::Done)
+    let needs_trust = match &planning.outcome {
+        PlanOutcome::Planned { selection, .. } => selection.runs_code(),
+        // Nothing would run, but scripts for repositories with no App rely on this state until uploads come.
+        PlanOutcome::Idle(Idle::NoUploads, _) => app.store.link(subject.repository).await?.installation_id.is_none(),
+        _ => false,
+    };
+    // The one place where a fork's code is let through.
+    if let Some(fork) = subject.unapproved.as_ref().filter(|_| needs_trust) {
+        match trust::is_trusted(app, &subject, fork, &planning.github.clone().unwrap_or_default()).await {
+            Ok(true) => planning.trusted_by = Some(trust::RULE),
+            Err(Trouble::Store(error)) => return Err(error),
+            Err(Trouble::GitHub(error)) if error.is_temporary() => next = retry(error.to_string()),
+            Ok(false) | Err(_) => {}
+        }
+        if planning.trusted_by.is_none() {
+            planning.outcome = PlanOutcome::AwaitingApproval;
+        }
+    }
+    app.store.save_plan(task.comparison(), &subject, &planning).await?;
+    Ok(next)
 }
 
-async fn consult_git(app: &App, unplanned: Arc<Subject>) -> Result<PlanOutcome, Obstacle> {
-    let cancel = Cancel::default();
-    let _stop_git = cancel.raise_on_drop();
-    let (root, subject) = (app.settings.mirrors.clone(), Arc::clone(&unplanned));
-    let (mirror, ancestors) = tokio::task::spawn_blocking(move || {
-        let mirror = Mirror::open(&root, &subject.clone_url.parse()?, &cancel)?;
+async fn consult_git(app: &App, task: &Task, subject: &Arc<Subject>) -> Result<Planning, Obstacle> {
+    let (repository, asked) = (subject.repository, Arc::clone(subject));
+    let is_a_push = subject.pull_request.is_none() && !subject.is_requested;
+    let fetched = git::consult(app, repository, move |mirror| {
         mirror.update()?;
-        mirror.ensure(&subject.head, subject.pull_request)?;
-        let limit = if subject.pull_request.is_some() || subject.is_requested { 0 } else { MOST_ANCESTORS_SEARCHED };
-        let ancestors = mirror.ancestors(&subject.head, limit)?;
-        Ok::<_, GitError>((mirror, ancestors))
-    })
-    .await??;
-    // With no history yet, a push is measured against what it was pushed onto.
-    let ancestor = (app.store.last_measured(unplanned.repository, &ancestors).await?)
-        .or_else(|| unplanned.previous.clone().filter(|before| ancestors.contains(before)))
-        .or_else(|| ancestors.first().cloned());
-    let delivered_branch = app.store.git_source(unplanned.repository).await?.delivered_branch;
-    let outcome = tokio::task::spawn_blocking(move || {
-        if let Some(base) = unplanned.base_hint.clone().filter(|_| unplanned.is_requested) {
-            mirror.ensure(&base, None)?;
+        mirror.ensure(&asked.head, asked.pull_request)?;
+        mirror.ancestors(&asked.head, if is_a_push { MOST_ANCESTORS_SEARCHED } else { 0 })
+    });
+    let ancestors = fetched.await?;
+    let mut base = subject.settled_base.clone().or(subject.base_hint.clone().filter(|_| subject.is_requested));
+    if is_a_push && base.is_none() {
+        let onto = app.store.absorb_waiting_pushes(repository, task.comparison(), &ancestors).await?;
+        // With no history yet, it is what the push was pushed onto. A first commit is measured against itself.
+        base = (app.store.last_measured(repository, &ancestors).await?)
+            .or_else(|| onto.filter(|before| ancestors.contains(before)))
+            .or_else(|| Some(ancestors.first().unwrap_or(&subject.head).clone()));
+    }
+    let delivered_branch = app.store.git_source(repository).await?.delivered_branch;
+    let (has_uploads, subject) = (app.store.last_upload(repository).await? > 0, Arc::clone(subject));
+    let read = git::consult(app, repository, move |mirror| {
+        let Some(base) = base.map_or_else(|| merge_base(mirror, &subject), |base| Ok(Some(base)))? else {
+            let branch = subject.base_branch.as_deref().unwrap_or_default();
+            let cause =
+                format!("no merge base: the base branch {branch} is missing, or shares no history with the head");
+            return Ok(Planning { outcome: not_measured(cause), github: None, trusted_by: None });
+        };
+        mirror.ensure(&base, None)?;
+        let mut fallback = fallback_config(&subject);
+        if subject.is_requested && !subject.is_merge_group {
             // A commit from before the config is measured by today's.
             let tip = mirror.default_branch(delivered_branch.as_deref())?;
-            let of_today = tip.map(|(_, tip)| mirror.config_at(&tip)).transpose()?.flatten();
-            return read_configs(&mirror, &unplanned, base, fallback_config(&unplanned).or(of_today));
+            fallback = fallback.or(tip.map(|(_, tip)| mirror.config_at(&tip)).transpose()?.flatten());
         }
-        let base = match unplanned.pull_request {
-            Some(_) => merge_base(&mirror, &unplanned)?,
-            // A first commit starts the history by being measured against itself.
-            None => ancestor.or_else(|| Some(unplanned.head.clone())),
-        };
-        match base {
-            Some(base) => read_configs(&mirror, &unplanned, base, fallback_config(&unplanned)),
-            None => Ok(not_measured(format!(
-                "no merge base: the base branch {} is missing, or shares no history with the head",
-                unplanned.base_branch.as_deref().unwrap_or_default()
-            ))),
-        }
+        read_configs(mirror, &subject, base, fallback, has_uploads)
     });
-    Ok(outcome.await??)
+    Ok(read.await?)
 }
 
 /// The payload's `base.sha` is neither reliably the merge base nor the branch's tip. It serves only
 /// where the branch is gone, or already holds the head.
 pub(super) fn merge_base(mirror: &Mirror, pull: &Subject) -> Result<Option<Sha>, GitError> {
-    let tip = pull.base_branch.as_deref().map(|branch| mirror.branch_tip(branch)).transpose()?.flatten();
+    let tip = base_tip(mirror, pull)?;
     let found = tip.as_ref().map(|tip| mirror.merge_base(tip, &pull.head)).transpose()?.flatten();
     match &pull.base_hint {
         Some(hint) if tip.is_none() || found.as_ref() == Some(&pull.head) => {
@@ -106,41 +124,78 @@ pub(super) fn merge_base(mirror: &Mirror, pull: &Subject) -> Result<Option<Sha>,
     }
 }
 
+fn base_tip(mirror: &Mirror, subject: &Subject) -> Result<Option<Sha>, GitError> {
+    Ok(subject.base_branch.as_deref().map(|branch| mirror.branch_tip(branch)).transpose()?.flatten())
+}
+
 pub(super) fn fallback_config(subject: &Subject) -> SideConfig {
     subject.fallback_config.as_ref().map(|text| Config::parse("the repository's stored config", text.as_bytes()))
 }
 
 fn read_configs(
     mirror: &Mirror,
-    unplanned: &Subject,
+    subject: &Subject,
     base: Sha,
     fallback: SideConfig,
-) -> Result<PlanOutcome, GitError> {
-    let fallback = || fallback.clone();
-    let plan =
-        Plan::new(mirror.config_at(&base)?.or_else(fallback), mirror.config_at(&unplanned.head)?.or_else(fallback));
-    Ok(match plan {
-        Ok(plan) if plan.suites.is_empty() => PlanOutcome::Failed {
-            message: "the config has no suite to run, and no results have been uploaded yet".to_owned(),
-            gate: None,
-        },
+    has_uploads: bool,
+) -> Result<Planning, GitError> {
+    let config_at = |commit: &Sha| Ok::<_, GitError>(mirror.config_at(commit)?.or_else(|| fallback.clone()));
+    let of_base = config_at(&base)?;
+    let base_has_none = !matches!(of_base, Some(Ok(_)));
+    let plan = Plan::new(of_base, config_at(&subject.head)?);
+    // The tip's, since a pull request chooses its merge base, and an old one may trust too much.
+    let of_tip = base_tip(mirror, subject)?.map(|tip| config_at(&tip)).transpose()?.flatten().and_then(Result::ok);
+    let of_plan = plan.as_ref().ok().map(|plan| GitHubConfig { allow: Vec::new(), ..plan.github.clone() });
+    let is_behind =
+        base_has_none && subject.pull_request.is_some() && of_tip.as_ref().is_some_and(|tip| !tip.suites.is_empty());
+    let github = of_tip.map(|config| config.github).or(of_plan);
+    let outcome = match plan {
+        Ok(plan) if plan.suites.is_empty() => PlanOutcome::Idle(
+            Idle::NoUploads,
+            "the config has no suite to run, and no results have been uploaded yet".to_owned(),
+        ),
         Ok(plan) => PlanOutcome::Planned {
-            commits: mirror.commits_between(&base, &unplanned.head, MOST_COMMITS_LISTED)?,
+            selection: Selection::new(
+                &plan,
+                &occasion(subject),
+                &mirror.changed_paths(&base, &subject.head)?,
+                &subject.wishes,
+            ),
+            commits: mirror.commits_between(&base, &subject.head, MOST_COMMITS_LISTED)?,
+            idle: if plan.awaits_uploads { Idle::NoUploads } else { Idle::NoSuite },
+            threshold: plan.threshold,
+            note: plan.note,
             base,
-            plan,
         },
         // A repository that has not adopted Photofinish gets no red mark for it.
-        Err(error @ PlanError::NoConfig) => PlanOutcome::Failed {
-            message: format!("{error}: add one, or give the repository a config with `photofinish repo add --config`"),
-            gate: None,
-        },
-        Err(error @ PlanError::Invalid(_)) => {
-            PlanOutcome::Failed { message: error.to_string(), gate: Some(Gate::Failed) }
-        }
+        Err(error @ PlanError::NoConfig) => PlanOutcome::Idle(
+            if has_uploads { Idle::NoUploads } else { Idle::NoConfig },
+            format!("{error}: add one, or give the repository a config with `photofinish repo add --config`"),
+        ),
+        Err(error @ PlanError::Invalid(_)) => PlanOutcome::Failed(Gate::Failed, error.to_string()),
         Err(error @ PlanError::OnlyBaseAndInvalid(_)) => not_measured(error.to_string()),
-    })
+    };
+    let runs_nothing = match &outcome {
+        PlanOutcome::Planned { selection, .. } => selection.wanted.is_empty(),
+        outcome => matches!(outcome, PlanOutcome::Idle(..)),
+    };
+    // Starting from an old commit must not be a way past the gate.
+    let advice = "this branch began before the base branch's config; merge that branch into it, or rebase";
+    let outcome = if is_behind && runs_nothing { not_measured(advice.to_owned()) } else { outcome };
+    Ok(Planning { outcome, github, trusted_by: None })
+}
+
+fn occasion(subject: &Subject) -> Occasion<'_> {
+    match &subject.scheduled_suite {
+        Some(suite) => Occasion::Scheduled { suite },
+        None if subject.pull_request.is_some() || subject.is_merge_group => {
+            Occasion::PullRequest { labels: &subject.labels, is_draft: subject.is_draft }
+        }
+        None if subject.is_requested => Occasion::Request,
+        None => Occasion::Push,
+    }
 }
 
 fn not_measured(message: String) -> PlanOutcome {
-    PlanOutcome::Failed { message, gate: Some(Gate::NotMeasured) }
+    PlanOutcome::Failed(Gate::NotMeasured, message)
 }

@@ -3,25 +3,17 @@
 use std::collections::HashMap;
 use std::time::Duration;
 
+use photofinish_core::config::Config;
 use photofinish_core::ids::Sha;
 use photofinish_core::{judge, text};
-use photofinish_git::GitError;
 use photofinish_store::{Candidate, PlacedRun, RepositoryId, StoreError, StreamId, Task, Upgrade};
 
-use super::{Next, analyst, back_off};
+use super::{Next, Obstacle, analyst, back_off};
 use crate::{App, git};
 
 const LONGEST_PAUSE: Duration = Duration::from_secs(3600);
 /// For the system and the packages that a new run is held against.
 const RUNS_LOOKED_BACK: usize = 50;
-
-#[derive(Debug, thiserror::Error)]
-enum Obstacle {
-    #[error(transparent)]
-    Store(#[from] StoreError),
-    #[error(transparent)]
-    Git(#[from] GitError),
-}
 
 /// The default branch.
 #[derive(Default)]
@@ -31,6 +23,9 @@ struct Line {
 }
 
 pub(super) async fn survey(app: &App, task: &Task) -> Result<Next, StoreError> {
+    if app.store.link(task.repository()).await?.is_removed {
+        return Ok(Next::Done);
+    }
     match follow(app, task.repository()).await {
         Ok(()) => Ok(Next::Done),
         Err(Obstacle::Store(error)) => Err(error),
@@ -41,18 +36,23 @@ pub(super) async fn survey(app: &App, task: &Task) -> Result<Next, StoreError> {
 async fn follow(app: &App, repository: RepositoryId) -> Result<(), Obstacle> {
     let source = app.store.git_source(repository).await?;
     let delivered = source.delivered_branch;
-    let read = git::consult(app, &source.clone_url, move |mirror| {
+    let read = git::consult(app, repository, move |mirror| {
         mirror.update()?;
+        let mut config = None;
         let line = match mirror.default_branch(delivered.as_deref())? {
             Some((name, tip)) => {
+                config = mirror.config_at(&tip)?;
                 Line { branch: Some(name), positions: mirror.line(&tip)?.into_iter().zip(0..).collect() }
             }
             None => Line::default(),
         };
-        Ok((line, mirror.refs()?))
+        Ok((line, mirror.refs()?, config))
     });
     let (line, trouble) = match read.await {
-        Ok((line, refs)) => {
+        Ok((line, refs, config)) => {
+            let stored =
+                || source.fallback_config.as_ref().map(|text| Config::parse("the stored config", text.as_bytes()));
+            app.store.save_config(repository, &config.or_else(stored)).await?;
             app.store.save_refs(repository, line.branch.as_deref(), &refs, &line.positions).await?;
             (line, None)
         }
@@ -66,7 +66,7 @@ async fn follow(app: &App, repository: RepositoryId) -> Result<(), Obstacle> {
         if was_in_git_order && line.branch.is_none() {
             continue;
         }
-        let positions = place(app, &source.clone_url, &line, stream, was_in_git_order).await?;
+        let positions = place(app, repository, &line, stream, was_in_git_order).await?;
         analyst::renew(app, stream, &positions, threshold).await?;
     }
     trouble.map_or(Ok(()), |error| Err(error.into()))
@@ -75,7 +75,7 @@ async fn follow(app: &App, repository: RepositoryId) -> Result<(), Obstacle> {
 /// Returns the positions of the stream's commits.
 async fn place(
     app: &App,
-    clone_url: &str,
+    repository: RepositoryId,
     line: &Line,
     stream: StreamId,
     was_in_git_order: bool,
@@ -105,7 +105,7 @@ async fn place(
     let ids: Vec<Sha> = changed.iter().filter(|_| in_git_order).map(|run| run.sha.clone()).collect();
     let commits = match ids.is_empty() {
         true => Vec::new(),
-        false => git::consult(app, clone_url, move |mirror| mirror.commits(ids.iter())).await?,
+        false => git::consult(app, repository, move |mirror| mirror.commits(ids.iter())).await?,
     };
     let times: HashMap<&Sha, _> = commits.iter().map(|commit| (&commit.sha, commit.committed_at)).collect();
     for run in &mut changed {

@@ -41,7 +41,7 @@ pub(super) async fn judge(app: &App, task: &Task) -> Result<Next, StoreError> {
         return Ok(Next::Done);
     }
     let asked = Arc::clone(&subject);
-    let traced = git::consult(app, &subject.clone_url, move |mirror| trace(mirror, &asked));
+    let traced = git::consult(app, subject.repository, move |mirror| trace(mirror, &asked));
     let mut trouble = None;
     let lineage = match traced.await {
         Ok(lineage) => lineage,
@@ -68,6 +68,7 @@ pub(super) async fn judge(app: &App, task: &Task) -> Result<Next, StoreError> {
     let mut judged = JudgedUploads {
         base: lineage.bases.first().unwrap_or(&subject.head).clone(),
         threshold: lineage.config.as_ref().map(|config| config.threshold).unwrap_or_default(),
+        github: lineage.config.as_ref().map(|config| config.github.clone()),
         commits: lineage.commits.clone(),
         awaited: Vec::new(),
         wants_runner: lineage.wants_runner,

@@ -1,6 +1,6 @@
 //! A state in a word, a sign and a colour. The colour never carries the meaning alone.
 
-use photofinish_core::api::State;
+use photofinish_core::api::{Idle, State};
 use photofinish_core::gate::Gate;
 use photofinish_core::verdict::Status;
 
@@ -12,6 +12,16 @@ pub(super) struct Badge {
 }
 
 impl Badge {
+    pub fn of_comparison(state: &State, gate: &Option<Gate>, is_acknowledged: &bool, idle: &Option<Idle>) -> Self {
+        match idle {
+            _ if *is_acknowledged => Self { tone: "good", sign: "✓", text: "Acknowledged" },
+            Some(Idle::NoConfig) => Self { tone: "plain", sign: "–", text: "No config" },
+            Some(Idle::NoSuite) => Self { tone: "plain", sign: "–", text: "Nothing to run" },
+            Some(Idle::NoUploads) => Self { tone: "plain", sign: "○", text: "Waiting for uploads" },
+            None => Self::of_state(state, gate),
+        }
+    }
+
     pub fn of_state(state: &State, gate: &Option<Gate>) -> Self {
         let (tone, sign, text) = match (state, gate) {
             (_, Some(gate @ Gate::Passed)) => ("good", "✓", gate.title()),

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use askama::Template;
-use photofinish_core::api::{self, ComparisonView, Job, State};
+use photofinish_core::api::{self, ComparisonView, Idle, Job, State};
 use photofinish_core::comparison::{Comparison, OtherMetric, Row, SuiteSummary};
 use photofinish_core::ids::RepoName;
 use photofinish_core::measurement::{Method, PEAK_MEMORY, TIME};
@@ -60,7 +60,15 @@ impl<'a> ComparisonPage<'a> {
     }
 
     fn badge(&self) -> Badge {
-        Badge::of_state(&self.view.state, &self.view.comparison.as_ref().map(|comparison| comparison.gate))
+        let ComparisonView { state, comparison, review, .. } = self.view;
+        let gate = comparison.as_ref().map(|comparison| comparison.gate);
+        Badge::of_comparison(state, &gate, &review.is_acknowledged, &review.idle)
+    }
+
+    /// Where its forms go, if it is the newest of an open pull request.
+    fn orders_address(&self) -> Option<String> {
+        let pull = self.view.pull_request.as_ref().filter(|pull| !pull.closed && self.view.review.is_current)?;
+        Some(format!("/repos/{}/pulls/{}", self.repository, pull.number))
     }
 
     fn suites(&self) -> &[SuiteSummary] {

@@ -24,7 +24,7 @@ pub(crate) enum Format {
 
 pub(crate) struct Frame {
     format: Format,
-    pub(super) is_signed_in: bool,
+    viewer: Viewer,
     pub(super) path: String,
     fields: Vec<(String, String)>,
 }
@@ -39,23 +39,37 @@ impl FromRequestParts<App> for Frame {
     type Rejection = Error;
 
     async fn from_request_parts(parts: &mut Parts, app: &App) -> Result<Self> {
-        let is_signed_in = Viewer::from_request_parts(parts, app).await? == Viewer::Administrator;
-        Ok(Self { is_signed_in, ..Self::anonymous(parts) })
+        Ok(Self { viewer: Viewer::from_request_parts(parts, app).await?, ..Self::anonymous(parts) })
     }
 }
 
 impl Frame {
     pub(super) fn anonymous(parts: &Parts) -> Self {
         let format = parts.extensions.get().copied().unwrap_or(Format::Html);
-        Self { format, is_signed_in: false, path: parts.uri.path().to_owned(), fields: fields(&parts.uri) }
+        Self { format, viewer: Viewer::Anonymous, path: parts.uri.path().to_owned(), fields: fields(&parts.uri) }
     }
 
     pub fn is_json(&self) -> bool {
         self.format == Format::Json
     }
 
-    pub fn viewer(&self) -> Viewer {
-        if self.is_signed_in { Viewer::Administrator } else { Viewer::Anonymous }
+    pub fn viewer(&self) -> &Viewer {
+        &self.viewer
+    }
+
+    pub(super) fn is_signed_in(&self) -> bool {
+        !matches!(self.viewer, Viewer::Anonymous)
+    }
+
+    pub(super) fn login(&self) -> Option<&str> {
+        let Viewer::Person(known) = &self.viewer else { return None };
+        Some(&known.0.login)
+    }
+
+    /// Whether to offer actions on the repository in the path.
+    pub(super) fn may_act(&self) -> bool {
+        let ["", "repos", owner, name, ..] = self.path.split('/').collect::<Vec<_>>()[..] else { return false };
+        self.viewer.seems_to_write(&format!("{owner}/{name}"))
     }
 
     pub fn respond<T: Serialize, P: Template>(self, value: T, page: impl FnOnce(Self, T) -> P) -> Result<Response> {

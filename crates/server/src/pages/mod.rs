@@ -74,6 +74,27 @@ pub(crate) struct LoginPage {
     pub frame: Frame,
     pub next: String,
     pub was_wrong: bool,
+    /// Where signing in with GitHub begins, if there is an App.
+    pub github: Option<String>,
+}
+
+#[derive(Template)]
+#[template(path = "setup.html")]
+pub(crate) struct SetupPage {
+    pub frame: Frame,
+    /// Its name and its page.
+    pub app: Option<(String, String)>,
+    pub form: Option<ManifestForm>,
+    pub github: String,
+    pub home: String,
+    pub is_polling: bool,
+    pub is_unreachable: bool,
+}
+
+pub(crate) struct ManifestForm {
+    pub action: String,
+    pub manifest: String,
+    pub organization: Option<String>,
 }
 
 #[derive(Template)]

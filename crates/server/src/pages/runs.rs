@@ -83,6 +83,8 @@ fn trigger(run: &RunSummary) -> String {
         (Trigger::PullRequest, number) => format!("Pull request #{}", number.unwrap_or_default()),
         (Trigger::Push, _) => "Push".to_owned(),
         (Trigger::Request, _) => "Request".to_owned(),
+        (Trigger::Schedule, _) => "Schedule".to_owned(),
+        (Trigger::MergeQueue, _) => "Merge queue".to_owned(),
         (Trigger::Backfill, _) => "Backfill".to_owned(),
     };
     run.side.map_or(cause.clone(), |side| format!("{cause}, {side}"))

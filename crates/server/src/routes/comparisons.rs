@@ -1,10 +1,12 @@
 //! The ways to reach a comparison, and its jobs' logs and samples.
 
+use std::time::{Duration, Instant};
+
 use axum::Json;
 use axum::extract::State;
 use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Redirect, Response};
-use photofinish_core::api::ComparisonView;
+use photofinish_core::api::{self, ComparisonView};
 use photofinish_core::comparison::Row;
 use photofinish_core::measurement::{Measurement, Side};
 use photofinish_core::report;
@@ -16,6 +18,9 @@ use crate::access::Visible;
 use crate::error::{Error, Result};
 use crate::pages::{self, ChoosePage, ComparisonPage, Download, Frame, RowChoice, RowDetail};
 use crate::{App, picks};
+
+/// Scripts ask straight after a fork's delivery whether it awaits approval, which the planner is about to find out.
+const WAIT_FOR_TRUST: Duration = Duration::from_secs(5);
 
 #[derive(Deserialize)]
 pub(super) struct Sides {
@@ -31,7 +36,16 @@ pub(super) async fn of_pull_request(
     Query(choice): Query<RowChoice>,
 ) -> Result<Response> {
     let id = app.store.newest_comparison(repository.id, number).await?;
-    let view = load(&app, &repository, id, || format!("No delivery has arrived for pull request {number}.")).await?;
+    let asked = Instant::now();
+    let view = loop {
+        let view =
+            load(&app, &repository, id, || format!("No delivery has arrived for pull request {number}.")).await?;
+        let is_undecided = view.state == api::State::Queued && view.review.is_fork && view.review.approved_by.is_none();
+        if !is_undecided || asked.elapsed() > WAIT_FOR_TRUST {
+            break view;
+        }
+        tokio::time::sleep(WAIT_FOR_TRUST / 50).await;
+    };
     show(&app, frame, repository, view, choice).await
 }
 

@@ -4,11 +4,14 @@ mod assets;
 mod comparisons;
 mod extractors;
 mod health;
+mod orders;
 mod repositories;
 mod requests;
+mod round_trip;
 mod runners;
 mod runs;
 mod session;
+mod setup;
 mod shields;
 mod table;
 mod tokens;
@@ -60,6 +63,16 @@ fn routes() -> Vec<Route> {
             .and_page().query::<RowChoice>().gives::<Comparison>().gives_text(DOWNLOADS),
         get(repo("/jobs/{id}/log"), comparisons::log, "A job's log").and_page().gives_text(TEXT),
         get(repo("/jobs/{id}/samples"), comparisons::samples, "A job's raw samples").gives::<Measurement>(),
+        post(repo("/pulls/{number}/approve"), orders::approve, "Let a fork's head run").and_page().token("admin")
+            .takes::<api::Approve>().gives::<api::Queued>(),
+        post(repo("/pulls/{number}/acknowledge"), orders::acknowledge, "Accept what fails the gate").and_page().token("admin")
+            .takes::<api::Acknowledge>().gives::<api::Queued>(),
+        post(repo("/pulls/{number}/run"), orders::run, "Run every suite, one suite, or some benchmarks").and_page().token("admin")
+            .takes::<api::Run>().gives::<api::Queued>(),
+        post(repo("/pulls/{number}/rerun"), orders::run_again, "Run again what ran before").and_page().token("admin")
+            .gives::<api::Queued>(),
+        post(repo("/pulls/{number}/cancel"), orders::cancel, "Cancel its jobs").and_page().token("admin")
+            .gives::<api::Queued>(),
         post(repo("/measure"), requests::measure, "Queue a paired comparison of two commits").and_page().token("admin")
             .takes::<api::Measure>().gives::<api::Queued>(),
         post(repo("/backfill"), requests::backfill, "Queue past commits of the default branch").token("admin")
@@ -131,6 +144,11 @@ pub(crate) fn router(app: App) -> Router {
     let site = site
         .route("/repos/{owner}/{name}/compare", routing::get(comparisons::choose))
         .route("/login", routing::get(session::form).post(session::sign_in))
+        .route("/login/github", routing::get(session::go_to_github))
+        .route(session::CALLBACK, routing::get(session::come_from_github))
+        .route("/setup", routing::get(setup::page))
+        .route(setup::CREATED, routing::get(setup::created))
+        .route(setup::INSTALLED, routing::get(setup::installed))
         .route("/logout", routing::post(session::sign_out))
         .layer(Extension(Format::Html))
         .layer(middleware::from_fn_with_state(app.clone(), pages::errors));
@@ -155,16 +173,23 @@ fn cross_site_guard(public_url: &str) -> CsrfLayer {
     origin.ok().and_then(|origin| CsrfLayer::new().add_trusted_origin(origin).ok()).unwrap_or_default()
 }
 
+fn content_policy(form_target: &str) -> String {
+    format!(
+        "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; connect-src 'self'; \
+         form-action 'self' {form_target}; base-uri 'none'; frame-ancestors 'none'"
+    )
+}
+
 async fn protective_headers(mut response: Response) -> Response {
-    const POLICY: &str = "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; connect-src 'self'; \
-                          form-action 'self'; base-uri 'none'; frame-ancestors 'none'";
     for (name, value) in [
-        (header::CONTENT_SECURITY_POLICY, POLICY),
+        (header::CONTENT_SECURITY_POLICY, content_policy("").as_str()),
         (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
         (header::REFERRER_POLICY, "same-origin"),
         (header::CACHE_CONTROL, "no-store"),
     ] {
-        response.headers_mut().entry(name).or_insert(HeaderValue::from_static(value));
+        if let Ok(value) = HeaderValue::from_str(value) {
+            response.headers_mut().entry(name).or_insert(value);
+        }
     }
     response
 }

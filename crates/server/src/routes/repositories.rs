@@ -26,7 +26,12 @@ pub(super) struct Paging {
 }
 
 pub(super) async fn list(State(app): State<App>, frame: Frame, viewer: Viewer) -> Result<Response> {
-    let repositories = app.store.repositories(viewer == Viewer::Administrator).await?;
+    let readable = match &viewer {
+        Viewer::Administrator => None,
+        Viewer::Person(known) => Some(known.1.readable.as_slice()),
+        Viewer::Anonymous => Some(&[][..]),
+    };
+    let repositories = app.store.repositories(readable).await?;
     frame.respond(RepositoryList { repositories }, |frame, list| RepositoriesPage { frame, list })
 }
 

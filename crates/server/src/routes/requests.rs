@@ -14,7 +14,7 @@ use photofinish_core::plan::Plan;
 use photofinish_git::GitError;
 
 use super::{JsonBody, Submitted};
-use crate::access::{Administrator, Viewer, Visible};
+use crate::access::{Administrator, Visible, Writer};
 use crate::error::{Error, Result};
 use crate::pages::Frame;
 use crate::{App, git, picks};
@@ -22,14 +22,13 @@ use crate::{App, git, picks};
 pub(super) async fn measure(
     State(app): State<App>,
     frame: Frame,
-    _: Administrator,
-    Visible(repository): Visible,
+    Writer { repository, .. }: Writer,
     Submitted(Measure { base, head }): Submitted<Measure>,
 ) -> Result<Response> {
-    let base = picks::find(&app, &repository, Viewer::Administrator, &base).await?.revision;
-    let pair = [base, picks::find(&app, &repository, Viewer::Administrator, &head).await?.revision];
-    let (source, sides) = (app.store.git_source(repository.id).await?, pair.clone());
-    let foreign = git::consult(&app, &source.clone_url, move |mirror| {
+    let base = picks::find(&app, &repository, frame.viewer(), &base).await?.revision;
+    let pair = [base, picks::find(&app, &repository, frame.viewer(), &head).await?.revision];
+    let sides = pair.clone();
+    let foreign = git::consult(&app, repository.id, move |mirror| {
         mirror.update()?;
         for side in sides {
             if mirror.find(side.sha.as_str())?.is_none() || !mirror.is_own(&side.sha)? {
@@ -59,7 +58,7 @@ pub(super) async fn backfill(
 ) -> Result<Json<Backfilled>> {
     let source = app.store.git_source(repository.id).await?;
     let delivered = source.delivered_branch;
-    let read = git::consult(&app, &source.clone_url, move |mirror| {
+    let read = git::consult(&app, repository.id, move |mirror| {
         mirror.update()?;
         let Some((branch, tip)) = mirror.default_branch(delivered.as_deref())? else { return Ok(None) };
         Ok(Some((branch, mirror.line(&tip)?, mirror.refs()?, mirror.config_at(&tip)?)))
@@ -115,7 +114,7 @@ fn choose<'a>(line: &'a [Sha], tagged: &HashSet<&Sha>, choice: &Backfill) -> Vec
     within.filter(is_chosen).map(|(_, commit)| commit).collect()
 }
 
-/// Only the administrator gets here, so the message may name the clone URL.
+/// Only those with write access get here, so the message may name the clone URL.
 fn git_failed(error: GitError) -> Error {
     Error::new(StatusCode::FAILED_DEPENDENCY, format!("The repository cannot be read: {error}"))
 }

@@ -1,11 +1,13 @@
 //! The API that runners pull their work through.
 
+use std::time::Duration;
+
 use axum::Json;
 use axum::extract::State;
 use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
 use photofinish_core::api::{
-    CalibrationList, Declined, Heartbeat, JobResult, LeaseRequest, Obstacle, Report, RunnerCalibration,
+    CalibrationList, Declined, Heartbeat, JobResult, Lease, LeaseRequest, Obstacle, Report, RunnerCalibration,
 };
 use photofinish_core::{judge, text};
 use photofinish_store::JobId;
@@ -14,16 +16,29 @@ use super::{JsonBody, Path};
 use crate::App;
 use crate::access::{Administrator, Runner};
 use crate::error::{Error, Result};
+use crate::github::{self, Trouble};
+
+const WAIT_FOR_GITHUB: Duration = Duration::from_secs(15);
 
 pub(super) async fn lease(
     State(app): State<App>,
     _: Runner,
     JsonBody(request): JsonBody<LeaseRequest>,
 ) -> Result<Response> {
-    Ok(match app.store.lease_job(&request).await? {
-        Some(lease) => Json(lease).into_response(),
-        None => StatusCode::NO_CONTENT.into_response(),
-    })
+    let Some((lease, repository)) = app.store.lease_job(&request).await? else {
+        return Ok(StatusCode::NO_CONTENT.into_response());
+    };
+    app.new_tasks.notify_waiters();
+    match github::clone_url(&app, repository).await {
+        Ok(clone_url) => Ok(Json(Lease { clone_url, ..lease }).into_response()),
+        // The fetch will fail if it needs the token, and say so.
+        Err(Trouble::GitHub(error)) if !error.is_temporary() => Ok(Json(lease).into_response()),
+        Err(error) => {
+            tracing::warn!(%error, job = lease.job, "a job waits for its token");
+            app.store.hand_back(JobId(lease.job), lease.attempt, WAIT_FOR_GITHUB).await?;
+            Ok(StatusCode::NO_CONTENT.into_response())
+        }
+    }
 }
 
 pub(super) async fn decline(
@@ -56,10 +71,13 @@ pub(super) async fn report(
         JobResult::Measured(measurement) => {
             app.store.finish_job(&job, &judge::judge(&job.plan, &measurement), Some(&measurement)).await?
         }
+        JobResult::Trouble(_) if github::is_down(&app, app.store.repository_of(job.id).await?).await => {
+            app.store.hand_back(job.id, job.attempt, WAIT_FOR_GITHUB).await.map(|()| true)?
+        }
         JobResult::Trouble(problem) => {
             app.store.finish_job(&job, &judge::not_measured(&job.plan, problem), None).await?
         }
-        JobResult::HandedBack => app.store.hand_back(&job).await.map(|()| true)?,
+        JobResult::HandedBack => app.store.hand_back(job.id, job.attempt, Duration::ZERO).await.map(|()| true)?,
     };
     app.new_tasks.notify_waiters();
     was_held.then_some(StatusCode::NO_CONTENT).ok_or_else(lease_is_lost)

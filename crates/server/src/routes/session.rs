@@ -1,4 +1,6 @@
-//! Trades the admin token for a cookie.
+//! Trades the admin token, or GitHub's word, for a cookie.
+
+use std::time::Duration;
 
 use axum::Form;
 use axum::extract::State;
@@ -6,16 +8,24 @@ use axum::extract::rejection::FormRejection;
 use axum::http::StatusCode;
 use axum::response::{IntoResponse, Redirect, Response};
 use axum_extra::extract::CookieJar;
-use axum_extra::extract::cookie::{Cookie, SameSite};
+use axum_extra::extract::cookie::Cookie;
+use photofinish_github::ApiError;
+use photofinish_github::sign_in::SignIn;
+use photofinish_store::Person;
 use serde::Deserialize;
 
 use super::Query;
+use super::round_trip::{self, Returned};
 use crate::access::{SESSION_COOKIE, session_hash};
 use crate::error::{Error, Result};
 use crate::pages::{self, Frame, LoginPage, local_path};
-use crate::{App, Secret};
+use crate::{App, Secret, github};
 
-const SESSION_DAYS: u8 = 30;
+pub(super) const CALLBACK: &str = "/login/github/callback";
+const TRIP_COOKIE: &str = "photofinish_sign_in";
+const ADMINISTRATORS_SESSION: Duration = Duration::from_secs(30 * 24 * 3600);
+/// As long as GitHub's token lasts.
+const PERSONS_SESSION: Duration = Duration::from_secs(8 * 3600);
 
 #[derive(Deserialize)]
 pub(super) struct Destination {
@@ -28,8 +38,19 @@ pub(super) struct Credentials {
     next: Option<String>,
 }
 
-pub(super) async fn form(frame: Frame, Query(Destination { next }): Query<Destination>) -> Result<Response> {
-    pages::render(&LoginPage { frame, next: local_path(next.as_deref(), "/").to_owned(), was_wrong: false })
+pub(super) async fn form(
+    State(app): State<App>,
+    frame: Frame,
+    Query(Destination { next }): Query<Destination>,
+) -> Result<Response> {
+    page(&app, frame, next, false).await
+}
+
+async fn page(app: &App, frame: Frame, next: Option<String>, was_wrong: bool) -> Result<Response> {
+    let next = local_path(next.as_deref(), "/").to_owned();
+    // At the public address, since the cookie must be there when GitHub sends the browser back.
+    let github = github::credentials(app).await?.map(|_| format!("{}/login/github", app.settings.public_url));
+    pages::render(&LoginPage { frame, next, was_wrong, github })
 }
 
 pub(super) async fn sign_in(
@@ -38,20 +59,54 @@ pub(super) async fn sign_in(
     form: std::result::Result<Form<Credentials>, FormRejection>,
 ) -> Result<Response> {
     let Form(Credentials { token, next }) = form?;
-    let next = local_path(next.as_deref(), "/").to_owned();
     if !app.settings.admin_token.is(token.trim()) {
-        return Ok(
-            (StatusCode::UNAUTHORIZED, pages::render(&LoginPage { frame, next, was_wrong: true })?).into_response()
-        );
+        return Ok((StatusCode::UNAUTHORIZED, page(&app, frame, next, true).await?).into_response());
     }
+    start(&app, CookieJar::new(), None, next.as_deref()).await
+}
+
+pub(super) async fn go_to_github(
+    State(app): State<App>,
+    Query(Destination { next }): Query<Destination>,
+) -> Result<Response> {
+    let verifier = Secret::generate().map_err(Error::internal)?;
+    // A cookie holds 4 KB.
+    let next = next.filter(|next| next.len() < 1500).unwrap_or_default();
+    let (state, jar) = round_trip::begin(&app, TRIP_COOKIE, &format!("{} {next}", verifier.expose()))?;
+    let address = with_github(&app, verifier.expose(), async |sign_in| sign_in.address(&state)).await?;
+    Ok((jar, Redirect::to(&address)).into_response())
+}
+
+pub(super) async fn come_from_github(
+    State(app): State<App>,
+    jar: CookieJar,
+    Query(returned): Query<Returned>,
+) -> Result<Response> {
+    let (memo, jar) = round_trip::end(jar, TRIP_COOKIE, &returned)?;
+    let (verifier, next) = memo.split_once(' ').unwrap_or_default();
+    let refusal = || Error::unauthorized("GitHub did not sign you in.");
+    let code = returned.code.ok_or_else(refusal)?;
+    let (user, token) = match with_github(&app, verifier, async |sign_in| sign_in.finish(&code).await).await? {
+        Err(ApiError::Refused(_)) => return Err(refusal()),
+        answer => answer?,
+    };
+    start(&app, jar, Some(&Person { login: user.login, github_id: user.id, token }), Some(next)).await
+}
+
+async fn with_github<T>(app: &App, verifier: &str, step: impl AsyncFnOnce(SignIn<'_>) -> T) -> Result<T> {
+    let own = github::credentials(app).await?.ok_or_else(|| Error::not_found("This server has no GitHub App."))?;
+    let redirect_uri = &format!("{}{CALLBACK}", app.settings.public_url);
+    Ok(step(SignIn { transport: &app.github.transport, app: &own, redirect_uri, verifier }).await)
+}
+
+async fn start(app: &App, jar: CookieJar, person: Option<&Person>, next: Option<&str>) -> Result<Response> {
     let session = Secret::generate().map_err(Error::internal)?;
-    app.store.start_session(&session_hash(&app, session.expose()), SESSION_DAYS.into()).await?;
-    // Lax, since the link in a status comes from GitHub's site. The stored session sets the expiry.
-    let cookie = (Cookie::build((SESSION_COOKIE, session.expose().to_owned())).path("/").permanent())
-        .http_only(true)
-        .same_site(SameSite::Lax)
-        .secure(app.settings.public_url.starts_with("https:"));
-    Ok((CookieJar::new().add(cookie), Redirect::to(&next)).into_response())
+    let lifetime = if person.is_some() { PERSONS_SESSION } else { ADMINISTRATORS_SESSION };
+    app.store.start_session(&session_hash(app, session.expose()), lifetime, person).await?;
+    // The stored session sets the expiry.
+    let mut cookie = round_trip::cookie(app, SESSION_COOKIE, session.expose().to_owned());
+    cookie.make_permanent();
+    Ok((jar.add(cookie), Redirect::to(local_path(next, "/"))).into_response())
 }
 
 pub(super) async fn sign_out(State(app): State<App>, cookies: CookieJar) -> Result<impl IntoResponse> {

@@ -143,7 +143,7 @@ pub(super) fn openapi(routes: &[Route], public_url: &str) -> Value {
             "securitySchemes": {
                 "admin": bearer("The admin token. It works on every route, and shows private repositories"),
                 "runner": bearer("The runner token"),
-                "upload": bearer("An upload token of the repository"),
+                "upload": bearer("An upload token of the repository, or the OIDC token of one of its jobs in GitHub Actions"),
             },
         },
     })

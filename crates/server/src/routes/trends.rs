@@ -13,7 +13,7 @@ use serde::Deserialize;
 
 use super::{Last, Path, Query, Submitted};
 use crate::App;
-use crate::access::{Administrator, Visible};
+use crate::access::{Visible, Writer};
 use crate::error::{Error, Result};
 use crate::pages::{self, BenchmarkPage, Frame, StepsPage, TrendsPage};
 
@@ -180,8 +180,7 @@ async fn line(app: &App, stored: &StoredTrend, first: i32) -> Result<Line> {
 pub(super) async fn set_standing(
     State(app): State<App>,
     frame: Frame,
-    _: Administrator,
-    Visible(repository): Visible,
+    Writer { repository, .. }: Writer,
     Submitted(change): Submitted<SetStanding>,
 ) -> Result<Response> {
     if !app.store.set_standing(repository.id, &change).await? {
@@ -212,8 +211,7 @@ pub(super) async fn steps(
 pub(super) async fn decide(
     State(app): State<App>,
     frame: Frame,
-    _: Administrator,
-    Visible(repository): Visible,
+    Writer { repository, .. }: Writer,
     Path((_, _, id)): Last<i64>,
     Submitted(Decide { decision }): Submitted<Decide>,
 ) -> Result<Response> {

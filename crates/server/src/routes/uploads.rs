@@ -24,9 +24,11 @@ pub(super) struct Paging {
 
 pub(super) async fn upload(
     State(app): State<App>,
-    Uploader(repository): Uploader,
+    uploader: Uploader,
     JsonBody(upload): JsonBody<Upload>,
 ) -> Result<(StatusCode, Json<Uploaded>)> {
+    uploader.check(&upload)?;
+    let repository = uploader.repository;
     let Upload { commit, branch, pull_request, suite, testbed, key, results } = upload;
     if results.benchmarks.is_empty() {
         return Err(Error::bad_request("The upload holds no benchmark."));

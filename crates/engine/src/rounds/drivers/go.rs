@@ -1,6 +1,8 @@
 //! The test programs that the suite's `go test` would start.
 
+use photofinish_core::measurement::Problem;
 use photofinish_core::results::{Benchmark, Status};
+use photofinish_core::text;
 use photofinish_formats::Options;
 
 use super::{Driver, Listed, Selection, literal};
@@ -78,7 +80,13 @@ impl Go {
         let finished = shell.run(command, Limit::Round)?;
         let options = Options { format: "go".parse().ok(), go_procs: Some(procs), ..Options::default() };
         let read = photofinish_formats::read_bytes("its output", finished.output.as_bytes(), options);
-        finished.benchmarks(read)
+        // Go can print a result for a function that has just panicked, so that the panic seems to be nobody's.
+        let panic =
+            finished.output.lines().find(|line| line.starts_with("panic: ")).map(|line| text::one_line(line, 300));
+        match (finished.benchmarks(read), panic) {
+            (Err(Trouble::Theirs(problem)), Some(message)) => Err(Trouble::Theirs(Problem { message, ..problem })),
+            (benchmarks, _) => benchmarks,
+        }
     }
 }
 

@@ -1,0 +1,23 @@
+//! The bodies of what is asked of a pull request.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Approve {
+    /// The whole id of the head.
+    pub commit: String,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Acknowledge {
+    pub reason: String,
+    /// The one that was read. If a newer one has come, nothing is acknowledged.
+    pub comparison_id: Option<i64>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Run {
+    /// A suite's name, or a regex on benchmarks' names. Without it, every suite runs.
+    pub filter: Option<String>,
+}

@@ -1,0 +1,31 @@
+//! `[github]`: how verdicts are told, and whose forks are trusted.
+
+use serde::{Deserialize, Serialize};
+
+use super::Label;
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct GitHubConfig {
+    pub comment: Commenting,
+    pub fail_on_inconclusive: bool,
+    /// The check never stands in the way of a merge.
+    pub advisory: bool,
+    /// Those whose forks run at once, though they have no write access.
+    pub allow: Vec<Label>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Commenting {
+    #[default]
+    Always,
+    OnChange,
+    Never,
+}
+
+impl GitHubConfig {
+    pub fn allows(&self, login: &str) -> bool {
+        self.allow.iter().any(|allowed| allowed.as_str().trim_start_matches('@').eq_ignore_ascii_case(login))
+    }
+}

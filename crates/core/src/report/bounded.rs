@@ -1,0 +1,79 @@
+//! A comparison as Markdown that fits a number of bytes. The worst rows are the last to go.
+
+use std::fmt::Write;
+
+use super::{VARIANTS_TITLE, details, escape_markdown, subject, table, variants};
+use crate::comparison::{Comparison, Row};
+use crate::text;
+use crate::verdict::Status;
+
+/// For the fold, and the lines that say what is left out.
+const RESERVED_BYTES: usize = 600;
+const MOST_LOG_BYTES: usize = 1500;
+
+pub fn markdown_within(comparison: &Comparison, limit: usize) -> String {
+    let mut out = format!(
+        "### {}: {}\n\n{}\n",
+        comparison.title(),
+        escape_markdown(&text::shorten(&comparison.headline, 600)),
+        escape_markdown(&text::shorten(&subject(comparison), 600))
+    );
+    for given in comparison.acknowledgements.iter().rev().take(3) {
+        let line = format!("Acknowledged by {} at {}: {}", given.by, given.commit.short(), given.reason);
+        let _ = write!(out, "\n{}\n", escape_markdown(&line));
+    }
+    let mut room = limit.saturating_sub(out.len() + RESERVED_BYTES);
+    let (mut changed, rest): (Vec<&Row>, Vec<&Row>) = comparison.benchmarks.iter().partition(|row| {
+        matches!(row.status, Status::Regression | Status::Failed | Status::Improvement)
+            || row.is_skipped_on_head_alone()
+    });
+    changed.sort_by_key(|row| (row.status == Status::Improvement, row.acknowledged_by.is_some()));
+
+    let notes = notes(comparison, room / 8);
+    room = room.saturating_sub(notes.len());
+    let changed_rows = rows(comparison, &changed, &mut room);
+    let variants = variants(comparison).map(|table| format!("\n{VARIANTS_TITLE}\n\n{}", table.to_markdown()));
+    let variants = variants.filter(|text| text.len() <= room / 2).unwrap_or_default();
+    room -= variants.len();
+    out += &[changed_rows, notes, variants].concat();
+    if !rest.is_empty() {
+        let count = text::count(rest.len(), if changed.is_empty() { "row" } else { "other row" });
+        let _ =
+            write!(out, "\n<details><summary>{count}</summary>\n{}\n</details>\n", rows(comparison, &rest, &mut room));
+    }
+    out
+}
+
+fn rows(comparison: &Comparison, rows: &[&Row], room: &mut usize) -> String {
+    // No row is shorter than this, so no more can fit.
+    let most = *room / 30;
+    let whole = table(comparison, rows.iter().copied().take(most)).shortened(400).to_markdown();
+    let mut used = 0;
+    let lines: Vec<&str> = (whole.split_inclusive('\n'))
+        .take_while(|line| {
+            used += line.len();
+            used <= *room
+        })
+        .collect();
+    let shown = lines.len().saturating_sub(2);
+    let mut out = if shown == 0 { String::new() } else { format!("\n{}", lines.concat()) };
+    *room = room.saturating_sub(out.len());
+    if shown < rows.len() {
+        // What is less important must not take their place.
+        *room = 0;
+        let _ = write!(out, "\nThe page has {}.\n", text::count(rows.len() - shown, "more row"));
+    }
+    out
+}
+
+fn notes(comparison: &Comparison, room: usize) -> String {
+    let mut out = String::new();
+    for (title, log) in details(comparison) {
+        let note = super::note(&text::shorten(&title, 500), text::tail(log, MOST_LOG_BYTES));
+        if out.len() + note.len() > room {
+            return out + "\nThe page has more notes.\n";
+        }
+        out += &note;
+    }
+    out
+}

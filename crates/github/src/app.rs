@@ -1,0 +1,146 @@
+//! The GitHub App: making it from a manifest, and acting as it.
+
+use std::collections::HashMap;
+use std::convert::identity;
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
+
+use jsonwebtoken::{Algorithm, EncodingKey, Header};
+use reqwest::Method;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use crate::models::{Installation, Repositories, Repository, Token};
+use crate::transport::{lock, read};
+use crate::{ApiError, Caller, Transport};
+
+/// A token lasts an hour, and a runner must get most of that.
+const TOKEN_REUSE: Duration = Duration::from_secs(600);
+
+/// It has no `Debug`, so it cannot slip into a log.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Credentials {
+    pub id: i64,
+    pub name: String,
+    pub html_url: String,
+    pub owner: Owner,
+    pub client_id: String,
+    pub(crate) client_secret: String,
+    pub webhook_secret: Option<String>,
+    pem: String,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Owner {
+    pub id: i64,
+}
+
+/// Our own addresses, for a manifest.
+pub struct Callbacks {
+    pub home: String,
+    /// `None` where GitHub cannot reach us.
+    pub webhook: Option<String>,
+    pub created: String,
+    pub installed: String,
+    pub signed_in: String,
+}
+
+pub fn manifest(name: &str, callbacks: &Callbacks) -> Value {
+    let mut manifest = json!({
+        "name": name,
+        "description": "Measures each pull request's benchmarks against its base.",
+        "url": callbacks.home,
+        "redirect_url": callbacks.created,
+        "setup_url": callbacks.installed,
+        "setup_on_update": true,
+        "callback_urls": [callbacks.signed_in],
+        // Whoever installs it can run code on the runners.
+        "public": false,
+        "default_permissions": {
+            "checks": "write",
+            "pull_requests": "write",
+            "contents": "read",
+            "issues": "read",
+            "merge_queues": "read",
+            "metadata": "read",
+        },
+    });
+    if let Some(url) = &callbacks.webhook {
+        manifest["hook_attributes"] = json!({"url": url, "active": true});
+        manifest["default_events"] =
+            json!(["pull_request", "push", "merge_group", "issue_comment", "check_run", "check_suite", "repository"]);
+    }
+    manifest
+}
+
+/// By installation, and by repository where it is narrowed to one.
+type Tokens = HashMap<(i64, Option<i64>), (String, Instant)>;
+
+pub struct Apps {
+    transport: Arc<Transport>,
+    tokens: Mutex<Tokens>,
+}
+
+impl Apps {
+    pub fn new(transport: Arc<Transport>) -> Self {
+        Self { transport, tokens: Mutex::default() }
+    }
+
+    /// Trades the code that GitHub has sent back with the administrator.
+    pub async fn create(&self, code: &str) -> Result<Credentials, ApiError> {
+        if code.is_empty() || !code.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte)) {
+            return Err(ApiError::Missing);
+        }
+        let caller = self.transport.caller("nobody", None);
+        read(caller.send(caller.request(Method::POST, &format!("/app-manifests/{code}/conversions"))).await?).await
+    }
+
+    pub async fn installations(&self, app: &Credentials) -> Result<Vec<Installation>, ApiError> {
+        self.as_itself(app)?.list("/app/installations", identity).await
+    }
+
+    pub async fn repositories(&self, app: &Credentials, installation: i64) -> Result<Vec<Repository>, ApiError> {
+        let caller = self.as_installed(app, installation).await?;
+        caller.list("/installation/repositories", |page: Repositories| page.repositories).await
+    }
+
+    pub async fn as_installed(&self, app: &Credentials, installation: i64) -> Result<Caller, ApiError> {
+        let token = self.token(app, installation, None).await?;
+        Ok(self.transport.caller(&format!("installation {installation}"), Some(token)))
+    }
+
+    /// With `repository`, it can read that one's contents and nothing else.
+    pub async fn token(
+        &self,
+        app: &Credentials,
+        installation: i64,
+        repository: Option<i64>,
+    ) -> Result<String, ApiError> {
+        let key = (installation, repository);
+        if let Some((token, _)) = lock(&self.tokens).get(&key).filter(|(_, made)| made.elapsed() < TOKEN_REUSE) {
+            return Ok(token.clone());
+        }
+        let body =
+            repository.map_or(json!({}), |id| json!({"repository_ids": [id], "permissions": {"contents": "read"}}));
+        let caller = self.as_itself(app)?;
+        let request = caller.request(Method::POST, &format!("/app/installations/{installation}/access_tokens"));
+        let Token { token } = read(caller.send(request.json(&body)).await?).await?;
+        lock(&self.tokens).insert(key, (token.clone(), Instant::now()));
+        Ok(token)
+    }
+
+    /// A token keeps the rights that it was made with.
+    pub fn forget_tokens(&self) {
+        lock(&self.tokens).clear();
+    }
+
+    fn as_itself(&self, app: &Credentials) -> Result<Caller, ApiError> {
+        let now = chrono::Utc::now().timestamp();
+        // Short of the ten minutes, in case our clock is ahead.
+        let claims = json!({"iss": app.id.to_string(), "iat": now - 60, "exp": now + 480});
+        let signed = EncodingKey::from_rsa_pem(app.pem.as_bytes())
+            .and_then(|key| jsonwebtoken::encode(&Header::new(Algorithm::RS256), &claims, &key))
+            .map_err(|error| ApiError::Unauthorized(format!("the App's key cannot sign: {error}")))?;
+        Ok(self.transport.caller("app", Some(signed)))
+    }
+}

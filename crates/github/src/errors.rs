@@ -1,0 +1,69 @@
+//! How a call to GitHub fails.
+
+use std::time::Duration;
+
+use reqwest::StatusCode;
+use reqwest::header::HeaderMap;
+
+const LONGEST_WAIT_SECONDS: i64 = 3600;
+
+#[derive(Debug, thiserror::Error)]
+pub enum ApiError {
+    #[error("GitHub's rate limit is reached for {} s", .0.as_secs())]
+    RateLimited(Duration),
+    #[error("GitHub does not accept the credentials: {0}")]
+    Unauthorized(String),
+    #[error("GitHub does not allow it: {0}")]
+    Forbidden(String),
+    #[error("GitHub has no such thing, or does not show it to us")]
+    Missing,
+    /// Sending the same again cannot succeed.
+    #[error("GitHub refused the request: {0}")]
+    Refused(String),
+    #[error("{0}")]
+    Failed(String),
+}
+
+impl ApiError {
+    pub fn is_temporary(&self) -> bool {
+        matches!(self, Self::RateLimited(_) | Self::Failed(_))
+    }
+
+    /// `strikes` counts the limits in a row before this answer.
+    pub(crate) fn of_answer(code: StatusCode, headers: &HeaderMap, body: &str, strikes: u32) -> Self {
+        let said: String = body.chars().filter(|c| !c.is_control()).take(300).collect();
+        let is_limit = code == StatusCode::TOO_MANY_REQUESTS || said.to_lowercase().contains("rate limit");
+        let wait = stated_wait(headers).or(is_limit.then_some(60 << strikes.min(6)));
+        match (code.as_u16(), wait) {
+            (403 | 429, Some(wait)) => {
+                Self::RateLimited(Duration::from_secs(wait.clamp(1, LONGEST_WAIT_SECONDS).unsigned_abs()))
+            }
+            (401, _) => Self::Unauthorized(said),
+            (403, _) => Self::Forbidden(said),
+            (404 | 410, _) => Self::Missing,
+            // 409 is its answer about the refs of an empty repository.
+            (400 | 405 | 409 | 422 | 501, _) => Self::Refused(said),
+            _ => Self::Failed(format!("GitHub answered {code}: {said}")),
+        }
+    }
+}
+
+fn stated_wait(headers: &HeaderMap) -> Option<i64> {
+    let number = |name| headers.get(name)?.to_str().ok()?.parse::<i64>().ok();
+    number("retry-after").or_else(|| {
+        let reset = number("x-ratelimit-reset").filter(|_| number("x-ratelimit-remaining") == Some(0))?;
+        Some(reset.saturating_sub(chrono::Utc::now().timestamp()))
+    })
+}
+
+impl From<reqwest::Error> for ApiError {
+    /// The outer messages hold the address, which may hold a code.
+    fn from(error: reqwest::Error) -> Self {
+        let error = error.without_url();
+        let causes = std::iter::successors(std::error::Error::source(&error), |cause| cause.source());
+        Self::Failed(format!(
+            "cannot call GitHub: {}",
+            causes.last().map_or_else(|| error.to_string(), ToString::to_string)
+        ))
+    }
+}

@@ -1,0 +1,144 @@
+//! What we write on a repository: checks, statuses, comments and reactions.
+
+use reqwest::Method;
+use serde::Serialize;
+use serde_json::json;
+
+use crate::models::{CheckRuns, Comment, KnownCheckRun};
+use crate::transport::read;
+use crate::{ApiError, RepositoryApi};
+
+const NAME: &str = "photofinish";
+/// For a check's summary, and for a comment.
+pub const MAX_TEXT_BYTES: usize = 65_535;
+const MAX_DESCRIPTION_CHARS: usize = 140;
+const MAX_TITLE_CHARS: usize = 250;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum StatusState {
+    Success,
+    Pending,
+    Error,
+    Failure,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct CommitStatus {
+    pub state: StatusState,
+    pub description: String,
+    pub target_url: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Progress {
+    Queued,
+    InProgress,
+    Completed(Conclusion),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Conclusion {
+    Success,
+    /// It passes a required check, and is not green.
+    Neutral,
+    Cancelled,
+    ActionRequired,
+    Failure,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+pub struct Button {
+    pub label: &'static str,
+    pub description: &'static str,
+    pub identifier: &'static str,
+}
+
+pub struct CheckRun {
+    pub external_id: String,
+    pub progress: Progress,
+    pub title: String,
+    pub summary: String,
+    pub details_url: String,
+    pub buttons: Vec<Button>,
+}
+
+impl RepositoryApi {
+    pub async fn set_status(&self, sha: &str, status: &CommitStatus) -> Result<(), ApiError> {
+        let body = json!({
+            "state": status.state,
+            "context": NAME,
+            "description": plain_line(&status.description, MAX_DESCRIPTION_CHARS),
+            "target_url": status.target_url,
+        });
+        self.caller.write(Method::POST, &self.path(&format!("/statuses/{sha}")), &body).await.map(drop)
+    }
+
+    /// It asks what is there first, so doing it twice makes one check.
+    pub async fn set_check(&self, app_id: i64, sha: &str, check: &CheckRun) -> Result<(), ApiError> {
+        let mut body = json!({
+            "name": NAME,
+            "external_id": check.external_id,
+            "details_url": check.details_url,
+            "status": match check.progress {
+                Progress::Queued => "queued",
+                Progress::InProgress => "in_progress",
+                Progress::Completed(_) => "completed",
+            },
+            "output": {"title": plain_line(&check.title, MAX_TITLE_CHARS), "summary": check.summary},
+            "actions": check.buttons,
+        });
+        if let Progress::Completed(conclusion) = check.progress {
+            body["conclusion"] = json!(conclusion);
+        }
+        let says_the_same = |known: &KnownCheckRun| {
+            let output = known.output.as_ref().map(|output| json!({"title": output.title, "summary": output.summary}));
+            json!([known.status, known.conclusion, known.external_id, output])
+                == json!([body["status"], body["conclusion"], body["external_id"], body["output"]])
+        };
+        let path = self.path(&format!("/commits/{sha}/check-runs?check_name={NAME}&filter=all&app_id={app_id}"));
+        let known = self.caller.list(&path, |page: CheckRuns| page.check_runs).await?;
+        let (method, path) = match known.iter().max_by_key(|known| known.id) {
+            Some(known) if says_the_same(known) => return Ok(()),
+            // One that has been completed cannot be reopened. GitHub goes by the newest of a name.
+            Some(known) if known.status.as_deref() != Some("completed") => {
+                (Method::PATCH, format!("/check-runs/{}", known.id))
+            }
+            _ => {
+                body["head_sha"] = sha.into();
+                (Method::POST, "/check-runs".to_owned())
+            }
+        };
+        self.caller.write(method, &self.path(&path), &body).await.map(drop)
+    }
+
+    pub async fn add_comment(&self, number: i32, text: &str) -> Result<i64, ApiError> {
+        let path = self.path(&format!("/issues/{number}/comments"));
+        Ok(read::<Comment>(self.caller.write(Method::POST, &path, &json!({"body": text})).await?).await?.id)
+    }
+
+    pub async fn edit_comment(&self, id: i64, text: &str) -> Result<(), ApiError> {
+        let path = self.path(&format!("/issues/comments/{id}"));
+        self.caller.write(Method::PATCH, &path, &json!({"body": text})).await.map(drop)
+    }
+
+    pub async fn react(&self, comment: i64, is_obeyed: bool) -> Result<(), ApiError> {
+        let body = json!({"content": if is_obeyed { "+1" } else { "confused" }});
+        self.caller
+            .write(Method::POST, &self.path(&format!("/issues/comments/{comment}/reactions")), &body)
+            .await
+            .map(drop)
+    }
+}
+
+/// GitHub refuses a longer one, and one with a character of four bytes.
+fn plain_line(text: &str, most_chars: usize) -> String {
+    let words = text.split_whitespace().collect::<Vec<_>>().join(" ");
+    let mut chars: Vec<char> = words.chars().map(|c| if c.len_utf8() == 4 { '?' } else { c }).collect();
+    if chars.len() > most_chars {
+        chars.truncate(most_chars - 1);
+        chars.push('…');
+    }
+    chars.into_iter().collect()
+}

@@ -1,0 +1,155 @@
+//! Sends requests within GitHub's rate limits. Nothing is retried here: that is the outbox's job.
+
+use std::any::Any;
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+
+use reqwest::header::{ACCEPT, ETAG, IF_NONE_MATCH};
+use reqwest::{Method, RequestBuilder, Response, StatusCode};
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+use url::{Host, Url};
+
+use crate::{Addresses, ApiError};
+
+const TIME_LIMIT: Duration = Duration::from_secs(15);
+const BETWEEN_WRITES: Duration = Duration::from_secs(1);
+const PAGE_SIZE: usize = 100;
+const MOST_PAGES: usize = 50;
+const MOST_ANSWERS_KEPT: usize = 2000;
+
+type TaggedAnswer = (String, Box<dyn Any + Send>);
+
+pub struct Transport {
+    pub addresses: Addresses,
+    pub(crate) http: reqwest::Client,
+    accounts: Mutex<HashMap<String, Arc<Account>>>,
+    /// By account and path, with the ETag. Being told that nothing has changed costs nothing of the limit.
+    answers: Mutex<HashMap<String, TaggedAnswer>>,
+}
+
+/// What GitHub counts requests by.
+#[derive(Default)]
+struct Account {
+    name: String,
+    /// Until when it must wait, and how many limits it has met in a row.
+    pause: Mutex<Option<(Instant, u32)>>,
+    last_write: tokio::sync::Mutex<Option<Instant>>,
+}
+
+/// Calls the REST API with one token.
+#[derive(Clone)]
+pub struct Caller {
+    transport: Arc<Transport>,
+    account: Arc<Account>,
+    token: Option<String>,
+}
+
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl Transport {
+    pub fn new(addresses: Addresses) -> Result<Arc<Self>, ApiError> {
+        let is_loopback = Url::parse(&addresses.api).is_ok_and(|url| match url.host() {
+            Some(Host::Ipv4(address)) => address.is_loopback(),
+            host => host == Some(Host::Domain("localhost")),
+        });
+        let builder = reqwest::Client::builder().timeout(TIME_LIMIT).user_agent("photofinish");
+        let http = if is_loopback { builder.no_proxy() } else { builder }.build()?;
+        Ok(Arc::new(Self { addresses, http, accounts: Mutex::default(), answers: Mutex::default() }))
+    }
+
+    /// Tokens that share a rate limit must name the same `account`.
+    pub fn caller(self: &Arc<Self>, account: &str, token: Option<String>) -> Caller {
+        let new = || Arc::new(Account { name: account.to_owned(), ..Account::default() });
+        let account = Arc::clone(lock(&self.accounts).entry(account.to_owned()).or_insert_with(new));
+        Caller { transport: Arc::clone(self), account, token }
+    }
+}
+
+impl Caller {
+    pub(crate) async fn get<T: DeserializeOwned + Clone + Send + 'static>(&self, path: &str) -> Result<T, ApiError> {
+        let key = format!("{} {path}", self.account.name);
+        let known = (lock(&self.transport.answers).get(&key))
+            .and_then(|(tag, answer)| Some((tag.clone(), answer.downcast_ref::<T>()?.clone())));
+        let request = self.request(Method::GET, path);
+        let response = match known {
+            Some((tag, answer)) => match self.send(request.header(IF_NONE_MATCH, tag)).await? {
+                response if response.status() == StatusCode::NOT_MODIFIED => return Ok(answer),
+                response => response,
+            },
+            None => self.send(request).await?,
+        };
+        let tag = response.headers().get(ETAG).and_then(|tag| tag.to_str().ok()).map(str::to_owned);
+        let answer: T = read(response).await?;
+        // Only what is polled is worth keeping.
+        if let Some(tag) = tag.filter(|_| !path.contains("/check-runs") && !path.contains("/pulls/")) {
+            let mut answers = lock(&self.transport.answers);
+            if answers.len() >= MOST_ANSWERS_KEPT {
+                answers.clear();
+            }
+            answers.insert(key, (tag, Box::new(answer.clone())));
+        }
+        Ok(answer)
+    }
+
+    /// Every page. `items` takes a page's out of whatever wraps them.
+    pub(crate) async fn list<P, T>(&self, path: &str, items: fn(P) -> Vec<T>) -> Result<Vec<T>, ApiError>
+    where
+        P: DeserializeOwned + Clone + Send + 'static,
+    {
+        let (mut all, joiner) = (Vec::new(), if path.contains('?') { '&' } else { '?' });
+        for page in 1..=MOST_PAGES {
+            all.extend(items(self.get(&format!("{path}{joiner}per_page={PAGE_SIZE}&page={page}")).await?));
+            if all.len() < page * PAGE_SIZE {
+                return Ok(all);
+            }
+        }
+        Err(ApiError::Refused(format!("the list is longer than our limit of {}", MOST_PAGES * PAGE_SIZE)))
+    }
+
+    /// For what people see. These go one at a time, a second apart, as GitHub asks.
+    pub(crate) async fn write(&self, method: Method, path: &str, body: &Value) -> Result<Response, ApiError> {
+        let mut last = self.account.last_write.lock().await;
+        if let Some(last) = *last {
+            tokio::time::sleep(BETWEEN_WRITES.saturating_sub(last.elapsed())).await;
+        }
+        let sent = self.send(self.request(method, path).json(body)).await;
+        *last = Some(Instant::now());
+        sent
+    }
+
+    pub(crate) fn request(&self, method: Method, path: &str) -> RequestBuilder {
+        let request = self.transport.http.request(method, format!("{}{path}", self.transport.addresses.api));
+        let request =
+            request.header(ACCEPT, "application/vnd.github+json").header("x-github-api-version", "2022-11-28");
+        self.token.iter().fold(request, RequestBuilder::bearer_auth)
+    }
+
+    pub(crate) async fn send(&self, request: RequestBuilder) -> Result<Response, ApiError> {
+        let pause = *lock(&self.account.pause);
+        if let Some(left) = pause.and_then(|(until, _)| until.checked_duration_since(Instant::now())) {
+            return Err(ApiError::RateLimited(left));
+        }
+        let response = request.send().await?;
+        let (code, strikes) = (response.status(), pause.map_or(0, |(_, strikes)| strikes));
+        if code.is_success() || code == StatusCode::NOT_MODIFIED {
+            // Another request may have met a limit meanwhile.
+            lock(&self.account.pause).take_if(|(until, _)| *until <= Instant::now());
+            return Ok(response);
+        }
+        let headers = response.headers().clone();
+        let error = ApiError::of_answer(code, &headers, &response.text().await.unwrap_or_default(), strikes);
+        if let ApiError::RateLimited(wait) = error {
+            *lock(&self.account.pause) = Some((Instant::now() + wait, strikes + 1));
+        }
+        Err(error)
+    }
+}
+
+pub(crate) async fn read<T: DeserializeOwned>(response: Response) -> Result<T, ApiError> {
+    serde_json::from_slice(&response.bytes().await?)
+        .map_err(|error| ApiError::Refused(format!("its answer cannot be read: {error}")))
+}

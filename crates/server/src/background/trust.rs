@@ -1,0 +1,51 @@
+//! Whether a fork's head may run with no approval.
+
+use photofinish_core::config::GitHubConfig;
+use photofinish_core::ids::RepoName;
+use photofinish_github::{ApiError, RepositoryApi};
+use photofinish_store::{Fork, Subject};
+
+use crate::App;
+use crate::github::{self, Trouble};
+
+pub(super) const RULE: &str = "the trust in its author and its pusher";
+
+/// Both the author and whoever pushed must be trusted. What cannot be shown counts against it.
+pub(super) async fn is_trusted(
+    app: &App,
+    subject: &Subject,
+    fork: &Fork,
+    config: &GitHubConfig,
+) -> Result<bool, Trouble> {
+    let link = app.store.link(subject.repository).await?;
+    let api = github::api(app, &link).await?;
+    let trusts = async |login: &str| match &api {
+        _ if config.allows(login) => Ok(true),
+        Some(api) => unless_temporary(api.can_write(login, None).await),
+        None => Ok(false),
+    };
+    let Some(author) = &fork.author else { return Ok(false) };
+    if !trusts(author).await? {
+        return Ok(false);
+    }
+    let pusher = match (&fork.pusher, &api) {
+        (None, Some(api)) => look_pusher_up(api, subject, fork).await?,
+        (known, _) => known.clone(),
+    };
+    Ok(match pusher {
+        Some(pusher) => pusher == *author || trusts(&pusher).await?,
+        None => false,
+    })
+}
+
+/// With polling, or after downtime, no event has named them.
+async fn look_pusher_up(api: &RepositoryApi, subject: &Subject, fork: &Fork) -> Result<Option<String>, ApiError> {
+    match fork.repository.as_ref().and_then(|name| name.parse::<RepoName>().ok()).zip(fork.branch.as_ref()) {
+        Some((name, branch)) => unless_temporary(api.pusher(name.as_str(), branch, subject.head.as_str()).await),
+        None => Ok(None),
+    }
+}
+
+fn unless_temporary<T: Default>(answer: Result<T, ApiError>) -> Result<T, ApiError> {
+    answer.or_else(|error| if error.is_temporary() { Err(error) } else { Ok(T::default()) })
+}

@@ -1,0 +1,251 @@
+//! All that we say on GitHub: a comparison as a check, a status and a comment.
+
+use photofinish_core::api::{ComparisonView, Idle, State};
+use photofinish_core::comparison::SuiteState;
+use photofinish_core::concern::Kind;
+use photofinish_core::config::{Commenting, GitHubConfig};
+use photofinish_core::gate::Gate;
+use photofinish_core::ids::Sha;
+use photofinish_core::order::Order;
+use photofinish_core::report::{self, escape_markdown};
+use photofinish_core::text;
+use photofinish_core::verdict::Status;
+use photofinish_github::{Button, CheckRun, CommitStatus, Conclusion, MAX_TEXT_BYTES, Progress, StatusState};
+
+/// Our comment starts with it.
+pub(crate) const MARKER: &str = "<!-- photofinish ";
+const MARKER_BYTES: usize = 100;
+
+const RUN_AGAIN: Button = Button { label: "Run again", description: "Measure this commit again", identifier: "rerun" };
+const ACKNOWLEDGE: Button =
+    Button { label: "Acknowledge", description: "Accept this result, and pass", identifier: "ack" };
+const APPROVE: Button =
+    Button { label: "Approve", description: "Run this commit's code on our runners", identifier: "approve" };
+
+pub(crate) fn order_of_button(identifier: &str, head: Sha) -> Option<Order> {
+    let orders = [
+        (RUN_AGAIN, Order::RunAgain),
+        (APPROVE, Order::Approve { commit: head }),
+        // A button has no room for words.
+        (ACKNOWLEDGE, Order::Acknowledge { reason: "Accepted with the check's button".to_owned() }),
+    ];
+    orders.into_iter().find(|(button, _)| button.identifier == identifier).map(|(_, order)| order)
+}
+
+pub(crate) struct Wording<'a> {
+    pub view: &'a ComparisonView,
+    pub config: &'a GitHubConfig,
+    /// Of its repository's pages.
+    pub address: &'a str,
+}
+
+impl Wording<'_> {
+    /// Of several that share a commit, the greatest is told.
+    pub fn rank(&self) -> (bool, bool, StatusState, bool) {
+        let is_open = self.view.pull_request.as_ref().is_none_or(|pull| !pull.closed && self.view.review.is_current);
+        let state = self.view.state;
+        (is_open, state != State::Cancelled, self.status_state(), state == State::AwaitingApproval)
+    }
+
+    /// `None` where no mark at all is the right one.
+    pub fn status(&self) -> Option<CommitStatus> {
+        let is_silent =
+            self.view.pull_request.is_some() && matches!(self.view.review.idle, Some(Idle::NoConfig | Idle::NoUploads));
+        (!is_silent).then(|| CommitStatus {
+            state: self.status_state(),
+            description: self.title(),
+            target_url: self.page(),
+        })
+    }
+
+    /// `has_buttons` is false where their events could not reach us.
+    pub fn check(&self, has_buttons: bool) -> CheckRun {
+        let progress = self.progress();
+        let buttons = match self.view.state {
+            _ if !has_buttons || !matches!(progress, Progress::Completed(_)) => vec![],
+            State::AwaitingApproval => vec![APPROVE],
+            _ if self.view.can_be_acknowledged() => vec![RUN_AGAIN, ACKNOWLEDGE],
+            _ => vec![RUN_AGAIN],
+        };
+        CheckRun {
+            external_id: self.view.id.to_string(),
+            progress,
+            title: self.title(),
+            summary: self.markdown(None),
+            details_url: self.page(),
+            buttons,
+        }
+    }
+
+    /// Whether it is worth a first comment, which notifies people. One that exists is always kept true.
+    pub fn deserves_a_comment(&self) -> bool {
+        let (view, review) = (self.view, &self.view.review);
+        let has_improved = view.comparison.as_ref().is_some_and(|comparison| comparison.count(Status::Improvement) > 0);
+        let is_news = review.refusal.is_some()
+            || review.gate.is_some_and(|gate| gate != Gate::Passed)
+            || review.is_acknowledged
+            || has_improved;
+        match self.config.comment {
+            Commenting::Always => is_news || review.gate.is_some() || view.state == State::AwaitingApproval,
+            Commenting::OnChange => is_news,
+            Commenting::Never => false,
+        }
+    }
+
+    /// Less its marker.
+    pub fn comment(&self) -> String {
+        self.markdown(self.view.review.refusal.as_deref())
+    }
+
+    /// As the gate says, before the config makes it advisory.
+    fn strict_progress(&self) -> Progress {
+        let mut concerns = self.view.comparison.iter().flat_map(|comparison| &comparison.concerns);
+        Progress::Completed(match (self.view.state, self.view.review.gate) {
+            (State::Queued, _) if self.view.jobs.iter().all(|job| job.attempt == 0) => return Progress::Queued,
+            (State::Queued | State::Running, _) => return Progress::InProgress,
+            (State::AwaitingApproval, _) => Conclusion::ActionRequired,
+            (State::Cancelled, _) => Conclusion::Cancelled,
+            (_, Some(Gate::Passed)) => Conclusion::Success,
+            (_, Some(Gate::Regression | Gate::Failed)) => Conclusion::Failure,
+            (_, Some(_)) if concerns.any(|concern| concern.matter.kind == Kind::Inconclusive) => Conclusion::Failure,
+            (_, Some(Gate::NotMeasured)) => Conclusion::ActionRequired,
+            (_, None) => match self.view.review.idle {
+                // Uploads are not judged in a merge queue, which must have its answer.
+                Some(Idle::NoUploads) if self.view.pull_request.is_some() => return Progress::Queued,
+                None if self.view.pull_request.is_some() => return Progress::Queued,
+                _ => Conclusion::Neutral,
+            },
+        })
+    }
+
+    fn is_waived(&self) -> bool {
+        let blocks = [Conclusion::Failure, Conclusion::ActionRequired, Conclusion::Cancelled].map(Progress::Completed);
+        self.config.advisory && blocks.contains(&self.strict_progress())
+    }
+
+    fn progress(&self) -> Progress {
+        if self.is_waived() { Progress::Completed(Conclusion::Neutral) } else { self.strict_progress() }
+    }
+
+    fn status_state(&self) -> StatusState {
+        match self.progress() {
+            Progress::Completed(Conclusion::Success | Conclusion::Neutral) => StatusState::Success,
+            Progress::Completed(Conclusion::Failure) => StatusState::Failure,
+            Progress::Completed(_) if self.view.state != State::AwaitingApproval => StatusState::Error,
+            _ => StatusState::Pending,
+        }
+    }
+
+    fn title(&self) -> String {
+        let start = if self.is_waived() {
+            "Advisory: "
+        } else if self.view.review.is_acknowledged {
+            "Acknowledged: "
+        } else {
+            ""
+        };
+        format!("{start}{}", self.headline())
+    }
+
+    fn headline(&self) -> String {
+        let message = self.view.message.clone().unwrap_or_default();
+        match (self.view.state, &self.view.comparison, self.view.review.idle) {
+            (State::Queued | State::Running, ..) => "Measuring base and head".to_owned(),
+            (State::AwaitingApproval, ..) => "Awaiting approval: a fork's code is not run".to_owned(),
+            (State::Cancelled, ..) => format!("Not measured. {message}"),
+            (_, Some(comparison), _) => comparison.headline.clone(),
+            (_, _, Some(Idle::NoConfig)) => "Nothing to run: there is no photofinish.toml".to_owned(),
+            (_, _, Some(Idle::NoUploads)) if self.view.pull_request.is_some() => "Waiting for uploads".to_owned(),
+            (_, _, Some(_)) => "Nothing to run".to_owned(),
+            _ => message,
+        }
+    }
+
+    fn page(&self) -> String {
+        match &self.view.pull_request {
+            Some(pull) if self.view.review.is_current => format!("{}/pulls/{}", self.address, pull.number),
+            _ => format!("{}/comparisons/{}", self.address, self.view.id),
+        }
+    }
+
+    fn markdown(&self, refusal: Option<&str>) -> String {
+        let refusal = refusal.map(|cause| format!("**The last command did nothing.** {}", plain(cause, 300)));
+        let link = format!("[Details]({})", self.page().replace('(', "%28").replace(')', "%29"));
+        let footer: String = refusal
+            .into_iter()
+            .chain(self.advice())
+            .chain([link])
+            .chain(self.recipe())
+            .map(|part| format!("\n{part}\n"))
+            .collect();
+        let report = match &self.view.comparison {
+            Some(comparison) => {
+                report::markdown_within(comparison, MAX_TEXT_BYTES.saturating_sub(MARKER_BYTES + footer.len()))
+            }
+            None => format!("### {}\n\nHead is {}.\n", plain(&self.title(), 1000), self.view.head.sha.short()),
+        };
+        report + &footer
+    }
+
+    fn advice(&self) -> Vec<String> {
+        let (view, head) = (self.view, &self.view.head.sha);
+        let when = |applies: bool, advice: &str| applies.then(|| advice.to_owned());
+        let skipped =
+            view.review.skipped_suites.iter().take(5).map(|suite| format!("{} {}.", suite.name, suite.reason));
+        let (skipped, others) =
+            (skipped.collect::<Vec<_>>().join(" "), view.review.skipped_suites.len().saturating_sub(5));
+        let others = if others == 0 { String::new() } else { format!(" The page has {others} more.") };
+        let on_a_pull_request = view.pull_request.is_some();
+        [
+            when(
+                self.is_our_trouble(),
+                "**Photofinish could not measure this.** That says nothing about the change's speed.",
+            ),
+            when(self.is_waived(), "The config makes this check advisory, so it does not block the merge."),
+            when(
+                view.state == State::AwaitingApproval,
+                &format!(
+                    "This commit comes from a fork. Someone with write access can read it, and then comment \
+                     `/photofinish approve {head}`."
+                ),
+            ),
+            when(
+                view.review.idle == Some(Idle::NoConfig),
+                "`photofinish init` writes one for the benchmarks that you have.",
+            ),
+            when(!skipped.is_empty(), &format!("Not run: {}{others}", plain(&skipped, 800))),
+            when(!skipped.is_empty() && on_a_pull_request, "`/photofinish run` runs every suite."),
+            when(
+                view.can_be_acknowledged() && on_a_pull_request && !self.is_waived(),
+                "If this is intended, or not this pull request's doing, comment `/photofinish ack REASON`.",
+            ),
+        ]
+        .into_iter()
+        .flatten()
+        .collect()
+    }
+
+    /// A job that was lost, or a comparison that could not be planned.
+    fn is_our_trouble(&self) -> bool {
+        let was_lost = |name: &str| self.view.jobs.iter().any(|job| job.suite == name && job.state == State::Failed);
+        match &self.view.comparison {
+            Some(comparison) => {
+                comparison.suites.iter().any(|suite| suite.state == SuiteState::NotMeasured && was_lost(&suite.name))
+            }
+            None => self.view.review.gate == Some(Gate::NotMeasured),
+        }
+    }
+
+    fn recipe(&self) -> Option<String> {
+        let comparison = self.view.comparison.as_ref().filter(|_| !self.view.jobs.is_empty())?;
+        let (base, head) = (&comparison.base.sha, &comparison.head.sha);
+        let sandbox = if self.view.review.is_fork { " --sandbox" } else { "" };
+        Some(format!(
+            "To reproduce it:\n\n```sh\ngit fetch origin {head} && photofinish compare {base} {head}{sandbox}\n```"
+        ))
+    }
+}
+
+fn plain(text: &str, most_chars: usize) -> String {
+    escape_markdown(&text::shorten(text, most_chars))
+}

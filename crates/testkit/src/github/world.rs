@@ -1,0 +1,156 @@
+//! All that the fake GitHub remembers.
+
+use std::collections::{BTreeMap, HashMap};
+use std::path::PathBuf;
+use std::process::Command;
+use std::time::Instant;
+
+use chrono::{SecondsFormat, Utc};
+use serde_json::{Value, json};
+
+use super::{PostedStatus, keys};
+use crate::WEBHOOK_SECRET;
+use crate::payloads::REPOSITORY;
+
+pub(super) const APP_ID: i64 = 7;
+pub(super) const INSTALLATION_ID: i64 = 99;
+pub(super) const CLIENT_SECRET: &str = "client-secret-for-tests";
+
+#[derive(Clone, Copy, Debug)]
+pub enum Fault {
+    /// A 403 or a 429 comes with `retry-after`.
+    Refuse(u16),
+    /// A 403 that says when the hour's requests come back.
+    Exhausted,
+    /// The request is carried out, and answered with a 502.
+    LoseAnswer,
+}
+
+/// What a token can do.
+#[derive(Clone, Debug)]
+pub(super) enum Grant {
+    Nobody,
+    App,
+    /// With its permissions.
+    Installation(Value),
+    User(String),
+    PersonalToken,
+}
+
+#[derive(Default)]
+pub struct World {
+    pub(super) web: String,
+    pub id: i64,
+    pub name: String,
+    pub is_private: bool,
+    /// The work tree whose commits it serves. With none, it only takes statuses.
+    pub git: Option<PathBuf>,
+    /// The account that the App is installed on.
+    pub installed_on: Option<String>,
+    pub manifest: Option<Value>,
+    /// Its address and its secret.
+    pub hook: Option<(String, String)>,
+    /// `read` or `write`, by login.
+    pub rights: HashMap<String, &'static str>,
+    /// Whoever's browser comes to GitHub.
+    pub visitor: String,
+    pub pulls: BTreeMap<u32, Value>,
+    pub comments: Vec<Value>,
+    pub checks: Vec<Value>,
+    pub statuses: Vec<PostedStatus>,
+    pub reactions: Vec<(i64, String)>,
+    /// Each is spent on the first request that has its method and a part of its path, such as `POST /comments`.
+    pub faults: Vec<(&'static str, Fault)>,
+    pub is_down: bool,
+    /// Deliveries that were not sent, since `is_holding` was set.
+    pub held: Vec<(String, Value)>,
+    pub is_holding: bool,
+    /// Requests that the real GitHub would hold against us.
+    pub offences: Vec<String>,
+    pub unchanged_answers: usize,
+    pub(super) last_push: Value,
+    pub(super) limited: Option<(Instant, Instant)>,
+    pub(super) last_write: Option<Instant>,
+    pub(super) tokens: HashMap<String, Grant>,
+    /// Of sign-ins under way: the login and the PKCE challenge.
+    pub(super) codes: HashMap<String, (String, String)>,
+}
+
+pub(super) fn now() -> String {
+    Utc::now().to_rfc3339_opts(SecondsFormat::Secs, true)
+}
+
+pub(super) fn user(login: &str) -> Value {
+    let id = login.bytes().fold(0, |id: i64, byte| (id * 31 + i64::from(byte)) % 1_000_003);
+    json!({"login": login, "id": id, "type": if login.ends_with("[bot]") { "Bot" } else { "User" }})
+}
+
+impl World {
+    pub(super) fn new(web: &str) -> Self {
+        Self {
+            web: web.to_owned(),
+            id: 42,
+            name: REPOSITORY.to_owned(),
+            is_private: true,
+            rights: [("maintainer", "write"), ("reader", "read")]
+                .map(|(login, right)| (login.to_owned(), right))
+                .into(),
+            tokens: [(super::TOKEN.to_owned(), Grant::PersonalToken)].into(),
+            ..Self::default()
+        }
+    }
+
+    /// As a maintainer sets one up by hand, with no App.
+    pub fn add_hook(&mut self, service_url: &str) {
+        self.hook = Some((format!("{service_url}/webhooks/github"), WEBHOOK_SECRET.to_owned()));
+    }
+
+    pub fn revoke_sign_ins(&mut self) {
+        self.tokens.retain(|_, grant| !matches!(grant, Grant::User(_)));
+    }
+
+    /// The permissions of an installation's token.
+    pub fn permissions_of(&self, token: &str) -> Option<&Value> {
+        let Grant::Installation(permissions) = self.tokens.get(token)? else { return None };
+        Some(permissions)
+    }
+
+    pub(super) fn issue(&mut self, prefix: &str, grant: Grant) -> String {
+        let token = format!("{prefix}_{APP_ID}_{:032x}", fastrand::u128(..));
+        self.tokens.insert(token.clone(), grant);
+        token
+    }
+
+    pub(super) fn repository(&self) -> Value {
+        json!({
+            "id": self.id, "full_name": self.name, "private": self.is_private, "default_branch": "main",
+            "clone_url": format!("{}/{}.git", self.web, self.name),
+        })
+    }
+
+    pub(super) fn add_comment(&mut self, number: u32, login: &str, body: &str, by_api: bool) -> Value {
+        let (id, time) = (i64::from(fastrand::u32(..)), now());
+        let comment = json!({
+            "id": id, "body": body, "user": user(login), "created_at": time, "updated_at": time,
+            "html_url": format!("{}/{}/pull/{number}#issuecomment-{id}", self.web, self.name),
+            "number": number, "by_api": by_api,
+        });
+        self.comments.push(comment.clone());
+        comment
+    }
+
+    pub(super) fn run_git(&self, args: &[&str]) -> Option<String> {
+        let output = Command::new("git").current_dir(self.git.as_ref()?).args(args).output().unwrap();
+        output.status.success().then(|| String::from_utf8(output.stdout).unwrap().trim().to_owned())
+    }
+
+    pub(super) fn oidc_token(&self, audience: &str, own: &Value) -> String {
+        let now = Utc::now().timestamp();
+        let mut claims = json!({
+            "iss": format!("{}/_services/token", self.web), "aud": audience, "nbf": now - 5, "exp": now + 300,
+            "repository_id": self.id.to_string(), "ref": "refs/heads/main", "event_name": "push",
+        });
+        own.as_object().unwrap().iter().for_each(|(name, value)| claims[name] = value.clone());
+        keys::sign(&claims)
+    }
+}

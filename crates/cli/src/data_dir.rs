@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Context;
 use photofinish_server::Secret;
 
-use crate::variable;
+use crate::{environment, variable};
 
 pub const SERVICE: &str = "photofinish";
 /// Apart from the service's, so that trying the demo adds nothing to a real installation.
@@ -23,6 +23,21 @@ pub struct SecretName {
 pub const ADMIN_TOKEN: SecretName = SecretName { variable: "PHOTOFINISH_ADMIN_TOKEN", file: "admin-token" };
 pub const RUNNER_TOKEN: SecretName = SecretName { variable: "PHOTOFINISH_RUNNER_TOKEN", file: "runner-token" };
 pub const WEBHOOK_SECRET: SecretName = SecretName { variable: "PHOTOFINISH_WEBHOOK_SECRET", file: "webhook-secret" };
+
+pub const SECRETS: [SecretName; 3] = [ADMIN_TOKEN, RUNNER_TOKEN, WEBHOOK_SECRET];
+
+#[derive(clap::Args)]
+pub struct Choice {
+    /// Where the database, the secrets and the caches are kept [default: in ~/.local/share, or /var/lib for root]
+    #[arg(long, value_name = "DIR")]
+    data_dir: Option<PathBuf>,
+}
+
+impl Choice {
+    pub fn or_default(&self, name: &str) -> anyhow::Result<PathBuf> {
+        self.data_dir.clone().map_or_else(|| default_data(name), Ok)
+    }
+}
 
 pub fn default_data(name: &str) -> anyhow::Result<PathBuf> {
     Ok(standard_place("XDG_DATA_HOME", "/var/lib", ".local/share")
@@ -50,7 +65,7 @@ pub fn create(path: &Path) -> anyhow::Result<PathBuf> {
 
 impl SecretName {
     pub fn load_or_generate(&self, data_dir: &Path) -> anyhow::Result<Secret> {
-        if let Some(value) = variable(self.variable) {
+        if let Some(value) = environment::secret(self.variable)? {
             return Ok(Secret::new(value));
         }
         let path = data_dir.join(self.file);
@@ -69,19 +84,28 @@ impl SecretName {
 
     /// Where to find the value, without showing it.
     pub fn source(&self, data_dir: &Path) -> String {
-        match variable(self.variable) {
-            Some(_) => format!("${}", self.variable),
-            None => data_dir.join(self.file).display().to_string(),
+        match (variable(self.variable), variable(&format!("{}_FILE", self.variable))) {
+            (Some(_), _) => format!("${}", self.variable),
+            (None, file) => file.unwrap_or_else(|| data_dir.join(self.file).display().to_string()),
         }
+    }
+
+    pub fn replace(&self, data_dir: &Path, value: &str) -> anyhow::Result<()> {
+        let path = data_dir.join(self.file);
+        let written = staged(data_dir, value).and_then(|file| Ok(file.persist(&path)?));
+        written.map(drop).with_context(|| format!("cannot write {}", path.display()))
     }
 }
 
-/// The file appears whole or not at all, and readable by its owner alone.
-fn generate(data_dir: &Path, path: &Path) -> std::io::Result<()> {
+/// So that the file appears whole or not at all, and readable by its owner alone.
+fn staged(data_dir: &Path, value: &str) -> std::io::Result<tempfile::NamedTempFile> {
     let mut file = tempfile::NamedTempFile::new_in(data_dir)?;
-    writeln!(file, "{}", Secret::generate()?.expose())?;
-    file.as_file().sync_all()?;
-    match file.persist_noclobber(path) {
+    writeln!(file, "{value}")?;
+    file.as_file().sync_all().map(|()| file)
+}
+
+fn generate(data_dir: &Path, path: &Path) -> std::io::Result<()> {
+    match staged(data_dir, Secret::generate()?.expose())?.persist_noclobber(path) {
         Err(failure) if failure.error.kind() != ErrorKind::AlreadyExists => Err(failure.error),
         _ => Ok(()),
     }

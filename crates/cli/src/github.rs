@@ -5,14 +5,14 @@ use photofinish_core::config::TimeLimit;
 use photofinish_github::Addresses;
 use photofinish_server::{GitHubSettings, Secret};
 
-use crate::serve::web_address;
+use crate::environment::{secret, web_address};
 use crate::variable;
 
 pub fn settings() -> anyhow::Result<GitHubSettings> {
     let poll = variable("PHOTOFINISH_GITHUB_POLL").map(|period| period.parse::<TimeLimit>()).transpose();
     let poll = poll.map_err(|cause| anyhow!("PHOTOFINISH_GITHUB_POLL: {cause}"))?.map(TimeLimit::duration);
     anyhow::ensure!(poll.is_none_or(|period| period.as_secs() > 0), "PHOTOFINISH_GITHUB_POLL must be 1s or more");
-    let token = variable("PHOTOFINISH_GITHUB_TOKEN");
+    let token = secret("PHOTOFINISH_GITHUB_TOKEN")?;
     let is_a_token = |token: &String| token.bytes().all(|byte| byte.is_ascii_graphic());
     anyhow::ensure!(
         token.as_ref().is_none_or(is_a_token),

@@ -1,32 +1,39 @@
 //! The `photofinish` program: arguments and terminal output.
 
 mod backfill;
+mod backup;
 mod calibrate;
 mod changes;
 mod compare;
+mod completions;
 mod data_dir;
+mod database;
 mod demo;
+mod doctor;
+mod environment;
 mod files;
 mod github;
 mod history;
 mod init;
 mod local;
+mod logging;
 mod output;
 mod progress;
 mod remote;
 mod results;
+mod runner_tokens;
 mod sandbox;
 mod serve;
 mod signals;
 mod tokens;
 mod upload;
 
-use std::io::{IsTerminal, Write};
+use std::io::Write;
 use std::process::ExitCode;
 
 use clap::Parser;
+use environment::variable;
 use output::print;
-use tracing_subscriber::EnvFilter;
 
 /// Continuous benchmarking, with verdicts you can trust on ordinary machines.
 #[derive(Parser)]
@@ -44,6 +51,9 @@ enum Command {
     /// Manage a repository's upload tokens
     #[command(subcommand, after_help = remote::CONNECTION_HELP)]
     Token(tokens::Command),
+    /// Manage the tokens with which runners take jobs
+    #[command(subcommand, after_help = remote::CONNECTION_HELP)]
+    RunnerToken(runner_tokens::Command),
     /// Let the head of a fork's pull request run
     Approve(remote::ApproveArgs),
     /// Write a photofinish.toml for the benchmarks that a checkout has
@@ -66,6 +76,14 @@ enum Command {
     Backfill(backfill::Args),
     /// Find the steps in a series of values
     Changes(changes::Args),
+    /// Check this machine and its settings
+    Doctor(doctor::Args),
+    /// Write the database and the secrets to a file, while the service runs or not
+    Backup(backup::Args),
+    /// Fill a new data directory, or an empty database, from a backup
+    Restore(backup::Args),
+    /// Print a shell's completion script
+    Completions { shell: clap_complete::Shell },
     #[command(name = photofinish_engine::calibration::WORKER_COMMAND, hide = true)]
     CalibrationWorker,
     #[command(name = photofinish_sandbox::init::COMMAND, hide = true)]
@@ -80,15 +98,7 @@ fn main() -> ExitCode {
         Command::SandboxInit { program } => return photofinish_sandbox::init::serve(program),
         _ => {}
     }
-    tracing_subscriber::fmt()
-        .with_env_filter(
-            EnvFilter::try_from_env("PHOTOFINISH_LOG").unwrap_or_else(|_| EnvFilter::new("warn,photofinish=info")),
-        )
-        .with_writer(std::io::stderr)
-        .with_ansi(std::io::stderr().is_terminal())
-        .with_target(false)
-        .init();
-    let result = tokio::runtime::Runtime::new().map_err(Into::into).and_then(|runtime| runtime.block_on(run(command)));
+    let result = logging::start().and_then(|()| tokio::runtime::Runtime::new()?.block_on(run(command)));
     result.unwrap_or_else(|error| {
         let _ = writeln!(std::io::stderr(), "error: {}", describe(&error));
         ExitCode::from(2)
@@ -99,6 +109,11 @@ async fn run(command: Command) -> anyhow::Result<ExitCode> {
     match command {
         Command::Compare(args) => return compare::run(args).await,
         Command::Diff(args) => return results::diff(&args),
+        Command::Doctor(args) => return doctor::run(args).await,
+        Command::Backup(args) => backup::backup(args).await?,
+        Command::Restore(args) => backup::restore(args).await?,
+        Command::Completions { shell } => completions::run(shell)?,
+        Command::RunnerToken(command) => runner_tokens::run(command).await?,
         Command::Parse(args) => results::parse(&args)?,
         Command::Init(args) => init::run(&args)?,
         Command::Upload(args) => upload::run(args).await?,
@@ -127,9 +142,4 @@ fn describe(error: &anyhow::Error) -> String {
         }
     }
     message
-}
-
-/// An empty variable counts as unset, which is how Compose and CI pass one that is not set.
-fn variable(name: &str) -> Option<String> {
-    std::env::var(name).ok().map(|value| value.trim().to_owned()).filter(|value| !value.is_empty())
 }

@@ -7,10 +7,11 @@ use photofinish_client::{Client, Runner};
 use photofinish_core::api::{AddRepository, Approve, LeaseRequest};
 use photofinish_core::config::Label;
 use photofinish_core::ids::{RepoName, Sha};
+use photofinish_server::Secret;
 
 use crate::data_dir::{self, ADMIN_TOKEN, RUNNER_TOKEN, SecretName};
 use crate::sandbox::{self, OptOut};
-use crate::{calibrate, files, print, signals, variable};
+use crate::{calibrate, environment, files, print, signals, variable};
 
 const DEFAULT_URL: &str = "http://127.0.0.1:8080";
 pub const CONNECTION_HELP: &str =
@@ -22,6 +23,9 @@ pub struct RunnerArgs {
     /// Something that this machine offers, for suites that name it in `needs`
     #[arg(long = "label", value_name = "L")]
     labels: Vec<Label>,
+    /// Take only the jobs that need this label, such as gpu
+    #[arg(long, value_name = "L")]
+    only_for: Vec<Label>,
     /// Measure one job and exit; exit too if none comes in 30 s
     #[arg(long)]
     once: bool,
@@ -73,7 +77,7 @@ pub async fn approve(ApproveArgs { repository, number, commit }: ApproveArgs) ->
 
 pub async fn runner(args: RunnerArgs) -> anyhow::Result<()> {
     let host = || nix::unistd::gethostname().ok()?.to_str()?.parse().ok();
-    let client = connect(&RUNNER_TOKEN)?;
+    let client = connect(&RUNNER_TOKEN)?.as_instance(Secret::generate()?.expose());
     let work_dir = data_dir::create(&args.work_dir.map_or_else(data_dir::default_cache, Ok)?)?;
     let runner = Runner {
         client,
@@ -81,6 +85,7 @@ pub async fn runner(args: RunnerArgs) -> anyhow::Result<()> {
             runner: args.name.or_else(host).context("this host has no name: pass --name")?,
             labels: args.labels,
             other_labels: Vec::new(),
+            only_for: args.only_for,
         },
         sandbox: args.sandbox.runner_settings(&work_dir)?,
         cache: sandbox::cache(work_dir)?,
@@ -120,12 +125,16 @@ fn absolute_if_local(clone_url: String) -> anyhow::Result<String> {
 
 /// On the server's own machine, the token can come from its default data directory.
 pub fn connect(secret: &SecretName) -> anyhow::Result<Client> {
+    connect_from(secret, data_dir::default_data(data_dir::SERVICE).ok().as_deref())
+}
+
+pub fn connect_from(secret: &SecretName, data_dir: Option<&Path>) -> anyhow::Result<Client> {
     let url = server_url();
     let own_token = || {
         url::Url::parse(&url).ok().filter(photofinish_client::is_loopback)?;
-        variable(secret.variable).or_else(|| secret.read(&data_dir::default_data(data_dir::SERVICE).ok()?).ok())
+        environment::secret(secret.variable).ok()?.or_else(|| secret.read(data_dir?).ok())
     };
-    let token = (variable("PHOTOFINISH_TOKEN").or_else(own_token)).with_context(|| {
+    let token = (environment::secret("PHOTOFINISH_TOKEN")?.or_else(own_token)).with_context(|| {
         format!("PHOTOFINISH_TOKEN is not set: the server keeps it in the file {} of its data directory", secret.file)
     })?;
     Ok(Client::new(&url, &token)?)

@@ -1,13 +1,13 @@
 //! The operator's settings for the sandbox and the cache.
 
 use std::path::{Path, PathBuf};
-use std::str::FromStr;
 
-use anyhow::{Context, anyhow, bail};
+use anyhow::{Context, bail};
 use photofinish_core::size::Size;
 use photofinish_engine::cache::Cache;
 use photofinish_sandbox::{Exposed, Limit, Limits, Settings};
 
+use crate::environment::parsed;
 use crate::{data_dir, variable};
 
 const EXPOSE: &str = "PHOTOFINISH_EXPOSE";
@@ -71,10 +71,6 @@ fn exposed(entry: &str) -> anyhow::Result<Exposed> {
         bail!("{EXPOSE}: cannot expose {}: {reason}", path.display());
     }
     Ok(Exposed { path, is_writable })
-}
-
-fn parsed<T: FromStr<Err: std::fmt::Display>>(name: &str, default: T) -> anyhow::Result<T> {
-    variable(name).map_or(Ok(default), |value| value.parse().map_err(|error| anyhow!("{name}={value}: {error}")))
 }
 
 fn is_on(name: &str) -> anyhow::Result<bool> {

@@ -1,18 +1,22 @@
 //! `photofinish serve`: the database, the server and the built-in runner, started and stopped in order.
 
 use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
+use std::num::NonZeroU32;
 use std::path::PathBuf;
+use std::time::Duration;
 
 use anyhow::{Context, anyhow};
 use photofinish_client::{Client, Runner};
 use photofinish_core::api::LeaseRequest;
 use photofinish_core::config::Label;
-use photofinish_server::{GitHubSettings, Settings};
-use photofinish_store::{PgConnectOptions, PrivateCluster, Store};
+use photofinish_server::{GitHubSettings, Secret, Settings};
+use photofinish_store::{PrivateCluster, Store};
 use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
 
 use crate::data_dir::{self, ADMIN_TOKEN, RUNNER_TOKEN, WEBHOOK_SECRET};
+use crate::database::Database;
+use crate::environment::web_address;
 use crate::sandbox::{self, OptOut};
 use crate::{calibrate, github, print, signals, variable};
 
@@ -21,9 +25,8 @@ pub struct Location {
     /// The address to listen on
     #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:8080")]
     listen: String,
-    /// Where the database, the secrets and the caches are kept [default: in ~/.local/share, or /var/lib for root]
-    #[arg(long, value_name = "DIR")]
-    data_dir: Option<PathBuf>,
+    #[command(flatten)]
+    data_dir: data_dir::Choice,
 }
 
 #[derive(clap::Args)]
@@ -61,13 +64,13 @@ pub struct Service {
     pub local_url: String,
     listener: TcpListener,
     store: Store,
-    cluster: Option<PrivateCluster>,
+    database: Database,
     stop: CancellationToken,
 }
 
 impl Service {
     pub async fn start(location: Location, default_name: &str, github: GitHubSettings) -> anyhow::Result<Self> {
-        let public_url = web_address("PHOTOFINISH_PUBLIC_URL")?;
+        let (public_url, retention, rate_limit) = (web_address("PHOTOFINISH_PUBLIC_URL")?, retention()?, rate_limit()?);
         // First, so that a port in use fails before anything is made.
         let listener = TcpListener::bind(&location.listen).await.map_err(|error| match error.kind() {
             std::io::ErrorKind::AddrInUse => {
@@ -79,37 +82,36 @@ impl Service {
             ),
         })?;
         let local_url = local_url(listener.local_addr()?);
-        let data_dir = data_dir::create(&location.data_dir.map_or_else(|| data_dir::default_data(default_name), Ok)?)?;
+        let data_dir = data_dir::create(&location.data_dir.or_default(default_name)?)?;
         let settings = Settings {
             admin_token: ADMIN_TOKEN.load_or_generate(&data_dir)?,
             runner_token: RUNNER_TOKEN.load_or_generate(&data_dir)?,
             webhook_secret: WEBHOOK_SECRET.load_or_generate(&data_dir)?,
             public_url: public_url.unwrap_or_else(|| local_url.clone()),
+            built_in_token: Secret::generate()?,
+            retention,
+            rate_limit,
             github,
             mirrors: data_dir.join("mirrors"),
         };
-        let (store, cluster) = match variable("DATABASE_URL") {
-            Some(url) => {
-                anyhow::ensure!(url.starts_with("postgres"), "DATABASE_URL must start with postgres://");
-                let options: PgConnectOptions = url.parse().context("DATABASE_URL is not valid")?;
-                (Store::open(options).await.context("cannot open the database in DATABASE_URL")?, None)
-            }
-            None => {
-                let cluster = PrivateCluster::start(&data_dir).await?;
-                (Store::open(cluster.connect_options()).await?, Some(cluster))
-            }
+        let database = match Database::given()? {
+            Some(given) => given,
+            None => Database::Private(PrivateCluster::start(&data_dir).await?),
         };
-        Ok(Self { settings, data_dir, local_url, listener, store, cluster, stop: signals::stop_token()? })
+        let store = Store::open(database.options()).await.context(database.failure())?;
+        photofinish_server::prepare(&store, &settings).await.context(database.failure())?;
+        Ok(Self { settings, data_dir, local_url, listener, store, database, stop: signals::stop_token()? })
     }
 
-    /// It uses the same API as any other, with the runner token.
+    /// It uses the same API as any other.
     pub fn built_in_runner(&self, labels: Vec<Label>, sandbox: &OptOut) -> anyhow::Result<Runner> {
         Ok(Runner {
-            client: Client::new(&self.local_url, self.settings.runner_token.expose())?,
+            client: Client::new(&self.local_url, self.settings.built_in_token.expose())?,
             identity: LeaseRequest {
                 runner: "the built-in runner".parse().map_err(anyhow::Error::msg)?,
                 labels,
                 other_labels: Vec::new(),
+                only_for: Vec::new(),
             },
             cache: sandbox::cache(self.data_dir.join("runner"))?,
             sandbox: sandbox.runner_settings(&self.data_dir)?,
@@ -124,7 +126,7 @@ impl Service {
         runner: Option<Runner>,
         alongside: impl Future<Output = anyhow::Result<()>>,
     ) -> anyhow::Result<()> {
-        let Self { settings, data_dir, local_url, listener, store, cluster, stop } = self;
+        let Self { settings, data_dir, local_url, listener, store, database, stop } = self;
         print(&format!(
             "Photofinish is listening on {local_url}\n  Data:            {}\n  Admin token:     {}\n  Webhook secret:  {}",
             data_dir.display(),
@@ -150,8 +152,8 @@ impl Service {
         let accompanying =
             async { stop.run_until_cancelled(alongside).await.unwrap_or(Ok(())).inspect_err(|_| stop.cancel()) };
         let (served, ran, accompanied) = tokio::join!(serving, running, accompanying);
-        let _ = tokio::time::timeout(std::time::Duration::from_secs(5), store.close()).await;
-        drop(cluster);
+        let _ = tokio::time::timeout(Duration::from_secs(5), store.close()).await;
+        drop(database);
         served.context("the server failed")?;
         ran.context("the built-in runner failed")?;
         accompanied
@@ -165,9 +167,22 @@ fn local_url(mut address: SocketAddr) -> String {
     format!("http://{address}")
 }
 
-pub fn web_address(name: &str) -> anyhow::Result<Option<String>> {
-    let Some(value) = variable(name) else { return Ok(None) };
-    let is_valid = url::Url::parse(&value).is_ok_and(|url| matches!(url.scheme(), "http" | "https"));
-    anyhow::ensure!(is_valid, "{name} must be an address that starts with http:// or https://, not {value:?}");
-    Ok(Some(value.trim_end_matches('/').to_owned()))
+pub fn retention() -> anyhow::Result<Option<Duration>> {
+    let Some(value) = variable("PHOTOFINISH_RETENTION").filter(|value| value != "forever") else { return Ok(None) };
+    // The least is a day, since `6m` is more likely meant as months than as minutes.
+    let age = humantime::parse_duration(&value).ok().filter(|age| (1..=36_500).contains(&(age.as_secs() / 86_400)));
+    age.map(Some).with_context(|| {
+        format!("PHOTOFINISH_RETENTION must be from 1d to 99y, such as 90d, or forever; not {value:?}")
+    })
+}
+
+pub fn rate_limit() -> anyhow::Result<Option<NonZeroU32>> {
+    match variable("PHOTOFINISH_RATE_LIMIT").as_deref().unwrap_or("100") {
+        "off" => Ok(None),
+        value => {
+            (value.parse().ok().filter(|rate: &NonZeroU32| rate.get() <= 1_000_000).map(Some)).with_context(|| {
+                format!("PHOTOFINISH_RATE_LIMIT must be a number of requests a second, or off; not {value:?}")
+            })
+        }
+    }
 }

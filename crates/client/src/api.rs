@@ -3,9 +3,9 @@
 use std::time::Duration;
 
 use photofinish_core::api::{
-    AddRepository, AddedRepository, Approve, Backfill, Backfilled, ComparisonView, Declined, ErrorBody, Heartbeat,
-    Imported, Lease, LeaseRequest, NewToken, Queued, Report, RunnerCalibration, Runs, Upload, UploadToken,
-    UploadTokenList, Uploaded,
+    AddRepository, AddedRepository, Approve, Backfill, Backfilled, ComparisonView, Declined, ErrorBody, Fleet,
+    Heartbeat, INSTANCE_HEADER, Imported, Lease, LeaseRequest, NewRunnerToken, NewToken, QueueDepth, Queued, Report,
+    RunnerCalibration, RunnerToken, RunnerTokenList, Runs, Upload, UploadToken, UploadTokenList, Uploaded,
 };
 use photofinish_core::ids::RepoName;
 use reqwest::{Method, RequestBuilder, Response, StatusCode};
@@ -27,21 +27,21 @@ pub enum ClientError {
     #[error("the server answered {status}: {message}")]
     Refused { status: StatusCode, message: String },
     #[error("the runner takes no job, since {0}")]
-    NoSandbox(String),
+    TakesNoJob(String),
 }
 
 impl ClientError {
     /// Whether the same request may succeed later.
     pub fn is_temporary(&self) -> bool {
         match self {
-            Self::BadUrl(_) | Self::NoSandbox(_) => false,
+            Self::BadUrl(_) | Self::TakesNoJob(_) => false,
             Self::Unreachable { .. } => true,
             Self::Refused { status, .. } => status.is_server_error() || *status == StatusCode::TOO_MANY_REQUESTS,
         }
     }
 
     pub(crate) fn is_lost_lease(&self) -> bool {
-        matches!(self, Self::Refused { status: StatusCode::CONFLICT, .. })
+        matches!(self, Self::Refused { status: StatusCode::CONFLICT | StatusCode::UNAUTHORIZED, .. })
     }
 }
 
@@ -50,6 +50,7 @@ pub struct Client {
     http: reqwest::Client,
     url: String,
     token: String,
+    instance: Option<String>,
 }
 
 impl Client {
@@ -66,7 +67,12 @@ impl Client {
         }
         let url = url.trim_end_matches('/').to_owned();
         let http = builder.build().map_err(|error| unreachable(&url, &error))?;
-        Ok(Self { http, url, token: token.to_owned() })
+        Ok(Self { http, url, token: token.to_owned(), instance: None })
+    }
+
+    /// Only a client with the same `id` can then speak for the jobs that this one leases.
+    pub fn as_instance(self, id: &str) -> Self {
+        Self { instance: Some(id.to_owned()), ..self }
     }
 
     pub async fn add_repository(&self, repository: &AddRepository) -> Result<AddedRepository, ClientError> {
@@ -124,6 +130,30 @@ impl Client {
         self.send(self.request(Method::DELETE, &format!("/api/v1/repos/{repository}/tokens/{id}"))).await.map(drop)
     }
 
+    pub async fn add_runner_token(&self, token: &NewRunnerToken) -> Result<RunnerToken, ClientError> {
+        self.read(self.send(self.request(Method::POST, "/api/v1/runner-tokens").json(token)).await?).await
+    }
+
+    pub async fn runner_tokens(&self) -> Result<RunnerTokenList, ClientError> {
+        self.get("/api/v1/runner-tokens").await
+    }
+
+    pub async fn revoke_runner_token(&self, id: i64) -> Result<(), ClientError> {
+        self.send(self.request(Method::DELETE, &format!("/api/v1/runner-tokens/{id}"))).await.map(drop)
+    }
+
+    pub async fn fleet(&self) -> Result<Fleet, ClientError> {
+        self.get("/api/v1/fleet").await
+    }
+
+    pub async fn queue_depth(&self) -> Result<QueueDepth, ClientError> {
+        self.get("/api/v1/queue").await
+    }
+
+    async fn get<T: DeserializeOwned>(&self, path: &str) -> Result<T, ClientError> {
+        self.read(self.send(self.request(Method::GET, path)).await?).await
+    }
+
     pub fn url(&self) -> &str {
         &self.url
     }
@@ -168,7 +198,8 @@ impl Client {
     }
 
     fn request(&self, method: Method, path: &str) -> RequestBuilder {
-        self.http.request(method, format!("{}{path}", self.url)).bearer_auth(&self.token)
+        let request = self.http.request(method, format!("{}{path}", self.url)).bearer_auth(&self.token);
+        self.instance.iter().fold(request, |request, id| request.header(INSTANCE_HEADER, id))
     }
 
     async fn send(&self, request: RequestBuilder) -> Result<Response, ClientError> {

@@ -2,11 +2,13 @@
 
 mod api;
 mod calibrator;
-mod confinement;
+mod disk;
 mod job;
 mod job_log;
+mod readiness;
 mod runner;
 
 pub use api::{Client, ClientError, is_loopback};
 pub use calibrator::CalibrationSettings;
+pub use disk::{LEAST_FREE_BYTES, free_bytes};
 pub use runner::Runner;

@@ -15,7 +15,7 @@ use tokio_util::sync::CancellationToken;
 use crate::calibrator::{CalibrationSettings, Calibrator};
 use crate::job::LeasedJob;
 use crate::job_log::JobLog;
-use crate::{Client, ClientError, confinement};
+use crate::{Client, ClientError, disk};
 
 const POLL: Duration = Duration::from_secs(1);
 const HEARTBEAT_PERIOD: Duration = Duration::from_secs(2);
@@ -54,13 +54,12 @@ impl Runner {
         }
         let other_labels: Vec<_> = cards.iter().flat_map(gpu::Card::labels).collect();
         let identity = LeaseRequest { other_labels, ..self.identity.clone() };
+        let has = |label| identity.labels.contains(label) || identity.other_labels.contains(label);
+        if let Some(label) = identity.only_for.iter().find(|label| !has(label)) {
+            return Err(ClientError::TakesNoJob(format!("it is only for {label}, and has no such label or card")));
+        }
         let mut sandbox = None;
-        while !stop.is_cancelled() {
-            if let (Some(settings), None) = (&self.sandbox, &sandbox) {
-                let awaited = confinement::await_sandbox(settings, &self.client, &identity, self.once);
-                sandbox = stop.run_until_cancelled(awaited).await.transpose()?;
-                continue;
-            }
+        while stop.run_until_cancelled(self.get_ready(&identity, &mut sandbox)).await.transpose()?.is_some() {
             let is_last_try = self.once && started.elapsed().as_secs() >= LEASE_SECONDS.into();
             // A card is offered only while we hold it. They are offered in turn, since models may differ.
             let claim = cards.iter().find_map(gpu::Card::claim);
@@ -128,6 +127,8 @@ impl Runner {
             }
         };
         let result = match ended {
+            // Its checkouts are gone by now, so it is not the job that has filled it.
+            Ok(Err(_)) if disk::is_full(&self.cache.directory) => JobResult::HandedBack,
             Ok(Ok(measurement)) => JobResult::Measured(Box::new(measurement)),
             Ok(Err(EngineError::Cancelled)) => JobResult::HandedBack,
             Ok(Err(error)) => trouble(&log, &error.to_string()),
@@ -140,7 +141,7 @@ impl Runner {
         match outcome {
             Ok(()) => tracing::info!(job = lease.job, "the job has ended"),
             Err(error) if error.is_lost_lease() => {
-                tracing::info!(job = lease.job, "the job was cancelled, or has passed to another runner")
+                tracing::info!(job = lease.job, "the job was cancelled, or is no longer this runner's")
             }
             Err(error) => tracing::error!(job = lease.job, %error, "cannot report the job"),
         }

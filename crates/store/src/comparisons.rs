@@ -154,9 +154,11 @@ async fn review(connection: &mut PgConnection, id: ComparisonId, state: State) -
 async fn jobs(connection: &mut PgConnection, id: ComparisonId) -> Result<Vec<Job>> {
     let rows = sqlx::query!(
         "select id, suite, filter, state, needs, attempt, runner, progress, obstacle,
-             case when state = 'queued' and coalesce(runner_seen_at < now() - interval '30 seconds', true)
-                  then coalesce(runner_seen_at, created_at) + runner_wait end as gives_up_at
-         from jobs where comparison_id = $1 order by id",
+             case when state = 'queued' and coalesce(seen_at < now() - interval '30 seconds', true)
+                  then greatest(seen_at, created_at) + runner_wait end as gives_up_at
+         from jobs cross join lateral (
+             select case when state = 'queued' then greatest(runner_seen_at, runner_busy_at(repository_id, needs)) end as seen_at) s
+         where comparison_id = $1 order by id",
         id.0
     );
     let mut jobs = Vec::new();

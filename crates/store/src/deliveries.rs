@@ -1,6 +1,8 @@
 //! Stores a webhook delivery and what follows from it, in one transaction.
 
-use crate::identities::{self, Identity, Source};
+use sqlx::PgConnection;
+
+use crate::identities::{self, Identity, Known, Source};
 use crate::merge_groups::{self, MergeGroup};
 use crate::pull_requests::{self, PullRequestChange, Telling};
 use crate::pushes::{self, Push};
@@ -35,9 +37,7 @@ pub enum Received {
 impl Store {
     pub async fn receive(&self, delivery: &Delivery<'_>) -> Result<Received> {
         let mut tx = self.pool.begin().await?;
-        // Its lock puts a repository's deliveries in a row, whichever server takes them.
-        let found = identities::find(&mut tx, &delivery.repository).await?.filter(|known| !known.is_removed);
-        let Some(known) = found else {
+        let Some(known) = find_served(&mut tx, &delivery.repository).await? else {
             // The news of its installation may be late or lost.
             if delivery.is_of_an_installation {
                 tasks::list_installations(&mut tx).await?;
@@ -45,35 +45,50 @@ impl Store {
             tx.commit().await?;
             return Ok(Received::UnknownRepository);
         };
-        let repository = known.id;
         let inserted = sqlx::query!(
             "insert into deliveries (guid, repository_id, event, payload) values ($1, $2, $3, $4) on conflict do nothing",
             delivery.guid,
-            repository,
+            known.id,
             delivery.event,
             delivery.payload,
         );
         let is_new = inserted.execute(&mut *tx).await?.rows_affected() == 1;
-        if is_new {
-            let is_about_it = matches!(delivery.change, Change::Repository);
-            identities::refresh(&mut tx, &known, &delivery.repository, Source::Payload { is_about_it }).await?;
-        }
-        match &delivery.change {
-            Change::PullRequest(change) => {
-                let telling = if is_new { Telling::Delivery } else { Telling::Redelivery };
-                pull_requests::apply(&mut tx, repository, change, telling).await?;
-                tasks::follow_pull_request(&mut tx, repository, change.number).await?;
-            }
-            Change::Push(change) => pushes::apply(&mut tx, repository, change).await?,
-            Change::MergeGroup(group) if is_new => merge_groups::apply(&mut tx, repository, group).await?,
-            Change::Command(command) if is_new => commands::add(&mut tx, repository, command).await?,
-            Change::Repository => {
-                tasks::reconcile(&mut tx, repository).await?;
-                tasks::survey(&mut tx, repository).await?;
-            }
-            Change::MergeGroup(_) | Change::Command(_) => {}
-        }
+        act(&mut tx, &known, &delivery.repository, &delivery.change, is_new).await?;
         tx.commit().await?;
         Ok(if is_new { Received::Stored } else { Received::Duplicate })
+    }
+}
+
+/// Its lock puts a repository's deliveries in a row, whichever server takes them.
+pub(crate) async fn find_served(tx: &mut PgConnection, identity: &Identity) -> Result<Option<Known>> {
+    Ok(identities::find(tx, identity).await?.filter(|known| !known.is_removed))
+}
+
+pub(crate) async fn act(
+    tx: &mut PgConnection,
+    known: &Known,
+    identity: &Identity,
+    change: &Change,
+    is_new: bool,
+) -> Result<()> {
+    let repository = known.id;
+    if is_new {
+        let is_about_it = matches!(change, Change::Repository);
+        identities::refresh(tx, known, identity, Source::Payload { is_about_it }).await?;
+    }
+    match change {
+        Change::PullRequest(change) => {
+            let telling = if is_new { Telling::Delivery } else { Telling::Redelivery };
+            pull_requests::apply(tx, repository, change, telling).await?;
+            tasks::follow_pull_request(tx, repository, change.number).await
+        }
+        Change::Push(change) => pushes::apply(tx, repository, change).await,
+        Change::MergeGroup(group) if is_new => merge_groups::apply(tx, repository, group).await,
+        Change::Command(command) if is_new => commands::add(tx, repository, command).await,
+        Change::Repository => {
+            tasks::reconcile(tx, repository).await?;
+            tasks::survey(tx, repository).await
+        }
+        Change::MergeGroup(_) | Change::Command(_) => Ok(()),
     }
 }

@@ -12,7 +12,10 @@ mod commands;
 mod comparisons;
 mod deliveries;
 mod early_verdicts;
+mod fleet;
 mod identities;
+mod inbox;
+mod inspection;
 mod installations;
 mod job_logs;
 mod links;
@@ -28,7 +31,11 @@ mod queue;
 mod reports;
 mod repositories;
 mod requests;
+mod retention;
+mod retries;
 mod run_lists;
+mod runner_tokens;
+mod runners;
 mod runs;
 mod samples;
 mod schedules;
@@ -45,11 +52,14 @@ mod uploads;
 use std::time::Duration;
 
 pub use analyses::{Analysis, FoundStep, FoundTrend, Observed, SeriesId, SurveyedSeries};
-pub use cluster::{ClusterError, PrivateCluster};
+pub use cluster::{ClusterError, PrivateCluster, find_programs};
 pub use commands::{Command, CommandId, Target};
 pub use comparisons::ComparisonId;
 pub use deliveries::{Change, Delivery, Received};
+pub use fleet::Reading;
 pub use identities::Identity;
+pub use inbox::Waiting;
+pub use inspection::{Inspection, inspect, newest_migration};
 pub use links::{Acquaintance, Link};
 pub use merge_groups::MergeGroup;
 pub use orders::Obeyed;
@@ -60,6 +70,8 @@ pub use pull_requests::PullRequestChange;
 pub use pushes::Push;
 pub use queue::{HeldJob, JobId};
 pub use repositories::{Repository, RepositoryId};
+pub use runner_tokens::Grant;
+pub use runners::Holder;
 pub use sessions::{Access, Person, Session};
 use sqlx::PgPool;
 pub use sqlx::postgres::PgConnectOptions;
@@ -89,13 +101,27 @@ impl StoreError {
         let Self::Database(sqlx::Error::Database(error)) = self else { return false };
         error.code().is_some_and(|code| code.starts_with("22"))
     }
+
+    /// The same transaction would fail in the same way.
+    pub fn is_lasting(&self) -> bool {
+        let Self::Database(sqlx::Error::Database(error)) = self else { return matches!(self, Self::Unreadable(_)) };
+        error.code().is_some_and(|code| ["22", "54"].iter().any(|class| code.starts_with(class)))
+    }
 }
 
 type Result<T> = std::result::Result<T, StoreError>;
 
+static MIGRATIONS: sqlx::migrate::Migrator = sqlx::migrate!("../../migrations");
+
+/// So that Postgres frees the locks of a server whose machine or network has gone.
+const SESSION_SETTINGS: &str =
+    "set tcp_keepalives_idle = 15; set tcp_keepalives_interval = 5; set tcp_keepalives_count = 3";
+
 #[derive(Clone)]
 pub struct Store {
     pool: PgPool,
+    /// Deliveries must not wait behind reports and pages.
+    inbox_pool: PgPool,
 }
 
 impl Store {
@@ -103,22 +129,42 @@ impl Store {
     pub async fn open(options: PgConnectOptions) -> Result<Self> {
         // On its own connection: a pool would report every failure as a time-out.
         let mut connection = sqlx::ConnectOptions::connect(&options).await?;
-        sqlx::migrate!("../../migrations").run(&mut connection).await.map_err(|error| match error {
+        MIGRATIONS.run(&mut connection).await.map_err(|error| match error {
             sqlx::migrate::MigrateError::VersionMissing(version) => StoreError::NewerSchema(version),
             error => StoreError::Migration(error),
         })?;
         sqlx::Connection::close(connection).await?;
-        // GitHub waits 10 s for an answer.
-        let pool = PgPoolOptions::new().max_connections(10).acquire_timeout(Duration::from_secs(5));
-        Ok(Self { pool: pool.connect_lazy_with(options) })
+        Ok(Self { pool: pool(10, options.clone()), inbox_pool: pool(8, options) })
     }
 
-    pub async fn ping(&self) -> Result<()> {
-        sqlx::query!("select 1 as one").fetch_one(&self.pool).await?;
-        Ok(())
+    /// False for a standby, or a database that has been made read-only.
+    pub async fn is_writable(&self) -> Result<bool> {
+        let asked = sqlx::query_scalar!(r#"select current_setting('transaction_read_only') = 'off' as "is_writable!""#);
+        Ok(asked.fetch_one(&self.inbox_pool).await?)
     }
 
     pub async fn close(&self) {
+        self.inbox_pool.close().await;
         self.pool.close().await;
     }
+}
+
+fn pool(connections: u32, options: PgConnectOptions) -> PgPool {
+    (PgPoolOptions::new().max_connections(connections))
+        // GitHub waits 10 s for an answer.
+        .acquire_timeout(Duration::from_secs(5))
+        .after_connect(|connection, _| {
+            Box::pin(async { sqlx::raw_sql(SESSION_SETTINGS).execute(connection).await.map(drop) })
+        })
+        // One that has only just been returned was tested then.
+        .test_before_acquire(false)
+        .before_acquire(|connection, facts| {
+            Box::pin(async move {
+                if facts.idle_for > Duration::from_millis(20) {
+                    sqlx::Connection::ping(connection).await?;
+                }
+                Ok(true)
+            })
+        })
+        .connect_lazy_with(options)
 }

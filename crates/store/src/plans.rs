@@ -101,7 +101,7 @@ pub(crate) async fn plan_again(tx: &mut PgConnection, id: ComparisonId) -> Resul
     tasks::plan(tx, id).await
 }
 
-async fn set_state(
+pub(crate) async fn set_state(
     tx: &mut PgConnection,
     id: ComparisonId,
     state: &str,
@@ -183,9 +183,9 @@ async fn add_job_unless(
     let summary =
         suite.head.is_none().then(|| to_json(judge::not_measured(suite, judge::dropped()).summary)).transpose()?;
     sqlx::query!(
-        "insert into jobs (comparison_id, suite, plan, needs, priority, state, summary, runner_wait, filter)
-         select $1, $2, $3, $4, $5, $6, $7, make_interval(secs => $8), $9
-         where not exists (select from jobs where comparison_id = $1 and suite = $2 and state = any($10) and (filter is null or filter = $9))",
+        "insert into jobs (comparison_id, suite, plan, needs, priority, state, summary, runner_wait, filter, repository_id)
+         select $1, $2, $3, $4, $5, $6, $7, make_interval(secs => $8), $9, repository_id from comparisons
+         where id = $1 and not exists (select from jobs where comparison_id = $1 and suite = $2 and state = any($10) and (filter is null or filter = $9))",
         id.0,
         suite.name,
         to_json(suite)?,

@@ -2,12 +2,12 @@
 
 use std::time::Duration;
 
-use photofinish_core::api::{Heartbeat, LEASE_SECONDS, Lease, LeaseRequest, Obstacle};
-use photofinish_core::config::Label;
+use photofinish_core::api::{Heartbeat, LEASE_SECONDS, Lease, LeaseRequest};
 use photofinish_core::plan::SuitePlan;
 
 use crate::columns::{from_json, from_text, to_json};
-use crate::{ComparisonId, RepositoryId, Result, Store, tasks};
+use crate::runners::texts;
+use crate::{ComparisonId, Holder, RepositoryId, Result, Store, tasks};
 
 /// A job whose runner vanishes this often is probably what kills it.
 const MOST_LOST_LEASES: i32 = 3;
@@ -22,25 +22,41 @@ pub struct HeldJob {
 }
 
 impl Store {
-    pub async fn lease_job(&self, request: &LeaseRequest) -> Result<Option<(Lease, RepositoryId)>> {
-        let labels: Vec<String> = request.labels.iter().map(ToString::to_string).collect();
-        let all_labels: Vec<String> =
-            request.labels.iter().chain(&request.other_labels).map(ToString::to_string).collect();
+    /// Pull requests go before history. Then it is the turn of the repository that has the fewest such jobs running,
+    /// and has waited longest for one. After an hour without, its history counts as a pull request.
+    pub async fn lease_job(&self, holder: &Holder, request: &LeaseRequest) -> Result<Option<(Lease, RepositoryId)>> {
+        self.note_runner(holder, request, None).await?;
         let row = sqlx::query!(
-            r#"with leased as (
-                   update jobs set state = 'running', attempt = attempt + 1, runner = $1, runner_labels = $4,
+            r#"with turns as (
+                   select r.id, first.priority from repositories r cross join lateral (
+                       select id, priority, needs, created_at from jobs
+                       where repository_id = r.id and state = 'queued' and needs <@ $2 and needs @> $4 and coalesce(not_before <= now(), true)
+                       order by priority, id limit 1) first
+                   cross join lateral (select max(started_at) as at from jobs where repository_id = r.id and needs = first.needs) served
+                   left join (select repository_id, needs, count(*) as jobs from jobs where state = 'running' group by 1, 2) running
+                       on (running.repository_id, running.needs) = (r.id, first.needs)
+                   where coalesce(r.id = any($5), true)
+                   order by case when greatest(served.at, first.created_at) < now() - interval '1 hour' then 0 else first.priority end,
+                       running.jobs nulls first, served.at nulls first, first.id),
+               leased as (
+                   update jobs set state = 'running', attempt = attempt + 1, runner = $1, holder = $6,
                        started_at = now(), progress = null, obstacle = null, lease_expires_at = now() + make_interval(secs => $3)
-                   where id = (select id from jobs where state = 'queued' and needs <@ $2 and coalesce(not_before <= now(), true)
-                               order by priority, id for update skip locked limit 1)
+                   where id = (select free.id from (select * from turns offset 0) turns cross join lateral (
+                       select id from jobs where (repository_id, priority) = (turns.id, turns.priority) and state = 'queued'
+                           and needs <@ $2 and needs @> $4 and coalesce(not_before <= now(), true)
+                       order by id for update skip locked limit 1) free limit 1)
                    returning id, attempt, plan, comparison_id)
-               select j.id, j.attempt, j.plan, j.comparison_id, c.repository_id, r.installation_id, r.name, r.clone_url, p.number as "number?", c.base_sha as "base_sha!", c.head_sha,
+               select j.id, j.attempt, j.plan, j.comparison_id, c.repository_id, r.installation_id, r.name, r.clone_url,
+                   p.number as "number?", c.base_sha as "base_sha!", c.head_sha,
                    c.pull_request_id is null and c.requested is distinct from 'request' as "is_default_branch!"
                from leased j join comparisons c on c.id = j.comparison_id join repositories r on r.id = c.repository_id
                left join pull_requests p on p.id = c.pull_request_id"#,
             request.runner.as_str(),
-            &labels,
+            &texts(&request.labels),
             f64::from(LEASE_SECONDS),
-            &all_labels,
+            &texts(&request.only_for),
+            holder.grant.repositories.as_deref(),
+            holder.key,
         );
         let Some(row) = row.fetch_optional(&self.pool).await? else { return Ok(None) };
         // Only a check can say that it is in progress.
@@ -61,87 +77,81 @@ impl Store {
         Ok(Some((lease, RepositoryId(row.repository_id))))
     }
 
-    /// Marks the waiting jobs that a runner with `labels` could take.
-    pub async fn note_obstacle(&self, labels: &[Label], obstacle: &Obstacle) -> Result<()> {
-        sqlx::query!(
-            "update jobs set obstacle = $2 where id in (
-                 select id from jobs where state = 'queued' and needs <@ $1 and obstacle is distinct from $2
-                 for update skip locked)",
-            &labels.iter().map(ToString::to_string).collect::<Vec<_>>(),
-            to_json(obstacle)?,
-        )
-        .execute(&self.pool)
-        .await?;
-        Ok(())
-    }
-
-    /// Renews the lease. False if the job was cancelled or has passed to another runner.
-    pub async fn heartbeat(&self, job: JobId, heartbeat: &Heartbeat) -> Result<bool> {
-        let renewed = sqlx::query!(
-            "update jobs set lease_expires_at = now() + make_interval(secs => $3), progress = coalesce($4, progress)
-             where id = $1 and attempt = $2 and state = 'running'",
+    /// Renews the lease. False if the job was cancelled or is another runner's.
+    pub async fn heartbeat(&self, holder: &Holder, job: JobId, heartbeat: &Heartbeat) -> Result<bool> {
+        let renewed = sqlx::query_scalar!(
+            r#"with renewed as (
+                   update jobs set lease_expires_at = now() + make_interval(secs => $3), progress = coalesce($4, progress)
+                   where id = $1 and attempt = $2 and state = 'running' and holder in ('', coalesce($5, holder))
+                   returning holder, runner),
+               seen as (update runners set seen_at = now(), busy_at = now() where (holder, name) in (
+                   select holder, name from runners where (holder, name) in (select * from renewed) for update skip locked))
+               select exists (select from renewed) as "is_held!""#,
             job.0,
             heartbeat.attempt,
             f64::from(LEASE_SECONDS),
             heartbeat.progress.as_ref().map(to_json).transpose()?,
+            holder.required_key(),
         );
-        let is_held = renewed.execute(&self.pool).await?.rows_affected() == 1;
+        let is_held = renewed.fetch_one(&self.pool).await?;
         if let (true, Some(chunk)) = (is_held, &heartbeat.log) {
             self.append_log(job, heartbeat.attempt, chunk).await?;
         }
         if let (true, Some(chunk)) = (is_held, &heartbeat.decided) {
             self.add_early_verdicts(job, heartbeat.attempt, chunk).await?;
         }
-        if is_held {
-            self.note_busy_runner(job).await?;
-        }
         Ok(is_held)
-    }
-
-    /// Jobs that this job's runner could take are only waiting their turn. An idle runner needs no
-    /// such note, since it takes one at once.
-    async fn note_busy_runner(&self, job: JobId) -> Result<()> {
-        sqlx::query!(
-            "update jobs set runner_seen_at = now() where id in (
-                 select id from jobs
-                 where state = 'queued' and needs <@ (select runner_labels from jobs where id = $1)
-                     and (runner_seen_at is null or runner_seen_at < now() - least(runner_wait / 4, '10 seconds'))
-                 for update skip locked)",
-            job.0,
-        )
-        .execute(&self.pool)
-        .await?;
-        Ok(())
     }
 
     /// The queued jobs for which no runner has come in time. The caller must finish them.
     pub async fn unwanted_jobs(&self) -> Result<Vec<HeldJob>> {
+        // These are only waiting their turn.
+        sqlx::query!(
+            "update jobs set runner_seen_at = runner_busy_at(repository_id, needs) where id in (
+                 select id from jobs where state = 'queued' and coalesce(runner_seen_at, created_at) + runner_wait < now()
+                     and runner_busy_at(repository_id, needs) + runner_wait >= now()
+                 for update skip locked)",
+        )
+        .execute(&self.pool)
+        .await?;
         let unwanted = sqlx::query_as!(
             JobRow,
             "select id, attempt, plan from jobs
-             where state = 'queued' and coalesce(runner_seen_at, created_at) + runner_wait < now()",
+             where state = 'queued' and coalesce(runner_seen_at, created_at) + runner_wait < now()
+                 and coalesce(runner_busy_at(repository_id, needs) + runner_wait < now(), true)",
         );
         unwanted.fetch_all(&self.pool).await?.into_iter().map(JobRow::into_job).collect()
     }
 
-    /// The job, if `attempt` still holds it.
-    pub async fn held_job(&self, job: JobId, attempt: i32) -> Result<Option<HeldJob>> {
-        sqlx::query_scalar!(
-            "select plan from jobs where id = $1 and attempt = $2 and state = 'running'",
+    /// The job, if this runner's `attempt` still holds it.
+    pub async fn held_job(&self, holder: &Holder, job: JobId, attempt: i32) -> Result<Option<HeldJob>> {
+        let held = sqlx::query_as!(
+            JobRow,
+            "select id, attempt, plan from jobs
+             where id = $1 and attempt = $2 and state = 'running' and holder in ('', coalesce($3, holder))",
             job.0,
-            attempt
-        )
-        .fetch_optional(&self.pool)
-        .await?
-        .map(|plan| Ok(HeldJob { id: job, attempt, plan: from_json(plan)? }))
-        .transpose()
+            attempt,
+            holder.required_key(),
+        );
+        held.fetch_optional(&self.pool).await?.map(JobRow::into_job).transpose()
+    }
+
+    /// In whatever state it is, with its comparison.
+    pub async fn job(&self, repository: RepositoryId, job: JobId) -> Result<Option<(HeldJob, ComparisonId)>> {
+        let found = sqlx::query!(
+            "select attempt, plan, comparison_id from jobs where id = $1 and repository_id = $2",
+            job.0,
+            repository.0
+        );
+        let Some(row) = found.fetch_optional(&self.pool).await? else { return Ok(None) };
+        Ok(Some((
+            HeldJob { id: job, attempt: row.attempt, plan: from_json(row.plan)? },
+            ComparisonId(row.comparison_id),
+        )))
     }
 
     pub async fn repository_of(&self, job: JobId) -> Result<RepositoryId> {
-        let found = sqlx::query_scalar!(
-            "select repository_id from jobs j join comparisons c on c.id = comparison_id where j.id = $1",
-            job.0
-        );
+        let found = sqlx::query_scalar!("select repository_id from jobs where id = $1", job.0);
         Ok(RepositoryId(found.fetch_one(&self.pool).await?))
     }
 

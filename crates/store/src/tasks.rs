@@ -50,6 +50,7 @@ pub struct Task {
     kind: TaskKind,
     key: String,
     generation: i64,
+    claim: String,
 }
 
 impl Task {
@@ -170,12 +171,12 @@ impl Store {
     /// Leases the task that has been due longest. If its holder dies, it is due again.
     pub async fn claim_task(&self, kind: TaskKind) -> Result<Option<Task>> {
         let claimed = sqlx::query!(
-            r#"update tasks set leased_until = now() + make_interval(secs => $2), attempts = attempts + 1
+            r#"update tasks set leased_until = now() + make_interval(secs => $2), attempts = attempts + 1, claim = gen_random_uuid()
              where kind = $1 and key = (
                  select key from tasks
                  where kind = $1 and run_at <= now() and (leased_until is null or leased_until < now())
                  order by priority, run_at for update skip locked limit 1)
-             returning coalesce(comparison_id, repository_id, 0) as "subject!", key, generation, attempts"#,
+             returning coalesce(comparison_id, repository_id, 0) as "subject!", key, generation, attempts, claim as "claim!""#,
             kind.name(),
             f64::from(LEASE_SECONDS),
         );
@@ -185,28 +186,30 @@ impl Store {
             kind,
             key: row.key,
             generation: row.generation,
+            claim: row.claim,
         }))
     }
 
-    pub async fn renew_task(&self, task: &Task) -> Result<()> {
-        sqlx::query!(
-            "update tasks set leased_until = now() + make_interval(secs => $3) where kind = $1 and key = $2",
+    /// False if it has passed to another server.
+    pub async fn renew_task(&self, task: &Task) -> Result<bool> {
+        let renewed = sqlx::query!(
+            "update tasks set leased_until = now() + make_interval(secs => $3) where kind = $1 and key = $2 and claim = $4",
             task.kind.name(),
             task.key,
             f64::from(LEASE_SECONDS),
-        )
-        .execute(&self.pool)
-        .await?;
-        Ok(())
+            task.claim,
+        );
+        Ok(renewed.execute(&self.pool).await?.rows_affected() == 1)
     }
 
     /// Removes the task, unless it was asked for again while it ran.
     pub async fn complete_task(&self, task: &Task) -> Result<()> {
         let deleted = sqlx::query!(
-            "delete from tasks where kind = $1 and key = $2 and generation = $3",
+            "delete from tasks where kind = $1 and key = $2 and generation = $3 and claim = $4",
             task.kind.name(),
             task.key,
             task.generation,
+            task.claim,
         );
         if deleted.execute(&self.pool).await?.rows_affected() == 0 {
             self.retry_task(task, Duration::ZERO, None).await?;
@@ -216,15 +219,16 @@ impl Store {
 
     pub async fn retry_task(&self, task: &Task, delay: Duration, error: Option<&str>) -> Result<()> {
         sqlx::query!(
-            "update tasks set leased_until = null, last_error = $5,
+            "update tasks set leased_until = null, claim = null, last_error = $5,
                  run_at = case when generation = $3 then now() + make_interval(secs => $4)
                                when kind = 'survey' then now() + interval '0.5 s' else run_at end
-             where kind = $1 and key = $2",
+             where kind = $1 and key = $2 and claim = $6",
             task.kind.name(),
             task.key,
             task.generation,
             delay.as_secs_f64(),
             error,
+            task.claim,
         )
         .execute(&self.pool)
         .await?;

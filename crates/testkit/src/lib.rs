@@ -10,7 +10,7 @@ mod visitor;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-pub use github::{FakeGitHub, Fault, PostedStatus, World};
+pub use github::{FakeGitHub, Fault, PostedStatus, TOKEN as GITHUB_TOKEN, World};
 pub use repo::Repo;
 pub use service::{ADMIN_TOKEN, Process, Service, WEBHOOK_SECRET};
 pub use visitor::Visitor;

@@ -47,8 +47,17 @@ impl Process {
         .await
     }
 
+    pub fn id(&self) -> u32 {
+        self.child.id()
+    }
+
+    /// `None` while it runs.
+    pub fn status(&mut self) -> Option<ExitStatus> {
+        self.child.try_wait().unwrap()
+    }
+
     pub async fn exit(&mut self) -> ExitStatus {
-        eventually("the process to end", async || self.child.try_wait().unwrap()).await
+        eventually("the process to end", async || self.status()).await
     }
 
     pub fn kill(&mut self) {
@@ -140,8 +149,8 @@ impl Service {
 
     /// Registers `repo` under the name that the payloads use.
     pub fn add(&self, repo: &Repo, flags: &[&str]) {
-        let output =
-            self.command(&["repo", "add", REPOSITORY, "--clone-url", repo.url()]).args(flags).output().unwrap();
+        let mut command = self.command(&["repo", "add", REPOSITORY, "--clone-url", repo.url()]);
+        let output = command.args(flags).env_remove("PHOTOFINISH_LOG").output().unwrap();
         assert!(output.status.success() && output.stderr.is_empty(), "{output:?}");
     }
 

@@ -91,12 +91,12 @@ async fn open_pull_request(client: &Client, webhook_secret: &Secret, sample: &Sa
     }
 }
 
-fn find_suite() -> anyhow::Result<PathBuf> {
+pub fn find_suite() -> anyhow::Result<PathBuf> {
     let beside_us =
         std::env::current_exe().context("cannot find this program's own path")?.with_file_name(SUITE_PROGRAM);
     anyhow::ensure!(
         beside_us.is_file(),
-        "the demo runs {}, which is missing: build it with `cargo build --release --workspace`",
+        "the demo runs {}, which is missing: install photofinish-suite beside photofinish",
         beside_us.display()
     );
     Ok(beside_us)

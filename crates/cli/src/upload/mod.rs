@@ -75,7 +75,9 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
 /// A job of GitHub Actions that has `id-token: write` needs no token of ours.
 async fn client() -> anyhow::Result<Client> {
     let source = variable("ACTIONS_ID_TOKEN_REQUEST_URL").zip(variable("ACTIONS_ID_TOKEN_REQUEST_TOKEN"));
-    let Some((address, bearer)) = source.filter(|_| variable("PHOTOFINISH_TOKEN").is_none()) else {
+    let Some((address, bearer)) =
+        source.filter(|_| variable("PHOTOFINISH_TOKEN").or(variable("PHOTOFINISH_TOKEN_FILE")).is_none())
+    else {
         return connect(&ADMIN_TOKEN);
     };
     let server = server_url();

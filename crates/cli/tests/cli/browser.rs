@@ -48,6 +48,18 @@ pub async fn click(browser: &Client, selector: &str) {
     evaluate(browser, &format!("document.querySelector({selector:?}).click()")).await;
 }
 
+pub async fn type_into(browser: &Client, selector: &str, keys: &str) {
+    let field = browser.wait().for_element(Locator::Css(selector)).await.unwrap();
+    field.clear().await.unwrap();
+    field.send_keys(keys).await.unwrap();
+}
+
+pub async fn sign_in(browser: &Client, url: &str, next: &str) {
+    browser.goto(&format!("{url}/login?next={next}")).await.unwrap();
+    type_into(browser, "#token", &format!("{ADMIN_TOKEN}\n")).await;
+    shown(browser, "Sign out").await;
+}
+
 pub async fn in_browser<F: Future<Output = ()> + 'static>(visit: impl FnOnce(Client) -> F) {
     let (_driver, browser) = start_browser().await;
     // In a task, so that Chromium is closed even if the test fails.

@@ -2,10 +2,10 @@
 
 use fantoccini::{Client, Locator};
 use photofinish_testkit::payloads::{self, REPOSITORY};
-use photofinish_testkit::{ADMIN_TOKEN, Repo, Service, eventually};
+use photofinish_testkit::{Repo, Service, eventually};
 use serde_json::{Value, json};
 
-use crate::browser::{assert_fits_a_phone, click, evaluate, in_browser, shown};
+use crate::browser::{self, assert_fits_a_phone, click, evaluate, in_browser, shown, type_into};
 use crate::trends::{surveyed, upload};
 use crate::{PROGRAM, assert_has, text};
 
@@ -13,15 +13,7 @@ const HOSTILE: &str = "=<script>window.wasRun=1</script>";
 const NAMES: &str = "[...document.querySelectorAll('.opener code')].map((name) => name.textContent)";
 
 async fn sign_in(browser: &Client, service: &Service, path: &str) {
-    browser.goto(&format!("{}/login?next=/repos/{REPOSITORY}{path}", service.url)).await.unwrap();
-    type_into(browser, "#token", &format!("{ADMIN_TOKEN}\n")).await;
-    shown(browser, "Sign out").await;
-}
-
-async fn type_into(browser: &Client, selector: &str, keys: &str) {
-    let field = browser.wait().for_element(Locator::Css(selector)).await.unwrap();
-    field.clear().await.unwrap();
-    field.send_keys(keys).await.unwrap();
+    browser::sign_in(browser, &service.url, &format!("/repos/{REPOSITORY}{path}")).await;
 }
 
 async fn becomes(browser: &Client, expression: &str, wanted: Value) {

@@ -10,12 +10,15 @@ mod compare;
 mod crowding;
 mod dashboard;
 mod drivers;
+mod faults;
+mod fleet;
 mod github;
 mod gpu;
 mod limits;
 mod lockstep;
 mod machine;
 mod metrics;
+mod operation;
 mod policy;
 mod pytest;
 mod queue;
@@ -71,6 +74,19 @@ fn text(value: &Value) -> &str {
 #[track_caller]
 fn assert_has(text: impl AsRef<str>, part: &str) {
     assert!(text.as_ref().contains(part), "{part:?} is not in:\n{}", text.as_ref());
+}
+
+#[track_caller]
+fn succeeded(output: Output) -> String {
+    assert!(output.status.success(), "{output:?}");
+    String::from_utf8(output.stdout).unwrap()
+}
+
+#[track_caller]
+fn refused(command: &mut Command) -> String {
+    let output = command.output().unwrap();
+    assert_eq!(output.status.code(), Some(2), "{output:?}");
+    String::from_utf8(output.stderr).unwrap()
 }
 
 /// A scripted suite on `main` and on `topic`. `settings` are further lines of its table.

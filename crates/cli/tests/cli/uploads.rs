@@ -1,13 +1,13 @@
 //! Results that a team's own CI measures.
 
 use std::path::Path;
-use std::process::{Command, Output};
+use std::process::Command;
 
 use photofinish_testkit::payloads::{self, REPOSITORY};
 use photofinish_testkit::{Repo, Service, eventually};
 use serde_json::{Value, json};
 
-use crate::{PROGRAM, assert_has, row, text};
+use crate::{PROGRAM, assert_has, refused, row, succeeded, text};
 
 /// A repository with no config, and a service that knows it.
 struct Team {
@@ -60,19 +60,6 @@ impl Team {
     async fn status(&self, sha: &str, state: &str) {
         eventually(state, async || self.service.github.states(sha).pop().filter(|last| last == state)).await;
     }
-}
-
-#[track_caller]
-fn succeeded(output: Output) -> String {
-    assert!(output.status.success(), "{output:?}");
-    String::from_utf8(output.stdout).unwrap()
-}
-
-#[track_caller]
-fn refused(command: &mut Command) -> String {
-    let output = command.output().unwrap();
-    assert_eq!(output.status.code(), Some(2), "{output:?}");
-    String::from_utf8(output.stderr).unwrap()
 }
 
 fn remarks(comparison: &Value) -> String {

@@ -1,11 +1,16 @@
 //! The bodies of the JSON API. Readers ignore fields that they do not know.
 
+mod fleet;
 mod orders;
 mod runs;
 mod trends;
 mod uploads;
 
 use chrono::{DateTime, Utc};
+pub use fleet::{
+    Delay, Fleet, FleetJob, FleetRunner, INSTANCE_HEADER, MAX_LABELS, NewRunnerToken, QueueDepth, RunnerToken,
+    RunnerTokenList,
+};
 pub use orders::{Acknowledge, Approve, Run};
 pub use runs::{Backfill, Backfilled, MAX_BACKFILL, Measure, Queued, QueuedJob, RunList, RunSummary, RunView, Trigger};
 use schemars::JsonSchema;
@@ -268,14 +273,16 @@ pub struct LeaseRequest {
     /// What it has but does not offer this time, such as its other cards. Jobs go on waiting for these.
     #[serde(default)]
     pub other_labels: Vec<Label>,
+    /// It takes only the jobs that need all of these.
+    #[serde(default)]
+    pub only_for: Vec<Label>,
 }
 
 /// A runner's word that it takes none of the jobs which its labels fit.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Declined {
-    pub runner: Label,
-    #[serde(default)]
-    pub labels: Vec<Label>,
+    #[serde(flatten)]
+    pub runner: LeaseRequest,
     pub reason: String,
 }
 

@@ -1,16 +1,19 @@
 //! What each caller may do. A handler states its need by the extractor that it takes.
 
+mod runner;
 mod uploader;
 mod viewer;
 
 use axum::extract::{FromRequestParts, Path};
-use axum::http::StatusCode;
 use axum::http::header::AUTHORIZATION;
 use axum::http::request::Parts;
+use axum::http::{HeaderMap, StatusCode};
 use photofinish_core::ids::RepoName;
 use photofinish_store::Repository;
+pub(crate) use runner::Runner;
 use serde::Deserialize;
-pub(crate) use uploader::{Uploader, upload_token_hash};
+use sha2::{Digest, Sha256};
+pub(crate) use uploader::Uploader;
 pub(crate) use viewer::{SESSION_COOKIE, Viewer, session_hash};
 
 use crate::error::{Error, Result};
@@ -21,9 +24,6 @@ pub(crate) const NO_REPOSITORY: &str = "There is no such repository";
 /// Refuses anyone but the administrator.
 pub(crate) struct Administrator;
 
-/// Refuses a request that bears neither the runner token nor the admin token.
-pub(crate) struct Runner;
-
 /// The repository in the path. A private one looks to a stranger like one that does not exist.
 pub(crate) struct Visible(pub Repository);
 
@@ -33,8 +33,16 @@ pub(crate) struct Writer {
     pub name: String,
 }
 
+pub(crate) fn token_hash(token: &str) -> Vec<u8> {
+    Sha256::digest(token).to_vec()
+}
+
 fn bearer_token(parts: &Parts) -> Option<&str> {
-    let (scheme, token) = std::str::from_utf8(parts.headers.get(AUTHORIZATION)?.as_bytes()).ok()?.split_once(' ')?;
+    bearer_in(&parts.headers)
+}
+
+pub(crate) fn bearer_in(headers: &HeaderMap) -> Option<&str> {
+    let (scheme, token) = std::str::from_utf8(headers.get(AUTHORIZATION)?.as_bytes()).ok()?.split_once(' ')?;
     scheme.eq_ignore_ascii_case("bearer").then(|| token.trim())
 }
 
@@ -54,17 +62,6 @@ impl FromRequestParts<App> for Administrator {
     async fn from_request_parts(parts: &mut Parts, app: &App) -> Result<Self> {
         let is_allowed = Viewer::from_request_parts(parts, app).await?.is_administrator();
         is_allowed.then_some(Self).ok_or_else(|| Error::unauthorized("This needs the admin token."))
-    }
-}
-
-impl FromRequestParts<App> for Runner {
-    type Rejection = Error;
-
-    async fn from_request_parts(parts: &mut Parts, app: &App) -> Result<Self> {
-        match bearer_token(parts) {
-            Some(token) if app.settings.runner_token.is(token) || app.settings.admin_token.is(token) => Ok(Self),
-            _ => Err(Error::unauthorized("This needs the runner token.")),
-        }
     }
 }
 

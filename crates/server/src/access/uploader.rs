@@ -7,9 +7,8 @@ use photofinish_core::api::Upload;
 use photofinish_github::ApiError;
 use photofinish_github::oidc::{self, Claims};
 use photofinish_store::Repository;
-use sha2::{Digest, Sha256};
 
-use super::{Visible, bearer_token, name_in_path};
+use super::{Visible, bearer_token, name_in_path, token_hash};
 use crate::error::{Error, Result};
 use crate::{App, github};
 
@@ -17,10 +16,6 @@ pub(crate) struct Uploader {
     pub repository: Repository,
     /// A job of Actions, with the repository's default branch.
     job: Option<(Claims, Option<String>)>,
-}
-
-pub(crate) fn upload_token_hash(token: &str) -> Vec<u8> {
-    Sha256::digest(token).to_vec()
 }
 
 impl Uploader {
@@ -56,7 +51,7 @@ impl FromRequestParts<App> for Uploader {
         if oidc::is_a_token(&token) {
             return of_actions(app, app.store.repository(&name).await?, &token).await;
         }
-        let repository = app.store.use_upload_token(&name, &upload_token_hash(&token)).await?.ok_or_else(refusal)?;
+        let repository = app.store.use_upload_token(&name, &token_hash(&token)).await?.ok_or_else(refusal)?;
         Ok(Self { repository, job: None })
     }
 }

@@ -1,6 +1,7 @@
 //! Work that no request waits for. Any number of servers may do it at once.
 
 mod analyst;
+mod clock;
 mod commands;
 mod commenter;
 mod planner;
@@ -12,20 +13,24 @@ mod upload_judge;
 
 use std::time::Duration;
 
-use photofinish_core::measurement::Problem;
-use photofinish_core::{api, judge};
 use photofinish_git::GitError;
 use photofinish_github::ApiError;
 use photofinish_store::{StoreError, Task, TaskKind};
+use tokio::time::{Instant, sleep, timeout, timeout_at};
 use tokio_util::sync::CancellationToken;
 
-use crate::App;
 use crate::github::Trouble;
+use crate::{App, inbox};
 
 const POLL: Duration = Duration::from_secs(1);
 const RENEWAL: Duration = Duration::from_secs(5);
-/// After downtime every lease looks expired. Runners that are still at work get time to say so.
-const RECOVERY_GRACE: Duration = Duration::from_secs(6);
+/// Well before the lease ends, and another server may begin the same task.
+const LONGEST_WITHOUT_RENEWAL: Duration = Duration::from_secs(20);
+/// A connection can die without a word.
+const DATABASE_PATIENCE: Duration = Duration::from_secs(60);
+const LONGEST_TASK: Duration = Duration::from_secs(3600);
+/// A busy server is woken hundreds of times a second.
+const SHORTEST_PAUSE: Duration = Duration::from_millis(100);
 const LONGEST_PAUSE_FOR_GITHUB: Duration = Duration::from_secs(120);
 /// About three days, which leaves time to replace an expired token. An outage is waited out, however long.
 const MOST_REFUSALS: i32 = 2000;
@@ -58,24 +63,30 @@ pub(crate) async fn run(app: &App, stop: &CancellationToken) {
         work_on(TaskKind::Reconcile, app, stop),
         work_on(TaskKind::ListInstallations, app, stop),
         stop.run_until_cancelled(reconciler::keep_asking(app)),
-        stop.run_until_cancelled(keep_time(app)),
+        stop.run_until_cancelled(clock::keep_time(app)),
+        stop.run_until_cancelled(clock::keep_tidy(app)),
+        stop.run_until_cancelled(inbox::keep_up(app)),
     );
 }
 
 async fn work_on(kind: TaskKind, app: &App, stop: &CancellationToken) {
     while !stop.is_cancelled() {
         let woken = app.new_tasks.notified();
-        let result = match app.store.claim_task(kind).await {
-            Ok(Some(task)) => Box::pin(perform(kind, &task, app, stop)).await,
+        let Some(Ok(claimed)) = stop.run_until_cancelled(timeout(DATABASE_PATIENCE, app.store.claim_task(kind))).await
+        else {
+            continue;
+        };
+        let result = match claimed {
+            Ok(Some(task)) => timeout(LONGEST_TASK, Box::pin(perform(kind, &task, app, stop))).await.unwrap_or(Ok(())),
             Ok(None) => {
-                stop.run_until_cancelled(tokio::time::timeout(POLL, woken)).await;
+                stop.run_until_cancelled(async { tokio::join!(timeout(POLL, woken), sleep(SHORTEST_PAUSE)) }).await;
                 Ok(())
             }
             Err(error) => Err(error),
         };
         if let Err(error) = result {
             tracing::warn!(%error, ?kind, "background work is held up");
-            stop.run_until_cancelled(tokio::time::sleep(POLL)).await;
+            stop.run_until_cancelled(sleep(POLL)).await;
         }
     }
 }
@@ -93,15 +104,9 @@ async fn perform(kind: TaskKind, task: &Task, app: &App, stop: &CancellationToke
             TaskKind::ListInstallations => after_github(app, task, reconciler::list_installations(app).await),
         }
     };
-    let renewals = async {
-        loop {
-            tokio::time::sleep(RENEWAL).await;
-            let _ = app.store.renew_task(task).await;
-        }
-    };
     let next = tokio::select! {
         next = handler => next.unwrap_or_else(|error| Next::Retry { delay: RENEWAL, error: format!("the database failed: {error}") }),
-        never = renewals => never,
+        () = hold(app, task) => Next::Retry { delay: RENEWAL, error: "its lease could not be renewed".to_owned() },
         () = stop.cancelled() => return app.store.retry_task(task, Duration::ZERO, None).await,
     };
     match next {
@@ -114,6 +119,22 @@ async fn perform(kind: TaskKind, task: &Task, app: &App, stop: &CancellationToke
     }
     app.new_tasks.notify_waiters();
     Ok(())
+}
+
+/// Returns when the task is another server's, or soon could be.
+async fn hold(app: &App, task: &Task) {
+    let mut deadline = Instant::now() + LONGEST_WITHOUT_RENEWAL;
+    loop {
+        let renewal = async {
+            sleep(RENEWAL).await;
+            (Instant::now(), app.store.renew_task(task).await)
+        };
+        match timeout_at(deadline, renewal).await {
+            Ok((asked, Ok(true))) => deadline = asked + LONGEST_WITHOUT_RENEWAL,
+            Ok((_, Err(_))) => {}
+            Ok((_, Ok(false))) | Err(_) => return,
+        }
+    }
 }
 
 fn after_github(app: &App, task: &Task, outcome: Result<(), Trouble>) -> Result<Next, StoreError> {
@@ -140,34 +161,4 @@ fn after_github(app: &App, task: &Task, outcome: Result<(), Trouble>) -> Result<
 /// 2 s, 4 s, 8 s and so on, up to `longest`.
 fn back_off(task: &Task, longest: Duration) -> Duration {
     Duration::from_secs(1 << task.attempts.clamp(0, 20)).min(longest)
-}
-
-/// Does what only the passing of time calls for.
-async fn keep_time(app: &App) {
-    tokio::time::sleep(RECOVERY_GRACE).await;
-    loop {
-        let pass = async {
-            for job in app.store.recover_jobs().await? {
-                let problem = Problem::new("its runner stopped answering three times; the job may be what kills it");
-                app.store.finish_job(&job, &judge::not_measured(&job.plan, problem), None).await?;
-            }
-            for job in app.store.unwanted_jobs().await? {
-                let problem = Problem::new(format!(
-                    "no {} came within {}",
-                    api::runner_with(&job.plan.needs),
-                    job.plan.runner_wait
-                ));
-                app.store.finish_job(&job, &judge::not_measured(&job.plan, problem), None).await?;
-            }
-            app.store.start_due_schedules().await
-        };
-        let pause = match pass.await {
-            Ok(()) => 2 * POLL,
-            Err(error) => {
-                tracing::warn!(%error, "cannot look for abandoned jobs and due schedules");
-                RECOVERY_GRACE
-            }
-        };
-        tokio::time::sleep(pause).await;
-    }
 }

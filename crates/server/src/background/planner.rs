@@ -38,6 +38,7 @@ pub(super) async fn plan(app: &App, task: &Task) -> Result<Next, StoreError> {
             let is_missing = matches!(error, GitError::MissingCommit { .. });
             if task.attempts < if is_missing { MOST_ATTEMPTS_FOR_A_COMMIT } else { MOST_ATTEMPTS }
                 || subject.settled_base.is_some() && !app.store.link(subject.repository).await?.is_removed
+                || error.to_string().contains("No space left on device")
                 || github::is_down(app, subject.repository).await
             {
                 next = retry(error.to_string());

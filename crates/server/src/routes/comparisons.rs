@@ -35,6 +35,7 @@ pub(super) async fn of_pull_request(
     Path((_, _, number)): Last<i32>,
     Query(choice): Query<RowChoice>,
 ) -> Result<Response> {
+    crate::inbox::catch_up(&app, repository.id, Some(number)).await?;
     let id = app.store.newest_comparison(repository.id, number).await?;
     let asked = Instant::now();
     let view = loop {

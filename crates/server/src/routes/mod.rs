@@ -3,11 +3,13 @@
 mod assets;
 mod comparisons;
 mod extractors;
+mod fleet;
 mod health;
 mod orders;
 mod repositories;
 mod requests;
 mod round_trip;
+mod runner_tokens;
 mod runners;
 mod runs;
 mod session;
@@ -31,9 +33,10 @@ use serde_json::Value;
 use table::{API, Reach, Route, delete, get, post};
 use tower_http::csrf::CsrfLayer;
 
-use crate::App;
 use crate::error::Error;
+use crate::limits::rates;
 use crate::pages::{self, Format, RowChoice};
+use crate::{App, metrics};
 
 /// GitHub sends nothing larger.
 const MAX_DELIVERY_BYTES: usize = 25 << 20;
@@ -104,6 +107,18 @@ fn routes() -> Vec<Route> {
             .takes::<api::NewToken>().gives::<api::UploadToken>(),
         delete(repo("/tokens/{id}"), tokens::revoke, "Revoke an upload token").token("admin"),
 
+        get("/fleet", fleet::show, "The runners, the queue and the expected waits").and_page().token("admin")
+            .gives::<api::Fleet>(),
+        post(repo("/jobs/{id}/cancel"), fleet::cancel, "End one job; its suite is not measured").and_page().token("admin")
+            .gives::<api::Queued>(),
+        post(repo("/jobs/{id}/retry"), fleet::retry, "Queue a job that has failed once more").and_page().token("admin")
+            .gives::<api::Queued>(),
+        get("/runner-tokens", runner_tokens::list, "The runner tokens").token("admin").gives::<api::RunnerTokenList>(),
+        post("/runner-tokens", runner_tokens::add, "Make a runner token").token("admin")
+            .takes::<api::NewRunnerToken>().gives::<api::RunnerToken>(),
+        delete("/runner-tokens/{id}", runner_tokens::revoke, "Revoke a runner token").token("admin"),
+        get("/queue", fleet::depth, "How many jobs one kind of runner could take").token("runner")
+            .query::<fleet::Kind>().gives::<api::QueueDepth>(),
         post("/jobs/lease", runners::lease, "Take a job; 204 if there is none").token("runner")
             .takes::<api::LeaseRequest>().gives::<api::Lease>(),
         post("/jobs/decline", runners::decline, "Say why a runner takes no job").token("runner")
@@ -122,6 +137,7 @@ fn routes() -> Vec<Route> {
             .takes::<Value>().gives::<Value>().limit(MAX_DELIVERY_BYTES),
         get("/healthz", health::alive, "The server is running").at_root().gives_text(TEXT),
         get("/readyz", health::ready, "A delivery could be stored").at_root().gives_text(TEXT),
+        get("/metrics", metrics::serve, "For Prometheus").at_root().gives_text(&["application/openmetrics-text"]),
     ]
 }
 
@@ -134,11 +150,12 @@ pub(crate) fn router(app: App) -> Router {
         .route("/", routing::get(repositories::list))
         .fallback(async || Error::not_found("There is no such page."));
     let (mut api, mut root) = (site.clone(), Router::new());
-    for Route { path, reach, handler, .. } in routes() {
-        match reach {
-            Reach::Api => api = api.route(&path, handler),
-            Reach::Both => (site, api) = (site.route(&path, handler.clone()), api.route(&path, handler)),
-            Reach::Root => root = root.route(&path, handler),
+    for route in routes() {
+        let path = &route.path;
+        match route.reach {
+            Reach::Api => api = api.route(path, route.service()),
+            Reach::Both => (site, api) = (site.route(path, route.service()), api.route(path, route.service())),
+            Reach::Root => root = root.route(path, route.service()),
         }
     }
     let site = site
@@ -162,7 +179,9 @@ pub(crate) fn router(app: App) -> Router {
                 "Another site may not send this request.",
             ))
         }))
+        .layer(middleware::from_fn_with_state(app.clone(), rates::enforce))
         .layer(middleware::map_response(protective_headers))
+        .layer(middleware::from_fn_with_state(app.clone(), metrics::observe))
         .with_state(app)
 }
 

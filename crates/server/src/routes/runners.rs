@@ -7,7 +7,7 @@ use axum::extract::State;
 use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
 use photofinish_core::api::{
-    CalibrationList, Declined, Heartbeat, JobResult, Lease, LeaseRequest, Obstacle, Report, RunnerCalibration,
+    CalibrationList, Declined, Heartbeat, JobResult, Lease, LeaseRequest, MAX_LABELS, Report, RunnerCalibration,
 };
 use photofinish_core::{judge, text};
 use photofinish_store::JobId;
@@ -22,10 +22,11 @@ const WAIT_FOR_GITHUB: Duration = Duration::from_secs(15);
 
 pub(super) async fn lease(
     State(app): State<App>,
-    _: Runner,
+    Runner(holder): Runner,
     JsonBody(request): JsonBody<LeaseRequest>,
 ) -> Result<Response> {
-    let Some((lease, repository)) = app.store.lease_job(&request).await? else {
+    check_labels(&request)?;
+    let Some((lease, repository)) = app.store.lease_job(&holder, &request).await? else {
         return Ok(StatusCode::NO_CONTENT.into_response());
     };
     app.new_tasks.notify_waiters();
@@ -43,30 +44,35 @@ pub(super) async fn lease(
 
 pub(super) async fn decline(
     State(app): State<App>,
-    _: Runner,
+    Runner(holder): Runner,
     JsonBody(declined): JsonBody<Declined>,
 ) -> Result<StatusCode> {
-    let obstacle = Obstacle { runner: declined.runner.to_string(), reason: text::one_line(&declined.reason, 1000) };
-    app.store.note_obstacle(&declined.labels, &obstacle).await?;
+    check_labels(&declined.runner)?;
+    app.store.note_obstacle(&holder, &declined.runner, &text::one_line(&declined.reason, 1000)).await?;
     Ok(StatusCode::NO_CONTENT)
 }
 
 pub(super) async fn heartbeat(
     State(app): State<App>,
-    _: Runner,
+    Runner(holder): Runner,
     Path(id): Path<i64>,
     JsonBody(beat): JsonBody<Heartbeat>,
 ) -> Result<StatusCode> {
-    app.store.heartbeat(JobId(id), &beat).await?.then_some(StatusCode::NO_CONTENT).ok_or_else(lease_is_lost)
+    app.store.heartbeat(&holder, JobId(id), &beat).await?.then_some(StatusCode::NO_CONTENT).ok_or_else(lease_is_lost)
 }
 
 pub(super) async fn report(
     State(app): State<App>,
-    _: Runner,
+    Runner(holder): Runner,
     Path(id): Path<i64>,
     JsonBody(report): JsonBody<Report>,
 ) -> Result<StatusCode> {
-    let job = app.store.held_job(JobId(id), report.attempt).await?.ok_or_else(lease_is_lost)?;
+    let job = app.store.held_job(&holder, JobId(id), report.attempt).await?.ok_or_else(lease_is_lost)?;
+    let outcome = match report.result {
+        JobResult::Measured(_) => "measured",
+        JobResult::Trouble(_) => "trouble",
+        JobResult::HandedBack => "handed_back",
+    };
     let was_held = match report.result {
         JobResult::Measured(measurement) => {
             app.store.finish_job(&job, &judge::judge(&job.plan, &measurement), Some(&measurement)).await?
@@ -80,7 +86,7 @@ pub(super) async fn report(
         JobResult::HandedBack => app.store.hand_back(job.id, job.attempt, Duration::ZERO).await.map(|()| true)?,
     };
     app.new_tasks.notify_waiters();
-    was_held.then_some(StatusCode::NO_CONTENT).ok_or_else(lease_is_lost)
+    was_held.then_some(StatusCode::NO_CONTENT).inspect(|_| app.metrics.count_job(outcome)).ok_or_else(lease_is_lost)
 }
 
 pub(super) async fn add_calibration(
@@ -98,6 +104,12 @@ pub(super) async fn calibrations(State(app): State<App>, _: Administrator) -> Re
     Ok(Json(CalibrationList { calibrations: app.store.calibrations().await? }))
 }
 
+fn check_labels(request: &LeaseRequest) -> Result<()> {
+    let is_within =
+        [&request.labels, &request.other_labels, &request.only_for].iter().all(|list| list.len() <= MAX_LABELS);
+    is_within.then_some(()).ok_or_else(|| Error::bad_request(format!("The limit is {MAX_LABELS} labels.")))
+}
+
 fn lease_is_lost() -> Error {
-    Error::new(StatusCode::CONFLICT, "This attempt no longer holds the job: it has ended, or passed to another runner.")
+    Error::new(StatusCode::CONFLICT, "This runner does not hold the job: it has ended, or is another runner's.")
 }

@@ -2,6 +2,7 @@
 
 use axum::extract::DefaultBodyLimit;
 use axum::handler::Handler;
+use axum::middleware::from_fn_with_state;
 use axum::routing::{MethodFilter, MethodRouter, on};
 use lazy_regex::regex;
 use photofinish_core::api::ErrorBody;
@@ -10,6 +11,7 @@ use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde_json::{Value, json};
 
 use crate::App;
+use crate::limits::bodies;
 
 pub(super) const API: &str = "/api/v1";
 
@@ -28,7 +30,8 @@ pub(super) enum Reach {
 pub(super) struct Route {
     pub path: String,
     pub reach: Reach,
-    pub handler: MethodRouter<App>,
+    handler: MethodRouter<App>,
+    most_bytes: usize,
     method: &'static str,
     summary: &'static str,
     token: Option<&'static str>,
@@ -50,7 +53,19 @@ constructors!(get GET, post POST, delete DELETE);
 impl Route {
     fn new(method: &'static str, path: String, handler: MethodRouter<App>, summary: &'static str) -> Self {
         let (token, query, body, answer, other_media) = Default::default();
-        Self { path, reach: Reach::Api, handler, method, summary, token, query, body, answer, other_media }
+        Self {
+            path,
+            reach: Reach::Api,
+            handler,
+            most_bytes: bodies::USUAL_BYTES,
+            method,
+            summary,
+            token,
+            query,
+            body,
+            answer,
+            other_media,
+        }
     }
 
     pub fn and_page(self) -> Self {
@@ -83,7 +98,12 @@ impl Route {
     }
 
     pub fn limit(self, bytes: usize) -> Self {
-        Self { handler: self.handler.layer(DefaultBodyLimit::max(bytes)), ..self }
+        Self { most_bytes: bytes, ..self }
+    }
+
+    pub fn service(&self) -> MethodRouter<App> {
+        let limits = (from_fn_with_state(self.most_bytes, bodies::enforce), DefaultBodyLimit::max(self.most_bytes));
+        self.handler.clone().layer(limits)
     }
 
     fn operation(&self, path: &str, schemas: &mut SchemaGenerator) -> Value {
@@ -142,7 +162,7 @@ pub(super) fn openapi(routes: &[Route], public_url: &str) -> Value {
             "schemas": schemas.take_definitions(true),
             "securitySchemes": {
                 "admin": bearer("The admin token. It works on every route, and shows private repositories"),
-                "runner": bearer("The runner token"),
+                "runner": bearer("A runner token"),
                 "upload": bearer("An upload token of the repository, or the OIDC token of one of its jobs in GitHub Actions"),
             },
         },

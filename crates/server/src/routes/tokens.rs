@@ -6,7 +6,7 @@ use axum::http::StatusCode;
 use photofinish_core::api::{NewToken, UploadToken, UploadTokenList};
 
 use super::{JsonBody, Last, Path};
-use crate::access::{Administrator, Visible, upload_token_hash};
+use crate::access::{Administrator, Visible, token_hash};
 use crate::error::{Error, Result};
 use crate::{App, Secret};
 
@@ -18,7 +18,7 @@ pub(super) async fn add(
 ) -> Result<(StatusCode, Json<UploadToken>)> {
     // The prefix lets a secret scanner know it.
     let token = format!("pfu_{}", Secret::generate().map_err(Error::internal)?.expose());
-    let added = app.store.add_upload_token(repository.id, name.as_str(), &upload_token_hash(&token)).await?;
+    let added = app.store.add_upload_token(repository.id, name.as_str(), &token_hash(&token)).await?;
     Ok((StatusCode::CREATED, Json(UploadToken { token: Some(token), ..added })))
 }
 

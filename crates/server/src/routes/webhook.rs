@@ -1,7 +1,9 @@
 //! Receives GitHub's deliveries. One is acknowledged only after it has been committed.
 
+use std::time::Duration;
+
 use axum::Json;
-use axum::body::Bytes;
+use axum::body::{Bytes, HttpBody};
 use axum::extract::{FromRequest, Request, State};
 use axum::http::{HeaderMap, StatusCode};
 use photofinish_github::payload::Event;
@@ -10,10 +12,13 @@ use photofinish_store::{Delivery, Received};
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
-use crate::App;
 use crate::error::{Error, Result};
 use crate::github::{self, changes};
+use crate::{App, inbox};
 
+const LARGE_BYTES: u64 = 1 << 20;
+/// GitHub gives up sooner.
+const READING_TIME: Duration = Duration::from_secs(30);
 const NO_WORK: &str = "this event or action calls for no work";
 const UNKNOWN: &str = "the repository has not been added";
 
@@ -27,7 +32,13 @@ impl FromRequest<App> for Signed {
         let Some(claimed) = request.headers().get(signature::HEADER).cloned() else {
             return Err(Error::unauthorized("X-Hub-Signature-256 is missing: set the webhook's secret on GitHub."));
         };
-        let body = Bytes::from_request(request, app).await?;
+        let read = async {
+            let is_large = request.body().size_hint().upper().is_none_or(|bytes| bytes > LARGE_BYTES);
+            let _room = if is_large { app.large_deliveries.acquire().await.ok() } else { None };
+            Bytes::from_request(request, app).await
+        };
+        let too_slow = |_| Error::new(StatusCode::REQUEST_TIMEOUT, "The body did not arrive within 30 s.");
+        let body = tokio::time::timeout(READING_TIME, read).await.map_err(too_slow)??;
         let is_signed_with =
             |secret: &str| !secret.is_empty() && signature::is_valid(secret, &body, claimed.as_bytes());
         if !is_signed_with(app.settings.webhook_secret.expose())
@@ -73,9 +84,7 @@ pub(super) async fn receive(
                 return ignored(UNKNOWN);
             };
             let is_of_an_installation = envelope.installation.is_some();
-            app.store
-                .receive(&Delivery { guid, event, payload: &payload, repository, is_of_an_installation, change })
-                .await?
+            store(&app, &Delivery { guid, event, payload: &payload, repository, is_of_an_installation, change }).await?
         }
     };
     app.new_tasks.notify_waiters();
@@ -86,4 +95,12 @@ pub(super) async fn receive(
     };
     tracing::info!(guid, event, result, "received a delivery");
     Ok((StatusCode::ACCEPTED, Json(json!({"result": result}))))
+}
+
+async fn store(app: &App, delivery: &Delivery<'_>) -> Result<Received> {
+    let Some(repository) = app.store.add_to_inbox(delivery).await? else {
+        return Ok(app.store.receive(delivery).await?);
+    };
+    inbox::act_if_quiet(app, repository).await;
+    Ok(Received::Stored)
 }

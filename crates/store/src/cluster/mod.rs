@@ -18,6 +18,7 @@ use nix::sys::signal::{Signal, kill};
 use nix::unistd::{Pid, Uid, User};
 use photofinish_core::text;
 use photofinish_launcher::daemon;
+pub use programs::find_programs;
 use sqlx::postgres::{PgConnectOptions, PgSslMode};
 use sqlx::{ConnectOptions, Connection};
 
@@ -49,7 +50,7 @@ pub struct PrivateCluster {
     directory: Arc<File>,
     stop: Option<Sender<()>>,
     keeper: Option<JoinHandle<()>>,
-    _lock: File,
+    _lock: Option<File>,
 }
 
 /// How to run Postgres's programs on our directory.
@@ -74,10 +75,9 @@ impl PrivateCluster {
             TryLockError::Error(error) => io_error(error),
         })?;
 
-        let version = fs::read_to_string(path.join("data/PG_VERSION")).ok().and_then(|text| text.trim().parse().ok());
         let directory = Arc::new(File::open(&path).map_err(io_error)?);
         let installation = Installation {
-            programs: programs::find(version)?,
+            programs: Self::programs(data_dir)?,
             account: account_for(&directory)?,
             directory: Arc::clone(&directory),
             log: data_dir.join("postgres.log"),
@@ -94,7 +94,7 @@ impl PrivateCluster {
         let keeper = thread::Builder::new()
             .name("postgres".to_owned())
             .spawn(move || installation.keep_running(&stopped, &counted));
-        let cluster = Self { directory, stop: Some(stop), keeper: Some(keeper.map_err(io_error)?), _lock: lock };
+        let cluster = Self { directory, stop: Some(stop), keeper: Some(keeper.map_err(io_error)?), _lock: Some(lock) };
 
         let started = Instant::now();
         while started.elapsed() < START_LIMIT && exits.load(Ordering::Relaxed) < MOST_FAILED_STARTS {
@@ -105,6 +105,35 @@ impl PrivateCluster {
             tokio::time::sleep(Duration::from_millis(50)).await;
         }
         Err(did_not_start(&log))
+    }
+
+    /// As [`Self::start`], but one that is running already is used, and left running.
+    pub async fn reach(data_dir: &Path) -> Result<Self, ClusterError> {
+        match Self::start(data_dir).await {
+            Err(ClusterError::InUse(_)) => {
+                let path = data_dir.join("postgres");
+                let directory = File::open(&path).map_err(|source| ClusterError::Io { path, source })?;
+                Ok(Self { directory: Arc::new(directory), stop: None, keeper: None, _lock: None })
+            }
+            started => started,
+        }
+    }
+
+    pub fn exists(data_dir: &Path) -> io::Result<bool> {
+        data_dir.join("postgres/data").try_exists()
+    }
+
+    /// The directory of the programs that run it, or would.
+    pub fn programs(data_dir: &Path) -> Result<PathBuf, ClusterError> {
+        let version = fs::read_to_string(data_dir.join("postgres/data/PG_VERSION"));
+        programs::find(version.ok().and_then(|text| text.trim().parse().ok()))
+    }
+
+    /// Points one of Postgres's client programs at it.
+    pub fn aim(&self, client: &mut Command) {
+        daemon::share_descriptor(client, Arc::clone(&self.directory));
+        client.arg("--host").arg(daemon::path_through_descriptor(&self.directory));
+        client.args(["--port=5432", "--username", ROLE, "--dbname=postgres"]);
     }
 
     /// Valid in this process alone.

@@ -16,7 +16,7 @@ pub use world::{Fault, World};
 
 use crate::eventually;
 
-pub(crate) const TOKEN: &str = "github-token-for-tests";
+pub const TOKEN: &str = "github-token-for-tests";
 
 type Shared = Arc<Mutex<World>>;
 

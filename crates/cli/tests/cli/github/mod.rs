@@ -3,10 +3,10 @@
 mod acknowledging;
 mod checks;
 mod forks;
+mod in_a_browser;
 mod installing;
 mod outages;
 mod signing_in;
-mod triggers;
 
 use photofinish_testkit::{ADMIN_TOKEN, FakeGitHub, Repo, Service, Visitor, eventually};
 use serde_json::{Value, json};

@@ -1,0 +1,71 @@
+//! Servers and runners as processes, started again as a supervisor would.
+
+use std::path::Path;
+use std::process::Command;
+
+use photofinish_testkit::{ADMIN_TOKEN, Process, WEBHOOK_SECRET};
+
+pub const RUNNER_TOKEN: &str = "runner-token-for-trials";
+
+/// None of the caller's own settings reach it.
+pub fn command(program: impl AsRef<std::ffi::OsStr>) -> Command {
+    let mut command = Command::new(program);
+    for (name, _) in
+        std::env::vars().filter(|(name, _)| name.starts_with("PHOTOFINISH_") || name.starts_with("DATABASE_URL"))
+    {
+        command.env_remove(name);
+    }
+    command.env("PHOTOFINISH_CALIBRATE_AFTER", "never");
+    command
+}
+
+pub fn with_secrets(command: &mut Command) -> &mut Command {
+    command.envs([
+        ("PHOTOFINISH_ADMIN_TOKEN", ADMIN_TOKEN),
+        ("PHOTOFINISH_RUNNER_TOKEN", RUNNER_TOKEN),
+        ("PHOTOFINISH_WEBHOOK_SECRET", WEBHOOK_SECRET),
+    ])
+}
+
+pub struct Supervised {
+    command: Command,
+    pub process: Process,
+}
+
+impl Supervised {
+    /// Returns its address too, which it keeps.
+    pub async fn server(program: &Path, data_dir: &Path, variables: &[(&str, &str)]) -> (Self, String) {
+        let at = |address: &str| {
+            let mut command = command(program);
+            with_secrets(&mut command).envs(variables.iter().copied());
+            command.args(["serve", "--no-runner", "--listen", address, "--data-dir"]).arg(data_dir);
+            command
+        };
+        let mut process = Process::spawn(&mut at("127.0.0.1:0"));
+        let url = process.line_after("listening on ").await;
+        (Self { command: at(url.trim_start_matches("http://")), process }, url)
+    }
+
+    pub fn runner(program: &Path, work_dir: &Path, server: &str) -> Self {
+        let mut command = command(program);
+        command
+            .args(["runner", "--work-dir"])
+            .arg(work_dir)
+            .env("PHOTOFINISH_URL", server)
+            .env("PHOTOFINISH_TOKEN", RUNNER_TOKEN);
+        Self { process: Process::spawn(&mut command), command }
+    }
+
+    /// Only a start with no database, or no port, may end by itself.
+    pub fn revive(&mut self) {
+        let Some(status) = self.process.status() else { return };
+        let output = self.process.output();
+        let could_not_start =
+            ["error: cannot open the database", "error: cannot listen"].iter().any(|cause| output.contains(cause));
+        assert!(
+            (status.code().is_none() || could_not_start) && !output.contains("panicked"),
+            "it ended with {status}:\n{output}"
+        );
+        self.process = Process::spawn(&mut self.command);
+    }
+}

@@ -1,0 +1,15 @@
+//! Short versions of `scripts/fault-trial`.
+
+use photofinish_trials::{faults, full_disk};
+
+use crate::PROGRAM;
+
+#[tokio::test(flavor = "multi_thread", worker_threads = 1)]
+async fn nothing_is_lost_or_doubled_when_each_part_is_killed_twice() {
+    faults::run(PROGRAM.as_ref(), 8, 1).await;
+}
+
+#[tokio::test]
+async fn a_full_disk_acknowledges_nothing_that_it_has_not_stored_and_recovers() {
+    full_disk::run(PROGRAM.as_ref()).await;
+}

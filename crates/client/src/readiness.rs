@@ -1,0 +1,53 @@
+//! Keeps a runner from taking jobs while it has no sandbox, or no room.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use photofinish_core::api::{Declined, LeaseRequest};
+use photofinish_sandbox::Sandbox;
+
+use crate::{ClientError, LEAST_FREE_BYTES, Runner, disk};
+
+const RETRY_PERIOD: Duration = Duration::from_secs(3);
+
+impl Runner {
+    /// Returns once nothing is in the way, so mending the machine needs no restart. Until then the pages say why.
+    pub(crate) async fn get_ready(
+        &self,
+        identity: &LeaseRequest,
+        sandbox: &mut Option<Arc<Sandbox>>,
+    ) -> Result<(), ClientError> {
+        let mut has_warned = false;
+        while let Err(reason) = self.try_to_get_ready(sandbox).await {
+            let labels = identity.labels.iter().chain(&identity.other_labels).cloned().collect();
+            let runner = LeaseRequest { labels, ..identity.clone() };
+            let told = self.client.decline(&Declined { runner, reason: reason.clone() }).await;
+            if self.once {
+                return Err(ClientError::TakesNoJob(reason));
+            }
+            if !std::mem::replace(&mut has_warned, true) {
+                tracing::error!("the runner takes no job, since {reason}");
+                told.err().into_iter().for_each(|error| tracing::warn!(%error, "cannot tell the server so"));
+            }
+            tokio::time::sleep(RETRY_PERIOD).await;
+        }
+        Ok(())
+    }
+
+    async fn try_to_get_ready(&self, sandbox: &mut Option<Arc<Sandbox>>) -> Result<(), String> {
+        if disk::is_full(&self.cache.directory) {
+            return Err(format!(
+                "its disk has under {} MiB free. Make room, or delete its caches.",
+                LEAST_FREE_BYTES >> 20
+            ));
+        }
+        if let Some(settings) = self.sandbox.clone().filter(|_| sandbox.is_none()) {
+            let made = tokio::task::spawn_blocking(|| Sandbox::new(settings))
+                .await
+                .unwrap_or_else(|error| Err(format!("{error}.")));
+            let advice = "If everyone who can push is trusted, start it with --no-sandbox.";
+            *sandbox = Some(Arc::new(made.map_err(|cause| format!("it has no sandbox: {cause} {advice}"))?));
+        }
+        Ok(())
+    }
+}

@@ -51,12 +51,16 @@ impl Selection {
         let names_a_suite = |filter: &str| plan.suites.iter().any(|suite| suite.name == filter);
         for suite in &plan.suites {
             let wants_all_of_it = |wish: &Wish| wish.filter.as_ref().is_none_or(|filter| *filter == suite.name);
-            match why_not(plan, suite, occasion, changed).filter(|_| !wishes.iter().any(wants_all_of_it)) {
+            let reason = why_not(plan, suite, occasion, changed).filter(|_| !wishes.iter().any(wants_all_of_it));
+            // A regex may be meant for another suite, and must not leave the check waiting for a special runner.
+            let takes_a_regex =
+                reason.is_none() || plan.suites.iter().all(|other| other.needs.len() >= suite.needs.len());
+            match reason {
                 None => selection.wanted.push(suite.clone()),
                 Some(reason) => selection.skipped.push(SkippedSuite { name: suite.name.clone(), reason }),
             }
             for wish in wishes.iter().filter(|wish| !wish.is_granted && suite.head.is_some()) {
-                let regex = wish.filter.as_ref().filter(|filter| !names_a_suite(filter));
+                let regex = wish.filter.as_ref().filter(|filter| takes_a_regex && !names_a_suite(filter));
                 if wants_all_of_it(wish) {
                     selection.again.push((suite.clone(), None));
                 } else if let Some(filter) = regex.and_then(|regex| regex.parse::<Filter>().ok()) {

@@ -105,8 +105,9 @@ fn json_of(body: &[u8]) -> Result<Cow<'_, [u8]>, PayloadError> {
 #[derive(Debug, Deserialize)]
 pub struct PullRequestEvent {
     pub number: Option<i32>,
-    /// The head before a `synchronize`.
+    /// The heads before and after a `synchronize`.
     pub before: Option<String>,
+    pub after: Option<String>,
     changes: Option<Changes>,
     pub pull_request: PullRequest,
 }

@@ -47,7 +47,7 @@ pub(crate) async fn add(
         "insert into acknowledgements (repository_id, pull_request, comparison_id, given_by, reason, concerns)
          select $1, coalesce(p.number, c.merged_number), c.id, $3, $4, $5
          from comparisons c left join pull_requests p on p.id = c.pull_request_id
-         where c.id = $2 and state in ('done', 'failed') and (gate = 'not_measured' or gate <> 'passed' and $6)",
+         where c.id = $2 and state in ('done', 'failed') and (gate = 'not_measured' or gate <> 'passed' and $6 or gate is null and idle = 'no_uploads')",
         repository.0,
         id.0,
         by,

@@ -16,6 +16,8 @@ pub struct Command {
     pub comment_id: Option<i64>,
     pub given_at: DateTime<Utc>,
     pub target: Target,
+    /// The headline that its sender had before them.
+    pub headline: Option<String>,
     /// Or why it is none.
     pub order: std::result::Result<Order, String>,
 }

@@ -21,6 +21,8 @@ pub(crate) enum Source {
     Payload {
         is_about_it: bool,
     },
+    /// Of an installation's repositories. It may be some seconds old.
+    List,
     Answer,
 }
 
@@ -75,6 +77,17 @@ async fn candidates(tx: &mut PgConnection, identity: &Identity) -> Result<Vec<Kn
 
 pub(crate) async fn refresh(tx: &mut PgConnection, known: &Known, identity: &Identity, source: Source) -> Result<()> {
     let is_renamed = known.name != identity.name.as_str();
+    // A late payload has an old name, which may be another repository's by now.
+    if is_renamed && known.is_installed && matches!(source, Source::Payload { .. }) {
+        sqlx::query!(
+            "update repositories set public = false where id = $1 and $2",
+            known.id,
+            identity.is_private == Some(true)
+        )
+        .execute(&mut *tx)
+        .await?;
+        return tasks::list_installations(tx).await;
+    }
     let would_open = identity.is_private == Some(false) && !known.public && !known.kept_private;
     // A late payload must not open what has become private. With no App, there may be no way to ask.
     let may_open = source == Source::Answer || source == (Source::Payload { is_about_it: true }) && !known.is_installed;

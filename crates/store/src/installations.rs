@@ -36,8 +36,7 @@ impl Store {
         let mut tx = self.pool.begin().await?;
         let id = match identities::find_to_install(&mut tx, identity).await? {
             Some(known) => {
-                // The list may be some seconds old.
-                identities::refresh(&mut tx, &known, identity, Source::Payload { is_about_it: false }).await?;
+                identities::refresh(&mut tx, &known, identity, Source::List).await?;
                 known.id
             }
             None => {

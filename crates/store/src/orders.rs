@@ -25,6 +25,7 @@ struct Current {
     closed: Option<bool>,
     head_sha: String,
     state: String,
+    headline: Option<String>,
     from_upload: bool,
     is_newest: bool,
     has_plan: bool,
@@ -68,7 +69,7 @@ async fn find(tx: &mut PgConnection, repository: RepositoryId, target: &Target) 
     };
     let found = sqlx::query_as!(
         Current,
-        r#"select c.id, c.pull_request_id, p.closed as "closed?", c.head_sha, c.state, c.from_upload, c.created_at, c.finished_at,
+        r#"select c.id, c.pull_request_id, p.closed as "closed?", c.head_sha, c.state, c.headline, c.from_upload, c.created_at, c.finished_at,
                c.base_sha is not null or c.state in ('queued', 'awaiting_approval') as "has_plan!",
                not exists (select from comparisons n where n.id > c.id and (n.pull_request_id = c.pull_request_id
                    or n.is_merge_group and c.is_merge_group and (n.repository_id, n.head_sha) = ($1, c.head_sha))) as "is_newest!"
@@ -102,7 +103,7 @@ async fn carry_out(
         return refuse("The pull request is closed.");
     }
     match order {
-        Order::Acknowledge { .. } if current.finished_at.is_some_and(came_later) => {
+        Order::Acknowledge { .. } if current.finished_at.is_some_and(came_later) || !has_read(command, current) => {
             refuse("The verdict is newer than the acknowledgement. Read it, and acknowledge again.")
         }
         Order::Acknowledge { reason } => match acknowledgements::add(tx, repository, id, &command.login, reason).await?
@@ -139,6 +140,12 @@ async fn carry_out(
             plans::plan_again(tx, id).await.map(|()| Ok(id))
         }
     }
+}
+
+/// A check's title is the headline, perhaps cut short and with some characters replaced.
+fn has_read(command: &Command, current: &Current) -> bool {
+    let letters = |text: &str| text.chars().take(200).filter(char::is_ascii_alphanumeric).collect::<String>();
+    command.headline.as_deref().zip(current.headline.as_deref()).is_none_or(|(read, now)| letters(read) == letters(now))
 }
 
 pub(crate) async fn approve(tx: &mut PgConnection, id: ComparisonId, commit: &Sha, by: &str) -> Result<()> {
@@ -187,12 +194,13 @@ async fn begin_again(tx: &mut PgConnection, current: &Current) -> Result<Compari
     pull_requests::begin(tx, added).await.map(|()| added)
 }
 
-/// Where only filtered runs are under way, the verdict from before them comes back.
+/// Where only repeated or filtered runs are under way, the verdict from before them comes back.
 async fn cancel(tx: &mut PgConnection, id: ComparisonId, by: &str) -> Result<bool> {
     let filtered = sqlx::query!(
         "update jobs set state = 'cancelled', finished_at = now()
-         where comparison_id = $1 and state in ('queued', 'running') and filter is not null
-             and not exists (select from jobs where comparison_id = $1 and state in ('queued', 'running') and filter is null)",
+         where comparison_id = $1 and state in ('queued', 'running') and not exists (
+             select from jobs j where comparison_id = $1 and state in ('queued', 'running') and filter is null and not exists (
+                 select from jobs where (comparison_id, suite) = ($1, j.suite) and filter is null and summary is not null))",
         id.0,
     );
     if filtered.execute(&mut *tx).await?.rows_affected() > 0 {

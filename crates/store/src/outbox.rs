@@ -14,6 +14,8 @@ pub struct Publication {
     /// `None` for a merge group.
     pub pull_request: Option<i32>,
     pub config: GitHubConfig,
+    /// It is not planned yet, and its commit has had no status.
+    pub may_have_no_config: bool,
 }
 
 /// A pull request's one comment, and what it is to show.
@@ -30,7 +32,11 @@ impl Store {
     /// The newest comparison of `comparison`'s head commit, in each pull request that has had it and in the merge queue.
     pub async fn publications(&self, comparison: ComparisonId) -> Result<Vec<Publication>> {
         let rows = sqlx::query!(
-            r#"select distinct on (p.id) c.repository_id, c.head_sha, c.id, p.number as "number?", coalesce(c.github, '{}') as "github!"
+            r#"select distinct on (p.id) c.repository_id, c.head_sha, c.id, p.number as "number?", coalesce(c.github, (select github from comparisons where repository_id = c.repository_id and github is not null
+                                       and pull_request_id is not null order by id desc limit 1), '{}') as "github!",
+                   c.state = 'queued' and c.base_sha is null and not exists (
+                       select from comparisons where (repository_id, head_sha) = (c.repository_id, c.head_sha) and id < c.id
+                           and idle is distinct from 'no_config') as "may_have_no_config!"
                from comparisons asked
                join comparisons c on c.repository_id = asked.repository_id and c.head_sha = asked.head_sha
                left join pull_requests p on p.id = c.pull_request_id
@@ -44,6 +50,7 @@ impl Store {
                     sha: from_text(row.head_sha)?,
                     comparison: ComparisonId(row.id),
                     pull_request: row.number,
+                    may_have_no_config: row.may_have_no_config,
                     config: from_json(row.github)?,
                 })
             })
@@ -53,7 +60,9 @@ impl Store {
     pub async fn own_comment(&self, repository: RepositoryId, number: i32) -> Result<Option<OwnComment>> {
         let row = sqlx::query!(
             r#"select comment_id, comment_digest, comment_marker::text, c.id,
-                   coalesce((select github from comparisons where pull_request_id = p.id and github is not null order by id desc limit 1), '{}')
+                   coalesce((select github from comparisons where pull_request_id = p.id and github is not null order by id desc limit 1),
+                            (select github from comparisons where repository_id = $1 and github is not null
+                                 and pull_request_id is not null order by id desc limit 1), '{}')
                        as "github!"
                from pull_requests p join comparisons c on c.pull_request_id = p.id
                where p.repository_id = $1 and number = $2 order by c.id desc limit 1"#,

@@ -230,7 +230,7 @@ async fn add_comparison(
     begin(tx, added).await
 }
 
-/// Has a new comparison planned. What was asked for on the same head is asked for again.
+/// Has a new comparison planned. What was asked for or measured on the same head is asked for again.
 pub(crate) async fn begin(tx: &mut PgConnection, id: ComparisonId) -> Result<()> {
     let replaces_a_verdict = sqlx::query_scalar!(
         r#"with earlier as (
@@ -238,7 +238,8 @@ pub(crate) async fn begin(tx: &mut PgConnection, id: ComparisonId) -> Result<()>
                where c.id = $1 and e.id < $1 and e.is_merge_group = c.is_merge_group
                    and e.pull_request_id is not distinct from c.pull_request_id order by e.id desc limit 1),
            copied as (insert into wishes (comparison_id, filter)
-                      select distinct $1, filter from wishes join earlier on earlier.id = comparison_id)
+                      select $1, filter from wishes join earlier on earlier.id = comparison_id
+                      union select $1, suite from jobs join earlier on earlier.id = comparison_id where filter is null and summary is not null)
            select exists (select from earlier where gate is not null or state = 'done'
                or idle is not null and (select installation_id from repositories where id = repository_id) is not null) as "replaces!""#,
         id.0,
@@ -250,7 +251,7 @@ pub(crate) async fn begin(tx: &mut PgConnection, id: ComparisonId) -> Result<()>
     tasks::plan(tx, id).await
 }
 
-/// If another pull request has that commit too, its status is now theirs.
+/// If another pull request has that commit too, its status is now theirs. A check that waits for uploads ends.
 pub(crate) async fn leave_head(tx: &mut PgConnection, pull_request: i64, reason: &str) -> Result<()> {
     let waiting = sqlx::query_scalar!(
         "select id from comparisons where pull_request_id = $1 and state in ('queued', 'awaiting_approval') order by id",
@@ -261,7 +262,8 @@ pub(crate) async fn leave_head(tx: &mut PgConnection, pull_request: i64, reason:
     }
     let other = sqlx::query_scalar!(
         "select other.id from comparisons ours join comparisons other using (repository_id, head_sha)
-         where ours.id = (select max(id) from comparisons where pull_request_id = $1) and other.pull_request_id <> $1
+         where ours.id = (select max(id) from comparisons where pull_request_id = $1)
+             and (other.pull_request_id <> $1 or other.id = ours.id and ours.idle = 'no_uploads' and ours.gate is null)
          limit 1",
         pull_request,
     );

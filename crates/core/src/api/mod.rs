@@ -207,7 +207,8 @@ impl ComparisonView {
     /// A config that head has broken is head's to mend.
     pub fn can_be_acknowledged(&self) -> bool {
         match self.review.gate {
-            None | Some(Gate::Passed) => false,
+            None => self.review.idle == Some(Idle::NoUploads) && self.pull_request.is_some(),
+            Some(Gate::Passed) => false,
             Some(gate) => self.comparison.is_some() || gate == Gate::NotMeasured,
         }
     }

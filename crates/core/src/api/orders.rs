@@ -14,6 +14,8 @@ pub struct Acknowledge {
     pub reason: String,
     /// The one that was read. If a newer one has come, nothing is acknowledged.
     pub comparison_id: Option<i64>,
+    /// Its headline then. If more results have changed that, nothing is acknowledged.
+    pub headline: Option<String>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]

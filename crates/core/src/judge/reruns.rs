@@ -13,7 +13,13 @@ pub fn latest(jobs: Vec<(SuiteVerdict, Option<String>)>) -> Vec<SuiteVerdict> {
         let filter = filter.map(|filter| text::single_line(&filter));
         match (suites.iter_mut().find(|known| known.summary.name == verdict.summary.name), filter) {
             (_, Some(_)) if verdict.ran_and_found_nothing() => {}
-            (Some(known), Some(filter)) => renew_rows(known, verdict, &filter),
+            (Some(known), Some(filter)) => renew_rows(known, verdict, &format!("The benchmarks that match {filter}")),
+            // Measuring nothing must not erase a regression, as it would in an optional suite.
+            (Some(known), None)
+                if verdict.summary.state == SuiteState::NotMeasured && known.summary.state == SuiteState::Measured =>
+            {
+                renew_rows(known, verdict, "The benchmarks");
+            }
             (Some(known), None) => *known = verdict,
             (None, filter) => {
                 let remark = filter.map(|filter| format!("Only the benchmarks that match {filter} were measured."));
@@ -26,12 +32,12 @@ pub fn latest(jobs: Vec<(SuiteVerdict, Option<String>)>) -> Vec<SuiteVerdict> {
 }
 
 /// The suite's own state stands: a few rows cannot make up for a gap.
-fn renew_rows(known: &mut SuiteVerdict, rerun: SuiteVerdict, filter: &str) {
+fn renew_rows(known: &mut SuiteVerdict, rerun: SuiteVerdict, which: &str) {
     known.summary.remarks.push(match &rerun.summary.problem {
         Some(problem) if rerun.rows.is_empty() || rerun.summary.state == SuiteState::Failed => {
-            format!("The benchmarks that match {filter} could not be measured again: {}.", problem.message)
+            format!("{which} could not be measured again: {}.", problem.message)
         }
-        _ => format!("The benchmarks that match {filter} were measured again."),
+        _ => format!("{which} were measured again."),
     });
     let key = |row: &Row| (row.name.clone(), row.metric.clone());
     let places: HashMap<_, usize> = known.rows.iter().map(key).zip(0..).collect();

@@ -262,3 +262,15 @@ fn a_filtered_run_that_compares_nothing_undoes_no_regression() {
         assert_eq!(after(base, head), Gate::Regression);
     }
 }
+
+#[test]
+fn a_run_of_an_optional_suite_that_measures_nothing_undoes_no_regression() {
+    let testbed = Testbed { cpu: "CPU".to_owned(), cores: 2, gpu: None };
+    let (base, head) = (Some(run(vec![timed("a", 100.0)])), run(vec![timed("a", 200.0)]));
+    let first = judge(&plan(true), &Measurement { testbed, system: String::new(), base, head });
+    let lost = photofinish_core::judge::not_measured(&plan(true), Problem::new("no runner came"));
+    assert_eq!(
+        comparison(photofinish_core::judge::reruns::latest(vec![(first, None), (lost, None)])).gate,
+        Gate::Regression
+    );
+}

@@ -129,6 +129,19 @@ fn base_tip(mirror: &Mirror, subject: &Subject) -> Result<Option<Sha>, GitError>
     Ok(subject.base_branch.as_deref().map(|branch| mirror.branch_tip(branch)).transpose()?.flatten())
 }
 
+pub(super) fn config_at_tip(mirror: &Mirror, subject: &Subject, fallback: &SideConfig) -> Result<SideConfig, GitError> {
+    let Some(tip) = base_tip(mirror, subject)? else { return Ok(None) };
+    Ok(mirror.config_at(&tip)?.or_else(|| fallback.clone()))
+}
+
+/// The tip's, since a pull request chooses its merge base, and an old one may trust too much.
+pub(super) fn github_rules(of_tip: SideConfig, otherwise: Option<&GitHubConfig>) -> Option<GitHubConfig> {
+    match of_tip {
+        Some(config) => Some(config.map(|config| config.github).unwrap_or_default()),
+        None => otherwise.map(|rules| GitHubConfig { allow: Vec::new(), ..rules.clone() }),
+    }
+}
+
 pub(super) fn fallback_config(subject: &Subject) -> SideConfig {
     subject.fallback_config.as_ref().map(|text| Config::parse("the repository's stored config", text.as_bytes()))
 }
@@ -144,12 +157,10 @@ fn read_configs(
     let of_base = config_at(&base)?;
     let base_has_none = !matches!(of_base, Some(Ok(_)));
     let plan = Plan::new(of_base, config_at(&subject.head)?);
-    // The tip's, since a pull request chooses its merge base, and an old one may trust too much.
-    let of_tip = base_tip(mirror, subject)?.map(|tip| config_at(&tip)).transpose()?.flatten().and_then(Result::ok);
-    let of_plan = plan.as_ref().ok().map(|plan| GitHubConfig { allow: Vec::new(), ..plan.github.clone() });
+    let of_tip = config_at_tip(mirror, subject, &fallback)?;
     let is_behind =
-        base_has_none && subject.pull_request.is_some() && of_tip.as_ref().is_some_and(|tip| !tip.suites.is_empty());
-    let github = of_tip.map(|config| config.github).or(of_plan);
+        base_has_none && subject.pull_request.is_some() && matches!(&of_tip, Some(Ok(tip)) if !tip.suites.is_empty());
+    let github = github_rules(of_tip, plan.as_ref().ok().map(|plan| &plan.github));
     let outcome = match plan {
         Ok(plan) if plan.suites.is_empty() => PlanOutcome::Idle(
             Idle::NoUploads,

@@ -13,7 +13,8 @@ pub(super) async fn publish(app: &App, task: &Task) -> Result<(), Trouble> {
     let link = app.store.link(repository).await?;
     let Some(api) = github::api(app, &link).await? else { return Ok(()) };
     let mut views = Vec::new();
-    for publication in &publications {
+    // A status cannot be taken back, and a repository with no config is to have none.
+    for publication in publications.iter().filter(|one| api.app_id.is_some() || !one.may_have_no_config) {
         views.extend(
             app.store.comparison(repository, publication.comparison).await?.map(|view| (view, &publication.config)),
         );

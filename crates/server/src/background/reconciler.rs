@@ -82,6 +82,10 @@ pub(super) async fn reconcile(app: &App, task: &Task) -> Result<(), Trouble> {
     };
     let Some(identity) = changes::identity(&app.settings.github.addresses, &itself) else { return Ok(()) };
     if !app.store.refresh_identity(repository, &identity).await? {
+        // Its name has passed to another.
+        if link.installation_id.is_some() {
+            app.store.list_installations_soon().await?;
+        }
         return Ok(());
     }
     let api = RepositoryApi { name: identity.name.to_string(), ..api };

@@ -28,17 +28,18 @@ pub(super) async fn is_trusted(
     if !trusts(author).await? {
         return Ok(false);
     }
-    let pusher = match (&fork.pusher, &api) {
-        (None, Some(api)) => look_pusher_up(api, subject, fork).await?,
-        (known, _) => known.clone(),
+    let recorded = match &api {
+        Some(api) => look_pusher_up(api, subject, fork).await?,
+        None => None,
     };
+    let pusher = recorded.or(fork.pusher.clone());
     Ok(match pusher {
         Some(pusher) => pusher == *author || trusts(&pusher).await?,
         None => false,
     })
 }
 
-/// With polling, or after downtime, no event has named them.
+/// With polling no event names them, and whoever opens a pull request need not have pushed its head.
 async fn look_pusher_up(api: &RepositoryApi, subject: &Subject, fork: &Fork) -> Result<Option<String>, ApiError> {
     match fork.repository.as_ref().and_then(|name| name.parse::<RepoName>().ok()).zip(fork.branch.as_ref()) {
         Some((name, branch)) => unless_temporary(api.pusher(name.as_str(), branch, subject.head.as_str()).await),

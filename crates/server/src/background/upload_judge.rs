@@ -6,6 +6,7 @@ use std::time::Duration;
 use photofinish_core::comparison::SuiteVerdict;
 use photofinish_core::config::Config;
 use photofinish_core::ids::{Commit, Sha};
+use photofinish_core::plan::SideConfig;
 use photofinish_core::{judge, text};
 use photofinish_git::{GitError, Mirror};
 use photofinish_store::{JudgedUploads, Source, StoreError, Stream, Subject, Task};
@@ -27,6 +28,8 @@ struct Lineage {
     bases: Vec<Sha>,
     commits: Vec<Commit>,
     config: Option<Config>,
+    /// The base branch's present one.
+    config_of_tip: SideConfig,
     wants_runner: bool,
     /// Why git could not tell.
     doubt: Option<String>,
@@ -68,7 +71,10 @@ pub(super) async fn judge(app: &App, task: &Task) -> Result<Next, StoreError> {
     let mut judged = JudgedUploads {
         base: lineage.bases.first().unwrap_or(&subject.head).clone(),
         threshold: lineage.config.as_ref().map(|config| config.threshold).unwrap_or_default(),
-        github: lineage.config.as_ref().map(|config| config.github.clone()),
+        github: planner::github_rules(
+            lineage.config_of_tip.clone(),
+            lineage.config.as_ref().map(|config| &config.github),
+        ),
         commits: lineage.commits.clone(),
         awaited: Vec::new(),
         wants_runner: lineage.wants_runner,
@@ -186,11 +192,13 @@ fn trace(mirror: &Mirror, subject: &Subject) -> Result<Lineage, GitError> {
     };
     let config_at = |commit| Ok::<_, GitError>(mirror.config_at(commit)?.or_else(|| planner::fallback_config(subject)));
     let of_head = config_at(&subject.head)?;
+    let config_of_tip = planner::config_at_tip(mirror, subject, &planner::fallback_config(subject))?;
     let Some(base) = base else {
         let config = of_head.and_then(Result::ok);
         return Ok(Lineage {
             wants_runner: config.as_ref().is_some_and(|config| !config.suites.is_empty()),
             config,
+            config_of_tip,
             ..Lineage::default()
         });
     };
@@ -204,6 +212,7 @@ fn trace(mirror: &Mirror, subject: &Subject) -> Result<Lineage, GitError> {
         // Base's alone, so that a pull request cannot loosen its own gate.
         config: configs.into_iter().next().flatten().and_then(Result::ok),
         bases: [vec![base.clone()], mirror.ancestors(&base, MOST_ANCESTORS_SEARCHED)?].concat(),
+        config_of_tip,
         doubt: None,
     })
 }

@@ -26,10 +26,12 @@ pub(crate) fn identity(addresses: &Addresses, repository: &Repository) -> Option
 
 /// `None` where it calls for no work. The error says what is wrong with the payload.
 pub(crate) fn of_delivery(envelope: &Envelope, body: &Body) -> Result<Option<Change>, String> {
-    let of_check = |head: &str, comparison, order: Option<Order>| {
+    let of_check = |head: &str, comparison, headline, order: Option<Order>| {
         let target = Target::Check { head: required_sha("head_sha", head)?, comparison };
         Ok::<_, String>(
-            order.and_then(|order| command(envelope.sender.as_ref(), target, Ok(order))).map(Change::Command),
+            order
+                .and_then(|order| command(envelope.sender.as_ref(), target, Ok(order)))
+                .map(|command| Change::Command(Command { headline, ..command })),
         )
     };
     Ok(match body {
@@ -65,9 +67,17 @@ pub(crate) fn of_delivery(envelope: &Envelope, body: &Body) -> Result<Option<Cha
                 Some(button) => wording::order_of_button(button, required_sha("head_sha", &run.head_sha)?),
                 None => Some(Order::RunAgain),
             };
-            of_check(&run.head_sha, Some(comparison), order)?
+            of_check(
+                &run.head_sha,
+                Some(comparison),
+                run.output
+                    .as_ref()
+                    .and_then(|output| output.title.as_deref())
+                    .map(|title| line(title.trim_start_matches(wording::ADVISORY))),
+                order,
+            )?
         }
-        Body::CheckSuite(event) => of_check(&event.check_suite.head_sha, None, Some(Order::RunAgain))?,
+        Body::CheckSuite(event) => of_check(&event.check_suite.head_sha, None, None, Some(Order::RunAgain))?,
         Body::Repository => Some(Change::Repository),
     })
 }
@@ -79,7 +89,8 @@ fn of_event(envelope: &Envelope, event: &PullRequestEvent) -> Result<PullRequest
     // The sender of a label has not vouched for the code, and anyone can open a pull request from another's fork.
     let owner = change.head_repository.as_ref().and_then(|name| name.split('/').next());
     let has_pushed = |login: &&str| {
-        action == "synchronize" || action == "opened" && owner.is_some_and(|owner| owner.eq_ignore_ascii_case(login))
+        action == "synchronize" && event.after.as_ref().is_none_or(|after| after == change.head.as_str())
+            || action == "opened" && owner.is_some_and(|owner| owner.eq_ignore_ascii_case(login))
     };
     let pusher = login(sender.as_ref()).filter(has_pushed).map(line);
     Ok(PullRequestChange {
@@ -137,6 +148,7 @@ fn command(user: Option<&User>, target: Target, order: Result<Order, String>) ->
         login: line(user.login.as_deref()?),
         user_id: user.id,
         comment_id: None,
+        headline: None,
         given_at: Utc::now(),
         target,
         order,

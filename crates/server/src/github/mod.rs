@@ -90,7 +90,7 @@ pub(crate) async fn clone_url(app: &App, repository: RepositoryId) -> Result<Str
 pub(crate) async fn is_down(app: &App, repository: RepositoryId) -> bool {
     let ask = async {
         let link = app.store.link(repository).await?;
-        if app.settings.github.addresses.serves(&link.clone_url)
+        if link.clone_url.contains(app.settings.github.addresses.host())
             && let Some(api) = api(app, &link).await?
         {
             api.itself().await?;

@@ -14,6 +14,7 @@ use photofinish_github::{Button, CheckRun, CommitStatus, Conclusion, MAX_TEXT_BY
 
 /// Our comment starts with it.
 pub(crate) const MARKER: &str = "<!-- photofinish ";
+pub(crate) const ADVISORY: &str = "Advisory: ";
 const MARKER_BYTES: usize = 100;
 
 const RUN_AGAIN: Button = Button { label: "Run again", description: "Measure this commit again", identifier: "rerun" };
@@ -110,6 +111,15 @@ impl Wording<'_> {
             (_, Some(_)) if concerns.any(|concern| concern.matter.kind == Kind::Inconclusive) => Conclusion::Failure,
             (_, Some(Gate::NotMeasured)) => Conclusion::ActionRequired,
             (_, None) => match self.view.review.idle {
+                Some(Idle::NoUploads)
+                    if self
+                        .view
+                        .pull_request
+                        .as_ref()
+                        .is_some_and(|pull| pull.closed || !self.view.review.is_current) =>
+                {
+                    Conclusion::Cancelled
+                }
                 // Uploads are not judged in a merge queue, which must have its answer.
                 Some(Idle::NoUploads) if self.view.pull_request.is_some() => return Progress::Queued,
                 None if self.view.pull_request.is_some() => return Progress::Queued,
@@ -120,7 +130,9 @@ impl Wording<'_> {
 
     fn is_waived(&self) -> bool {
         let blocks = [Conclusion::Failure, Conclusion::ActionRequired, Conclusion::Cancelled].map(Progress::Completed);
-        self.config.advisory && blocks.contains(&self.strict_progress())
+        let awaits_uploads =
+            self.view.review.idle == Some(Idle::NoUploads) && self.strict_progress() == Progress::Queued;
+        self.config.advisory && (awaits_uploads || blocks.contains(&self.strict_progress()))
     }
 
     fn progress(&self) -> Progress {
@@ -138,7 +150,7 @@ impl Wording<'_> {
 
     fn title(&self) -> String {
         let start = if self.is_waived() {
-            "Advisory: "
+            ADVISORY
         } else if self.view.review.is_acknowledged {
             "Acknowledged: "
         } else {

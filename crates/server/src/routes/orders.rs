@@ -34,32 +34,37 @@ impl FromRequestParts<App> for Asking {
 }
 
 pub(super) async fn approve(asking: Asking, Submitted(body): Submitted<Approve>) -> Result<Response> {
-    asking.ask(Order::approve(&body.commit), None).await
+    asking.ask(Order::approve(&body.commit), (None, None)).await
 }
 
 pub(super) async fn acknowledge(asking: Asking, Submitted(body): Submitted<Acknowledge>) -> Result<Response> {
-    asking.ask(Order::acknowledge(&body.reason), body.comparison_id).await
+    asking.ask(Order::acknowledge(&body.reason), (body.comparison_id, body.headline)).await
 }
 
 pub(super) async fn run(asking: Asking, Submitted(body): Submitted<Run>) -> Result<Response> {
-    asking.ask(Order::run(&body.filter.unwrap_or_default()), None).await
+    asking.ask(Order::run(&body.filter.unwrap_or_default()), (None, None)).await
 }
 
 pub(super) async fn run_again(asking: Asking) -> Result<Response> {
-    asking.ask(Ok(Order::RunAgain), None).await
+    asking.ask(Ok(Order::RunAgain), (None, None)).await
 }
 
 pub(super) async fn cancel(asking: Asking) -> Result<Response> {
-    asking.ask(Ok(Order::Cancel), None).await
+    asking.ask(Ok(Order::Cancel), (None, None)).await
 }
 
 impl Asking {
-    async fn ask(self, order: std::result::Result<Order, String>, comparison: Option<i64>) -> Result<Response> {
+    async fn ask(
+        self,
+        order: std::result::Result<Order, String>,
+        (comparison, headline): (Option<i64>, Option<String>),
+    ) -> Result<Response> {
         let Self { app, frame, writer: Writer { repository, name }, number } = self;
         let command = Command {
             login: name,
             user_id: None,
             comment_id: None,
+            headline,
             given_at: chrono::Utc::now(),
             target: Target::PullRequest { number, comparison },
             order: Ok(order.map_err(Error::bad_request)?),

@@ -82,3 +82,15 @@ async fn the_config_can_make_an_inconclusive_row_fail_the_check() {
     story.github().command(1, "/photofinish ack It is noisy").await;
     story.github().check(&head, "success", "Acknowledged").await;
 }
+
+#[tokio::test]
+async fn a_check_that_waits_for_uploads_can_be_acknowledged_and_ends_with_its_head() {
+    let story = Story::new("when = 'command'\n[[upload]]\nsuite = 'default'", &["--no-runner"]).await;
+    let (github, old) = (story.github(), story.open(100).await);
+    github.check(&old, "queued", "Waiting for uploads").await;
+    let head = story.push(json!({"a": 100})).await;
+    github.check(&old, "cancelled", "").await;
+    github.check(&head, "queued", "Waiting for uploads").await;
+    assert_eq!(github.command(1, "/photofinish ack CI skips the docs").await, "+1");
+    github.check(&head, "success", "Acknowledged").await;
+}

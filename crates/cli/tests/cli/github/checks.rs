@@ -81,10 +81,14 @@ async fn a_filtered_run_renews_its_own_rows_and_a_run_can_be_cancelled() {
     github.comment(1, "The filter is not a valid regular expression").await;
 
     drop(runner);
-    github.command(1, "/photofinish run b").await;
-    github.check(&head, "in_progress", "").await;
-    github.command(1, "/photofinish cancel").await;
-    github.check(&head, "failure", "×2.0 slower").await;
+    for some in ["b", "scripted"] {
+        github.command(1, &format!("/photofinish run {some}")).await;
+        github.check(&head, "in_progress", "").await;
+        github.command(1, "/photofinish cancel").await;
+        github.check(&head, "failure", "×2.0 slower").await;
+    }
+    let of_another_verdict = json!({"reason": "Small", "headline": "−6% · 1 regression · 1 untouched"});
+    assert_eq!(story.service.post("/pulls/1/acknowledge", of_another_verdict).await.status(), 409);
     github.command(1, "/photofinish run").await;
     github.say(1, "stranger", "/photofinish cancel").await;
     github.say(1, "maintainer", "> /photofinish cancel\n```\n/photofinish cancel\n```").await;

@@ -97,3 +97,15 @@ async fn a_fork_runs_at_once_when_its_author_and_its_pusher_are_trusted() {
     github.push(1, "regular", &later).await;
     story.assert_waits(1, &later).await;
 }
+
+#[tokio::test]
+async fn opening_a_pull_request_does_not_vouch_for_what_another_has_pushed() {
+    let story = Story::new("[github]\nallow = ['friend']", &["--no-runner"]).await;
+    let (github, head) = (story.github(), story.commit(json!({"a": 100})));
+    github.world().is_holding = true;
+    github.open(1, "friend", &head).await;
+    github.push(1, "stranger", &head).await;
+    let (event, opened) = github.world().held.remove(0);
+    github.deliver(&event, &opened).await;
+    github.check(&head, "action_required", "Awaiting approval").await;
+}

@@ -7,6 +7,7 @@ mod in_a_browser;
 mod installing;
 mod outages;
 mod signing_in;
+mod triggers;
 
 use photofinish_testkit::{ADMIN_TOKEN, FakeGitHub, Repo, Service, Visitor, eventually};
 use serde_json::{Value, json};

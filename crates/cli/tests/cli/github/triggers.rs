@@ -45,7 +45,7 @@ async fn suites_run_on_paths_labels_and_commands_and_not_on_drafts() {
     let check = github.check(&head, "failure", "3 regressions").await;
     assert_eq!(suites(&ended().await), ["scripted", "long", "rare"]);
     github.press(&check, "maintainer", "Run again").await;
-    assert_eq!(suites(&ended().await), ["scripted", "rare"]);
+    assert_eq!(suites(&ended().await), ["scripted", "long", "rare"], "the label is gone, but not its regression");
 
     story.repo.write(
         "photofinish.toml",

@@ -56,8 +56,13 @@ create sequence inbox_places;
 alter table deliveries
     -- Set until it has been acted on.
     add column inbox_place bigint,
-    add column pull_request integer;
+    add column pull_request integer,
+    -- It could not be acted on.
+    add column is_set_aside boolean not null default false;
 create index deliveries_waiting on deliveries (repository_id, inbox_place) where inbox_place is not null;
+
+-- When GitHub last told of its name or visibility. A delivery that has waited since before is no authority on those.
+alter table repositories add column changed_at timestamptz;
 
 -- New at each claim. It fences out a server whose lease has passed to another.
 alter table tasks add column claim text;

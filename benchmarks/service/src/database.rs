@@ -46,7 +46,7 @@ impl Database {
 
     pub async fn assert_has_acted_on(&self, acknowledged: &[String]) {
         let lost = sqlx::query_scalar::<_, String>(
-            "select unnest($1::text[]) except select guid from deliveries where inbox_place is null",
+            "select unnest($1::text[]) except select guid from deliveries where inbox_place is null and not is_set_aside",
         );
         assert_eq!(
             lost.bind(acknowledged).fetch_all(&mut self.connect().await).await.unwrap(),

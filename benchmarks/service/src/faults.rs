@@ -9,9 +9,9 @@ use fastrand::Rng;
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
 use photofinish_store::PrivateCluster;
-use photofinish_testkit::payloads::REPOSITORY;
+use photofinish_testkit::payloads::{self, REPOSITORY};
 use photofinish_testkit::{FakeGitHub, GITHUB_TOKEN};
-use serde_json::json;
+use serde_json::{Value, json};
 use tokio::time::sleep;
 
 use crate::cable::Cable;
@@ -42,6 +42,8 @@ struct Trial {
     heads: RefCell<BTreeMap<u32, (String, bool)>>,
     acknowledged: RefCell<Vec<String>>,
     unanswered: Cell<usize>,
+    /// Of the acknowledged ones that only a delivery has told of.
+    unknown_numbers: RefCell<Vec<i32>>,
 }
 
 /// The seed fixes the faults and the pushes. Where each fault finds the programs is left to chance.
@@ -54,7 +56,7 @@ pub async fn run(program: &Path, count: usize, seed: u64) {
             trial.strike(count, random.fork()),
             trial.push(u32::try_from(count / 3 + 1).unwrap(), random.fork()),
             trial.edit_titles(random.fork()),
-            trial.edit_titles(random.fork()),
+            trial.close_unknown(random.fork()),
         );
         // A start catches up with the pushes that no server heard of, as the next ten minutes would.
         trial.database.connect().await;
@@ -100,7 +102,7 @@ impl Trial {
         programs.extend(servers.iter().enumerate().map(runner));
         let http = calls::client();
         calls::add_repository(&http, &servers[0], REPOSITORY, project.repo.url()).await;
-        let (is_over, heads, acknowledged, unanswered) = Default::default();
+        let (is_over, heads, acknowledged, unanswered, unknown_numbers) = Default::default();
         Self {
             programs: programs.into(),
             servers,
@@ -113,6 +115,7 @@ impl Trial {
             heads,
             acknowledged,
             unanswered,
+            unknown_numbers,
         }
     }
 
@@ -174,16 +177,34 @@ impl Trial {
         }
     }
 
-    /// Half of those that fail are redelivered, as by hand. The others are lost, as with GitHub.
+    /// GitHub does not know these pull requests, so no reconciliation can make up for a delivery that is lost.
+    async fn close_unknown(&self, mut random: Rng) {
+        for number in (1_000_000..).take_while(|_| !self.is_over.get()) {
+            sleep(Duration::from_millis(random.u64(..100))).await;
+            let payload = payloads::pull_request("closed", number, &self.project.base, &self.project.base);
+            if self.send(&payload, &mut random).await {
+                self.unknown_numbers.borrow_mut().push(number.cast_signed());
+            }
+        }
+    }
+
     async fn deliver(&self, random: &mut Rng) {
-        let delivery = Delivery::new(&self.github.world().held.pop().unwrap().1);
+        let (_, payload) = self.github.world().held.pop().unwrap();
+        self.send(&payload, random).await;
+    }
+
+    /// Half of those that fail are redelivered, as by hand. The others are lost, as with GitHub.
+    async fn send(&self, payload: &Value, random: &mut Rng) -> bool {
+        let delivery = Delivery::new(payload);
         let (guid, first, attempts) = (random.u128(..).to_string(), random.usize(..2), random.usize(1..=2));
         for attempt in 0..attempts {
             if delivery.send(&self.http, &self.servers[(first + attempt) % 2], &guid).await {
-                return self.acknowledged.borrow_mut().push(guid);
+                self.acknowledged.borrow_mut().push(guid);
+                return true;
             }
             self.unanswered.set(self.unanswered.get() + 1);
         }
+        false
     }
 
     async fn check(&self, count: usize) {
@@ -191,6 +212,9 @@ impl Trial {
         assert!(!acknowledged.is_empty() && !heads.is_empty(), "nothing was delivered");
         self.database.assert_has_acted_on(&acknowledged).await;
         let (mut connection, mut given_up) = (self.database.connect().await, 0);
+        let unheeded =
+            sqlx::query_scalar::<_, i32>("select unnest($1::integer[]) except select number from pull_requests");
+        assert_eq!(unheeded.bind(self.unknown_numbers.take()).fetch_all(&mut connection).await.unwrap(), [0; 0]);
         for (number, (head, is_regression)) in &heads {
             let verdicts = sqlx::query_as::<_, (String, i64, i64)>(
                 "select gate, (select count(*) from jobs where comparison_id = c.id),
@@ -214,6 +238,7 @@ impl Trial {
                 "#{number}: {comments:#?}"
             );
         }
+        assert!(given_up as usize <= count / 12, "more jobs were given up than the killed runners explain");
         let repeated = self.database.count("select count(*) from jobs where attempt > 1").await;
         println!(
             "{count} faults. {} deliveries were acknowledged, and none was lost; {} attempts were not acknowledged.\n\

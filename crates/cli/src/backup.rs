@@ -2,6 +2,7 @@
 
 use std::fs::File;
 use std::io::{self, BufReader, Read, Seek, Write};
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 
@@ -109,6 +110,16 @@ pub async fn restore(Args { file, data_dir }: Args) -> anyhow::Result<()> {
     ensure!(is_known, "{} was written by a newer Photofinish; upgrade this one", file.display());
 
     let data_dir = data_dir::create(&data_dir.or_default(data_dir::SERVICE)?)?;
+    let is_ours = data_dir.metadata()?.uid() == nix::unistd::Uid::effective().as_raw();
+    ensure!(
+        is_ours,
+        "{} is another user's, who could not read what is restored: run this as that user",
+        data_dir.display()
+    );
+    for (secret, value) in &secrets {
+        let would_be_lost = secret.read(&data_dir).is_ok_and(|present| present != value.trim());
+        ensure!(!would_be_lost, "{} has another {}: restore into a new --data-dir", data_dir.display(), secret.file);
+    }
     let database = Database::reach(&data_dir).await?;
     let found = inspect(&database.options()).await.context(database.failure())?;
     ensure!(

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use nix::sys::statvfs::statvfs;
+use photofinish_engine::cache::Cache;
 
 pub const LEAST_FREE_BYTES: u64 = 256 << 20;
 
@@ -12,6 +13,12 @@ pub fn free_bytes(directory: &Path) -> Option<u64> {
     (disk.blocks() > 0).then(|| disk.blocks_available().saturating_mul(disk.fragment_size()))
 }
 
-pub(crate) fn is_full(directory: &Path) -> bool {
-    free_bytes(directory).is_some_and(|free| free < LEAST_FREE_BYTES)
+/// Empties the cache if that may help. False if the disk is full even so.
+pub(crate) async fn make_room(cache: &Cache) -> bool {
+    let is_full = || free_bytes(&cache.directory).is_some_and(|free| free < LEAST_FREE_BYTES);
+    if is_full() {
+        let emptied = Cache { most_bytes: 0, ..cache.clone() };
+        let _ = tokio::task::spawn_blocking(move || emptied.trim()).await;
+    }
+    !is_full()
 }

@@ -35,11 +35,8 @@ impl Runner {
     }
 
     async fn try_to_get_ready(&self, sandbox: &mut Option<Arc<Sandbox>>) -> Result<(), String> {
-        if disk::is_full(&self.cache.directory) {
-            return Err(format!(
-                "its disk has under {} MiB free. Make room, or delete its caches.",
-                LEAST_FREE_BYTES >> 20
-            ));
+        if !disk::make_room(&self.cache).await {
+            return Err(format!("its disk has under {} MiB free, with its caches emptied.", LEAST_FREE_BYTES >> 20));
         }
         if let Some(settings) = self.sandbox.clone().filter(|_| sandbox.is_none()) {
             let made = tokio::task::spawn_blocking(|| Sandbox::new(settings))

@@ -127,8 +127,8 @@ impl Runner {
             }
         };
         let result = match ended {
-            // Its checkouts are gone by now, so it is not the job that has filled it.
-            Ok(Err(_)) if disk::is_full(&self.cache.directory) => JobResult::HandedBack,
+            // All that the job wrote is gone then, so something else has filled it.
+            Ok(Err(_)) if !disk::make_room(&self.cache).await => JobResult::HandedBack,
             Ok(Ok(measurement)) => JobResult::Measured(Box::new(measurement)),
             Ok(Err(EngineError::Cancelled)) => JobResult::HandedBack,
             Ok(Err(error)) => trouble(&log, &error.to_string()),

@@ -4,68 +4,73 @@ use std::time::Duration;
 
 use photofinish_github::payload::Event;
 use photofinish_store::{Change, Identity, RepositoryId, StoreError, Waiting};
+use tokio::time::{sleep, timeout};
 
 use crate::App;
+use crate::background::DATABASE_PATIENCE;
 use crate::github::changes;
 
 /// Then it is another repository's turn.
-const DELIVERIES_A_TURN: usize = 20;
+const DELIVERIES_A_TURN: i64 = 20;
 const PAUSE: Duration = Duration::from_secs(1);
 
 /// What this leaves undone is done later.
 pub(crate) async fn act_if_quiet(app: &App, repository: RepositoryId) {
-    if let Ok(_turn) = app.inbox_turn.try_lock()
-        && let Err(error) = act_on(app, repository, None, DELIVERIES_A_TURN).await
-    {
-        tracing::debug!(%error, "a delivery is left for later");
+    if let Ok(_quiet) = app.inbox_turn.try_lock() {
+        let _ = timeout(DATABASE_PATIENCE, act_on(app, repository, None)).await;
     }
 }
 
 /// So that an old head's verdict is never shown after a new head has been acknowledged.
-pub(crate) async fn catch_up(app: &App, repository: RepositoryId, pull_request: Option<i32>) -> Result<(), StoreError> {
+pub(crate) async fn catch_up(app: &App, repository: RepositoryId, pull_request: i32) -> Result<(), StoreError> {
     if app.store.has_waiting_delivery(repository, pull_request).await? {
-        act_on(app, repository, pull_request, usize::MAX).await?;
+        while act_on(app, repository, Some(pull_request)).await? {}
     }
     Ok(())
 }
 
 /// Runs for ever.
 pub(crate) async fn keep_up(app: &App) {
+    let mut burst = None;
     loop {
         let mut has_acted = false;
-        for repository in app.store.repositories_with_backlog().await.unwrap_or_default() {
-            let _turn = app.inbox_turn.lock().await;
-            match act_on(app, repository, None, DELIVERIES_A_TURN).await {
-                Ok(()) => has_acted = true,
+        let backlog = timeout(DATABASE_PATIENCE, app.store.repositories_with_backlog()).await;
+        for repository in backlog.ok().and_then(Result::ok).unwrap_or_default() {
+            if burst.is_none() {
+                burst = Some(app.inbox_turn.lock().await);
+            }
+            match timeout(DATABASE_PATIENCE, act_on(app, repository, None)).await {
+                Ok(Ok(_)) => has_acted = true,
+                Ok(Err(error)) => tracing::warn!(%error, "stored deliveries are held up"),
                 Err(error) => tracing::warn!(%error, "stored deliveries are held up"),
             }
         }
         if !has_acted {
-            tokio::time::sleep(PAUSE).await;
+            burst = None;
+            sleep(PAUSE).await;
         }
     }
 }
 
-async fn act_on(app: &App, repository: RepositoryId, pull_request: Option<i32>, most: usize) -> Result<(), StoreError> {
-    for _ in 0..most {
-        let Some(waiting) = app.store.next_waiting(repository, pull_request).await? else { break };
-        let guid = waiting.guid.clone();
-        let cause = match read(app, &waiting) {
-            Some((identity, change)) => match waiting.act(&identity, &change).await {
+/// Takes one turn. True if more may be waiting.
+async fn act_on(app: &App, repository: RepositoryId, pull_request: Option<i32>) -> Result<bool, StoreError> {
+    let (mut turn, taken) = app.store.take_waiting(repository, pull_request, DELIVERIES_A_TURN).await?;
+    for waiting in &taken {
+        let cause = match read(app, waiting) {
+            Some((identity, change)) => match turn.act(waiting, &identity, &change).await {
                 Ok(()) => continue,
                 Err(error) if error.is_lasting() => error.to_string(),
                 Err(error) => return Err(error),
             },
-            None => {
-                drop(waiting);
-                "it cannot be read".to_owned()
-            }
+            None => "it cannot be read".to_owned(),
         };
-        tracing::error!(guid, cause, "a delivery is set aside");
-        app.store.set_aside(&guid).await?;
+        drop(turn);
+        tracing::error!(guid = waiting.guid, cause, "a delivery is set aside");
+        return app.store.set_aside(&waiting.guid).await.map(|()| true);
     }
+    turn.end().await?;
     app.new_tasks.notify_waiters();
-    Ok(())
+    Ok(taken.len() as i64 == DELIVERIES_A_TURN)
 }
 
 fn read(app: &App, waiting: &Waiting) -> Option<(Identity, Change)> {

@@ -53,7 +53,7 @@ impl Store {
             delivery.payload,
         );
         let is_new = inserted.execute(&mut *tx).await?.rows_affected() == 1;
-        act(&mut tx, &known, &delivery.repository, &delivery.change, is_new).await?;
+        act(&mut tx, &known, Some(&delivery.repository).filter(|_| is_new), &delivery.change, is_new).await?;
         tx.commit().await?;
         Ok(if is_new { Received::Stored } else { Received::Duplicate })
     }
@@ -67,12 +67,12 @@ pub(crate) async fn find_served(tx: &mut PgConnection, identity: &Identity) -> R
 pub(crate) async fn act(
     tx: &mut PgConnection,
     known: &Known,
-    identity: &Identity,
+    identity: Option<&Identity>,
     change: &Change,
     is_new: bool,
 ) -> Result<()> {
     let repository = known.id;
-    if is_new {
+    if let Some(identity) = identity {
         let is_about_it = matches!(change, Change::Repository);
         identities::refresh(tx, known, identity, Source::Payload { is_about_it }).await?;
     }
@@ -86,6 +86,9 @@ pub(crate) async fn act(
         Change::MergeGroup(group) if is_new => merge_groups::apply(tx, repository, group).await,
         Change::Command(command) if is_new => commands::add(tx, repository, command).await,
         Change::Repository => {
+            sqlx::query!("update repositories set changed_at = now() where id = $1 and $2", repository, is_new)
+                .execute(&mut *tx)
+                .await?;
             tasks::reconcile(tx, repository).await?;
             tasks::survey(tx, repository).await
         }

@@ -2,15 +2,18 @@
 
 use sqlx::{Postgres, Transaction};
 
-use crate::{Change, Delivery, RepositoryId, Result, Store, deliveries, uploads};
+use crate::{Change, Delivery, Identity, RepositoryId, Result, Store, deliveries, uploads};
 
-/// A repository's oldest waiting delivery, with that repository's lock.
 pub struct Waiting {
     pub guid: String,
     pub event: String,
     pub payload: Vec<u8>,
-    tx: Transaction<'static, Postgres>,
+    /// The repository's name or visibility has changed since.
+    is_outdated: bool,
 }
+
+/// Holds a repository's lock. Unless it is ended, the deliveries that it took go on waiting.
+pub struct Turn(Transaction<'static, Postgres>);
 
 impl Store {
     /// `None` if it is not stored, since it is rare or calls for a closer look: [`Self::receive`] takes those.
@@ -47,46 +50,59 @@ impl Store {
         Ok(ids.fetch_all(&self.pool).await?.into_iter().map(RepositoryId).collect())
     }
 
-    pub async fn has_waiting_delivery(&self, repository: RepositoryId, pull_request: Option<i32>) -> Result<bool> {
+    pub async fn has_waiting_delivery(&self, repository: RepositoryId, pull_request: i32) -> Result<bool> {
         let found = sqlx::query_scalar!(
-            r#"select exists (select from deliveries where repository_id = $1 and inbox_place is not null
-                                  and ($2::integer is null or pull_request = $2)) as "found!""#,
+            r#"select exists (select from deliveries where repository_id = $1 and inbox_place is not null and pull_request = $2) as "found!""#,
             repository.0,
             pull_request,
         );
         Ok(found.fetch_one(&self.pool).await?)
     }
 
-    /// It fails if the repository stays locked, as by a long import.
-    pub async fn next_waiting(&self, repository: RepositoryId, pull_request: Option<i32>) -> Result<Option<Waiting>> {
-        // If this commit is lost, the delivery merely waits again.
+    /// Takes the oldest. It fails if the repository stays locked, as by a long import.
+    pub async fn take_waiting(
+        &self,
+        repository: RepositoryId,
+        pull_request: Option<i32>,
+        most: i64,
+    ) -> Result<(Turn, Vec<Waiting>)> {
+        // If this commit is lost, the deliveries merely wait again.
         let mut tx =
             self.pool.begin_with("begin; set local lock_timeout = '2s'; set local synchronous_commit = off").await?;
         uploads::lock(&mut tx, repository).await?;
-        let next = sqlx::query!(
-            "update deliveries set inbox_place = null where guid = (
-                 select guid from deliveries where repository_id = $1 and inbox_place is not null
-                     and ($2::integer is null or pull_request = $2) order by inbox_place limit 1)
-             returning guid, event, payload",
+        let taken = sqlx::query_as!(
+            Waiting,
+            r#"with oldest as (select guid, inbox_place from deliveries where repository_id = $1 and inbox_place is not null
+                                   and ($2::integer is null or pull_request = $2) order by inbox_place limit $3),
+               taken as (update deliveries set inbox_place = null where guid = any(array(select guid from oldest))
+                         returning guid, event, payload, received_at)
+               select guid as "guid!", event, payload,
+                   coalesce(received_at < (select changed_at from repositories where id = $1), false) as "is_outdated!"
+               from taken join oldest using (guid) order by inbox_place"#,
             repository.0,
             pull_request,
+            most,
         );
-        let next = next.fetch_optional(&mut *tx).await?;
-        Ok(next.map(|row| Waiting { guid: row.guid, event: row.event, payload: row.payload, tx }))
+        let taken = taken.fetch_all(&mut *tx).await?;
+        Ok((Turn(tx), taken))
     }
 
     /// For one that can never be acted on. It stays stored.
     pub async fn set_aside(&self, guid: &str) -> Result<()> {
-        sqlx::query!("update deliveries set inbox_place = null where guid = $1", guid).execute(&self.pool).await?;
+        sqlx::query!("update deliveries set inbox_place = null, is_set_aside = true where guid = $1", guid)
+            .execute(&self.pool)
+            .await?;
         Ok(())
     }
 }
 
-impl Waiting {
-    pub async fn act(mut self, repository: &crate::Identity, change: &Change) -> Result<()> {
-        if let Some(known) = deliveries::find_served(&mut self.tx, repository).await? {
-            deliveries::act(&mut self.tx, &known, repository, change, true).await?;
-        }
-        Ok(self.tx.commit().await?)
+impl Turn {
+    pub async fn act(&mut self, waiting: &Waiting, repository: &Identity, change: &Change) -> Result<()> {
+        let Some(known) = deliveries::find_served(&mut self.0, repository).await? else { return Ok(()) };
+        deliveries::act(&mut self.0, &known, Some(repository).filter(|_| !waiting.is_outdated), change, true).await
+    }
+
+    pub async fn end(self) -> Result<()> {
+        Ok(self.0.commit().await?)
     }
 }

@@ -58,7 +58,7 @@ pub use comparisons::ComparisonId;
 pub use deliveries::{Change, Delivery, Received};
 pub use fleet::Reading;
 pub use identities::Identity;
-pub use inbox::Waiting;
+pub use inbox::{Turn, Waiting};
 pub use inspection::{Inspection, inspect, newest_migration};
 pub use links::{Acquaintance, Link};
 pub use merge_groups::MergeGroup;
@@ -98,14 +98,21 @@ pub enum StoreError {
 impl StoreError {
     /// The database refused a value, such as text with a NUL. Sending it again will not help.
     pub fn is_bad_value(&self) -> bool {
-        let Self::Database(sqlx::Error::Database(error)) = self else { return false };
-        error.code().is_some_and(|code| code.starts_with("22"))
+        self.has_code("22")
     }
 
     /// The same transaction would fail in the same way.
     pub fn is_lasting(&self) -> bool {
-        let Self::Database(sqlx::Error::Database(error)) = self else { return matches!(self, Self::Unreadable(_)) };
-        error.code().is_some_and(|code| ["22", "54"].iter().any(|class| code.starts_with(class)))
+        self.is_bad_value() || self.has_code("54") || matches!(self, Self::Unreadable(_))
+    }
+
+    pub fn is_a_lock_timeout(&self) -> bool {
+        self.has_code("55P03")
+    }
+
+    fn has_code(&self, start: &str) -> bool {
+        let Self::Database(sqlx::Error::Database(error)) = self else { return false };
+        error.code().is_some_and(|code| code.starts_with(start))
     }
 }
 

@@ -83,6 +83,7 @@ impl Store {
             r#"with renewed as (
                    update jobs set lease_expires_at = now() + make_interval(secs => $3), progress = coalesce($4, progress)
                    where id = $1 and attempt = $2 and state = 'running' and holder in ('', coalesce($5, holder))
+                       and coalesce(repository_id = any($6), true)
                    returning holder, runner),
                seen as (update runners set seen_at = now(), busy_at = now() where (holder, name) in (
                    select holder, name from runners where (holder, name) in (select * from renewed) for update skip locked))
@@ -92,6 +93,7 @@ impl Store {
             f64::from(LEASE_SECONDS),
             heartbeat.progress.as_ref().map(to_json).transpose()?,
             holder.required_key(),
+            holder.grant.repositories.as_deref(),
         );
         let is_held = renewed.fetch_one(&self.pool).await?;
         if let (true, Some(chunk)) = (is_held, &heartbeat.log) {
@@ -101,6 +103,19 @@ impl Store {
             self.add_early_verdicts(job, heartbeat.attempt, chunk).await?;
         }
         Ok(is_held)
+    }
+
+    /// No runner could come while the service was down, and a scaler takes minutes to start one.
+    pub async fn give_runners_time(&self) -> Result<()> {
+        sqlx::query!(
+            "update jobs set runner_seen_at = now() - runner_wait + least(runner_wait, '15 minutes') where id in (
+                 select id from jobs where state = 'queued'
+                     and coalesce(runner_seen_at, created_at) + runner_wait < now() + least(runner_wait, '15 minutes')
+                 for update skip locked)",
+        )
+        .execute(&self.pool)
+        .await?;
+        Ok(())
     }
 
     /// The queued jobs for which no runner has come in time. The caller must finish them.
@@ -128,10 +143,12 @@ impl Store {
         let held = sqlx::query_as!(
             JobRow,
             "select id, attempt, plan from jobs
-             where id = $1 and attempt = $2 and state = 'running' and holder in ('', coalesce($3, holder))",
+             where id = $1 and attempt = $2 and state = 'running' and holder in ('', coalesce($3, holder))
+                 and coalesce(repository_id = any($4), true)",
             job.0,
             attempt,
             holder.required_key(),
+            holder.grant.repositories.as_deref(),
         );
         held.fetch_optional(&self.pool).await?.map(JobRow::into_job).transpose()
     }

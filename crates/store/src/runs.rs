@@ -56,11 +56,12 @@ pub(crate) struct Place<'a> {
     pub run: i64,
 }
 
-/// The update locks the testbed, so two runs cannot deadlock on the series that they share.
-pub(crate) async fn lock_testbed(tx: &mut PgConnection, testbed: &Testbed) -> Result<i64> {
+pub(crate) async fn testbed_id(tx: &mut PgConnection, testbed: &Testbed) -> Result<i64> {
     let id = sqlx::query_scalar!(
-        "insert into testbeds (cpu, cores, gpu) values ($1, $2, $3)
-         on conflict (cpu, cores, gpu) do update set cpu = $1 returning id",
+        r#"with known as (select id from testbeds where (cpu, cores, gpu) = ($1, $2, $3)),
+           added as (insert into testbeds (cpu, cores, gpu) select $1, $2, $3 where not exists (select from known)
+                     on conflict (cpu, cores, gpu) do update set cpu = $1 returning id)
+           select id as "id!" from known union all select id from added"#,
         testbed.cpu,
         i32::from(testbed.cores),
         testbed.gpu.as_deref().unwrap_or_default(),
@@ -73,7 +74,7 @@ pub(crate) fn testbed(cpu: String, cores: i32, gpu: String) -> Testbed {
 }
 
 pub(crate) async fn save(tx: &mut PgConnection, origin: &Origin<'_>, measurement: &Measurement) -> Result<()> {
-    let testbed = lock_testbed(tx, &measurement.testbed).await?;
+    let testbed = testbed_id(tx, &measurement.testbed).await?;
     let base = measurement.base.as_ref().map(|run| (Side::Base, origin.base, run));
     for (side, sha, run) in base.into_iter().chain([(Side::Head, origin.head, &measurement.head)]) {
         let id = sqlx::query_scalar!(

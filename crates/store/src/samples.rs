@@ -17,7 +17,6 @@ const BYTES_A_MESSAGE: usize = 1 << 16;
 /// The benchmark, the metric, its unit and its direction.
 type SeriesKey<'a> = [&'a str; 4];
 
-/// The caller holds the testbed's lock.
 pub(crate) async fn save(tx: &mut PgConnection, place: &Place<'_>, benchmarks: &[BenchmarkRun]) -> Result<()> {
     let metrics = benchmarks.iter().flat_map(|run| run.metrics.iter().map(move |metric| (run, metric)));
     let (keys, metrics): (Vec<SeriesKey<'_>>, Vec<&Metric>) =
@@ -58,22 +57,46 @@ fn write_line(out: &mut Vec<u8>, run: i64, series: i64, metric: &Metric) -> std:
     writeln!(out)
 }
 
+struct KnownSeries {
+    id: i64,
+    benchmark: String,
+    metric: String,
+    unit: String,
+    better: String,
+}
+
+impl KnownSeries {
+    fn entry(&self) -> (SeriesKey<'_>, i64) {
+        ([&self.benchmark, &self.metric, &self.unit, &self.better], self.id)
+    }
+}
+
 /// One for each key. New series are added.
 async fn series_ids(tx: &mut PgConnection, place: &Place<'_>, keys: &[SeriesKey<'_>]) -> Result<Vec<i64>> {
-    let known = sqlx::query!(
-        "select id, benchmark, metric, unit, better from series where repository_id = $1 and testbed_id = $2 and suite = $3",
-        place.repository,
-        place.testbed,
-        place.suite,
-    );
-    let known = known.fetch_all(&mut *tx).await?;
-    let mut ids: HashMap<SeriesKey<'_>, i64> =
-        known.iter().map(|row| ([&*row.benchmark, &*row.metric, &*row.unit, &*row.better], row.id)).collect();
+    let read = || {
+        sqlx::query_as!(
+            KnownSeries,
+            "select id, benchmark, metric, unit, better from series where repository_id = $1 and testbed_id = $2 and suite = $3",
+            place.repository,
+            place.testbed,
+            place.suite,
+        )
+    };
+    let known = read().fetch_all(&mut *tx).await?;
+    let ids: HashMap<SeriesKey<'_>, i64> = known.iter().map(KnownSeries::entry).collect();
+    if let Some(all) = keys.iter().map(|key| ids.get(key).copied()).collect() {
+        return Ok(all);
+    }
 
+    // So that two runs cannot deadlock on the series that both add.
+    sqlx::query!("select from testbeds where id = $1 for no key update", place.testbed).execute(&mut *tx).await?;
+    let known = read().fetch_all(&mut *tx).await?;
+    let mut ids: HashMap<SeriesKey<'_>, i64> = known.iter().map(KnownSeries::entry).collect();
     let new: Vec<&SeriesKey<'_>> = keys.iter().filter(|key| !ids.contains_key(*key)).collect();
     let [benchmarks, metrics, units, directions]: [Vec<String>; 4] =
         std::array::from_fn(|part| new.iter().map(|key| key[part].to_owned()).collect());
-    let added = sqlx::query!(
+    let added = sqlx::query_as!(
+        KnownSeries,
         "insert into series (repository_id, testbed_id, suite, benchmark, metric, unit, better, standing)
          select $1, $2, $3, added.*, coalesce(standing, 'active')
          from unnest($4::text[], $5::text[], $6::text[], $7::text[]) as added (benchmark, metric, unit, better)
@@ -89,7 +112,7 @@ async fn series_ids(tx: &mut PgConnection, place: &Place<'_>, keys: &[SeriesKey<
         &directions,
     );
     let added = if new.is_empty() { Vec::new() } else { added.fetch_all(tx).await? };
-    ids.extend(added.iter().map(|row| ([&*row.benchmark, &*row.metric, &*row.unit, &*row.better], row.id)));
+    ids.extend(added.iter().map(KnownSeries::entry));
     keys.iter().map(|key| Ok(*ids.get(key).ok_or(sqlx::Error::RowNotFound)?)).collect()
 }
 

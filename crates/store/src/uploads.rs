@@ -72,7 +72,7 @@ pub(crate) async fn lock(tx: &mut PgConnection, repository: RepositoryId) -> Res
 
 /// True if it replaced a run.
 async fn save(tx: &mut PgConnection, repository: RepositoryId, stored: &StoredRun) -> Result<bool> {
-    let testbed = runs::lock_testbed(tx, &stored.testbed).await?;
+    let testbed = runs::testbed_id(tx, &stored.testbed).await?;
     let replaced = sqlx::query!(
         "delete from runs where job_id is null and repository_id = $1 and sha = $2 and suite = $3 and testbed_id = $4
              and coalesce(pull_request, 0) = $5 and upload_key = $6",

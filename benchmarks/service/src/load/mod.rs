@@ -58,6 +58,8 @@ pub async fn run(program: &Path, size: &Size) -> bool {
     let ((mut reported, seconds), flood) = tokio::join!(fleet, flood::run(&servers, &database, &opened, size.windows));
     database.until_idle().await;
     database.assert_has_acted_on(&flood.acknowledged).await;
+    let edits = database.count("select sum(revision)::bigint from pull_requests").await;
+    assert_eq!(edits, flood.acknowledged.len() as i64, "edits that took effect");
     reported.sort_unstable();
     reported.dedup();
     let once = "select count(*) from jobs j where state = 'done' and attempt = 1 and (select count(*) from runs where job_id = j.id) = 2";

@@ -189,7 +189,7 @@ async fn a_runner_whose_disk_is_full_takes_no_job_and_says_so() {
 #[tokio::test]
 async fn the_page_shows_the_waits_and_cancels_and_retries() {
     in_browser(async |browser| {
-        let team = Team::new(&Repo::scripted_suite("<i>cards</i>", "needs = ['gpu']")).await;
+        let team = Team::new(&Repo::scripted_suite("<i>cards</i>", "needs = ['gpu']\noptional = true")).await;
         team.queue(REPOSITORY, Some(1)).await;
         assert!(team.service.runner(&["--once"]).exit().await.success());
         team.service.sql("update jobs set started_at = finished_at - interval '10 min'; update runners set seen_at = now() - interval '1 h'");
@@ -214,4 +214,15 @@ async fn the_page_shows_the_waits_and_cancels_and_retries() {
         team.service.until("/pulls/1", |view| view["state"] == "queued" && view["jobs"][2]["state"] == "queued").await;
     })
     .await;
+}
+
+#[tokio::test]
+async fn downtime_does_not_count_as_waiting_for_a_runner() {
+    let mut team = Team::new(&Repo::scripted_suite("impatient", "runner_wait = '1s'")).await;
+    team.queue(REPOSITORY, Some(1)).await;
+    team.service.sql("update jobs set created_at = now() - interval '1 day'");
+    team.service.process.terminate();
+    team.service.restart(&["serve", "--no-runner"]).await;
+    let view = team.service.until("/pulls/1", |view| view["jobs"][1]["state"] == "failed").await;
+    assert_eq!(view["jobs"][0]["state"], "queued");
 }

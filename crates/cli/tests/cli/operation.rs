@@ -49,6 +49,8 @@ async fn a_backup_restores_to_the_same_pages_and_tokens() {
     assert_eq!(scratch.path().join("whole").metadata().unwrap().permissions().mode() & 0o777, 0o600);
     assert_has(refused(&mut command("backup", "whole")), "exists");
     assert_has(refused(&mut command("restore", "whole")), "the database is not empty");
+    fs::write(data.join("runner-token"), "changed since").unwrap();
+    assert_has(refused(&mut command("restore", "whole")), "has another runner-token");
 
     service.process.terminate();
     service.process.exit().await;
@@ -191,7 +193,8 @@ async fn a_delivery_is_stored_while_its_repository_is_locked_and_no_old_verdict_
         "stored"
     );
     assert_has(service.page("/metrics").await, "photofinish_waiting_deliveries{event=\"pull_request\"} 1");
-    assert_eq!(service.get("/api/v1/repos/acme/arrays/pulls/1").await.status(), 503);
+    let view = service.json("/pulls/1").await;
+    assert_eq!((&view["state"], &view["comparison"]), (&json!("queued"), &Value::Null));
     drop(holder);
     assert_eq!(service.github.verdict(&newer).await.state, "failure");
 }

@@ -14,9 +14,10 @@ pub fn latest(jobs: Vec<(SuiteVerdict, Option<String>)>) -> Vec<SuiteVerdict> {
         match (suites.iter_mut().find(|known| known.summary.name == verdict.summary.name), filter) {
             (_, Some(_)) if verdict.ran_and_found_nothing() => {}
             (Some(known), Some(filter)) => renew_rows(known, verdict, &format!("The benchmarks that match {filter}")),
-            // Measuring nothing must not erase a regression, as it would in an optional suite.
+            // Measuring nothing must not erase a regression or a failure, as it would in an optional suite.
             (Some(known), None)
-                if verdict.summary.state == SuiteState::NotMeasured && known.summary.state == SuiteState::Measured =>
+                if verdict.summary.state == SuiteState::NotMeasured
+                    && known.summary.state != SuiteState::NotMeasured =>
             {
                 renew_rows(known, verdict, "The benchmarks");
             }

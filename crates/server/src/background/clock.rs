@@ -18,7 +18,7 @@ const TIDYING_PERIOD: Duration = Duration::from_secs(600);
 /// Runs for ever.
 pub(super) async fn keep_time(app: &App) {
     loop {
-        while !matches!(timeout(DATABASE_PATIENCE, app.store.is_writable()).await, Ok(Ok(true))) {
+        while !matches!(timeout(DATABASE_PATIENCE, app.store.give_runners_time()).await, Ok(Ok(()))) {
             sleep(PERIOD).await;
         }
         sleep(RECOVERY_GRACE).await;

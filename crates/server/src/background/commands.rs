@@ -30,7 +30,7 @@ pub(super) async fn obey(app: &App, task: &Task) -> Result<(), Trouble> {
             }
         }
         if let Target::PullRequest { number, .. } = command.target {
-            crate::inbox::catch_up(app, repository, Some(number)).await?;
+            crate::inbox::catch_up(app, repository, number).await?;
             commenter::read_again(app, &api, (repository, &link), number).await?;
         }
         let obeyed = app.store.obey(repository, &command, Some(id)).await?;

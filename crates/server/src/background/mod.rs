@@ -27,7 +27,7 @@ const RENEWAL: Duration = Duration::from_secs(5);
 /// Well before the lease ends, and another server may begin the same task.
 const LONGEST_WITHOUT_RENEWAL: Duration = Duration::from_secs(20);
 /// A connection can die without a word.
-const DATABASE_PATIENCE: Duration = Duration::from_secs(60);
+pub(crate) const DATABASE_PATIENCE: Duration = Duration::from_secs(60);
 const LONGEST_TASK: Duration = Duration::from_secs(3600);
 /// A busy server is woken hundreds of times a second.
 const SHORTEST_PAUSE: Duration = Duration::from_millis(100);

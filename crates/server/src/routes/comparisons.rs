@@ -35,10 +35,13 @@ pub(super) async fn of_pull_request(
     Path((_, _, number)): Last<i32>,
     Query(choice): Query<RowChoice>,
 ) -> Result<Response> {
-    crate::inbox::catch_up(&app, repository.id, Some(number)).await?;
+    let is_behind = match crate::inbox::catch_up(&app, repository.id, number).await {
+        Err(error) if error.is_a_lock_timeout() => true,
+        caught_up => caught_up.map(|()| false)?,
+    };
     let id = app.store.newest_comparison(repository.id, number).await?;
     let asked = Instant::now();
-    let view = loop {
+    let mut view = loop {
         let view =
             load(&app, &repository, id, || format!("No delivery has arrived for pull request {number}.")).await?;
         let is_undecided = view.state == api::State::Queued && view.review.is_fork && view.review.approved_by.is_none();
@@ -47,6 +50,11 @@ pub(super) async fn of_pull_request(
         }
         tokio::time::sleep(WAIT_FOR_TRUST / 50).await;
     };
+    if is_behind {
+        (view.state, view.comparison, view.partial, view.review) =
+            (api::State::Queued, None, None, api::Review::default());
+        view.message = Some("A newer delivery is stored, and waits for other work on this repository.".to_owned());
+    }
     show(&app, frame, repository, view, choice).await
 }
 

@@ -43,7 +43,7 @@ pub(super) async fn depth(
     Ok(Json(app.store.queue_depth(&holder.grant, &labels(kind.labels)?, &labels(kind.only_for)?).await?))
 }
 
-/// Its suite counts as not measured, so cancelling is no way past the gate.
+/// Its suite counts as not measured even if it is optional, so cancelling is no way past the gate.
 pub(super) async fn cancel(
     State(app): State<App>,
     frame: Frame,
@@ -51,7 +51,8 @@ pub(super) async fn cancel(
     Path((_, _, id)): Last<i64>,
 ) -> Result<Response> {
     let (job, comparison) = app.store.job(writer.repository.id, JobId(id)).await?.ok_or_else(|| no_job(id))?;
-    let verdict = judge::not_measured(&job.plan, Problem::new(format!("it was cancelled by {}", writer.name)));
+    let mut verdict = judge::not_measured(&job.plan, Problem::new(format!("it was cancelled by {}", writer.name)));
+    verdict.summary.optional = false;
     if !app.store.finish_job(&job, &verdict, None).await? {
         return Err(Error::new(StatusCode::CONFLICT, "The job has ended, or has just passed to a runner."));
     }

@@ -69,7 +69,7 @@ impl Asking {
             target: Target::PullRequest { number, comparison },
             order: Ok(order.map_err(Error::bad_request)?),
         };
-        crate::inbox::catch_up(&app, repository.id, Some(number)).await?;
+        crate::inbox::catch_up(&app, repository.id, number).await?;
         if app.store.newest_comparison(repository.id, number).await?.is_none() {
             return Err(Error::not_found(format!("No delivery has arrived for pull request {number}.")));
         }

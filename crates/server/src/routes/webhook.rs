@@ -2,10 +2,11 @@
 
 use std::time::Duration;
 
-use axum::Json;
-use axum::body::{Bytes, HttpBody};
+use axum::body::{Body, Bytes};
 use axum::extract::{FromRequest, Request, State};
 use axum::http::{HeaderMap, StatusCode};
+use axum::{Json, RequestExt};
+use http_body_util::{BodyExt, LengthLimitError};
 use photofinish_github::payload::Event;
 use photofinish_github::signature;
 use photofinish_store::{Delivery, Received};
@@ -16,7 +17,7 @@ use crate::error::{Error, Result};
 use crate::github::{self, changes};
 use crate::{App, inbox};
 
-const LARGE_BYTES: u64 = 1 << 20;
+const LARGE_BYTES: usize = 1 << 20;
 /// GitHub gives up sooner.
 const READING_TIME: Duration = Duration::from_secs(30);
 const NO_WORK: &str = "this event or action calls for no work";
@@ -32,13 +33,9 @@ impl FromRequest<App> for Signed {
         let Some(claimed) = request.headers().get(signature::HEADER).cloned() else {
             return Err(Error::unauthorized("X-Hub-Signature-256 is missing: set the webhook's secret on GitHub."));
         };
-        let read = async {
-            let is_large = request.body().size_hint().upper().is_none_or(|bytes| bytes > LARGE_BYTES);
-            let _room = if is_large { app.large_deliveries.acquire().await.ok() } else { None };
-            Bytes::from_request(request, app).await
-        };
         let too_slow = |_| Error::new(StatusCode::REQUEST_TIMEOUT, "The body did not arrive within 30 s.");
-        let body = tokio::time::timeout(READING_TIME, read).await.map_err(too_slow)??;
+        let body =
+            tokio::time::timeout(READING_TIME, read(app, request.into_limited_body())).await.map_err(too_slow)??;
         let is_signed_with =
             |secret: &str| !secret.is_empty() && signature::is_valid(secret, &body, claimed.as_bytes());
         if !is_signed_with(app.settings.webhook_secret.expose())
@@ -53,6 +50,21 @@ impl FromRequest<App> for Signed {
         }
         Ok(Self(body))
     }
+}
+
+async fn read(app: &App, mut body: Body) -> Result<Bytes> {
+    let (mut bytes, mut room) = (Vec::new(), None);
+    while let Some(frame) = body.frame().await {
+        let frame = frame.map_err(|error| match error.into_inner().is::<LengthLimitError>() {
+            true => Error::new(StatusCode::PAYLOAD_TOO_LARGE, "The body is too large."),
+            false => Error::bad_request("The body ended early."),
+        })?;
+        bytes.extend_from_slice(frame.data_ref().map_or(&[], |data| data));
+        if bytes.len() > LARGE_BYTES && room.is_none() {
+            room = app.large_deliveries.acquire().await.ok();
+        }
+    }
+    Ok(bytes.into())
 }
 
 pub(super) async fn receive(

@@ -4,7 +4,8 @@ use std::time::Duration;
 
 use photofinish_github::payload::Event;
 use photofinish_store::{Change, Identity, RepositoryId, StoreError, Waiting};
-use tokio::time::{sleep, timeout};
+use tokio::sync::{Mutex, watch};
+use tokio::time::{Instant, sleep, timeout};
 
 use crate::App;
 use crate::background::DATABASE_PATIENCE;
@@ -14,10 +15,27 @@ use crate::github::changes;
 const DELIVERIES_A_TURN: i64 = 20;
 const PAUSE: Duration = Duration::from_secs(1);
 
+#[derive(Default)]
+pub(crate) struct Traffic {
+    /// Held by a request that acts on deliveries.
+    acting: Mutex<()>,
+    /// When a request last found another doing so, or a backlog was found.
+    crowded_at: watch::Sender<Option<Instant>>,
+}
+
+impl Traffic {
+    fn note_crowd(&self) {
+        self.crowded_at.send_replace(Some(Instant::now()));
+    }
+}
+
 /// What this leaves undone is done later.
 pub(crate) async fn act_if_quiet(app: &App, repository: RepositoryId) {
-    if let Ok(_quiet) = app.inbox_turn.try_lock() {
-        let _ = timeout(DATABASE_PATIENCE, act_on(app, repository, None)).await;
+    let is_a_burst = app.traffic.crowded_at.borrow().is_some_and(|time| time.elapsed() < PAUSE);
+    match app.traffic.acting.try_lock() {
+        Ok(_) if is_a_burst => {}
+        Ok(_acting) => drop(timeout(DATABASE_PATIENCE, act_on(app, repository, None)).await),
+        Err(_) => app.traffic.note_crowd(),
     }
 }
 
@@ -31,14 +49,11 @@ pub(crate) async fn catch_up(app: &App, repository: RepositoryId, pull_request: 
 
 /// Runs for ever.
 pub(crate) async fn keep_up(app: &App) {
-    let mut burst = None;
     loop {
         let mut has_acted = false;
         let backlog = timeout(DATABASE_PATIENCE, app.store.repositories_with_backlog()).await;
         for repository in backlog.ok().and_then(Result::ok).unwrap_or_default() {
-            if burst.is_none() {
-                burst = Some(app.inbox_turn.lock().await);
-            }
+            app.traffic.note_crowd();
             match timeout(DATABASE_PATIENCE, act_on(app, repository, None)).await {
                 Ok(Ok(_)) => has_acted = true,
                 Ok(Err(error)) => tracing::warn!(%error, "stored deliveries are held up"),
@@ -46,7 +61,6 @@ pub(crate) async fn keep_up(app: &App) {
             }
         }
         if !has_acted {
-            burst = None;
             sleep(PAUSE).await;
         }
     }

@@ -24,7 +24,7 @@ pub use github::GitHubSettings;
 use photofinish_store::{Store, StoreError};
 pub use secret::Secret;
 use tokio::net::TcpListener;
-use tokio::sync::{Mutex, Notify, Semaphore};
+use tokio::sync::{Notify, Semaphore};
 use tokio_util::sync::CancellationToken;
 
 /// For requests in flight to end, once we are asked to stop.
@@ -55,8 +55,9 @@ struct App {
     github: Arc<github::GitHub>,
     /// Wakes the background work early. It also polls, for the tasks of other servers.
     new_tasks: Arc<Notify>,
-    /// Held while stored deliveries are acted on.
-    inbox_turn: Arc<Mutex<()>>,
+    traffic: Arc<inbox::Traffic>,
+    /// A crowd of reports must leave connections for heartbeats, and time for deliveries.
+    reports: Arc<Semaphore>,
     /// Anyone can send a large body before its signature is known to be wrong.
     large_deliveries: Arc<Semaphore>,
     rates: Option<Arc<limits::rates::Rates>>,
@@ -82,7 +83,8 @@ pub async fn serve(
         rates: settings.rate_limit.map(|rate| Arc::new(limits::rates::Rates::new(rate))),
         settings: Arc::new(settings),
         new_tasks: Arc::default(),
-        inbox_turn: Arc::default(),
+        traffic: Arc::default(),
+        reports: Arc::new(Semaphore::new(2)),
         large_deliveries: Arc::new(Semaphore::new(2)),
         metrics: Arc::new(metrics::Metrics::new()),
     };

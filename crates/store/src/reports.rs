@@ -58,6 +58,7 @@ impl Store {
             tasks::publish(&mut tx, ComparisonId(comparison.id)).await?;
         }
         if comparison.pull_request_id.is_none() {
+            sqlx::query!("select from record_ratios($1)", job.id.0).execute(&mut *tx).await?;
             tasks::survey(&mut tx, comparison.repository_id).await?;
         }
         tx.commit().await?;

@@ -93,7 +93,6 @@ pub(crate) async fn save(tx: &mut PgConnection, origin: &Origin<'_>, measurement
         save_benchmarks(tx, &Place { repository: origin.repository, testbed, suite: origin.suite, run: id }, run)
             .await?;
     }
-    sqlx::query!("select from record_ratios($1)", origin.job).execute(tx).await?;
     Ok(())
 }
 

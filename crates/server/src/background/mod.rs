@@ -30,7 +30,7 @@ const LONGEST_WITHOUT_RENEWAL: Duration = Duration::from_secs(20);
 pub(crate) const DATABASE_PATIENCE: Duration = Duration::from_secs(60);
 const LONGEST_TASK: Duration = Duration::from_secs(3600);
 /// A busy server is woken hundreds of times a second.
-const SHORTEST_PAUSE: Duration = Duration::from_millis(100);
+const SHORTEST_PAUSE: Duration = Duration::from_millis(250);
 const LONGEST_PAUSE_FOR_GITHUB: Duration = Duration::from_secs(120);
 /// About three days, which leaves time to replace an expired token. An outage is waited out, however long.
 const MOST_REFUSALS: i32 = 2000;

@@ -29,7 +29,6 @@ pub(super) async fn lease(
     let Some((lease, repository)) = app.store.lease_job(&holder, &request).await? else {
         return Ok(StatusCode::NO_CONTENT.into_response());
     };
-    app.new_tasks.notify_waiters();
     match github::clone_url(&app, repository).await {
         Ok(clone_url) => Ok(Json(Lease { clone_url, ..lease }).into_response()),
         // The fetch will fail if it needs the token, and say so.
@@ -75,6 +74,7 @@ pub(super) async fn report(
     };
     let was_held = match report.result {
         JobResult::Measured(measurement) => {
+            let _turn = app.reports.acquire().await;
             app.store.finish_job(&job, &judge::judge(&job.plan, &measurement), Some(&measurement)).await?
         }
         JobResult::Trouble(_) if github::is_down(&app, app.store.repository_of(job.id).await?).await => {

@@ -12,7 +12,7 @@ use crate::background::DATABASE_PATIENCE;
 use crate::github::changes;
 
 /// Then it is another repository's turn.
-const DELIVERIES_A_TURN: i64 = 20;
+const DELIVERIES_A_TURN: i64 = 50;
 const PAUSE: Duration = Duration::from_secs(1);
 
 #[derive(Default)]
@@ -68,6 +68,8 @@ pub(crate) async fn keep_up(app: &App) {
 
 /// Takes one turn. True if more may be waiting.
 async fn act_on(app: &App, repository: RepositoryId, pull_request: Option<i32>) -> Result<bool, StoreError> {
+    let can_ask_github =
+        app.settings.github.token.is_some() || app.store.link(repository).await?.installation_id.is_some();
     let (mut turn, taken) = app.store.take_waiting(repository, pull_request, DELIVERIES_A_TURN).await?;
     for waiting in &taken {
         let cause = match read(app, waiting) {
@@ -82,7 +84,7 @@ async fn act_on(app: &App, repository: RepositoryId, pull_request: Option<i32>) 
         tracing::error!(guid = waiting.guid, cause, "a delivery is set aside");
         return app.store.set_aside(&waiting.guid).await.map(|()| true);
     }
-    turn.end().await?;
+    turn.end(can_ask_github).await?;
     app.new_tasks.notify_waiters();
     Ok(taken.len() as i64 == DELIVERIES_A_TURN)
 }

@@ -27,6 +27,13 @@ pub enum Change {
     Repository,
 }
 
+impl Change {
+    pub(crate) fn pull_request(&self) -> Option<i32> {
+        let Self::PullRequest(change) = self else { return None };
+        Some(change.number)
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Received {
     Stored,
@@ -53,7 +60,14 @@ impl Store {
             delivery.payload,
         );
         let is_new = inserted.execute(&mut *tx).await?.rows_affected() == 1;
-        act(&mut tx, &known, Some(&delivery.repository).filter(|_| is_new), &delivery.change, is_new).await?;
+        if is_new {
+            let is_about_it = matches!(delivery.change, Change::Repository);
+            identities::refresh(&mut tx, &known, &delivery.repository, Source::Payload { is_about_it }).await?;
+        }
+        act(&mut tx, known.id, &delivery.change, is_new).await?;
+        if let Some(number) = delivery.change.pull_request() {
+            tasks::follow_pull_request(&mut tx, known.id, number).await?;
+        }
         tx.commit().await?;
         Ok(if is_new { Received::Stored } else { Received::Duplicate })
     }
@@ -64,23 +78,11 @@ pub(crate) async fn find_served(tx: &mut PgConnection, identity: &Identity) -> R
     Ok(identities::find(tx, identity).await?.filter(|known| !known.is_removed))
 }
 
-pub(crate) async fn act(
-    tx: &mut PgConnection,
-    known: &Known,
-    identity: Option<&Identity>,
-    change: &Change,
-    is_new: bool,
-) -> Result<()> {
-    let repository = known.id;
-    if let Some(identity) = identity {
-        let is_about_it = matches!(change, Change::Repository);
-        identities::refresh(tx, known, identity, Source::Payload { is_about_it }).await?;
-    }
+pub(crate) async fn act(tx: &mut PgConnection, repository: i64, change: &Change, is_new: bool) -> Result<()> {
     match change {
         Change::PullRequest(change) => {
             let telling = if is_new { Telling::Delivery } else { Telling::Redelivery };
-            pull_requests::apply(tx, repository, change, telling).await?;
-            tasks::follow_pull_request(tx, repository, change.number).await
+            pull_requests::apply(tx, repository, change, telling).await
         }
         Change::Push(change) => pushes::apply(tx, repository, change).await,
         Change::MergeGroup(group) if is_new => merge_groups::apply(tx, repository, group).await,

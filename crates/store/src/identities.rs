@@ -6,7 +6,7 @@ use sqlx::PgConnection;
 use crate::{Result, tasks};
 
 /// What GitHub says of a repository.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Identity {
     pub host: String,
     pub id: Option<i64>,

@@ -1,8 +1,11 @@
 //! Deliveries that are stored in one statement, and acted on afterwards. So a burst waits for no lock.
 
+use std::collections::BTreeSet;
+
 use sqlx::{Postgres, Transaction};
 
-use crate::{Change, Delivery, Identity, RepositoryId, Result, Store, deliveries, uploads};
+use crate::identities::{self, Source};
+use crate::{Change, Identity, RepositoryId, Result, Store, deliveries, tasks, uploads};
 
 pub struct Waiting {
     pub guid: String,
@@ -13,33 +16,15 @@ pub struct Waiting {
 }
 
 /// Holds a repository's lock. Unless it is ended, the deliveries that it took go on waiting.
-pub struct Turn(Transaction<'static, Postgres>);
+pub struct Turn {
+    tx: Transaction<'static, Postgres>,
+    /// What the last delivery said of the repository, and which of ours that was. Most say the same.
+    last: Option<(Identity, i64)>,
+    /// The pull requests to read from GitHub afterwards.
+    touched: BTreeSet<(i64, i32)>,
+}
 
 impl Store {
-    /// `None` if it is not stored, since it is rare or calls for a closer look: [`Self::receive`] takes those.
-    pub async fn add_to_inbox(&self, delivery: &Delivery<'_>) -> Result<Option<RepositoryId>> {
-        let pull_request = match &delivery.change {
-            Change::PullRequest(change) => Some(change.number),
-            Change::Push(_) => None,
-            _ => return Ok(None),
-        };
-        let added = sqlx::query_scalar!(
-            "insert into deliveries (guid, repository_id, event, payload, pull_request, inbox_place)
-             select $1, id, $2, $3, $4, nextval('inbox_places') from repositories
-             where lower(name) = lower($5) and not is_removed
-                 and ((github_host, github_id) = ($6, $7) or by_hand and installation_id is null)
-             on conflict do nothing returning repository_id",
-            delivery.guid,
-            delivery.event,
-            delivery.payload,
-            pull_request,
-            delivery.repository.name.as_str(),
-            delivery.repository.host,
-            delivery.repository.id,
-        );
-        Ok(added.fetch_optional(&self.inbox_pool).await?.map(RepositoryId))
-    }
-
     /// Those with a delivery that the request which brought it has left behind.
     pub async fn repositories_with_backlog(&self) -> Result<Vec<RepositoryId>> {
         let ids = sqlx::query_scalar!(
@@ -84,7 +69,7 @@ impl Store {
             most,
         );
         let taken = taken.fetch_all(&mut *tx).await?;
-        Ok((Turn(tx), taken))
+        Ok((Turn { tx, last: None, touched: BTreeSet::new() }, taken))
     }
 
     /// For one that can never be acted on. It stays stored.
@@ -97,12 +82,27 @@ impl Store {
 }
 
 impl Turn {
-    pub async fn act(&mut self, waiting: &Waiting, repository: &Identity, change: &Change) -> Result<()> {
-        let Some(known) = deliveries::find_served(&mut self.0, repository).await? else { return Ok(()) };
-        deliveries::act(&mut self.0, &known, Some(repository).filter(|_| !waiting.is_outdated), change, true).await
+    pub async fn act(&mut self, waiting: &Waiting, identity: &Identity, change: &Change) -> Result<()> {
+        let repository = match &self.last {
+            Some((same, repository)) if same == identity => *repository,
+            _ => {
+                let Some(known) = deliveries::find_served(&mut self.tx, identity).await? else { return Ok(()) };
+                if !waiting.is_outdated {
+                    identities::refresh(&mut self.tx, &known, identity, Source::Payload { is_about_it: false }).await?;
+                    self.last = Some((identity.clone(), known.id));
+                }
+                known.id
+            }
+        };
+        self.touched.extend(change.pull_request().map(|number| (repository, number)));
+        deliveries::act(&mut self.tx, repository, change, true).await
     }
 
-    pub async fn end(self) -> Result<()> {
-        Ok(self.0.commit().await?)
+    /// With neither a token nor an App, GitHub cannot be asked.
+    pub async fn end(mut self, can_ask_github: bool) -> Result<()> {
+        for (repository, number) in self.touched.into_iter().filter(|_| can_ask_github) {
+            tasks::follow_pull_request(&mut self.tx, repository, number).await?;
+        }
+        Ok(self.tx.commit().await?)
     }
 }

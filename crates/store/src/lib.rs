@@ -17,6 +17,7 @@ mod identities;
 mod inbox;
 mod inspection;
 mod installations;
+mod intake;
 mod job_logs;
 mod links;
 mod lists;
@@ -129,6 +130,7 @@ pub struct Store {
     pool: PgPool,
     /// Deliveries must not wait behind reports and pages.
     inbox_pool: PgPool,
+    intake: tokio::sync::mpsc::Sender<intake::Entry>,
 }
 
 impl Store {
@@ -141,7 +143,8 @@ impl Store {
             error => StoreError::Migration(error),
         })?;
         sqlx::Connection::close(connection).await?;
-        Ok(Self { pool: pool(10, options.clone()), inbox_pool: pool(8, options) })
+        let inbox_pool = pool(2, options.clone());
+        Ok(Self { pool: pool(10, options), intake: intake::start(inbox_pool.clone()), inbox_pool })
     }
 
     /// False for a standby, or a database that has been made read-only.
@@ -159,7 +162,7 @@ impl Store {
 fn pool(connections: u32, options: PgConnectOptions) -> PgPool {
     (PgPoolOptions::new().max_connections(connections))
         // GitHub waits 10 s for an answer.
-        .acquire_timeout(Duration::from_secs(5))
+        .acquire_timeout(Duration::from_secs(4))
         .after_connect(|connection, _| {
             Box::pin(async { sqlx::raw_sql(SESSION_SETTINGS).execute(connection).await.map(drop) })
         })

@@ -1,0 +1,1 @@
+"""What scripts/record-release and scripts/check-release run."""

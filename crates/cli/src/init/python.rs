@@ -15,7 +15,7 @@ const MOST_FILES_NAMED: usize = 8;
 pub fn pytest(project: &Project) -> Vec<Suite> {
     let mut by_package = BTreeMap::<&str, Vec<&str>>::new();
     for path in project.named(|name| name.ends_with(".py") && (name.contains("test") || name.contains("bench"))) {
-        if regex_is_match!(r"def test\w*\([^)]*\bbenchmark\b|mark\.benchmark\b", &project.read(path)) {
+        if regex_is_match!(r"(def test\w*\([^)]*\b|mark\.)(codspeed_)?benchmark(_weave)?\b", &project.read(path)) {
             let package = project.owner(path, &MANIFESTS).unwrap_or_default();
             by_package.entry(package).or_default().push(relative(path, package));
         }
@@ -29,7 +29,9 @@ pub fn pytest(project: &Project) -> Vec<Suite> {
             if goes_by_directory && !directory(path).is_empty() { directory(path) } else { path }
         };
         let places: BTreeSet<String> = files.iter().map(|path| quote(place(*path))).collect();
-        let uses_codspeed = files.iter().any(|path| project.read(&join(package, path)).contains("pytest_codspeed"));
+        let uses_codspeed = files
+            .iter()
+            .any(|path| regex_is_match!("pytest_codspeed|codspeed_benchmark", &project.read(&join(package, path))));
         let plugins = if uses_codspeed { "pytest pytest-codspeed" } else { "pytest pytest-benchmark" };
         Suite {
             name: if package.is_empty() { "python" } else { package }.to_owned(),

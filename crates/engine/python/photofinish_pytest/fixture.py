@@ -1,25 +1,24 @@
-"""The `benchmark` fixture: the interface of pytest-benchmark, with the engine calling the turns."""
+"""The `benchmark` fixture: the interface of pytest-benchmark and pytest-codspeed, with the engine calling the turns."""
 
 from __future__ import annotations
 
-import gc
+import functools
+import inspect
+import random
 import sys
-import threading
-from itertools import repeat
-
-# Bound now, so that a test which patches `time` does not patch our clocks.
-from time import perf_counter_ns, process_time_ns, thread_time_ns
+from contextlib import ExitStack
 from typing import TYPE_CHECKING, Any
 
-from . import cuda, memory, scheduling
-from .stats import Stats
+from . import counting, rivals
+from .stats import Record
+from .stopwatch import Stopwatch
 
 if TYPE_CHECKING:
-    from collections.abc import Callable, Mapping, Sequence
+    from collections.abc import Awaitable, Callable, Mapping, Sequence
 
     import pytest
 
-    from .channel import Channel
+    from .turns import Turns
 
     Arguments = tuple[Sequence[Any], Mapping[str, Any]]
 
@@ -27,43 +26,73 @@ if TYPE_CHECKING:
 class Benchmark:
     enabled = True
     disabled = False
+    skipped = False
+    has_error = False
+    cprofile = False
+    cprofile_loops = None
+    cprofile_dump = None
+    cprofile_stats = None
 
-    def __init__(self, item: pytest.Item, channel: Channel) -> None:
+    def __init__(self, item: pytest.Item, turns: Turns, keeps_count: bool) -> None:
+        """With `keeps_count`, `pedantic` makes exactly the calls that the test asks for."""
         marker = item.get_closest_marker("benchmark") or item.get_closest_marker("codspeed_benchmark")
-        options = marker.kwargs if marker else {}
+        marked = marker.kwargs if marker else {}
         callspec = getattr(item, "callspec", None)
         self.name = item.name
         self.fullname = item.nodeid
         self.param = callspec.id if callspec else None
         self.params = callspec.params if callspec else None
-        self.group = options.get("group")
+        self.group = marked.get("group")
         self.extra_info: dict[str, Any] = {}
-        self.stats: Stats | None = None
+        self.stats: Record | None = None
         self.was_called = False
         self.was_timed = False
-        self._channel = channel
-        self._uses_threads = True
-        self._may_use_gpu = True
-        self._disable_gc = options.get("disable_gc", item.config.getoption("benchmark_disable_gc", False))
-
-    @property  # type: ignore[misc]
-    def __class__(self) -> type:
-        """Passes for pytest-benchmark's own class, which helpers and run-time type checkers ask for."""
-        theirs: type = getattr(sys.modules.get("pytest_benchmark.fixture"), "BenchmarkFixture", Benchmark)
-        return theirs
+        # Whether `pedantic` has made other calls than the test asked for, so that a failure may be our doing.
+        self.has_miscounted = False
+        self.follows_codspeed = rivals.codspeed_would_run(item.config)
+        self.woven = ExitStack()
+        self._session = rivals.session(item.config)
+        self._options = {name: marked.get(name, value) for name, value in self._session.options.items()}
+        # Helpers read pytest-benchmark's private copies of these, and some set `_disable_gc`.
+        vars(self).update({f"_{name}": value for name, value in self._options.items()})
+        self._disable_gc: bool = self._options["disable_gc"]
+        self.stopwatch = Stopwatch()
+        self._turns = turns
+        self._keeps_count = keeps_count
+        self._seconds: list[float] = []
+        self._batch = 1
 
     def __call__(self, function_to_benchmark: Callable[..., Any] | None = None, /, *args: Any, **kwargs: Any) -> Any:
         if function_to_benchmark is None:
             # The two plugins' names for it.
             function_to_benchmark = kwargs.pop("function_to_benchmark", None) or kwargs.pop("target")
-        return self._serve(function_to_benchmark, lambda: (args, kwargs), None, {})
+        self._begin()
+        first = result = None
+        while self._turns.go_on():
+            result = None  # Freed here, outside the timing.
+            if batch := self._turns.batch():
+                result, sample = self.stopwatch.time(function_to_benchmark, args, kwargs, batch)
+                if self.follows_codspeed and not self._seconds:
+                    first = result
+                self._turns.answer(self._keep(sample, batch))
+        self._end()
+        return first if self.follows_codspeed else result
+
+    async def awaiting(self, test: Callable[..., Awaitable[Any]], /, *args: Any, **kwargs: Any) -> None:
+        """Times an async test from inside whatever event loop runs it."""
+        self._begin()
+        while self._turns.go_on():
+            if batch := self._turns.batch():
+                sample = await self.stopwatch.time_awaited(test, args, kwargs, batch)
+                self._turns.answer(self._keep(sample, batch))
+        self._end()
 
     def pedantic(
         self,
         target: Callable[..., Any],
         args: Sequence[Any] = (),
         kwargs: Mapping[str, Any] | None = None,
-        setup: Callable[[], Arguments | None] | None = None,
+        setup: Callable[..., Arguments | None] | None = None,
         teardown: Callable[..., object] | None = None,
         rounds: int = 1,
         warmup_rounds: int = 0,
@@ -73,84 +102,117 @@ class Benchmark:
             raise ValueError("`iterations` and `rounds` must be positive, and `warmup_rounds` not negative")
         if setup and iterations > 1:
             raise ValueError("`setup` runs before each call, so `iterations` must be 1")
+        prepare = _preparation(setup, args, kwargs or {}, self.follows_codspeed)
 
-        def prepare() -> Arguments:
-            made = setup() if setup else None
-            if made and (args or kwargs):
-                raise TypeError("`setup` returns the arguments, so `args` and `kwargs` must be empty")
-            return made or (args, kwargs or {})
-
-        limits = {"max_batch": iterations}
-        if not setup:
-            # With nothing to restore its state, the target may bear no more calls than were asked for.
-            limits["max_samples"] = rounds + warmup_rounds
-        return self._serve(target, prepare, teardown, limits)
-
-    def _serve(
-        self,
-        target: Callable[..., Any],
-        prepare: Callable[[], Arguments],
-        teardown: Callable[..., object] | None,
-        limits: Mapping[str, int],
-    ) -> Any:
-        if self.was_called:
-            raise RuntimeError("the benchmark fixture can be used once in a test")
-        self.was_called = True
-        seconds: list[float] = []
-        result, batch = None, 1
-        self._channel.send("ready", **limits)
-        while (request := self._channel.receive())["type"] in ("sample", "trim"):
-            result = None  # Freed here, outside the timing.
-            if request["type"] == "trim":
-                memory.trim()
-                self._channel.send("trimmed")
-                continue
-            args, kwargs = prepare()
-            batch = request["batch"]
-            result, sample = self._time(target, args, kwargs, batch)
+        def run_round(batch: int) -> tuple[Any, dict[str, Any]]:
+            own_args, own_kwargs = prepare()
+            outcome = self.stopwatch.time(target, own_args, own_kwargs, batch)
             if teardown:
-                teardown(*args, **kwargs)
-            del args, kwargs
-            seconds.append(sample["wall_ns"] / batch / 1e9)
-            self._channel.send("sample", **sample)
-        self.stats = Stats(seconds, batch)
-        self.was_timed = True
+                teardown(*own_args, **own_kwargs)
+            return outcome
+
+        asked = warmup_rounds + rounds
+        # Both plugins make one more call for the result, but pytest-benchmark only after batches.
+        has_last_call = self.follows_codspeed or iterations > 1
+        keeps_count = self._keeps_count or counting.matters(sys._getframe(1), setup, target, teardown, args, kwargs)
+        # With nothing to restore its state, the target may bear no more calls than were asked for.
+        is_limited = keeps_count or not setup
+        self._begin(max_batch=iterations, **({"max_samples": asked} if is_limited else {}))
+        result = None
+        while self._turns.go_on() and not (is_limited and len(self._seconds) == asked):
+            result = None
+            if batch := self._turns.batch():
+                self.has_miscounted = len(self._seconds) >= asked
+                result, sample = run_round(batch)
+                self._turns.answer(self._keep(sample, batch))
+        if keeps_count:
+            while len(self._seconds) < asked:
+                result = None
+                result, sample = run_round(iterations)
+                self._keep(sample, iterations)
+            del self._seconds[:warmup_rounds]
+            if has_last_call:
+                result = None
+                result, _ = run_round(1)
+        self.has_miscounted = not keeps_count and (len(self._seconds) != asked or has_last_call or warmup_rounds > 0)
+        self._end()
         return result
 
-    def _time(
-        self, target: Callable[..., Any], args: Sequence[Any], kwargs: Mapping[str, Any], batch: int
-    ) -> tuple[Any, dict[str, Any]]:
-        pause_gc = self._disable_gc and gc.isenabled()
-        if pause_gc:
-            gc.disable()
-        calls, result = repeat(None, batch), None
+    def weave(self, target: object, **options: Any) -> None:
+        """Times `target` where the code under test calls it."""
         try:
-            # Looking for the driver is slow, and the end of the last sample has just done so.
-            wait_for_gpu = cuda.synchroniser() if self._may_use_gpu else None
-            if wait_for_gpu:
-                wait_for_gpu()
-            watch = scheduling.Watch(self._uses_threads)
-            cpu, thread_cpu = process_time_ns(), thread_time_ns()
-            started = perf_counter_ns()
-            for _ in calls:
-                result = target(*args, **kwargs)
-            if wait_for_gpu:
-                wait_for_gpu()
-            wall = perf_counter_ns() - started
-            thread_cpu, cpu = thread_time_ns() - thread_cpu, process_time_ns() - cpu
-            scheduled = watch.end()
-            # These calls may have been the process's first use of a GPU.
-            if not wait_for_gpu and (wait_for_gpu := cuda.synchroniser()):
-                wait_for_gpu()
-                wall = perf_counter_ns() - started
-        finally:
-            if pause_gc:
-                gc.enable()
-        self._may_use_gpu = wait_for_gpu is not None
-        self._uses_threads = thread_cpu < 0.95 * cpu
-        if watch.saw_a_child_end():
-            return result, {"wall_ns": wall}
-        sample: dict[str, Any] = {"wall_ns": wall, "cpu_ns": cpu, "scheduling": None if wait_for_gpu else scheduled}
-        if threading.current_thread() is threading.main_thread():
-            sample["thread_cpu_ns"] = thread_cpu
-        return result, sample
+            import aspectlib  # type: ignore[import-not-found,unused-ignore]
+        except ImportError as error:
+            raise ImportError("`benchmark.weave` needs aspectlib: install it in the suite's `setup`") from error
+
+        def timed(function: Callable[..., Any]) -> Callable[..., Any]:
+            # A function, since a partial would not be bound as a method.
+            return lambda *args, **kwargs: self(function, *args, **kwargs)
+
+        self.woven.callback(aspectlib.weave(target, timed, **options).rollback)
+
+    patch = weave
+
+    def _begin(self, **limits: int) -> None:
+        if self.was_called:
+            error = getattr(sys.modules.get("pytest_benchmark.fixture"), "FixtureAlreadyUsed", RuntimeError)
+            raise (RuntimeError if self.follows_codspeed else error)("the benchmark fixture can be used once in a test")
+        self.was_called = True
+        self.stopwatch.disable_gc = self._disable_gc
+        if self.follows_codspeed:
+            random.seed(0)
+        self._turns.begin(**limits)
+
+    def _keep(self, sample: dict[str, Any], batch: int) -> dict[str, Any]:
+        self._seconds.append(sample["wall_ns"] / batch / 1e9)
+        self._batch = batch
+        return sample
+
+    def _end(self) -> None:
+        # The engine takes no sample if the budget ends first.
+        self.stats = Record(self, self._seconds or [0.0], self._batch, self._options)
+        self._session.benchmarks.append(self.stats)
+        self.was_timed = True
+
+
+def create(item: pytest.Item, turns: Turns, keeps_count: bool) -> Benchmark:
+    """It passes for the other plugins' own classes, which helpers and run-time type checkers ask for."""
+    modules = (sys.modules.get(name) for name in ("pytest_benchmark.fixture", "pytest_codspeed.plugin"))
+    theirs = (cls for module in modules if (cls := getattr(module, "BenchmarkFixture", None)))
+    return _subclass(*theirs)(item, turns, keeps_count)
+
+
+@functools.cache
+def _subclass(*theirs: type) -> type[Benchmark]:
+    return type("Benchmark", (Benchmark, *theirs), {})
+
+
+def _preparation(
+    setup: Callable[..., Arguments | None] | None,
+    args: Sequence[Any],
+    kwargs: Mapping[str, Any],
+    follows_codspeed: bool,
+) -> Callable[[], Arguments]:
+    """pytest-codspeed passes the arguments to `setup`, and pytest-benchmark does not."""
+    if not setup:
+        return lambda: (args, kwargs)
+    gets_arguments = _accepts(setup, *args, **kwargs) if follows_codspeed else not _accepts(setup)
+
+    def prepare() -> Arguments:
+        made = setup(*args, **kwargs) if gets_arguments else setup()
+        if made and (args or kwargs):
+            raise TypeError("`setup` returns the arguments, so `args` and `kwargs` must be empty")
+        return made or (args, kwargs)
+
+    return prepare
+
+
+def _accepts(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> bool:
+    try:
+        inspect.signature(function, follow_wrapped=False).bind(*args, **kwargs)
+    except TypeError:
+        return False
+    except ValueError:
+        # A built-in function may have no signature.
+        pass
+    return True

@@ -2,40 +2,33 @@
 
 from __future__ import annotations
 
-import functools
 import gc
-import inspect
 import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pytest
 
-from . import fingerprint, selection
+from . import fingerprint, fixture, rivals, selection, whole_test
 from .channel import Channel
-from .fixture import Benchmark
+from .deselection import Deselection
 from .options import Options
 from .packages import Installed
+from .parameters import Digests
+from .turns import Turns
 
 if TYPE_CHECKING:
-    from collections.abc import Iterator
+    from collections.abc import Callable, Iterator
+
+    from .fixture import Benchmark
 
 CHECKOUT_VARIABLE = "PHOTOFINISH_CHECKOUT"
-# Plugins that would time, time out or repeat a test themselves, and the markers that they own.
-# They are removed only once the options are parsed, since `addopts` may use their flags.
-RIVALS = {
-    "pytest_benchmark.plugin": "benchmark",
-    "pytest_codspeed.plugin": "codspeed_benchmark",
-    "pytest_timeout": "timeout",
-    "pytest_rerunfailures": "flaky",
-}
-# One process, and no stopping at the first failure.
-OPTIONS: dict[str, object] = {"numprocesses": 0, "dist": "no", "distload": False, "tx": [], "maxfail": 0}
 
 
 class Worker:
     _channel: Channel
     _benchmark: Benchmark
+    _deselection: Deselection
     _installed: Installed
 
     def __init__(self, socket_path: str) -> None:
@@ -43,31 +36,35 @@ class Worker:
         self._options = Options()
         self._uncollected: list[pytest.CollectReport] = []
         self._reports: list[pytest.TestReport] = []
+        self._patch = pytest.MonkeyPatch()
 
     @pytest.fixture
-    def benchmark(self) -> Benchmark:
-        return self._benchmark
+    def benchmark(self) -> Iterator[Benchmark]:
+        with self._benchmark.woven:
+            yield self._benchmark
 
     @pytest.fixture
-    def codspeed_benchmark(self) -> Benchmark:
-        return self._benchmark
+    def codspeed_benchmark(self) -> Iterator[Benchmark]:
+        self._benchmark.follows_codspeed = True
+        with self._benchmark.woven:
+            yield self._benchmark
+
+    @pytest.fixture
+    def benchmark_weave(self, benchmark: Benchmark) -> Callable[..., None]:
+        return benchmark.weave
 
     @pytest.hookimpl(hookwrapper=True)
-    def pytest_load_initial_conftests(self, early_config: pytest.Config) -> Iterator[None]:
+    def pytest_load_initial_conftests(self, early_config: pytest.Config, parser: pytest.Parser) -> Iterator[None]:
         # pytest-cov starts tracing in this hook, and its cost would drown the benchmarks' own.
         early_config.known_args_namespace.cov_source = []
+        self._deselection = Deselection(early_config, parser)
+        early_config.pluginmanager.register(self._deselection)
         yield
+        rivals.add_missing_flags(early_config, parser)
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_cmdline_main(self, config: pytest.Config) -> Iterator[None]:
-        for plugin in config.pluginmanager.get_plugins():
-            if inspect.ismodule(plugin) and plugin.__name__ in RIVALS:
-                config.pluginmanager.unregister(plugin)
-        for marker in RIVALS.values():
-            config.addinivalue_line("markers", f"{marker}: handled by Photofinish")
-        for option, value in OPTIONS.items():
-            if hasattr(config.option, option):
-                setattr(config.option, option, value)
+        rivals.replace(config)
         self._channel = Channel(self._socket_path)
         yield
         self._channel.close()
@@ -85,6 +82,9 @@ class Worker:
         checkout = Path(os.environ.get(CHECKOUT_VARIABLE, ".")).resolve()
         self._installed = Installed(checkout, {str(item.path) for item in session.items})
         unavailable = [_unavailable(report, session.config.rootpath) for report in self._uncollected]
+        if not items and self._deselection.collected:
+            unavailable.append({"prefix": "", "failed": True, "reason": self._deselection.complaint(), "details": ""})
+        digests = Digests(checkout)
         self._channel.send(
             "catalog",
             benchmarks=[
@@ -93,6 +93,7 @@ class Worker:
                     "file": name.partition("::")[0],
                     "variant": self._options.variant(item),
                     "fingerprint": fingerprint.of(item),
+                    "parameters": digests.of(item),
                     "source": str(item.path),
                 }
                 for name, item in items.items()
@@ -113,24 +114,39 @@ class Worker:
         return True
 
     @pytest.hookimpl(hookwrapper=True)
-    def pytest_pyfunc_call(self, pyfuncitem: pytest.Function) -> Iterator[None]:
-        function = pyfuncitem.obj
-        if not selection.has_fixture(pyfuncitem) and _is_plain_function(pyfuncitem):
-            pyfuncitem.obj = functools.partial(self._benchmark, function)
+    def pytest_runtest_setup(self, item: pytest.Item) -> Iterator[None]:
+        outcome: Any = yield
+        if outcome.excinfo is None and not selection.has_fixture(item):
+            whole_test.wrap(item, self._benchmark, self._patch)
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_runtest_teardown(self) -> Iterator[None]:
+        self._patch.undo()
         yield
-        pyfuncitem.obj = function
 
     def _run(self, item: pytest.Item, next_item: pytest.Item | None) -> None:
-        self._benchmark = Benchmark(item, self._channel)
-        self._reports = []
-        if not selection.has_fixture(item) and not _is_plain_function(item):
-            # Another plugin, or unittest, knows how to call it.
-            item.runtest = functools.partial(self._benchmark, item.runtest)  # type: ignore[method-assign]
-        item.config.hook.pytest_runtest_protocol(item=item, nextitem=next_item)
+        turns, keeps_count = Turns(self._channel), False
+        while True:
+            self._benchmark = fixture.create(item, turns, keeps_count)
+            self._reports = []
+            item.config.hook.pytest_runtest_protocol(item=item, nextitem=next_item)
+            if all(report.passed for report in self._reports):
+                # A test that keeps to its rounds is run as often as the engine's samples need.
+                if turns.are_over or not self._benchmark.was_timed:
+                    break
+            elif self._benchmark.has_miscounted and not self._benchmark.stopwatch.refusal:
+                # It may have failed only because its target was called more or less often than it asked.
+                keeps_count = True
+            else:
+                break
+        self._report()
 
+    def _report(self) -> None:
         failure = next((report for report in self._reports if report.failed), None)
         skip = next((report for report in self._reports if report.skipped), None)
-        if failure:
+        if refusal := self._benchmark.stopwatch.refusal:
+            self._channel.send("failed", reason=refusal)
+        elif failure:
             self._channel.send("failed", reason=_reason(failure), details=failure.longreprtext[-20_000:])
         elif skip:
             self._channel.send("skipped", reason=_reason(skip))
@@ -148,10 +164,6 @@ class Worker:
             self._channel.send("failed", reason=str(error))
         else:
             self._channel.send("finished", origins=self._installed.new_origins(), **figures)
-
-
-def _is_plain_function(item: pytest.Item) -> bool:
-    return type(item) is pytest.Function and not inspect.iscoroutinefunction(item.function)
 
 
 def _reason(report: pytest.TestReport | pytest.CollectReport) -> str:

@@ -18,9 +18,16 @@ def benchmarks(items: list[pytest.Item]) -> list[pytest.Item]:
 
 
 def has_fixture(item: pytest.Item) -> bool:
-    code = getattr(getattr(item, "function", None), "__code__", None)
-    asked_for = code.co_consts if code and "getfixturevalue" in code.co_names else ()
-    return any(name in getattr(item, "fixturenames", ()) or name in asked_for for name in NAMES)
+    if any(name in getattr(item, "fixturenames", ()) for name in NAMES):
+        return True
+    definitions = getattr(getattr(item, "_fixtureinfo", None), "name2fixturedefs", {}).values()
+    functions = [getattr(item, "function", None), *(each.func for same_name in definitions for each in same_name)]
+    return any(map(_asks_by_name, functions))
+
+
+def _asks_by_name(function: object) -> bool:
+    code = getattr(function, "__code__", None)
+    return bool(code and "getfixturevalue" in code.co_names and any(name in code.co_consts for name in NAMES))
 
 
 def _marks(item: pytest.Item) -> list[tuple[object, pytest.Mark]]:

@@ -19,16 +19,26 @@ macro_rules! embed {
 const PLUGIN: &[(&str, &str)] = &embed!(
     "__init__.py",
     "channel.py",
+    "clocks.py",
+    "counting.py",
     "cuda.py",
+    "deselection.py",
+    "fields.py",
     "fingerprint.py",
     "fixture.py",
+    "lazy.py",
     "memory.py",
     "options.py",
     "packages.py",
+    "parameters.py",
     "plugin.py",
+    "rivals.py",
     "scheduling.py",
     "selection.py",
-    "stats.py"
+    "stats.py",
+    "stopwatch.py",
+    "turns.py",
+    "whole_test.py"
 );
 
 pub(super) struct Pytest;

@@ -1,0 +1,97 @@
+"""Times a batch of calls."""
+
+from __future__ import annotations
+
+import gc
+import threading
+from contextlib import contextmanager
+from itertools import repeat
+from typing import TYPE_CHECKING, Any
+
+import pytest
+
+from . import clocks, cuda, lazy, scheduling
+from .clocks import process_ns, thread_ns, wall_ns
+
+if TYPE_CHECKING:
+    from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
+
+
+class Stopwatch:
+    """The clocks are read beside the loop itself, since a pedantic batch can be one very short call."""
+
+    _watch: scheduling.Watch
+
+    def __init__(self) -> None:
+        self.disable_gc = False
+        # Kept, since the test may catch the exception.
+        self.refusal: str | None = None
+        self._uses_threads = True
+        self._may_use_gpu = True
+
+    def time(
+        self, target: Callable[..., Any], args: Sequence[Any], kwargs: Mapping[str, Any], batch: int
+    ) -> tuple[Any, dict[str, Any]]:
+        calls, result = repeat(None, batch), None
+        with self._quiet() as wait_for_gpu:
+            cpu, thread_cpu, started = process_ns(), thread_ns(), wall_ns()
+            for _ in calls:
+                result = target(*args, **kwargs)
+            if wait_for_gpu:
+                wait_for_gpu()
+            wall, thread_cpu, cpu = wall_ns() - started, thread_ns() - thread_cpu, process_ns() - cpu
+            return result, self._sample(result, started, wall, cpu, thread_cpu, wait_for_gpu is not None)
+
+    async def time_awaited(
+        self, target: Callable[..., Awaitable[Any]], args: Sequence[Any], kwargs: Mapping[str, Any], batch: int
+    ) -> dict[str, Any]:
+        calls, result = repeat(None, batch), None
+        with self._quiet() as wait_for_gpu:
+            cpu, thread_cpu, started = process_ns(), thread_ns(), wall_ns()
+            for _ in calls:
+                result = await target(*args, **kwargs)
+            if wait_for_gpu:
+                wait_for_gpu()
+            wall, thread_cpu, cpu = wall_ns() - started, thread_ns() - thread_cpu, process_ns() - cpu
+            return self._sample(result, started, wall, cpu, thread_cpu, wait_for_gpu is not None)
+
+    @contextmanager
+    def _quiet(self) -> Iterator[Callable[[], None] | None]:
+        """Ends earlier GPU work and pauses the collector. Gives the function that waits for the GPU, if one is used."""
+        pause_gc = self.disable_gc and gc.isenabled()
+        if pause_gc:
+            gc.disable()
+        try:
+            # Looking for the driver is slow, and the end of the last sample has just done so.
+            wait_for_gpu = cuda.synchroniser() if self._may_use_gpu else None
+            if wait_for_gpu:
+                wait_for_gpu()
+            self._watch = scheduling.Watch(self._uses_threads)
+            yield wait_for_gpu
+        finally:
+            if pause_gc:
+                gc.enable()
+
+    def _sample(
+        self, result: object, started: int, wall: int, cpu: int, thread_cpu: int, uses_gpu: bool
+    ) -> dict[str, Any]:
+        # Before any I/O, which would let another thread finish a pending future.
+        self.refusal = lazy.complaint(result)
+        scheduled = self._watch.end()
+        # These calls may have been the process's first use of a GPU.
+        if not uses_gpu and (wait_for_gpu := cuda.synchroniser()):
+            wait_for_gpu()
+            wall, uses_gpu = wall_ns() - started, True
+        if wall == 0 and clocks.stands_still():
+            self.refusal = "the system's clock is frozen, as by libfaketime: let the monotonic clock run in benchmarks"
+        if self.refusal:
+            lazy.discard(result)
+            pytest.fail(self.refusal, pytrace=False)
+        self._may_use_gpu = uses_gpu
+        self._uses_threads = thread_cpu < 0.95 * cpu
+        if self._watch.saw_a_child_end():
+            return {"wall_ns": wall}
+        sample: dict[str, Any] = {"wall_ns": wall, "cpu_ns": cpu, "scheduling": None if uses_gpu else scheduled}
+        if threading.current_thread() is threading.main_thread():
+            sample["thread_cpu_ns"] = thread_cpu
+        return sample

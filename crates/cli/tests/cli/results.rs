@@ -73,3 +73,17 @@ fn a_diff_that_compares_nothing_or_loses_a_benchmark_does_not_pass() {
         assert_eq!((compared.code, text(&compared.json["gate"])), (2, gate));
     }
 }
+
+#[test]
+fn gos_output_without_its_closing_lines_is_read_with_a_warning() {
+    let directory = tempfile::TempDir::new().unwrap();
+    for (name, time) in [("base", 1000), ("head", 3000)] {
+        let output = format!("goos: linux\ngoarch: amd64\npkg: a\nBenchmarkMix-4 \t 100\t {time} ns/op\n");
+        std::fs::write(directory.path().join(name), output).unwrap();
+    }
+    let mut diff = std::process::Command::new(PROGRAM);
+    let compared =
+        crate::parse(diff.args(["diff", "base", "head", "--format", "json"]).current_dir(&directory).output().unwrap());
+    assert_eq!(compared.code, 1);
+    assert_has(compared.stderr, "may be cut short");
+}

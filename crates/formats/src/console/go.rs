@@ -174,10 +174,19 @@ impl<'a> Log<'a> {
                 return Err(Fault::at(number, "this result has no name"));
             }
         }
+        // Other tools ask for those lines to be filtered out.
         match self.unfinished_package.take() {
-            Some(number) => Err(Fault::cut_off(number, "no PASS or FAIL line follows this header")),
-            None => self.stop_waiting(),
+            Some(number) if self.measured.is_empty() && self.troubled.is_empty() => {
+                return Err(Fault::cut_off(number, "no PASS or FAIL line follows this header"));
+            }
+            Some(number) => {
+                out.warn(format!(
+                    "no PASS or FAIL line follows the header in line {number}, so the file may be cut short"
+                ));
+            }
+            None => {}
         }
+        self.stop_waiting()
     }
 
     fn result(&mut self, number: usize, name: &'a str, figures: &'a str, line: &str) -> Result<()> {

@@ -2,7 +2,7 @@
 
 use photofinish_formats::{MAX_FILE_BYTES, Options, read_bytes, read_path};
 
-use crate::{assert_has, names, refusal, sample, samples};
+use crate::{assert_has, names, read, refusal, sample, samples};
 
 #[test]
 fn json_that_is_cut_anywhere_is_refused() {
@@ -18,7 +18,7 @@ fn json_that_is_cut_anywhere_is_refused() {
 #[test]
 fn a_console_that_stops_early_is_refused() {
     for (name, before) in [
-        ("go-bench-two-packages-count3.txt", "BenchmarkSleep"),
+        ("go-bench-two-packages-count3.txt", "Benchmark"),
         ("go-bench-test2json.jsonl", "\"Test\":\"BenchmarkSleep\""),
         ("criterion-text-first-run.txt", "tiny                    time"),
         ("criterion-text-first-run.txt", "25 ns 2.4479"),
@@ -33,6 +33,13 @@ fn a_console_that_stops_early_is_refused() {
         assert!(message.contains("cut off") && message.contains(", line "), "{name} before {before}: {message}");
     }
     assert_has(refusal("BenchmarkA 5 1 ns/op\nBenchmarkB 5 12 ns/o"), "line 2");
+}
+
+#[test]
+fn gos_output_that_stops_between_two_results_is_read_with_a_warning() {
+    let text = sample("go-bench-two-packages-count3.txt");
+    assert!(read(&text).warnings.iter().all(|warning| !warning.contains("cut short")));
+    assert_has(read(&text[..text.find("BenchmarkSleep").unwrap()]).warnings.join("\n"), "may be cut short");
 }
 
 #[test]

@@ -29,6 +29,7 @@ pub(crate) fn serve(benchmarks: &[Benchmark]) -> io::Result<()> {
             .or_insert_with(|| fingerprint::of_call_at(benchmark.location))
             .clone(),
         source: None,
+        parameters: None,
     });
     engine.send(&FromWorker::Catalog(Catalog { benchmarks: listed.collect(), ..Catalog::default() }));
     while let Some(FromEngine::Start { name, .. }) = engine.receive() {

@@ -5,6 +5,7 @@ use std::process::ExitCode;
 
 use photofinish_core::comparison::{Comparison, Revision, SuiteVerdict};
 use photofinish_core::config::{Filter, Label, ShellCommand, Threshold, TimeLimit};
+use photofinish_core::gate::Context;
 use photofinish_core::judge;
 use photofinish_engine::Cancel;
 use photofinish_git::WorkTree;
@@ -76,10 +77,11 @@ fn compare(args: &Args, cancel: &Cancel) -> anyhow::Result<Comparison> {
         suite.budget = args.budget.unwrap_or(suite.budget);
         suite.filter = args.filter.clone().or(suite.filter.take());
         suite.head.iter_mut().for_each(|commands| commands.setup.extend(args.head_setup.clone()));
-        let measured = match suite.head {
-            Some(_) => sources.run(suite, &args.labels, args.verbose, cancel, |job| job.measure())?,
-            None => Err(judge::dropped()),
-        };
+        if suite.head.is_none() {
+            verdicts.push(judge::dropped(suite));
+            continue;
+        }
+        let measured = sources.run(suite, &args.labels, args.verbose, cancel, |job| job.measure())?;
         verdicts.push(
             measured.map_or_else(|problem| judge::not_measured(suite, problem), |found| judge::judge(suite, &found)),
         );
@@ -89,5 +91,6 @@ fn compare(args: &Args, cancel: &Cancel) -> anyhow::Result<Comparison> {
     if !verdicts.iter().all(is_filtered_out) {
         verdicts.retain(|verdict| !is_filtered_out(verdict));
     }
-    Ok(Comparison::new(base, head, plan.threshold, verdicts))
+    let context = Context { fail_on_inconclusive: plan.github.fail_on_inconclusive, ..Context::default() };
+    Ok(Comparison::in_context(base, head, plan.threshold, verdicts, &context))
 }

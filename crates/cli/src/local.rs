@@ -34,8 +34,10 @@ impl Sources {
         let scratch =
             tempfile::Builder::new().prefix("photofinish-").tempdir().context("cannot make a temporary directory")?;
         let mirror = work_tree.mirror(&scratch.path().join("mirror.git"))?;
-        mirror.ensure(&base, None)?;
-        mirror.ensure(&head, None)?;
+        for commit in [&base, &head] {
+            mirror.ensure(commit, None)?;
+            mirror.fetch_missing_objects(commit)?;
+        }
         Ok(Self { work_tree, mirror, base, head, sandbox, _scratch: scratch })
     }
 

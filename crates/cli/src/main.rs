@@ -20,6 +20,7 @@ mod logging;
 mod output;
 mod progress;
 mod remote;
+mod repositories;
 mod results;
 mod runner_tokens;
 mod sandbox;
@@ -47,7 +48,7 @@ enum Command {
     Runner(remote::RunnerArgs),
     /// Manage a server's repositories
     #[command(subcommand)]
-    Repo(remote::RepoCommand),
+    Repo(repositories::Command),
     /// Manage a repository's upload tokens
     #[command(subcommand, after_help = remote::CONNECTION_HELP)]
     Token(tokens::Command),
@@ -128,7 +129,7 @@ async fn run(command: Command) -> anyhow::Result<ExitCode> {
         Command::Serve(args) => serve::run(args).await?,
         Command::Runner(args) => remote::runner(args).await?,
         Command::Approve(args) => remote::approve(args).await?,
-        Command::Repo(command) => remote::repo(command).await?,
+        Command::Repo(command) => repositories::run(command).await?,
     }
     Ok(ExitCode::SUCCESS)
 }

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
 use photofinish_core::measurement::Progress;
+use photofinish_core::text;
 use photofinish_engine::Observer;
 
 /// A bar on a terminal. Elsewhere, as in CI, the log.
@@ -31,7 +32,7 @@ impl Display {
 
 impl Observer for Display {
     fn log(&self, lines: &str) {
-        let write = || drop(std::io::stderr().write_all(lines.as_bytes()));
+        let write = || drop(std::io::stderr().write_all(text::printable(lines).as_bytes()));
         match &self.bar {
             _ if !self.shows_log => {}
             Some(bar) => bar.suspend(write),
@@ -40,7 +41,7 @@ impl Observer for Display {
     }
 
     fn warn(&self, message: &str) {
-        let write = || eprintln!("warning: {message}");
+        let write = || eprintln!("warning: {}", text::printable(message));
         self.bar.as_ref().map_or_else(write, |bar| bar.suspend(write));
     }
 

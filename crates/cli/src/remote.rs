@@ -1,17 +1,17 @@
-//! The commands that talk to a server: `runner`, `repo` and `approve`.
+//! The commands that talk to a server: `runner` and `approve`.
 
 use std::path::{Path, PathBuf};
 
 use anyhow::Context;
 use photofinish_client::{Client, Runner};
-use photofinish_core::api::{AddRepository, Approve, LeaseRequest};
+use photofinish_core::api::{Approve, LeaseRequest};
 use photofinish_core::config::Label;
 use photofinish_core::ids::{RepoName, Sha};
 use photofinish_server::Secret;
 
 use crate::data_dir::{self, ADMIN_TOKEN, RUNNER_TOKEN, SecretName};
 use crate::sandbox::{self, OptOut};
-use crate::{calibrate, environment, files, print, signals, variable};
+use crate::{calibrate, environment, print, signals, variable};
 
 const DEFAULT_URL: &str = "http://127.0.0.1:8080";
 pub const CONNECTION_HELP: &str =
@@ -37,25 +37,6 @@ pub struct RunnerArgs {
     work_dir: Option<PathBuf>,
     #[command(flatten)]
     sandbox: OptOut,
-}
-
-#[derive(clap::Subcommand)]
-pub enum RepoCommand {
-    /// Register a repository, or replace its settings
-    #[command(after_help = CONNECTION_HELP)]
-    Add {
-        #[arg(value_name = "OWNER/NAME")]
-        name: RepoName,
-        /// Where the server and the runners fetch it from; may be a local path
-        #[arg(long, value_name = "URL")]
-        clone_url: String,
-        /// Let anyone read its pages, with no token
-        #[arg(long)]
-        public: bool,
-        /// A config for commits that have no photofinish.toml
-        #[arg(long, value_name = "FILE")]
-        config: Option<PathBuf>,
-    },
 }
 
 #[derive(clap::Args)]
@@ -94,33 +75,6 @@ pub async fn runner(args: RunnerArgs) -> anyhow::Result<()> {
     };
     tracing::info!(name = %runner.identity.runner, "waiting for jobs");
     Ok(runner.run(&signals::stop_token()?).await?)
-}
-
-pub async fn repo(RepoCommand::Add { name, clone_url, public, config }: RepoCommand) -> anyhow::Result<()> {
-    let config = config.map(|path| files::read_config(&path)).transpose()?.map(|(_, text)| text);
-    let repository = AddRepository { name, clone_url: absolute_if_local(clone_url)?, public, config };
-    let added = connect(&ADMIN_TOKEN)?.add_repository(&repository).await?;
-    if let Some(warning) = &added.warning {
-        eprintln!("warning: {warning}");
-    }
-    print(&format!(
-        "{} {}, which is {}: {}\nSend its pull_request and push events to {}",
-        if added.created { "Added" } else { "Updated" },
-        repository.name,
-        if public { "public" } else { "private" },
-        added.url,
-        added.webhook_url,
-    ))
-}
-
-/// The server has another working directory.
-fn absolute_if_local(clone_url: String) -> anyhow::Result<String> {
-    match Path::new(&clone_url).canonicalize() {
-        Ok(path) => Ok(path.into_os_string().into_string().unwrap_or(clone_url)),
-        // An address, or a path that only the server's machine has.
-        Err(_) if clone_url.contains(':') || clone_url.starts_with('/') => Ok(clone_url),
-        Err(error) => anyhow::bail!("{clone_url} is neither an address nor a directory here: {error}"),
-    }
 }
 
 /// On the server's own machine, the token can come from its default data directory.

@@ -5,9 +5,11 @@ use std::time::Duration;
 use photofinish_core::api::{
     AddRepository, AddedRepository, Approve, Backfill, Backfilled, ComparisonView, Declined, ErrorBody, Fleet,
     Heartbeat, INSTANCE_HEADER, Imported, Lease, LeaseRequest, NewRunnerToken, NewToken, QueueDepth, Queued, Report,
-    RunnerCalibration, RunnerToken, RunnerTokenList, Runs, Upload, UploadToken, UploadTokenList, Uploaded,
+    RepositoryOverview, RunnerCalibration, RunnerToken, RunnerTokenList, Runs, Upload, UploadToken, UploadTokenList,
+    Uploaded,
 };
 use photofinish_core::ids::RepoName;
+use reqwest::header::CONTENT_TYPE;
 use reqwest::{Method, RequestBuilder, Response, StatusCode};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -77,6 +79,15 @@ impl Client {
 
     pub async fn add_repository(&self, repository: &AddRepository) -> Result<AddedRepository, ClientError> {
         self.read(self.send(self.request(Method::POST, "/api/v1/repos").json(repository)).await?).await
+    }
+
+    pub async fn repository(&self, repository: &RepoName) -> Result<RepositoryOverview, ClientError> {
+        self.get(&format!("/api/v1/repos/{repository}")).await
+    }
+
+    pub async fn remove_repository(&self, repository: &RepoName) -> Result<(), ClientError> {
+        let request = self.request(Method::DELETE, &format!("/api/v1/repos/{repository}"));
+        self.send(request.timeout(REPORT_LIMIT)).await.map(drop)
     }
 
     pub async fn pull_request(&self, repository: &RepoName, number: i32) -> Result<ComparisonView, ClientError> {
@@ -205,6 +216,15 @@ impl Client {
     async fn send(&self, request: RequestBuilder) -> Result<Response, ClientError> {
         let response = request.send().await.map_err(|error| unreachable(&self.url, &error))?;
         let status = response.status();
+        let is_a_page =
+            response.headers().get(CONTENT_TYPE).is_some_and(|kind| kind.as_bytes().starts_with(b"text/html"));
+        if status.is_success() && is_a_page {
+            // A proxy's own page does not mean that a report has been stored.
+            return Err(ClientError::Unreachable {
+                url: self.url.clone(),
+                cause: "a web page answered in its place".to_owned(),
+            });
+        }
         if status.is_success() {
             return Ok(response);
         }

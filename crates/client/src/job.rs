@@ -4,7 +4,10 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use photofinish_core::api::Lease;
-use photofinish_core::measurement::{Measurement, Progress};
+use photofinish_core::config::Filter;
+use photofinish_core::measurement::{Measurement, Progress, Side};
+use photofinish_core::plan::SuitePlan;
+use photofinish_core::text;
 use photofinish_engine::cache::{Cache, Loan};
 use photofinish_engine::gpu::Access;
 use photofinish_engine::{Cancel, EngineError, Job, Observer, Workspace};
@@ -23,12 +26,27 @@ pub(crate) struct LeasedJob<'a> {
     pub cancel: &'a Cancel,
 }
 
+/// For a run whose rows and warnings are not the job's.
+struct LogOnly<'a>(&'a dyn Observer);
+
+impl Observer for LogOnly<'_> {
+    fn log(&self, lines: &str) {
+        self.0.log(lines);
+    }
+
+    fn progress(&self, progress: Progress) {
+        self.0.progress(progress);
+    }
+
+    fn warn(&self, _: &str) {}
+}
+
 impl LeasedJob<'_> {
     pub fn measure(&self) -> Result<Measurement, EngineError> {
-        let measured = match self.attempt(false) {
+        let measured = match self.with_the_cache() {
             Err(EngineError::DoubtfulCache(cause)) => {
                 self.observer.log(&format!("== Beginning again with nothing kept, since {cause}\n"));
-                self.attempt(true)
+                self.attempt(&self.lease.suite, true).map(|(measurement, _)| measurement)
             }
             measured => measured,
         };
@@ -38,7 +56,33 @@ impl LeasedJob<'_> {
         measured
     }
 
-    fn attempt(&self, fresh: bool) -> Result<Measurement, EngineError> {
+    /// The benchmarks that fail are tried on a fresh set-up. Only if one then works is the whole measurement in doubt.
+    fn with_the_cache(&self) -> Result<Measurement, EngineError> {
+        let (measurement, failures) = self.attempt(&self.lease.suite, false)?;
+        let Some((side, name)) = failures.first() else { return Ok(measurement) };
+        let describe = |side: &Side, name: &str| format!("{} failed on {side}", text::one_line(name, 300));
+        self.observer.log(&format!("== Trying what failed with nothing kept, since {}\n", describe(side, name)));
+        let filter = Filter::exactly(failures.iter().map(|(_, name)| name.as_str()));
+        let plan = SuitePlan { filter: filter.or(self.lease.suite.filter.clone()), ..self.lease.suite.clone() };
+        let (fresh, _) = LeasedJob { observer: &LogOnly(self.observer), ..*self }.attempt(&plan, true)?;
+        let works_now = |(side, name): &&(Side, String)| {
+            let run = fresh.side(*side).filter(|_| *side == Side::Head || fresh.substitute_base.is_none());
+            // A module that does not load has rows only while that lasts, so it is asked whether anything fails.
+            run.is_some_and(|run| match run.benchmarks.iter().find(|one| one.name == *name) {
+                Some(one) => one.outcome.failure().is_none(),
+                None => run.problem.is_none() && run.benchmarks.iter().all(|one| one.outcome.failure().is_none()),
+            })
+        };
+        match failures.iter().find(works_now) {
+            Some((side, name)) => {
+                Err(EngineError::DoubtfulCache(format!("{} with what was kept", describe(side, name))))
+            }
+            None => Ok(measurement),
+        }
+    }
+
+    /// Also returns the failures that what was kept may have caused.
+    fn attempt(&self, plan: &SuitePlan, fresh: bool) -> Result<(Measurement, Vec<(Side, String)>), EngineError> {
         let Self { lease, gpu, observer, cancel, .. } = *self;
         let message = format!("Checking out {} and {}", lease.base.short(), lease.head.short());
         observer.log(&format!("== {message}\n"));
@@ -53,17 +97,19 @@ impl LeasedJob<'_> {
                 (checked_out, _) => break checked_out?,
             }
         };
-        let measured = Job { plan: &lease.suite, workspace: &workspace, gpu, observer, cancel }.measure();
+        let measured = Job { plan, workspace: &workspace, gpu, observer, cancel }.measure();
         // A cancelled job counts too: the push that cancelled it is the next to need its builds.
         if !matches!(measured, Err(EngineError::DoubtfulCache(_))) {
             self.cache.take_back(loan, &workspace, observer);
         }
-        measured
+        let measurement = measured?;
+        let failures = workspace.doubtful_failures(&measurement);
+        Ok((measurement, failures))
     }
 
     fn check_out(&self, fresh: bool) -> Result<(Workspace, Loan), EngineError> {
         let Self { lease, cache, .. } = *self;
-        let mirror = Mirror::open(&cache.mirrors(), &lease.clone_url.parse()?, self.cancel)?;
+        let mirror = Mirror::open(&cache.mirrors(), lease.cache_key(), &lease.clone_url.parse()?, self.cancel)?;
         mirror.update()?;
         mirror.ensure(&lease.head, lease.pull_request)?;
         mirror.ensure(&lease.base, None)?;

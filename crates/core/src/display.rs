@@ -1,5 +1,8 @@
 //! How speedups and quantities are written, everywhere.
 
+/// Only a ratio that lies on the edge between two figures needs them all.
+const MOST_FURTHER_DIGITS: usize = 5;
+
 /// `×7.2`, `+4%`, `−0.3%` or `×2.4 slower`. Where the metric is no time, the last is `worse`.
 pub fn speedup(speedup: f64, unit: &str) -> String {
     if speedup >= 2.0 {
@@ -31,14 +34,41 @@ pub fn resolution([low, high]: [f64; 2]) -> String {
 
 /// `502.6 ms`, `1.2 GB/s`, `64 MiB`; other units get three significant figures or more.
 pub fn quantity(value: f64, unit: &str) -> String {
-    match multiples(unit) {
-        Some((step, units)) => scaled(value, step, units),
-        None => {
-            let decimals = (2.0 - value.abs().log10().floor()).clamp(0.0, 6.0) as usize;
-            let decimals = if value == 0.0 { 0 } else { decimals };
-            format!("{value:.decimals$} {unit}").trim_end().to_owned()
-        }
+    rounded(value, unit, 0).1
+}
+
+/// Two quantities that stand beside their speedup, with as many digits as it takes for their ratio to be that figure.
+pub fn pair(base: f64, head: f64, unit: &str) -> [String; 2] {
+    let agrees = |shown: f64, exact: f64| {
+        let is_alike = |shown, exact| speedup(shown, unit) == speedup(exact, unit);
+        (shown / exact - 1.0).abs() < 0.005 && is_alike(shown, exact) && is_alike(1.0 / shown, 1.0 / exact)
+    };
+    let with = |more_digits| [base, head].map(|value| rounded(value, unit, more_digits));
+    let is_enough =
+        |[one, other]: &[(f64, String); 2]| !(base / head).is_normal() || agrees(one.0 / other.0, base / head);
+    (0..MOST_FURTHER_DIGITS)
+        .map(with)
+        .find(is_enough)
+        .unwrap_or_else(|| with(MOST_FURTHER_DIGITS))
+        .map(|(_, text)| text)
+}
+
+/// The value that the text stands for, and the text.
+fn rounded(value: f64, unit: &str, more_digits: usize) -> (f64, String) {
+    let Some((step, units)) = multiples(unit) else {
+        let decimals = (2.0 - value.abs().log10().floor()).clamp(0.0, 6.0) as usize + more_digits;
+        let number = format!("{value:.*}", if value == 0.0 { 0 } else { decimals });
+        return (number.parse().unwrap_or(value), format!("{number} {unit}").trim_end().to_owned());
+    };
+    let (mut size, mut index, scale) = (1.0, 0, 10_f64.powi(1 + more_digits as i32));
+    // Compare what would be shown, or 999.96 µs becomes `1000 µs`.
+    while (value / size * scale).round() >= step * scale && index + 1 < units.len() {
+        size *= step;
+        index += 1;
     }
+    let number = format!("{:.*}", 1 + more_digits, value / size);
+    let number = number.trim_end_matches('0').trim_end_matches('.');
+    (number.parse::<f64>().map_or(value, |number| number * size), format!("{number} {}", units[index]))
 }
 
 /// The multiple of `unit` that suits `value`: its size and its name.
@@ -55,17 +85,6 @@ fn multiples(unit: &str) -> Option<(f64, &'static [&'static str])> {
         "B" => Some((1024.0, &["B", "KiB", "MiB", "GiB", "TiB"])),
         _ => None,
     }
-}
-
-fn scaled(mut value: f64, step: f64, units: &[&str]) -> String {
-    let mut index = 0;
-    // Compare what would be shown, or 999.96 µs becomes `1000 µs`.
-    while (value * 10.0).round() >= step * 10.0 && index + 1 < units.len() {
-        value /= step;
-        index += 1;
-    }
-    let number = format!("{value:.1}");
-    format!("{} {}", number.strip_suffix(".0").unwrap_or(&number), units[index])
 }
 
 fn percent(fraction: f64) -> String {

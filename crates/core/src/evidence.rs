@@ -46,14 +46,14 @@ pub fn of_times(base: &Metric, head: &Metric, method: Method) -> Vec<PairSpeedup
         .collect()
 }
 
+/// Growth from nothing must still be a ratio.
+pub fn resolvable_memory(bytes: f64) -> f64 {
+    bytes.max(MEMORY_RESOLUTION / 2.0)
+}
+
 pub fn of_memory(base: &Metric, head: &Metric) -> Vec<f64> {
     let speedup = |base: f64, head: f64| {
-        if (base - head).abs() < MEMORY_RESOLUTION {
-            1.0
-        } else {
-            // Growth from nothing must still be a ratio.
-            base.max(MEMORY_RESOLUTION / 2.0) / head.max(MEMORY_RESOLUTION / 2.0)
-        }
+        if (base - head).abs() < MEMORY_RESOLUTION { 1.0 } else { resolvable_memory(base) / resolvable_memory(head) }
     };
     (head.samples.iter())
         .filter_map(|(pair, head)| Some(speedup(*base.samples.get(pair)?.first()?, *head.first()?)))

@@ -6,7 +6,6 @@ pub mod archive;
 pub mod calibration;
 pub mod changes;
 pub mod comparison;
-pub mod concern;
 pub mod config;
 pub mod display;
 pub mod evidence;

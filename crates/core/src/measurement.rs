@@ -6,12 +6,15 @@ use std::fmt;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::ids::Sha;
 use crate::stats;
 
 /// The metric that nearly every benchmark has.
 pub const TIME: &str = "time";
 /// How far resident memory grows during one call.
 pub const PEAK_MEMORY: &str = "peak_memory";
+/// The time of each process's first call, where that is far longer than the later ones.
+pub const FIRST_CALL: &str = "first_call";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -46,6 +49,23 @@ pub struct Measurement {
     /// `None` where head adds the suite.
     pub base: Option<Run>,
     pub head: Run,
+    /// Set where `base` is the run of an ancestor.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub substitute_base: Option<SubstituteBase>,
+}
+
+impl Measurement {
+    pub fn side(&self, side: Side) -> Option<&Run> {
+        if side == Side::Base { self.base.as_ref() } else { Some(&self.head) }
+    }
+}
+
+/// An ancestor that serves in the place of a base which cannot be set up or started.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct SubstituteBase {
+    pub commit: Sha,
+    /// What went wrong on base itself.
+    pub problem: Problem,
 }
 
 /// A class of machine whose numbers belong in one series.
@@ -84,6 +104,16 @@ pub struct Run {
     /// Third-party packages and their versions.
     pub packages: BTreeMap<String, String>,
     pub benchmarks: Vec<BenchmarkRun>,
+}
+
+impl Run {
+    /// The first failure, where no benchmark of its own ran and `least` or more failed.
+    pub fn total_failure(&self, least: usize) -> Option<&Problem> {
+        let own = || self.benchmarks.iter().filter(|run| !run.details.borrowed);
+        let mut failures = own().filter_map(|run| run.outcome.failure());
+        let has_a_result = own().any(|run| run.outcome == Outcome::Ok && !run.metrics.is_empty());
+        failures.next().filter(|_| !has_a_result && 1 + failures.count() >= least)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -133,6 +163,9 @@ pub struct Details {
     pub most_calls: Option<u64>,
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub parameters: BTreeMap<String, String>,
+    /// Its id stands for other values in each process.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub parameters_vary: bool,
 }
 
 /// Benchmarks of one group do the same work in different ways. The first is the reference.
@@ -158,6 +191,12 @@ pub enum Method {
     Threshold,
 }
 
+impl Method {
+    pub fn is_paired(self) -> bool {
+        matches!(self, Self::Lockstep | Self::Rounds)
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "status", rename_all = "snake_case")]
 pub enum Outcome {
@@ -167,6 +206,13 @@ pub enum Outcome {
         reason: String,
     },
     Failed(Problem),
+}
+
+impl Outcome {
+    pub fn failure(&self) -> Option<&Problem> {
+        let Self::Failed(problem) = self else { return None };
+        Some(problem)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -197,6 +243,14 @@ impl Better {
         match self {
             Self::Lower => base / head,
             Self::Higher => head / base,
+        }
+    }
+
+    /// The value on head that has this speedup.
+    pub fn head_for(self, base: f64, speedup: f64) -> f64 {
+        match self {
+            Self::Lower => base / speedup,
+            Self::Higher => base * speedup,
         }
     }
 }

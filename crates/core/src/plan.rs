@@ -21,7 +21,8 @@ pub struct Plan {
     /// Anything surprising about where the settings came from.
     pub note: Option<String>,
     pub github: GitHubConfig,
-    pub awaits_uploads: bool,
+    /// The suites that must be uploaded, each with how long the gate waits for it.
+    pub required_uploads: Vec<(String, TimeLimit)>,
     /// For each suite: when it runs, and whether on drafts.
     pub(crate) conditions: BTreeMap<String, (When, bool)>,
 }
@@ -49,6 +50,9 @@ pub struct SuitePlan {
     pub extra_info: BTreeMap<String, ExtraInfo>,
     #[serde(default)]
     pub policy: Policy,
+    /// Head brings the first config, so base's commands are head's and may find nothing to run.
+    #[serde(default)]
+    pub is_first_config: bool,
 }
 
 impl SuitePlan {
@@ -58,7 +62,7 @@ impl SuitePlan {
 }
 
 /// How one side builds and runs a suite.
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Commands {
     pub harness: Harness,
     pub setup: Vec<ShellCommand>,
@@ -68,6 +72,22 @@ pub struct Commands {
     pub output: Option<InnerPath>,
     #[serde(default)]
     pub format: Option<Label>,
+}
+
+impl Commands {
+    pub fn is_in_rounds(&self) -> bool {
+        self.harness.round().is_some()
+    }
+
+    pub fn of(suite: &Suite) -> Self {
+        Self {
+            harness: suite.harness,
+            setup: suite.setup.iter().cloned().collect(),
+            run: suite.run.clone(),
+            output: suite.output.clone(),
+            format: suite.format.clone(),
+        }
+    }
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -81,11 +101,16 @@ pub enum PlanError {
 }
 
 impl Plan {
-    /// Commands come from each side's own file, because builds change over history. All else comes
-    /// from the base, so that a pull request cannot loosen its own gate.
+    /// For two commits that are no pull request. The gate's settings come from base.
     pub fn new(base: SideConfig, head: SideConfig) -> Result<Self, PlanError> {
+        Self::with_tip(base, head, None)
+    }
+
+    /// Commands come from each side's own file, because builds change over history. The gate's settings come from
+    /// `tip`, the base branch's config, so that neither an edit nor an old merge base can loosen them.
+    pub fn with_tip(base: SideConfig, head: SideConfig, tip: Option<&Config>) -> Result<Self, PlanError> {
         let head = head.transpose().map_err(PlanError::Invalid)?;
-        let mut note = None;
+        let (mut note, base_has_none) = (None, base.is_none());
         let base = match (base, &head) {
             (Some(Ok(base)), _) => base,
             (None, Some(head)) => head.clone(),
@@ -97,47 +122,40 @@ impl Plan {
             (Some(Err(error)), None) => return Err(PlanError::OnlyBaseAndInvalid(error)),
             (None, None) => return Err(PlanError::NoConfig),
         };
-        let head_suites = head.map(|head| head.suites).unwrap_or_default();
-        let commands = |suites: &[Suite], name: &str| {
-            suites.iter().find(|suite| suite.name() == name).map(|suite| Commands {
-                harness: suite.harness,
-                setup: suite.setup.iter().cloned().collect(),
-                run: suite.run.clone(),
-                output: suite.output.clone(),
-                format: suite.format.clone(),
-            })
-        };
-        let added = head_suites.iter().filter(|suite| commands(&base.suites, suite.name()).is_none());
-        let all: Vec<&Suite> = base.suites.iter().chain(added).collect();
-        let conditions = (all.iter())
-            .map(|suite| (suite.name().to_owned(), (suite.when.clone(), suite.drafts.unwrap_or(true))))
-            .collect();
-        let suites = (all.into_iter())
-            .map(|suite| SuitePlan {
-                name: suite.name().to_owned(),
-                base: commands(&base.suites, suite.name()),
-                head: commands(&head_suites, suite.name()),
+        let settings = tip.unwrap_or(&base);
+        let added = head.iter().flat_map(|head| &head.suites).filter(|suite| base.suite(suite.name()).is_none());
+        let (mut suites, mut conditions) = (Vec::new(), BTreeMap::new());
+        for suite in base.suites.iter().chain(added) {
+            let name = suite.name();
+            let (on_head, on_tip) =
+                (head.as_ref().and_then(|head| head.suite(name)), tip.and_then(|tip| tip.suite(name)));
+            let gated = on_tip.unwrap_or(suite);
+            conditions.insert(name.to_owned(), (gated.when.clone(), gated.drafts.unwrap_or(true)));
+            suites.push(SuitePlan {
+                name: name.to_owned(),
+                base: base.suite(name).map(Commands::of),
+                head: on_head.map(Commands::of),
                 needs: suite.needs.clone(),
-                filter: suite.filter.clone(),
-                optional: suite.optional,
-                threshold: base.threshold,
-                budget: base.budget,
+                filter: gated.filter.clone(),
+                optional: gated.optional,
+                threshold: settings.threshold,
+                budget: settings.budget,
                 timeout: suite.timeout,
                 setup_timeout: suite.setup_timeout,
                 runner_wait: suite.runner_wait,
                 variants: suite.variants.clone(),
-                extra_info: suite.extra_info.clone(),
+                extra_info: gated.extra_info.clone(),
                 policy: Policy {
-                    memory_threshold: suite.memory_threshold,
-                    rules: suite.rules(),
+                    memory_threshold: gated.memory_threshold,
+                    rules: gated.rules(),
                     // The pull request that renames a benchmark is the one that can say so.
-                    renamed: ([suite].into_iter().chain(head_suites.iter().filter(|head| head.name() == suite.name())))
-                        .flat_map(|suite| suite.renamed.clone())
-                        .collect(),
+                    renamed: [suite].into_iter().chain(on_head).flat_map(|suite| suite.renamed.clone()).collect(),
                 },
-            })
-            .collect();
-        let awaits_uploads = base.uploaded_suites().next().is_some();
-        Ok(Self { threshold: base.threshold, suites, note, github: base.github, awaits_uploads, conditions })
+                is_first_config: base_has_none && on_tip.is_none(),
+            });
+        }
+        let required_uploads = settings.uploaded_suites().map(|(suite, wait)| (suite.to_owned(), wait)).collect();
+        let (threshold, github) = (settings.threshold, settings.github.clone());
+        Ok(Self { threshold, suites, note, github, required_uploads, conditions })
     }
 }

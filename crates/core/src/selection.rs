@@ -71,6 +71,10 @@ impl Selection {
         selection
     }
 
+    pub fn has_no_suite(&self) -> bool {
+        self.wanted.is_empty() && self.skipped.is_empty()
+    }
+
     pub fn runs_code(&self) -> bool {
         !self.again.is_empty() || self.wanted.iter().any(|suite| suite.head.is_some())
     }

@@ -41,9 +41,9 @@ pub fn tail(text: &str, limit: usize) -> &str {
 }
 
 /// Drops colour codes and replaces the control characters that would drive a terminal, or that
-/// Postgres refuses. Line breaks and tabs stay.
+/// Postgres refuses. Line breaks and tabs stay, and controls of direction are spelled out.
 pub fn printable(text: &str) -> Cow<'_, str> {
-    let is_unsafe = |c: char| c.is_control() && c != '\n' && c != '\t';
+    let is_unsafe = |c: char| (c.is_control() && c != '\n' && c != '\t') || is_bidi_control(c);
     if !text.contains(is_unsafe) {
         return Cow::Borrowed(text);
     }
@@ -57,6 +57,7 @@ pub fn printable(text: &str) -> Cow<'_, str> {
             }
             ('\r', Some('\n')) => {}
             ('\r', _) => clean.push('\n'),
+            _ if is_bidi_control(c) => clean.extend(c.escape_default()),
             _ if is_unsafe(c) => clean.push(char::REPLACEMENT_CHARACTER),
             _ => clean.push(c),
         }
@@ -64,11 +65,16 @@ pub fn printable(text: &str) -> Cow<'_, str> {
     Cow::Owned(clean)
 }
 
+/// Unicode's invisible controls of direction. One in a name can reverse the figures beside it.
+pub fn is_bidi_control(c: char) -> bool {
+    matches!(c, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
 /// Spells control characters out, so that a name is one line and distinct names stay distinct.
 pub fn single_line(text: &str) -> String {
     let mut line = String::with_capacity(text.len());
     for c in text.chars() {
-        if c.is_control() {
+        if c.is_control() || is_bidi_control(c) {
             line.extend(c.escape_default());
         } else {
             line.push(c);
@@ -84,7 +90,8 @@ pub fn one_line(text: &str, limit: usize) -> String {
 
 /// Keeps a spreadsheet from running a cell as a formula.
 pub fn csv_cell(text: &str) -> String {
-    if text.trim_start().starts_with(['=', '+', '-', '@']) { format!("'{text}") } else { text.to_owned() }
+    let text = printable(text);
+    if text.trim_start().starts_with(['=', '+', '-', '@']) { format!("'{text}") } else { text.into_owned() }
 }
 
 /// `1 pair`, `2 pairs`.

@@ -13,6 +13,8 @@ pub const LOOKS: [u16; 19] = [5, 7, 9, 11, 14, 17, 21, 26, 32, 40, 50, 63, 80, 1
 pub const MIN_PAIRS: usize = 3;
 /// Enough timed calls in one process to meet a cost that comes on one call in ten.
 pub const FEW_CALLS: usize = 10;
+/// From this factor on, a row that is undecided does not pass the gate.
+pub const FAR_SLOWER: f64 = 1.5;
 /// The chance of any false change in a whole suite, before the threshold lowers it further.
 const FAMILY_ALPHA: f64 = 0.05;
 /// The interval that is shown, and that must lie inside the threshold for `untouched`.
@@ -113,7 +115,7 @@ pub fn decide_by_both(pairs: &[PairSpeedup], threshold: Threshold, benchmarks: u
         (Status::Inconclusive, _) if !is_suspect => by_median,
         (_, Status::Regression) | (Status::Untouched | Status::Inconclusive, Status::Improvement) => by_mean,
         (Status::Untouched, _) if is_suspect => by_mean,
-        (Status::Improvement, _) if is_clearly_worse && by_mean.speedup < Some(1.0) => by_mean,
+        (Status::Improvement | Status::Inconclusive, _) if is_clearly_worse && by_mean.speedup < Some(1.0) => by_mean,
         _ => by_median,
     }
 }

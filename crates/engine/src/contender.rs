@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use photofinish_core::config::Filter;
+use photofinish_core::judge::match_sides;
 use photofinish_core::measurement::{BenchmarkRun, Details, Method, Outcome, Problem, Run, Side, Variant};
 use photofinish_core::plan::Commands;
 use photofinish_core::results::MAX_NAME_CHARS;
@@ -12,8 +13,9 @@ use photofinish_protocol::{Catalog, FromEngine, Unavailable};
 
 use crate::harness::{self, Driver};
 use crate::lockstep::{Ending, Entrant, PairResult};
+use crate::parameters::Parameters;
 use crate::results::{self, outcome};
-use crate::setup;
+use crate::same_code::{self, Executed};
 use crate::worker::{Fault, Worker};
 use crate::{EngineError, Job, io_error};
 
@@ -38,6 +40,7 @@ pub(crate) struct Contender<'a> {
     run: Run,
     /// By the name that is shown: the place in `run.benchmarks`, and the worker's name for it.
     index: HashMap<String, (usize, String)>,
+    parameters: Parameters,
     unavailable: Vec<Unavailable>,
     is_listed: bool,
     /// The files that hold the benchmarks, where those can be lent to the other side.
@@ -47,22 +50,22 @@ pub(crate) struct Contender<'a> {
 }
 
 impl<'a> Contender<'a> {
-    pub fn set_up(job: Job<'a>, side: Side, commands: &'a Commands) -> Result<Self, EngineError> {
-        let run = Run { problem: setup::run(job, side, commands)?, ..Run::default() };
-        let driver = harness::driver(commands.harness);
-        Ok(Self {
+    /// The side has been set up.
+    pub fn new(job: Job<'a>, side: Side, commands: &'a Commands) -> Self {
+        Self {
             job,
             side,
             commands,
-            driver,
+            driver: harness::driver(commands.harness),
             worker: None,
-            run,
+            run: Run::default(),
+            parameters: Parameters::default(),
             index: HashMap::new(),
             unavailable: Vec::new(),
             is_listed: false,
             sources: HashMap::new(),
             doubts: HashMap::new(),
-        })
+        }
     }
 
     pub fn is_usable(&self) -> bool {
@@ -99,10 +102,15 @@ impl<'a> Contender<'a> {
 
     pub fn greet(&mut self) -> Result<(), EngineError> {
         let Some(worker) = &mut self.worker else { return Ok(()) };
-        let failure = match worker.greet(self.job.plan.setup_timeout, self.job.plan.timeout, self.driver.advice()) {
+        let greeted = worker.greet(self.job.plan.setup_timeout, self.job.plan.timeout, self.driver.advice());
+        greeted.iter().for_each(|catalog| self.parameters.read(&catalog.benchmarks));
+        let failure = match greeted {
             Ok(_) if self.is_listed => return Ok(()),
             Ok(catalog) => {
-                self.refuse_foreign_code(&catalog.origins)?;
+                let mut executed = Executed::default();
+                executed.add_process(self.job.workspace, self.side, worker.pid);
+                same_code::check_programs(self.job.workspace, self.side, &executed)?;
+                same_code::check_origins(self.job.workspace, self.side, &catalog.origins)?;
                 self.list(catalog).err()
             }
             Err(Fault::Lost(reason)) => Some(reason),
@@ -132,7 +140,12 @@ impl<'a> Contender<'a> {
     }
 
     pub fn entrant(&mut self, name: &str, next: Option<&str>) -> Option<Entrant<'_>> {
-        let own_name = |name: &str| self.index.get(name).map(|(_, own_name)| own_name.clone());
+        let (place, listed_as) = self.index.get(name)?;
+        self.run.benchmarks.get_mut(*place)?.details.parameters_vary |= self.parameters.resolve(listed_as).is_none();
+        let own_name = |name: &str| {
+            let (_, listed_as) = self.index.get(name)?;
+            Some(self.parameters.resolve(listed_as).unwrap_or(listed_as).to_owned())
+        };
         let start = FromEngine::Start { name: own_name(name)?, next: next.and_then(own_name) };
         Some(Entrant::new(self.worker.as_mut()?, start))
     }
@@ -145,7 +158,7 @@ impl<'a> Contender<'a> {
         pair: Option<u16>,
         mut result: PairResult,
     ) -> Result<Option<Outcome>, EngineError> {
-        self.refuse_foreign_code(&result.origins)?;
+        same_code::check_origins(self.job.workspace, self.side, &result.origins)?;
         Ok(Some(match (result.ending.take(), self.benchmark_mut(name)) {
             (Some(Ending::Finished(metrics)), Some(benchmark)) => {
                 if let Some(pair) = pair {
@@ -200,6 +213,34 @@ impl<'a> Contender<'a> {
         }
     }
 
+    fn values_of(&self, name: &str) -> Option<&String> {
+        self.parameters.values(&self.index.get(name)?.1)
+    }
+
+    /// Makes each benchmark run with the parameters that its counterpart has on `head`.
+    pub fn align_parameters(&mut self, head: &Self) {
+        let sides = match_sides(&self.job.plan.policy, &self.run.benchmarks, &head.run.benchmarks);
+        let on_head = sides.into_iter().filter_map(|(own, other)| {
+            Some((self.index.get(&own?.name)?.1.clone(), head.values_of(&other?.name)?.clone()))
+        });
+        let displaced = self.parameters.align(on_head.collect());
+        let mut index = std::mem::take(&mut self.index);
+        for run in std::mem::take(&mut self.run.benchmarks) {
+            if let Some((_, own_name)) = index.remove(&run.name).filter(|(_, own_name)| !displaced.contains(own_name)) {
+                self.add(own_name, run);
+            }
+        }
+    }
+
+    /// A side whose every benchmark is in a module that fails to load has not started.
+    pub fn give_up_if_nothing_loaded(&mut self) {
+        if let Some(Problem { message, log }) = self.run.total_failure(1).cloned() {
+            let message = format!("{}'s benchmarks could not be listed: {message}", self.side);
+            self.run = Run { problem: Some(Problem { message, log }), ..Run::default() };
+            self.index.clear();
+        }
+    }
+
     pub fn source(&self, name: &str) -> Option<&Path> {
         self.sources.get(name).map(PathBuf::as_path)
     }
@@ -209,7 +250,8 @@ impl<'a> Contender<'a> {
     }
 
     /// Lists one of head's new benchmarks, which this side can run while head's files lie over its own.
-    pub fn borrow(&mut self, new: &BenchmarkRun) {
+    pub fn borrow(&mut self, new: &BenchmarkRun, head: &Self) {
+        head.values_of(&new.name).into_iter().for_each(|values| self.parameters.want(&new.name, values));
         let details = Details { borrowed: true, ..Details::default() };
         self.add(new.name.clone(), BenchmarkRun { details, ..BenchmarkRun::new(new.name.clone(), new.file.clone()) });
     }
@@ -328,17 +370,6 @@ impl<'a> Contender<'a> {
     fn shown_name(&self, name: &str) -> String {
         let checkout = self.job.workspace.inner(self.side, &self.job.workspace.checkout(self.side));
         text::single_line(&name.replace(&*checkout.to_string_lossy(), "."))
-    }
-
-    /// Two sides that run one copy of the project would always look untouched.
-    fn refuse_foreign_code(&self, origins: &[String]) -> Result<(), EngineError> {
-        match origins.iter().find_map(|origin| self.job.workspace.foreign_copy(self.side, Path::new(origin))) {
-            Some(place) => Err(EngineError::Unmeasurable(format!(
-                "{} imports the project from {place}, so both sides would run the same code: make `setup` install it into an environment inside the checkout",
-                self.side
-            ))),
-            None => Ok(()),
-        }
     }
 
     fn lose_worker(&mut self, message: String) -> Problem {

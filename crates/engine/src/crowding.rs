@@ -15,6 +15,8 @@ pub(crate) struct Setback<'a> {
     /// It got through its set-up.
     pub was_ready: bool,
     pub hung: bool,
+    /// Its process ended, or broke the protocol.
+    pub died: bool,
     /// The other side has this benchmark, and got through its set-up.
     pub other_was_ready: bool,
     /// It is head's new benchmark on base, where a failure is to be expected.
@@ -22,24 +24,24 @@ pub(crate) struct Setback<'a> {
 }
 
 impl Setback<'_> {
-    /// Whether to try it again with one side at a time. Base always gets that chance, since a broken
-    /// base passes the gate. Head needs a reason, or a failure that comes and goes would be forgiven.
+    /// Whether to try it again with one side at a time. Base always gets that chance, since what fails
+    /// there is not compared. Head needs a reason, or a failure that comes and goes would be forgiven.
     pub fn deserves_a_try_alone(&self) -> bool {
         match self.outcome {
             Outcome::Ok => false,
             Outcome::Skipped { .. } => self.other_was_ready,
             Outcome::Failed(_) if self.hung && self.was_ready => false,
-            Outcome::Failed(problem) if self.is_borrowed => shows_a_sign(problem),
+            Outcome::Failed(problem) if self.is_borrowed => shows_a_sign(problem, self.died),
             Outcome::Failed(problem) => {
-                self.side == Side::Base || (self.is_first_try && !self.was_ready) || shows_a_sign(problem)
+                self.side == Side::Base || (self.is_first_try && !self.was_ready) || shows_a_sign(problem, self.died)
             }
         }
     }
 }
 
-fn shows_a_sign(Problem { message, log }: &Problem) -> bool {
+fn shows_a_sign(Problem { message, log }: &Problem, died: bool) -> bool {
     // A process that died may have said why. A traceback's other lines are source code.
-    let last_words = if message.starts_with("the process") { log.lines().last().unwrap_or_default() } else { "" };
+    let last_words = if died { log.lines().last().unwrap_or_default() } else { "" };
     let letters: String = format!("{message}{last_words}").to_lowercase().matches(char::is_alphabetic).collect();
     SIGNS.iter().any(|sign| letters.contains(sign))
 }

@@ -1,6 +1,7 @@
 //! Sets a suite up on two commits, and measures them in lockstep or in rounds. It knows no HTTP and no SQL, so
 //! `photofinish compare` and a runner get the same result from it.
 
+mod ancestors;
 mod budget;
 pub mod cache;
 pub mod calibration;
@@ -13,9 +14,11 @@ mod lockstep;
 mod looks;
 mod machine;
 mod overlay;
+mod parameters;
 mod procfs;
 mod results;
 mod rounds;
+mod same_code;
 mod schedule;
 mod setup;
 mod spawn;
@@ -29,6 +32,8 @@ pub use machine::testbed;
 use photofinish_core::calibration::Calibration;
 use photofinish_core::comparison::Row;
 use photofinish_core::config::ExtraInfo;
+use photofinish_core::gate::Gap;
+use photofinish_core::judge::first_call;
 use photofinish_core::measurement::{Measurement, Outcome, Problem, Progress, Run, Side};
 use photofinish_core::plan::{Commands, SuitePlan};
 pub use photofinish_launcher::Cancel;
@@ -135,7 +140,6 @@ impl Job<'_> {
             return Err(EngineError::DoubtfulCache(message.clone()));
         }
         if *side != Some(Side::Head) {
-            // Not as a broken base, which would pass the gate.
             return Err(EngineError::Unmeasurable(message.clone()));
         }
         self.note(message);
@@ -143,38 +147,41 @@ impl Job<'_> {
     }
 
     fn run_both_sides(self, goal: Goal) -> Result<Measurement, EngineError> {
-        let Some(head) = &self.plan.head else {
-            return Err(EngineError::Unmeasurable(photofinish_core::judge::dropped().message));
-        };
-        let is_in_rounds = |commands: &Commands| commands.harness.round().is_some();
-        let base = self.plan.base.as_ref().filter(|base| is_in_rounds(base) == is_in_rounds(head));
-        let (base, head) = if is_in_rounds(head) {
-            rounds::measure(self, goal, base, head)?
-        } else {
-            self.in_lockstep(goal, base, head)?
-        };
-        self.workspace.inheritance.check_benchmarks(base.as_ref(), &head)?;
-        if head.problem.is_none() {
-            self.note_unused_settings(&head);
+        let Some(head) = &self.plan.head else { return Err(EngineError::Unmeasurable(Gap::Dropped.to_string())) };
+        if let Some(problem) = self.set_up(Side::Head, head)? {
+            // A head that does not build fails the gate whatever base does.
+            return Ok(self.measurement(None, Run { problem: Some(problem), ..Run::default() }));
         }
-        Ok(self.measurement(base, head))
+        let base = self.plan.base.as_ref().filter(|base| base.is_in_rounds() == head.is_in_rounds());
+        let mut measurement = match base {
+            Some(base) => ancestors::measure_against_a_working_base(self, goal, base, head)?,
+            None => self.measure_sides(goal, None, head)?,
+        };
+        first_call::drop_unjudged(&self.plan.policy, measurement.base.as_mut(), &mut measurement.head);
+        if measurement.head.problem.is_none() {
+            self.note_unused_settings(&measurement.head);
+        }
+        Ok(measurement)
     }
 
-    fn in_lockstep(
-        self,
-        goal: Goal,
-        base: Option<&Commands>,
-        head: &Commands,
-    ) -> Result<(Option<Run>, Run), EngineError> {
-        let mut head = Contender::set_up(self, Side::Head, head)?;
-        // A head that does not build fails the gate whatever base does.
-        let mut base =
-            base.filter(|_| head.is_usable()).map(|base| Contender::set_up(self, Side::Base, base)).transpose()?;
-        self.workspace.inheritance.check(base.as_ref().map(Contender::run), head.run())?;
-        if head.is_usable() {
+    /// Returns what went wrong, if the commit is to blame.
+    fn set_up(self, side: Side, commands: &Commands) -> Result<Option<Problem>, EngineError> {
+        let problem = setup::run(self, side, commands)?;
+        self.workspace.inheritance.check_side(side, problem.as_ref())?;
+        Ok(problem)
+    }
+
+    /// For sides that are set up. If either cannot be started, nothing is measured.
+    fn measure_sides(self, goal: Goal, base: Option<&Commands>, head: &Commands) -> Result<Measurement, EngineError> {
+        let (base, head) = if head.is_in_rounds() {
+            rounds::measure(self, goal, base, head)?
+        } else {
+            let mut base = base.map(|base| Contender::new(self, Side::Base, base));
+            let mut head = Contender::new(self, Side::Head, head);
             schedule::run(self, goal, base.as_mut(), &mut head)?;
-        }
-        Ok((base.map(Contender::into_run), head.into_run()))
+            (base.map(Contender::into_run), head.into_run())
+        };
+        Ok(self.measurement(base, head))
     }
 
     /// A misspelt name would otherwise switch a gate off in silence.
@@ -210,6 +217,12 @@ impl Job<'_> {
 
     fn measurement(&self, base: Option<Run>, head: Run) -> Measurement {
         let card = self.gpu.card();
-        Measurement { testbed: machine::testbed(card), system: machine::system(card), base, head }
+        Measurement {
+            testbed: machine::testbed(card),
+            system: machine::system(card),
+            base,
+            head,
+            substitute_base: None,
+        }
     }
 }

@@ -1,6 +1,8 @@
-//! What the kernel says about a worker's memory and threads, and about the machine's load.
+//! What the kernel says about a worker's memory, threads and code, and about the machine's load.
 
+use std::collections::BTreeSet;
 use std::fs;
+use std::path::PathBuf;
 use std::time::Instant;
 
 /// `/proc/stat` counts in hundredths of a second on every architecture that we run on.
@@ -69,6 +71,39 @@ fn idle() -> Option<(u64, usize)> {
 }
 
 pub(crate) fn threads(pid: i32) -> Vec<i32> {
-    let entries = fs::read_dir(format!("/proc/{pid}/task")).into_iter().flatten().flatten();
-    entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok()).collect()
+    numbers_in(&format!("/proc/{pid}/task")).collect()
+}
+
+pub(crate) fn processes() -> BTreeSet<i32> {
+    numbers_in("/proc").collect()
+}
+
+fn numbers_in(directory: &str) -> impl Iterator<Item = i32> + use<> {
+    let entries = fs::read_dir(directory).into_iter().flatten().flatten();
+    entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok())
+}
+
+pub(crate) fn parent(pid: i32) -> Option<i32> {
+    let stat = fs::read(format!("/proc/{pid}/stat")).ok()?;
+    // The name before these fields may hold anything.
+    String::from_utf8_lossy(&stat).rsplit_once(')')?.1.split_whitespace().nth(1)?.parse().ok()
+}
+
+/// Where `exe` or `cwd` leads, also if that has been replaced since.
+pub(crate) fn link(pid: i32, name: &str) -> Option<PathBuf> {
+    Some(as_it_was(&fs::read_link(format!("/proc/{pid}/{name}")).ok()?.to_string_lossy()))
+}
+
+/// The files from which it runs machine code.
+pub(crate) fn mapped_code(pid: i32) -> Vec<PathBuf> {
+    let maps = fs::read(format!("/proc/{pid}/maps")).unwrap_or_default();
+    let maps = String::from_utf8_lossy(&maps);
+    maps.lines()
+        .filter(|line| line.contains(" r-xp "))
+        .filter_map(|line| Some(as_it_was(&line[line.find('/')?..])))
+        .collect()
+}
+
+fn as_it_was(path: &str) -> PathBuf {
+    path.trim_end_matches(" (deleted)").into()
 }

@@ -1,6 +1,6 @@
 //! Turns what a worker says into the model, keeping its text within bounds.
 
-use photofinish_core::measurement::{BenchmarkRun, Better, Metric, Outcome, PEAK_MEMORY, Problem, TIME};
+use photofinish_core::measurement::{BenchmarkRun, Better, FIRST_CALL, Metric, Outcome, PEAK_MEMORY, Problem, TIME};
 use photofinish_core::stats;
 use photofinish_core::text::{self, one_line};
 use photofinish_protocol as protocol;
@@ -33,6 +33,10 @@ pub(crate) fn record(benchmark: &mut BenchmarkRun, pair: u16, result: PairResult
     }
     if !result.samples.is_empty() {
         benchmark.record(Metric::time(), pair, result.samples);
+    }
+    // A metric of the benchmark's own keeps its name.
+    if let Some(time) = result.first_call.filter(|_| further.iter().all(|metric| metric.name != FIRST_CALL)) {
+        benchmark.record(Metric::new(FIRST_CALL, "ns", Better::Lower), pair, vec![time]);
     }
     if let Some((bytes, time)) = result.bytes.zip(median) {
         benchmark.record(Metric::new("throughput", "B/s", Better::Higher), pair, vec![bytes as f64 * 1e9 / time]);

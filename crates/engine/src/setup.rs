@@ -17,7 +17,7 @@ pub(crate) const LOG_TAIL_BYTES: usize = 4000;
 pub(crate) fn run(job: Job<'_>, side: Side, commands: &Commands) -> Result<Option<Problem>, EngineError> {
     let started = Instant::now();
     let problem = attempt(job, side, commands)?;
-    // A broken base passes the gate, so a download that failed once must not make it one.
+    // A download that failed once must not make base count as broken.
     let tries_again = problem.is_some() && side == Side::Base && started.elapsed() < job.plan.setup_timeout.duration();
     let problem = if tries_again && attempt(job, side, commands)?.is_none() { None } else { problem };
     if problem.is_none() && !commands.setup.is_empty() {

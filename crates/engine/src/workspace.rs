@@ -6,15 +6,17 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use photofinish_core::ids::Sha;
-use photofinish_core::measurement::Side;
+use photofinish_core::measurement::{Measurement, Side};
 use photofinish_git::Mirror;
 use photofinish_sandbox::{Limit, Quarters, Sandbox, files};
 use tempfile::TempDir;
 
 use crate::cache::Inheritance;
+use crate::same_code::OutsideCode;
 use crate::warden::Alarm;
 use crate::{EngineError, io_error};
 
@@ -26,6 +28,9 @@ pub struct Workspace {
     /// Apart from the rest, because a socket's path is limited to 107 bytes.
     sockets: TempDir,
     source: Option<PathBuf>,
+    history: Option<(Mirror, Sha)>,
+    has_other_base: AtomicBool,
+    pub(crate) outside_code: OutsideCode,
     pub(crate) sandbox: Option<Arc<Sandbox>>,
     pub(crate) alarm: Alarm,
     pub(crate) inheritance: Inheritance,
@@ -35,9 +40,9 @@ pub struct Workspace {
 impl Workspace {
     /// Gives each side a checkout of its own, under `parent`.
     pub fn check_out(parent: &Path, mirror: &Mirror, base: &Sha, head: &Sha) -> Result<Self, EngineError> {
-        let workspace = Self::for_mirror(parent, mirror)?;
-        mirror.checkout(base, &workspace.checkout(Side::Base))?;
-        mirror.checkout(head, &workspace.checkout(Side::Head))?;
+        let workspace = Self::for_mirror(parent, mirror, base)?;
+        workspace.fill(Side::Base, mirror, base, base)?;
+        workspace.fill(Side::Head, mirror, head, head)?;
         Ok(workspace)
     }
 
@@ -49,27 +54,58 @@ impl Workspace {
         trusts_head: bool,
         sandbox: &Arc<Sandbox>,
     ) -> Result<Self, EngineError> {
-        let mut workspace = Self::for_mirror(parent, mirror)?;
+        let mut workspace = Self::for_mirror(parent, mirror, base)?;
         workspace.sandbox = Some(Arc::clone(sandbox));
-        let limits = &sandbox.settings.limits;
-        for (side, commit) in [(Side::Base, base), (Side::Head, head)] {
-            if mirror.files_at(commit)?.iter().map(|file| file.bytes).sum::<u64>() > limits.disk.0 {
-                return Err(EngineError::Unmeasurable(format!("{side}'s files pass {}", limits.describe(Limit::Disk))));
-            }
-            mirror.checkout_for_sandbox(commit, &workspace.checkout(side), if trusts_head { commit } else { base })?;
-            let quarters = workspace.quarters(side);
-            ([&quarters.home, &quarters.downloads].into_iter().try_for_each(fs::create_dir))
-                .and_then(|()| sandbox.furnish(&quarters))
-                .map_err(io_error("prepare the sandbox"))?;
-        }
+        workspace.fill(Side::Base, mirror, base, base)?;
+        workspace.fill(Side::Head, mirror, head, if trusts_head { head } else { base })?;
         Ok(workspace)
     }
 
-    fn for_mirror(parent: &Path, mirror: &Mirror) -> Result<Self, EngineError> {
+    fn for_mirror(parent: &Path, mirror: &Mirror, base: &Sha) -> Result<Self, EngineError> {
         let mut workspace =
             Self::create(parent).map_err(io_error(format!("make a directory in {}", parent.display())))?;
         workspace.source = mirror.local_source().and_then(|path| path.canonicalize().ok());
+        workspace.history = Some((mirror.unlocked(), base.clone()));
         Ok(workspace)
+    }
+
+    /// In a sandbox, only the submodules of `trusted` are fetched with our rights.
+    fn fill(&self, side: Side, mirror: &Mirror, commit: &Sha, trusted: &Sha) -> Result<(), EngineError> {
+        let Some(sandbox) = &self.sandbox else { return Ok(mirror.checkout(commit, &self.checkout(side))?) };
+        let limits = &sandbox.settings.limits;
+        if mirror.files_at(commit)?.iter().map(|file| file.bytes).sum::<u64>() > limits.disk.0 {
+            return Err(EngineError::Unmeasurable(format!("{side}'s files pass {}", limits.describe(Limit::Disk))));
+        }
+        mirror.checkout_for_sandbox(commit, &self.checkout(side), trusted)?;
+        let quarters = self.quarters(side);
+        ([&quarters.home, &quarters.downloads].into_iter().try_for_each(fs::create_dir))
+            .and_then(|()| sandbox.furnish(&quarters))
+            .map_err(io_error("prepare the sandbox"))
+    }
+
+    /// The mirror, locked, and the commit that base was first checked out at.
+    pub(crate) fn history(&self) -> Result<Option<(Mirror, &Sha)>, EngineError> {
+        self.history.as_ref().map(|(mirror, base)| Ok((mirror.unlocked().lock()?, base))).transpose()
+    }
+
+    /// Puts another commit in base's place, with nothing left of what ran there.
+    pub(crate) fn replace_base(&self, commit: &Sha) -> Result<(), EngineError> {
+        let Some((mirror, _)) = self.history()? else { return Ok(()) };
+        self.has_other_base.store(true, Ordering::Relaxed);
+        let Quarters { checkout, temporary, home, downloads, results, .. } = self.quarters(Side::Base);
+        ([&checkout, &temporary, &home, &downloads, &results].into_iter().try_for_each(|path| files::remove(path)))
+            .and_then(|()| [&temporary, &results].into_iter().try_for_each(fs::create_dir))
+            .map_err(io_error("clear base's directories"))?;
+        self.fill(Side::Base, &mirror, commit, commit)
+    }
+
+    /// The benchmarks whose failure may be the fault of what was kept from an earlier job, each with its side.
+    pub fn doubtful_failures(&self, measurement: &Measurement) -> Vec<(Side, String)> {
+        self.inheritance.doubtful_failures(measurement)
+    }
+
+    pub(crate) fn has_other_base(&self) -> bool {
+        self.has_other_base.load(Ordering::Relaxed)
     }
 
     /// Gives each side an empty directory, for a workload that needs no files.
@@ -94,7 +130,18 @@ impl Workspace {
         let lock = File::open(&root)?;
         lock.lock()?;
         let (alarm, inheritance) = Default::default();
-        let workspace = Self { root, sockets, source: None, sandbox: None, alarm, inheritance, _lock: lock };
+        let workspace = Self {
+            outside_code: OutsideCode::since(lock.metadata()?.modified()?),
+            root,
+            sockets,
+            source: None,
+            history: None,
+            has_other_base: AtomicBool::new(false),
+            sandbox: None,
+            alarm,
+            inheritance,
+            _lock: lock,
+        };
         fs::create_dir(workspace.support())?;
         for side in Side::BOTH {
             let Quarters { temporary, results, sockets, .. } = workspace.quarters(side);
@@ -156,6 +203,12 @@ impl Workspace {
         // Two pytest processes that share a temporary directory delete each other's files.
         shell.env("TMPDIR", self.inner(side, &temporary)).env("PHOTOFINISH_CHECKOUT", self.inner(side, &checkout));
         shell
+    }
+
+    /// Whether a path, as `side`'s commands know it, is in a directory that is that side's alone.
+    pub(crate) fn is_own(&self, side: Side, path: &Path) -> bool {
+        let Quarters { checkout, temporary, home, downloads, results, .. } = self.quarters(side);
+        [checkout, temporary, home, downloads, results].iter().any(|own| path.starts_with(self.inner(side, own)))
     }
 
     /// Names the place, if code from `origin` is a copy of the project other than `side`'s own.

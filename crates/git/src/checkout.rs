@@ -5,7 +5,7 @@ use std::path::Path;
 use photofinish_core::ids::Sha;
 
 use crate::command::{self, Git};
-use crate::{GitError, Mirror, TrackedFile};
+use crate::{GitError, Mirror, TrackedFile, completeness};
 
 /// The submodules that are fetched with our rights.
 #[derive(Clone, Copy, PartialEq)]
@@ -35,13 +35,15 @@ impl Mirror {
         self.check_out_with(commit, target, trust)?;
         let borrowing = target.join(".git/objects/info/alternates");
         if borrowing.exists() {
-            Git::new(target, "repack", &self.cancel).args(["-a", "-d", "--quiet", "--window=0"]).run()?;
+            let repack = Git::new(target, "repack", &self.cancel).args(["-a", "-d", "--quiet", "--window=0"]);
+            repack.run().map_err(|error| self.explain_lacking_history(commit, error))?;
             std::fs::remove_file(borrowing).map_err(command::io_error("make the checkout stand alone"))?;
         }
         Ok(())
     }
 
     fn check_out_with(&self, commit: &Sha, target: &Path, trust: Trust) -> Result<(), GitError> {
+        self.fetch_missing_objects(commit)?;
         // Hard links would let a job write into the mirror.
         let args = ["--quiet", "--no-checkout", "--no-hardlinks", "--template=", "--origin=origin", "--", "."];
         self.git("clone").args(args).args([target]).run()?;
@@ -60,7 +62,7 @@ impl Mirror {
         if has_submodules && trust != Trust::All {
             self.check_out_public_submodules(target)?;
         }
-        Ok(())
+        completeness::check_work_tree(target, commit, &self.cancel)
     }
 
     fn check_out_public_submodules(&self, target: &Path) -> Result<(), GitError> {
@@ -78,10 +80,10 @@ impl Mirror {
     fn check_out_submodules(&self, target: &Path, is_recursive: bool) -> Result<(), GitError> {
         let mut settings = Vec::new();
         // A remote repository must not be able to name a directory of this machine.
-        if self.url.is_local() || self.local_submodules.is_some() {
+        if self.url.is_local() || self.work_tree.is_some() {
             settings.push("protocol.file.allow=always".to_owned());
         }
-        if let Some(work_tree) = &self.local_submodules {
+        if let Some(work_tree) = &self.work_tree {
             let args = ["--null", "--file=.gitmodules", "--get-regexp", r"^submodule\..*\.path$"];
             let paths = Git::new(target, "config", &self.cancel).args(args).answer()?.unwrap_or_default();
             for (key, path) in paths.split('\0').filter_map(|entry| entry.split_once('\n')) {

@@ -42,6 +42,42 @@ impl CloneUrl {
             .map_err(|error| self.redact(error))
     }
 
+    /// Takes the address out of text that anyone may read. It can name a host or a directory of the operator's.
+    pub fn conceal(&self, text: &str) -> String {
+        let shown = self.to_string();
+        let whole = shown.trim_end_matches('/');
+        let (host, path) = match Url::parse(whole).ok().filter(|_| whole.contains("://")) {
+            Some(url) => (url.host_str().unwrap_or_default().to_owned(), url.path().to_owned()),
+            None if self.is_local() => (String::new(), whole.to_owned()),
+            None => {
+                let (login, path) = whole.split_once(':').unwrap_or_default();
+                (login.rsplit('@').next().unwrap_or_default().to_owned(), path.to_owned())
+            }
+        };
+        let path_alone = if self.is_local() { path.clone() } else { format!("'{path}'") };
+        let forms = [&self.0, whole, whole.trim_end_matches(".git"), &path_alone];
+        let long_forms = forms.into_iter().filter(|form| form.len() > 3);
+        let text = long_forms.fold(text.to_owned(), |text, form| text.replace(form, "[the clone address]"));
+        if host.is_empty() || host == "github.com" {
+            return text;
+        }
+        // An ssh alias can be any word, so a host counts only where git, ssh and curl name one.
+        let leads =
+            ["://", "@", "host ", "host: ", "hostname ", "connect to ", "connection to ", "Connection to ", "'"];
+        let is_plain_word = !host.contains(['.', ':']);
+        let leads = if is_plain_word { &leads[..] } else { &[""] };
+        leads.iter().fold(text, |text, lead| text.replace(&format!("{lead}{host}"), &format!("{lead}[the clone host]")))
+    }
+
+    /// The same for an error.
+    pub fn conceal_in(&self, error: GitError) -> GitError {
+        match error {
+            GitError::Failed { action, message } => GitError::Failed { action, message: self.conceal(&message) },
+            GitError::MissingCommit { sha, .. } => GitError::MissingCommit { sha, url: "the repository".to_owned() },
+            error => error,
+        }
+    }
+
     /// git repeats parts of an address in its errors.
     fn redact(&self, error: GitError) -> GitError {
         let GitError::Failed { action, mut message } = error else { return error };

@@ -37,6 +37,8 @@ pub enum GitError {
     NotARepository(String),
     #[error("the submodule {0} has uncommitted edits, which would not be measured: commit them inside it")]
     DirtySubmodule(String),
+    #[error("a checkout of {} would lack part of it: {cause}", sha.short())]
+    Incomplete { sha: Sha, cause: String },
     #[error("{0}")]
     BadUrl(&'static str),
     #[error("cancelled")]

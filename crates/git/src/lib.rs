@@ -3,6 +3,7 @@
 mod checkout;
 mod clone_url;
 mod command;
+mod completeness;
 mod files;
 mod history;
 mod mirror;

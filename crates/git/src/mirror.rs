@@ -16,31 +16,53 @@ pub struct Mirror {
     pub(crate) path: PathBuf,
     pub(crate) url: CloneUrl,
     pub(crate) cancel: Cancel,
-    /// A work tree whose submodules are already on disk.
-    pub(crate) local_submodules: Option<PathBuf>,
+    /// The user's repository, whose objects it borrows and whose submodules are already on disk.
+    pub(crate) work_tree: Option<PathBuf>,
     _lock: Option<File>,
 }
 
 impl Mirror {
-    /// Opens the mirror of `url` under `root`, and has it to itself until dropped.
-    pub fn open(root: &Path, url: &CloneUrl, cancel: &Cancel) -> Result<Self, GitError> {
-        let name = hex::encode(&Sha256::digest(url.to_string())[..12]);
+    /// Opens the mirror of `url` under `root`, and has it to itself until dropped. `key` stands for the repository's
+    /// identity: one that takes another's address must not find that one's objects.
+    pub fn open(root: &Path, key: &str, url: &CloneUrl, cancel: &Cancel) -> Result<Self, GitError> {
         fs::create_dir_all(root).map_err(io_error(format!("create {}", root.display())))?;
-        let lock = File::create(root.join(format!("{name}.lock"))).map_err(io_error("create the mirror's lock"))?;
-        loop {
-            match lock.try_lock() {
-                Ok(()) => break,
-                Err(TryLockError::WouldBlock) if cancel.is_raised() => return Err(GitError::Cancelled),
-                Err(TryLockError::WouldBlock) => std::thread::sleep(Duration::from_millis(50)),
-                Err(TryLockError::Error(error)) => return Err(io_error("lock the mirror")(error)),
-            }
-        }
-        let mut mirror = Self::at(root.join(format!("{name}.git")), url.clone(), cancel);
-        mirror._lock = Some(lock);
+        let path = root.join(format!("{}-{}.git", digest(key), digest(&url.to_string())));
+        let mirror = Self::at(path, url.clone(), cancel).lock()?;
         if mirror.git("rev-parse").env("GIT_DIR", ".").run().is_err() {
             mirror.start_afresh()?;
         }
         Ok(mirror)
+    }
+
+    /// Deletes the mirrors of `key`, and the one that was kept for `url` before mirrors had keys.
+    pub fn remove_all(root: &Path, key: &str, url: &CloneUrl, cancel: &Cancel) -> Result<(), GitError> {
+        let starts = [digest(key), digest(&url.to_string())];
+        for entry in fs::read_dir(root).into_iter().flatten().flatten() {
+            let is_its = starts.iter().any(|start| entry.file_name().to_string_lossy().starts_with(start));
+            if is_its && entry.path().is_dir() {
+                let mirror = Self::at(entry.path(), url.clone(), cancel).lock()?;
+                fs::remove_dir_all(&mirror.path).map_err(io_error(format!("remove {}", mirror.path.display())))?;
+            }
+        }
+        Ok(())
+    }
+
+    /// The same mirror, for later. It must be [locked](Self::lock) before it is used.
+    pub fn unlocked(&self) -> Self {
+        Self { work_tree: self.work_tree.clone(), ..Self::at(self.path.clone(), self.url.clone(), &self.cancel) }
+    }
+
+    /// Waits until nobody else is using it.
+    pub fn lock(self) -> Result<Self, GitError> {
+        let lock = File::create(self.path.with_extension("lock")).map_err(io_error("create the mirror's lock"))?;
+        loop {
+            match lock.try_lock() {
+                Ok(()) => return Ok(Self { _lock: Some(lock), ..self }),
+                Err(TryLockError::WouldBlock) if self.cancel.is_raised() => return Err(GitError::Cancelled),
+                Err(TryLockError::WouldBlock) => std::thread::sleep(Duration::from_millis(50)),
+                Err(TryLockError::Error(error)) => return Err(io_error("lock the mirror")(error)),
+            }
+        }
     }
 
     /// Locks the mirror at `path`, if nobody is using it. The file's time is that of its last use.
@@ -49,7 +71,7 @@ impl Mirror {
     }
 
     pub(crate) fn at(path: PathBuf, url: CloneUrl, cancel: &Cancel) -> Self {
-        Self { path, url, cancel: cancel.clone(), local_submodules: None, _lock: None }
+        Self { path, url, cancel: cancel.clone(), work_tree: None, _lock: None }
     }
 
     /// Brings branches and tags up to date. Builds derive their version from the tags.
@@ -104,6 +126,10 @@ impl Mirror {
         fs::create_dir(&self.path).map_err(io_error(format!("create {}", self.path.display())))?;
         self.git("init").args(["--quiet", "--bare", "--template="]).run()
     }
+}
+
+fn digest(text: &str) -> String {
+    hex::encode(&Sha256::digest(text)[..12])
 }
 
 fn is_damage(message: &str) -> bool {

@@ -1,5 +1,7 @@
 //! A mirror's branches and tags, and the line of its default branch.
 
+use std::collections::HashSet;
+
 use photofinish_core::ids::{Ref, Sha};
 
 use crate::clone_url::REMOTE;
@@ -45,6 +47,12 @@ impl Mirror {
     pub fn line(&self, tip: &Sha) -> Result<Vec<Sha>, GitError> {
         let listed = self.git("rev-list").args(["--first-parent", "--reverse", tip.as_str()]).text()?;
         Ok(listed.lines().filter_map(|sha| sha.parse().ok()).collect())
+    }
+
+    /// Those of `commits` that some branch holds.
+    pub fn on_a_branch(&self, commits: &HashSet<Sha>) -> Result<HashSet<Sha>, GitError> {
+        let listed = self.git("rev-list").args(["--branches"]).text()?;
+        Ok(listed.lines().filter_map(|sha| sha.parse().ok()).filter(|sha| commits.contains(sha)).collect())
     }
 
     /// The commit that a user means by a tag, a branch or the start of an id.

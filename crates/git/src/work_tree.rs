@@ -81,7 +81,7 @@ impl WorkTree {
     pub fn mirror(&self, path: &Path) -> Result<Mirror, GitError> {
         self.git("clone").args(["--quiet", "--bare", "--shared", "--template=", "--", "."]).args([path]).run()?;
         let mut mirror = Mirror::at(path.to_owned(), self.root.to_string_lossy().parse()?, &self.cancel);
-        mirror.local_submodules = Some(self.root.clone());
+        mirror.work_tree = Some(self.root.clone());
         Ok(mirror)
     }
 

@@ -14,7 +14,7 @@ fn sha(text: String) -> Sha {
 }
 
 fn mirror(root: &Path, repo: &Repo) -> Mirror {
-    let mirror = Mirror::open(root, &repo.url().parse().unwrap(), &Cancel::default()).unwrap();
+    let mirror = Mirror::open(root, "key", &repo.url().parse().unwrap(), &Cancel::default()).unwrap();
     mirror.update().unwrap();
     mirror
 }
@@ -144,7 +144,7 @@ fn a_clone_url_is_no_option_and_shows_no_password() {
     let closed_port = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
     let url: CloneUrl = format!("http://user:hunter2@{closed_port}/x.git").parse().unwrap();
     let root = TempDir::new().unwrap();
-    let error = Mirror::open(root.path(), &url, &Cancel::default()).unwrap().update().unwrap_err();
+    let error = Mirror::open(root.path(), "key", &url, &Cancel::default()).unwrap().update().unwrap_err();
     assert!(!format!("{url} {error}").contains("hunter2"));
     assert_eq!(Command::new("grep").args(["-rq", "hunter2"]).arg(root.path()).status().unwrap().code(), Some(1));
 }

@@ -29,6 +29,11 @@ impl ApiError {
         matches!(self, Self::RateLimited(_) | Self::Failed(_))
     }
 
+    /// GitHub's API answers in JSON alone. Anything else is a proxy's or a portal's, and will pass.
+    pub(crate) fn not_from_github(code: StatusCode) -> Self {
+        Self::Failed(format!("the answer from GitHub's address is {code}, and no JSON"))
+    }
+
     /// `strikes` counts the limits in a row before this answer.
     pub(crate) fn of_answer(code: StatusCode, headers: &HeaderMap, body: &str, strikes: u32) -> Self {
         let said: String = body.chars().filter(|c| !c.is_control()).take(300).collect();
@@ -38,6 +43,7 @@ impl ApiError {
             (403 | 429, Some(wait)) => {
                 Self::RateLimited(Duration::from_secs(wait.clamp(1, LONGEST_WAIT_SECONDS).unsigned_abs()))
             }
+            _ if body.trim_start().starts_with('<') => Self::not_from_github(code),
             (401, _) => Self::Unauthorized(said),
             (403, _) => Self::Forbidden(said),
             (404 | 410, _) => Self::Missing,

@@ -2,10 +2,10 @@
 
 use reqwest::Method;
 use serde::Serialize;
+use serde::de::IgnoredAny;
 use serde_json::json;
 
 use crate::models::{CheckRuns, Comment, KnownCheckRun};
-use crate::transport::read;
 use crate::{ApiError, RepositoryApi};
 
 const NAME: &str = "photofinish";
@@ -72,7 +72,7 @@ impl RepositoryApi {
             "description": plain_line(&status.description, MAX_DESCRIPTION_CHARS),
             "target_url": status.target_url,
         });
-        self.caller.write(Method::POST, &self.path(&format!("/statuses/{sha}")), &body).await.map(drop)
+        self.caller.write::<IgnoredAny>(Method::POST, &self.path(&format!("/statuses/{sha}")), &body).await.map(drop)
     }
 
     /// It asks what is there first, so doing it twice makes one check.
@@ -110,23 +110,23 @@ impl RepositoryApi {
                 (Method::POST, "/check-runs".to_owned())
             }
         };
-        self.caller.write(method, &self.path(&path), &body).await.map(drop)
+        self.caller.write::<IgnoredAny>(method, &self.path(&path), &body).await.map(drop)
     }
 
     pub async fn add_comment(&self, number: i32, text: &str) -> Result<i64, ApiError> {
         let path = self.path(&format!("/issues/{number}/comments"));
-        Ok(read::<Comment>(self.caller.write(Method::POST, &path, &json!({"body": text})).await?).await?.id)
+        Ok(self.caller.write::<Comment>(Method::POST, &path, &json!({"body": text})).await?.id)
     }
 
     pub async fn edit_comment(&self, id: i64, text: &str) -> Result<(), ApiError> {
         let path = self.path(&format!("/issues/comments/{id}"));
-        self.caller.write(Method::PATCH, &path, &json!({"body": text})).await.map(drop)
+        self.caller.write::<IgnoredAny>(Method::PATCH, &path, &json!({"body": text})).await.map(drop)
     }
 
     pub async fn react(&self, comment: i64, is_obeyed: bool) -> Result<(), ApiError> {
         let body = json!({"content": if is_obeyed { "+1" } else { "confused" }});
         self.caller
-            .write(Method::POST, &self.path(&format!("/issues/comments/{comment}/reactions")), &body)
+            .write::<IgnoredAny>(Method::POST, &self.path(&format!("/issues/comments/{comment}/reactions")), &body)
             .await
             .map(drop)
     }

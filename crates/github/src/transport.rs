@@ -110,15 +110,21 @@ impl Caller {
         Err(ApiError::Refused(format!("the list is longer than our limit of {}", MOST_PAGES * PAGE_SIZE)))
     }
 
-    /// For what people see. These go one at a time, a second apart, as GitHub asks.
-    pub(crate) async fn write(&self, method: Method, path: &str, body: &Value) -> Result<Response, ApiError> {
+    /// For what people see. These go one at a time, a second apart, as GitHub asks. The answer is always read, since
+    /// a proxy's 200 does not mean that GitHub has heard us.
+    pub(crate) async fn write<T: DeserializeOwned>(
+        &self,
+        method: Method,
+        path: &str,
+        body: &Value,
+    ) -> Result<T, ApiError> {
         let mut last = self.account.last_write.lock().await;
         if let Some(last) = *last {
             tokio::time::sleep(BETWEEN_WRITES.saturating_sub(last.elapsed())).await;
         }
         let sent = self.send(self.request(method, path).json(body)).await;
         *last = Some(Instant::now());
-        sent
+        read(sent?).await
     }
 
     pub(crate) fn request(&self, method: Method, path: &str) -> RequestBuilder {
@@ -150,6 +156,10 @@ impl Caller {
 }
 
 pub(crate) async fn read<T: DeserializeOwned>(response: Response) -> Result<T, ApiError> {
-    serde_json::from_slice(&response.bytes().await?)
-        .map_err(|error| ApiError::Refused(format!("its answer cannot be read: {error}")))
+    let (code, body) = (response.status(), response.bytes().await?);
+    let body = if body.is_empty() && code != StatusCode::OK { &b"null"[..] } else { &body };
+    serde_json::from_slice(body).map_err(|error| match error.is_data() {
+        true => ApiError::Refused(format!("its answer cannot be read: {error}")),
+        false => ApiError::not_from_github(code),
+    })
 }

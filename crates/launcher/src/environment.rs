@@ -5,6 +5,8 @@ use std::ffi::OsStr;
 use std::path::Path;
 use std::process::{Command, Stdio};
 
+use crate::pipelines::BASH;
+
 /// Names further variables to pass on, separated by commas.
 pub const PASS_VARIABLE: &str = "PHOTOFINISH_PASS_ENV";
 
@@ -93,7 +95,7 @@ pub fn passed_variables() -> Vec<String> {
 /// A user's command line, run in `directory`. The first line that fails ends it.
 pub fn shell(script: &str, directory: &Path) -> Command {
     // People write `source` and `[[`, as they do in CI.
-    let mut shell = command(if Path::new("/bin/bash").exists() { "/bin/bash" } else { "sh" });
+    let mut shell = command(if Path::new(BASH).exists() { BASH } else { "sh" });
     shell.args(["-e", "-c", "--", script]).current_dir(directory);
     shell
 }

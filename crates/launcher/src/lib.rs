@@ -4,10 +4,12 @@
 pub mod daemon;
 mod environment;
 mod output;
+mod pipelines;
 mod run;
 mod tree;
 
 pub use environment::{PASS_VARIABLE, command, passed_variables, shell};
 pub use output::Output;
+pub use pipelines::with_checked_pipelines;
 pub use run::{Cancel, Ending, describe_exit, time, wait};
 pub use tree::{ProcessTree, Supervisor};

@@ -76,7 +76,7 @@ impl ProcessTree {
         self.signal(Signal::SIGCONT);
     }
 
-    pub(crate) fn leader(&self) -> Pid {
+    pub fn leader(&self) -> Pid {
         Pid::from_raw(self.child.id().cast_signed())
     }
 

@@ -98,6 +98,9 @@ pub struct Benchmark {
     /// The absolute path of a file that can be laid over base's checkout, to run a new benchmark there.
     #[serde(default)]
     pub source: Option<String>,
+    /// A digest of its parameters' values, which is the same in every process that has those values.
+    #[serde(default)]
+    pub parameters: Option<String>,
 }
 
 /// Benchmarks of one group do the same work in different ways. The first listed is the reference.

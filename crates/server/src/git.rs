@@ -1,21 +1,40 @@
 //! Runs git for the server, away from the threads that answer requests.
 
-use photofinish_git::{Cancel, GitError, Mirror};
-use photofinish_store::RepositoryId;
+use photofinish_git::{Cancel, CloneUrl, GitError, Mirror};
+use photofinish_store::{Link, RepositoryId};
 
 use crate::{App, github};
 
-/// git is stopped if the future is dropped.
+/// git is stopped if the future is dropped. An error does not name the clone address, since anyone may come to read it.
 pub(crate) async fn consult<T: Send + 'static>(
     app: &App,
     repository: RepositoryId,
     question: impl FnOnce(&Mirror) -> Result<T, GitError> + Send + 'static,
 ) -> Result<T, GitError> {
-    let url = (github::clone_url(app, repository).await)
-        .map_err(|error| GitError::Failed { action: "fetch".to_owned(), message: error.to_string() })?;
+    let locate = async {
+        let link = app.store.link(repository).await?;
+        Ok::<_, github::Trouble>((github::clone_url(app, &link).await?, link.cache_key))
+    };
+    let (url, key) =
+        locate.await.map_err(|error| GitError::Failed { action: "fetch".to_owned(), message: error.to_string() })?;
+    let url: CloneUrl = url.parse()?;
+    let root = app.settings.mirrors.clone();
+    in_the_background(move |cancel| {
+        let answer = Mirror::open(&root, &key, &url, cancel).and_then(|mirror| question(&mirror));
+        answer.map_err(|error| url.conceal_in(error))
+    })
+    .await
+}
+
+pub(crate) async fn remove_mirrors(app: &App, link: Link) -> Result<(), GitError> {
+    let root = app.settings.mirrors.clone();
+    in_the_background(move |cancel| Mirror::remove_all(&root, &link.cache_key, &link.clone_url.parse()?, cancel)).await
+}
+
+async fn in_the_background<T: Send + 'static>(
+    work: impl FnOnce(&Cancel) -> Result<T, GitError> + Send + 'static,
+) -> Result<T, GitError> {
     let cancel = Cancel::default();
     let _stop_git = cancel.raise_on_drop();
-    let (root, url) = (app.settings.mirrors.clone(), url.parse()?);
-    let answer = tokio::task::spawn_blocking(move || question(&Mirror::open(&root, &url, &cancel)?));
-    answer.await.unwrap_or(Err(GitError::Cancelled))
+    tokio::task::spawn_blocking(move || work(&cancel)).await.unwrap_or(Err(GitError::Cancelled))
 }

@@ -3,6 +3,7 @@
 use photofinish_core::api::{ComparisonView, Review, RunSummary, State};
 use photofinish_core::comparison::{Comparison, Revision};
 use photofinish_core::ids::Sha;
+use photofinish_core::measurement::Problem;
 use photofinish_core::policy::Policy;
 use photofinish_core::{judge, text};
 use photofinish_store::{ComparisonId, Repository, Source, Stream, Sum};
@@ -106,7 +107,7 @@ pub(crate) async fn compare(app: &App, repository: &Repository, base: Pick, head
         verdicts.push(verdict);
     }
     for (stream, _) in unmatched().filter(|(one, _)| after.iter().all(|(other, _)| one.suite != other.suite)) {
-        verdicts.push(judge::missing(&stream.suite, true, "base has this suite, and head does not"));
+        verdicts.push(judge::missing(&stream.suite, true, Problem::new("base has this suite, and head does not")));
     }
     let (base, head) = (base.revision, head.revision);
     Ok(ComparisonView {

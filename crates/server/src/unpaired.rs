@@ -2,6 +2,7 @@
 
 use photofinish_core::comparison::{Row, SuiteVerdict};
 use photofinish_core::config::Threshold;
+use photofinish_core::gate::Gap;
 use photofinish_core::judge::{History, Unpaired};
 use photofinish_core::policy::Policy;
 use photofinish_core::verdict::Status;
@@ -38,7 +39,7 @@ pub(crate) async fn judge(
     let lacks_benchmarks = verdict.rows.iter().any(|row| row.status == Status::Removed);
     // Runs of the same benchmarks again are no shards.
     if let Some(base) = base.filter(|base| lacks_benchmarks && base.parts > head.parts) {
-        verdict.leave_unmeasured(&format!("base came in {} parts, and head in {} so far", base.parts, head.parts));
+        verdict.summary.set_gaps(vec![Gap::MissingParts { base: base.parts, head: head.parts }]);
     }
     let remarks = &mut verdict.summary.remarks;
     if head.repeated > 0 {

@@ -1,10 +1,11 @@
 //! Who has accepted what, and why. An acknowledgement holds for its pull request's later comparisons.
 
-use photofinish_core::concern::{Acknowledgement, Concern};
+use photofinish_core::api::ComparisonView;
+use photofinish_core::gate::{Acknowledgement, Concern};
 use sqlx::PgConnection;
 
 use crate::columns::{from_json, from_text, to_json};
-use crate::{ComparisonId, RepositoryId, Result, comparisons, reports};
+use crate::{ComparisonId, RepositoryId, Result, comparisons, conclusions};
 
 /// Oldest first.
 pub(crate) async fn of(
@@ -41,28 +42,31 @@ pub(crate) async fn add(
     by: &str,
     reason: &str,
 ) -> Result<bool> {
-    let comparison = comparisons::assemble(tx, id).await?;
-    // A config that head has broken is head's to mend.
-    let added = sqlx::query!(
+    let Some(view) = comparisons::view(tx, repository, id).await?.filter(ComparisonView::can_be_acknowledged) else {
+        return Ok(false);
+    };
+    sqlx::query!(
         "insert into acknowledgements (repository_id, pull_request, comparison_id, given_by, reason, concerns)
          select $1, coalesce(p.number, c.merged_number), c.id, $3, $4, $5
-         from comparisons c left join pull_requests p on p.id = c.pull_request_id
-         where c.id = $2 and state in ('done', 'failed') and (gate = 'not_measured' or gate <> 'passed' and $6 or gate is null and idle = 'no_uploads')",
+         from comparisons c left join pull_requests p on p.id = c.pull_request_id where c.id = $2",
         repository.0,
         id.0,
         by,
         reason,
-        to_json(comparison.as_ref().map_or(&[][..], |comparison| &comparison.concerns))?,
-        comparison.is_some(),
-    );
-    if added.execute(&mut *tx).await?.rows_affected() == 0 {
-        return Ok(false);
+        to_json(view.comparison.as_ref().map_or(&[][..], |comparison| &comparison.concerns))?,
+    )
+    .execute(&mut *tx)
+    .await?;
+    if view.comparison.is_some() {
+        return conclusions::conclude(tx, id).await;
     }
-    if comparison.is_some() {
-        return reports::conclude_if_ended(tx, id).await;
-    }
-    sqlx::query!("update comparisons set gate = 'passed', is_acknowledged = true where id = $1", id.0)
-        .execute(tx)
-        .await?;
+    // It has no suite or row to lift: it could not be planned, or nothing has been uploaded.
+    sqlx::query!(
+        "update comparisons set gate = 'passed', is_acknowledged = true, required_uploads = '[]', upload_due_at = null
+         where id = $1",
+        id.0,
+    )
+    .execute(tx)
+    .await?;
     Ok(true)
 }

@@ -157,14 +157,21 @@ impl Store {
         )
         .execute(&mut *tx)
         .await?;
-        // A step that is found again keeps its id. A decision stands for as long as its commit is in the history.
+        // A decision stays whatever happens to the history. While its commit is not in it, its position is -1.
+        sqlx::query!(
+            "update steps s set position = coalesce((select min(position) from stream_runs where stream_id = $1 and sha = s.sha), -1)
+             where series_id = any($2) and decision <> 'open'",
+            stream.0,
+            &series,
+        )
+        .execute(&mut *tx)
+        .await?;
+        // A step that is found again keeps its id.
         sqlx::query!(
             "with found as (select * from jsonb_populate_recordset(null::steps, $4)),
              gone as (
-                 delete from steps s where series_id = any($2) and position >= $3
-                     and (series_id, sha) not in (select series_id, sha from found)
-                     and (decision = 'open' or not exists (
-                         select from stream_runs where stream_id = $1 and position = s.position and sha = s.sha)))
+                 delete from steps s where series_id = any($2) and (position >= $3 or position < 0) and decision = 'open'
+                     and (series_id, sha) not in (select series_id, sha from found))
              insert into steps (repository_id, series_id, position, sha, committed_at, value_before, value_after, comparison)
              select (select repository_id from streams where id = $1), series_id, position, sha, committed_at,
                  value_before, value_after, comparison

@@ -1,14 +1,14 @@
 //! Reads one comparison, with its jobs and commits.
 
+use std::collections::BTreeSet;
+
 use photofinish_core::api::{ComparisonView, Job, MeasuredCommit, PullRequest, Review, State};
-use photofinish_core::comparison::{Comparison, Revision, Row, SuiteVerdict};
+use photofinish_core::comparison::Revision;
 use photofinish_core::ids::{Commit, Sha};
-use photofinish_core::judge::reruns;
 use sqlx::PgConnection;
-use sqlx::types::Json;
 
 use crate::columns::{from_json, from_optional_text, from_text};
-use crate::{RepositoryId, Result, Store, acknowledgements, calibrations, early_verdicts, job_logs, upload_verdicts};
+use crate::{RepositoryId, Result, Store, acknowledgements, calibrations, evidence, job_logs};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct ComparisonId(pub i64);
@@ -46,84 +46,68 @@ impl Store {
     pub async fn comparison(&self, repository: RepositoryId, id: ComparisonId) -> Result<Option<ComparisonView>> {
         // One snapshot, so that a report which lands meanwhile is seen whole or not at all.
         let mut tx = self.pool.begin_with("begin isolation level repeatable read read only").await?;
-        let row = sqlx::query!(
-            r#"select c.state, c.head_sha, c.head_branch, c.base_sha, c.base_branch,
-                   coalesce(c.message, (select 'Trying again: ' || last_error from tasks where kind = 'plan' and comparison_id = c.id)) as message,
-                   exists (select from tasks where kind = 'judge' and comparison_id = c.id
-                           and (attempts < 3 or leased_until is not null)) as "is_being_judged!",
-                   p.number as "number?", p.title as "title?", p.author, p.closed as "closed?"
-               from comparisons c left join pull_requests p on p.id = c.pull_request_id
-               where c.id = $1 and c.repository_id = $2"#,
-            id.0,
-            repository.0,
-        );
-        let Some(row) = row.fetch_optional(&mut *tx).await? else { return Ok(None) };
-        let jobs = jobs(&mut tx, id).await?;
-        let state = match from_text(row.state)? {
-            State::Queued if jobs.iter().any(|job| job.state == State::Running) => State::Running,
-            State::Done | State::Failed if row.is_being_judged => State::Running,
-            state => state,
-        };
-        let assembled = assemble(&mut tx, id).await?;
-        let (comparison, partial) = match state {
-            State::Done | State::Failed => (assembled, None),
-            _ => (None, assembled),
-        };
-        let pull_request = row.number.zip(row.title).map(|(number, title)| PullRequest {
-            number,
-            title,
-            author: row.author,
-            closed: row.closed.unwrap_or_default(),
-        });
-        let view = ComparisonView {
-            id: id.0,
-            state,
-            message: row.message,
-            pull_request,
-            base: from_optional_text(row.base_sha)?.map(|sha| Revision::new(sha, row.base_branch)),
-            head: Revision::new(from_text(row.head_sha)?, row.head_branch),
-            comparison,
-            partial,
-            jobs,
-            commits: commits(&mut tx, id).await?,
-            review: review(&mut tx, id, state).await?,
-        };
+        let view = view(&mut tx, repository, id).await?;
         tx.commit().await?;
-        Ok(Some(view))
+        Ok(view)
     }
 }
 
-/// The comparison of the rows that are decided, if any is.
-pub(crate) async fn assemble(connection: &mut PgConnection, id: ComparisonId) -> Result<Option<Comparison>> {
-    let suites = sqlx::query!(
-        r#"select summary as "summary!", filter,
-               (select coalesce(jsonb_agg(verdict order by position), '[]') from verdicts where job_id = j.id)
-                   as "rows!: Json<Vec<Row>>"
-           from jobs j where comparison_id = $1 and summary is not null order by id"#,
-        id.0,
-    );
-    let jobs = (suites.fetch_all(&mut *connection).await?.into_iter())
-        .map(|suite| Ok((SuiteVerdict { summary: from_json(suite.summary)?, rows: suite.rows.0 }, suite.filter)));
-    let mut verdicts = reruns::latest(jobs.collect::<Result<_>>()?);
-    let mut early = early_verdicts::of_running_jobs(connection, id).await?;
-    early.retain(|early| verdicts.iter().all(|ended| ended.summary.name != early.summary.name));
-    verdicts.extend(early);
-    verdicts.extend(upload_verdicts::of(connection, id).await?);
-    if verdicts.is_empty() {
-        return Ok(None);
-    }
+pub(crate) async fn view(
+    tx: &mut PgConnection,
+    repository: RepositoryId,
+    id: ComparisonId,
+) -> Result<Option<ComparisonView>> {
     let row = sqlx::query!(
-        r#"select base_sha as "base_sha!", base_branch, head_sha, head_branch, threshold as "threshold!",
-               github @> '{"fail_on_inconclusive": true}' as counts_inconclusive
-           from comparisons where id = $1"#,
+        r#"select c.state, c.head_sha, c.head_branch, c.base_sha, c.base_branch,
+               coalesce(c.message, (select 'Trying again: ' || last_error from tasks where kind = 'plan' and comparison_id = c.id)) as message,
+               exists (select from tasks where kind = 'judge' and comparison_id = c.id
+                       and (attempts < 3 or leased_until is not null)) as "is_being_judged!",
+               p.number as "number?", p.title as "title?", p.author, p.closed as "closed?"
+           from comparisons c left join pull_requests p on p.id = c.pull_request_id
+           where c.id = $1 and c.repository_id = $2"#,
         id.0,
+        repository.0,
     );
-    let row = row.fetch_one(&mut *connection).await?;
-    let base = Revision::new(from_text(row.base_sha)?, row.base_branch);
-    let head = Revision::new(from_text(row.head_sha)?, row.head_branch);
-    let mut comparison = Comparison::new(base, head, from_text(row.threshold)?, verdicts);
-    comparison.settle(&acknowledgements::of(connection, id).await?, row.counts_inconclusive == Some(true));
-    Ok(Some(comparison))
+    let Some(row) = row.fetch_optional(&mut *tx).await? else { return Ok(None) };
+    let jobs = jobs(tx, id).await?;
+    let state = match from_text(row.state)? {
+        State::Queued if jobs.iter().any(|job| job.state == State::Running) => State::Running,
+        State::Done | State::Failed if row.is_being_judged => State::Running,
+        state => state,
+    };
+    let assembled = evidence::assemble(tx, id).await?.comparison;
+    let mut review = review(tx, id, state).await?;
+    let awaited = assembled.iter().flat_map(|comparison| &comparison.suites).filter(|suite| suite.is_awaited());
+    review.awaited_uploads = awaited.map(|suite| suite.name.clone()).collect::<BTreeSet<_>>().into_iter().collect();
+    let assembled = assembled.filter(|comparison| !comparison.only_waits());
+    let (comparison, partial) = match state {
+        State::Done | State::Failed => (assembled, None),
+        _ => (None, assembled),
+    };
+    // The stored copies are for lists.
+    if let Some(comparison) = &comparison {
+        (review.gate, review.is_acknowledged, review.idle) =
+            (Some(comparison.gate), comparison.is_acknowledged(), None);
+    }
+    let pull_request = row.number.zip(row.title).map(|(number, title)| PullRequest {
+        number,
+        title,
+        author: row.author,
+        closed: row.closed.unwrap_or_default(),
+    });
+    Ok(Some(ComparisonView {
+        id: id.0,
+        state,
+        message: row.message,
+        pull_request,
+        base: from_optional_text(row.base_sha)?.map(|sha| Revision::new(sha, row.base_branch)),
+        head: Revision::new(from_text(row.head_sha)?, row.head_branch),
+        comparison,
+        partial,
+        jobs,
+        commits: commits(tx, id).await?,
+        review,
+    }))
 }
 
 async fn review(connection: &mut PgConnection, id: ComparisonId, state: State) -> Result<Review> {
@@ -148,6 +132,7 @@ async fn review(connection: &mut PgConnection, id: ComparisonId, state: State) -
         approved_by: row.approved_by,
         acknowledgements: acknowledgements::of(connection, id).await?.into_iter().map(|(given, _)| given).collect(),
         refusal: row.refusal,
+        awaited_uploads: Vec::new(),
     })
 }
 

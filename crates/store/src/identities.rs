@@ -44,14 +44,37 @@ impl Known {
     }
 }
 
-/// Locks it. The number decides where there is an App: a new repository must not inherit an old one's results.
+/// Locks it. The number decides wherever it is known: a new repository must not inherit an old one's results.
 pub(crate) async fn find(tx: &mut PgConnection, identity: &Identity) -> Result<Option<Known>> {
     let mut found = candidates(tx, identity).await?;
     let by_id = found.iter().position(|known| known.github_id.is_some() && known.github_id == identity.id);
     let by_name = found.iter().position(|known| known.name.eq_ignore_ascii_case(identity.name.as_str()));
     let by_name = by_name.filter(|place| identity.id.is_none() || found[*place].goes_by_name());
-    let chosen = by_id.filter(|place| !found[*place].goes_by_name()).or(by_name).or(by_id);
+    let is_another = |place: &usize| found[*place].github_id.zip(identity.id).is_some_and(|(own, told)| own != told);
+    let chosen = match (by_id, by_name.filter(is_another)) {
+        (None, Some(former)) => return succeed(tx, &found[former], identity).await,
+        (Some(_), Some(_)) => by_id,
+        (_, None) => by_id.filter(|place| !found[*place].goes_by_name()).or(by_name).or(by_id),
+    };
     Ok(chosen.map(|place| found.swap_remove(place)))
+}
+
+/// A new repository has taken the name of one that was added by hand. It gets that one's settings, and nothing else.
+async fn succeed(tx: &mut PgConnection, former: &Known, identity: &Identity) -> Result<Option<Known>> {
+    make_room(tx, None, identity).await?;
+    let id = sqlx::query_scalar!(
+        "insert into repositories (name, clone_url, fallback_config, kept_private, public, github_host, github_id)
+         select $2, clone_url, fallback_config, kept_private, not kept_private and $3, $4, $5 from repositories where id = $1
+         returning id",
+        former.id,
+        identity.name.as_str(),
+        identity.is_private.map_or(former.public, |is_private| !is_private),
+        identity.host,
+        identity.id,
+    );
+    let id = id.fetch_one(&mut *tx).await?;
+    tasks::survey(tx, id).await?;
+    Ok(candidates(tx, identity).await?.pop())
 }
 
 /// As [`find`], for what the App has been installed on.

@@ -14,6 +14,8 @@ use crate::{Command, RepositoryId, Result, Store, commands, tasks, uploads};
 pub struct Link {
     pub name: String,
     pub clone_url: String,
+    /// Its mirrors and caches go by this.
+    pub cache_key: String,
     pub github_id: Option<i64>,
     pub installation_id: Option<i64>,
     pub is_removed: bool,
@@ -34,9 +36,9 @@ impl Store {
     pub async fn link(&self, repository: RepositoryId) -> Result<Link> {
         let link = sqlx::query_as!(
             Link,
-            "select name, clone_url, github_id, installation_id, is_removed, is_followed, default_branch, watched_since,
-                 comments_since
-             from repositories where id = $1",
+            r#"select name, clone_url, github_id, installation_id, is_removed, is_followed, default_branch, watched_since,
+                   comments_since, cache_key::text as "cache_key!"
+               from repositories where id = $1"#,
             repository.0,
         );
         Ok(link.fetch_one(&self.pool).await?)
@@ -63,7 +65,10 @@ impl Store {
     pub async fn refresh_identity(&self, repository: RepositoryId, identity: &Identity) -> Result<bool> {
         let mut tx = self.pool.begin().await?;
         let known = identities::find(&mut tx, identity).await?.filter(|known| known.id == repository.0);
-        let Some(known) = known.filter(|known| !known.is_removed) else { return Ok(false) };
+        let Some(known) = known.filter(|known| !known.is_removed) else {
+            tx.commit().await?;
+            return Ok(false);
+        };
         identities::refresh(&mut tx, &known, identity, Source::Answer).await?;
         tx.commit().await?;
         Ok(true)

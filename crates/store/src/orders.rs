@@ -9,8 +9,8 @@ use sqlx::PgConnection;
 use crate::columns::from_text;
 use crate::commands::{self, CommandId};
 use crate::{
-    Command, ComparisonId, RepositoryId, Result, Store, Target, acknowledgements, cancellations, plans, pull_requests,
-    reports, tasks, uploads,
+    Command, ComparisonId, RepositoryId, Result, Store, Target, acknowledgements, cancellations, conclusions, plans,
+    pull_requests, tasks, uploads,
 };
 
 /// A polled comment has GitHub's time, in whole seconds.
@@ -204,7 +204,7 @@ async fn cancel(tx: &mut PgConnection, id: ComparisonId, by: &str) -> Result<boo
         id.0,
     );
     if filtered.execute(&mut *tx).await?.rows_affected() > 0 {
-        return reports::conclude_if_ended(tx, id).await;
+        return conclusions::conclude(tx, id).await.map(|_| true);
     }
     cancellations::cancel(tx, id, &format!("Cancelled by {by}.")).await
 }

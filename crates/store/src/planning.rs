@@ -1,5 +1,6 @@
 //! What the planner reads.
 
+use chrono::{DateTime, Utc};
 use photofinish_core::ids::{Commit, Sha};
 use photofinish_core::selection::Wish;
 use sqlx::PgConnection;
@@ -31,6 +32,9 @@ pub struct Subject {
     /// Set for a fork's head that has not been approved.
     pub unapproved: Option<Fork>,
     pub wishes: Vec<Wish>,
+    /// How often more had been asked of it when this was read.
+    pub(crate) plans_asked: i32,
+    pub created_at: DateTime<Utc>,
 }
 
 pub struct Fork {
@@ -45,6 +49,7 @@ impl Store {
         let row = sqlx::query!(
             r#"select c.repository_id, r.fallback_config, p.number as "number?", p.author, p.head_repository,
                    c.head_sha, c.head_branch, c.base_branch, c.base_hint_sha, c.previous_sha, c.from_upload, c.pusher,
+                   c.plans_asked, c.created_at,
                    c.is_merge_group, c.scheduled_suite, c.requested is not null as "is_requested!",
                    c.state = 'cancelled' as "is_cancelled!", coalesce(p.is_draft, false) as "is_draft!",
                    coalesce(p.labels, merged.labels, '{}') as "labels!",
@@ -81,6 +86,8 @@ impl Store {
             scheduled_suite: row.scheduled_suite,
             labels: row.labels,
             is_draft: row.is_draft,
+            plans_asked: row.plans_asked,
+            created_at: row.created_at,
             unapproved: row.is_unapproved.then_some(fork),
             wishes: wishes.fetch_all(&self.pool).await?,
         })

@@ -1,7 +1,7 @@
 //! Saves what the planner has found. It plans again when labels or commands change, so saving twice adds nothing.
 
 use photofinish_core::api::Idle;
-use photofinish_core::config::{GitHubConfig, Threshold};
+use photofinish_core::config::{GitHubConfig, Threshold, TimeLimit};
 use photofinish_core::gate::Gate;
 use photofinish_core::ids::{Commit, Sha};
 use photofinish_core::judge;
@@ -10,7 +10,7 @@ use photofinish_core::selection::Selection;
 use sqlx::PgConnection;
 
 use crate::columns::{to_json, to_text};
-use crate::{ComparisonId, Result, Store, Subject, orders, planning, reports, tasks, uploads};
+use crate::{ComparisonId, Result, Store, Subject, conclusions, orders, planning, tasks, uploads};
 
 pub struct Planning {
     pub outcome: PlanOutcome,
@@ -27,6 +27,8 @@ pub enum PlanOutcome {
         threshold: Threshold,
         note: Option<String>,
         selection: Selection,
+        /// Each with how long the gate waits for it.
+        required_uploads: Vec<(String, TimeLimit)>,
         /// What it means if nothing is measured.
         idle: Idle,
     },
@@ -40,7 +42,7 @@ impl Store {
         let mut tx = self.pool.begin().await?;
         uploads::lock(&mut tx, subject.repository).await?;
         let known = sqlx::query!(
-            r#"update comparisons c set github = coalesce($2, github)
+            r#"update comparisons c set github = coalesce($2, github), plans_saved = greatest(plans_saved, $3)
                where id = $1 and state <> 'cancelled' and not from_upload
                    and (state = 'queued' or not exists (select from comparisons where pull_request_id = c.pull_request_id and id > $1))
                    and not exists (select from pull_requests where id = c.pull_request_id and closed)
@@ -49,15 +51,17 @@ impl Store {
                        as "priority!""#,
             id.0,
             planning.github.as_ref().map(to_json).transpose()?,
+            subject.plans_asked,
         );
         let Some(known) = known.fetch_optional(&mut *tx).await? else { return Ok(()) };
         if let Some(rule) = planning.trusted_by {
             orders::approve(&mut tx, id, &subject.head, rule).await?;
         }
         match &planning.outcome {
-            PlanOutcome::Planned { base, commits, threshold, note, selection, idle } => {
+            PlanOutcome::Planned { base, commits, threshold, note, selection, required_uploads, idle } => {
                 sqlx::query!(
-                    "update comparisons set base_sha = $2, threshold = $3, commit_shas = $4, message = $5, skipped_suites = $6, idle = $7
+                    "update comparisons set base_sha = $2, threshold = $3, commit_shas = $4, message = $5, skipped_suites = $6, idle = $7,
+                         required_uploads = $8
                      where id = $1",
                     id.0,
                     base.as_str(),
@@ -66,19 +70,18 @@ impl Store {
                     *note,
                     to_json(&selection.skipped)?,
                     to_text(idle)?,
+                    to_json(required_uploads)?,
                 )
                 .execute(&mut *tx)
                 .await?;
                 planning::save_commits(&mut tx, subject.repository.0, commits).await?;
                 // Someone is waiting for a pull request; history can wait.
                 arrange_jobs(&mut tx, id, subject, selection, known.priority).await?;
-                if !reports::conclude_if_ended(&mut tx, id).await? {
-                    set_state(&mut tx, id, "queued", None, note.as_deref()).await?;
-                }
+                conclusions::conclude(&mut tx, id).await?;
             }
             PlanOutcome::AwaitingApproval => set_state(&mut tx, id, "awaiting_approval", None, None).await?,
             // The jobs that it has must stay in sight.
-            _ if known.has_jobs => reports::conclude_if_ended(&mut tx, id).await.map(drop)?,
+            _ if known.has_jobs => conclusions::conclude(&mut tx, id).await.map(drop)?,
             PlanOutcome::Failed(gate, message) => end_unplanned(&mut tx, id, Some(*gate), None, message).await?,
             PlanOutcome::Idle(idle, message) => end_unplanned(&mut tx, id, None, Some(*idle), message).await?,
         }
@@ -90,11 +93,12 @@ impl Store {
 
 /// More may have to run, so a verdict does not stand until the planner has looked.
 pub(crate) async fn plan_again(tx: &mut PgConnection, id: ComparisonId) -> Result<()> {
-    let ended = sqlx::query!(
-        "select id from comparisons where id = $1 and state in ('done', 'failed') for no key update",
+    let has_ended = sqlx::query_scalar!(
+        r#"update comparisons set plans_asked = plans_asked + 1 where id = $1 and not from_upload
+           returning state in ('done', 'failed') as "has_ended!""#,
         id.0
     );
-    if ended.fetch_optional(&mut *tx).await?.is_some() {
+    if has_ended.fetch_optional(&mut *tx).await? == Some(true) {
         set_state(tx, id, "queued", None, None).await?;
         tasks::publish(tx, id).await?;
     }
@@ -180,8 +184,7 @@ async fn add_job_unless(
     states: &[&str],
 ) -> Result<()> {
     // A dropped suite has its verdict at once, and needs no runner.
-    let summary =
-        suite.head.is_none().then(|| to_json(judge::not_measured(suite, judge::dropped()).summary)).transpose()?;
+    let summary = suite.head.is_none().then(|| to_json(judge::dropped(suite).summary)).transpose()?;
     sqlx::query!(
         "insert into jobs (comparison_id, suite, plan, needs, priority, state, summary, runner_wait, filter, repository_id)
          select $1, $2, $3, $4, $5, $6, $7, make_interval(secs => $8), $9, repository_id from comparisons

@@ -47,6 +47,7 @@ impl Store {
                        order by id for update skip locked limit 1) free limit 1)
                    returning id, attempt, plan, comparison_id)
                select j.id, j.attempt, j.plan, j.comparison_id, c.repository_id, r.installation_id, r.name, r.clone_url,
+                   r.cache_key::text,
                    p.number as "number?", c.base_sha as "base_sha!", c.head_sha,
                    c.pull_request_id is null and c.requested is distinct from 'request' as "is_default_branch!"
                from leased j join comparisons c on c.id = j.comparison_id join repositories r on r.id = c.repository_id
@@ -67,6 +68,7 @@ impl Store {
             job: row.id,
             attempt: row.attempt,
             repository: from_text(row.name)?,
+            repository_key: row.cache_key,
             clone_url: row.clone_url,
             pull_request: row.number,
             is_default_branch: row.is_default_branch,
@@ -165,6 +167,14 @@ impl Store {
             HeldJob { id: job, attempt: row.attempt, plan: from_json(row.plan)? },
             ComparisonId(row.comparison_id),
         )))
+    }
+
+    pub async fn clone_url_of(&self, job: JobId) -> Result<Option<String>> {
+        let found = sqlx::query_scalar!(
+            "select clone_url from jobs j join repositories r on r.id = repository_id where j.id = $1",
+            job.0
+        );
+        Ok(found.fetch_optional(&self.pool).await?)
     }
 
     pub async fn repository_of(&self, job: JobId) -> Result<RepositoryId> {

@@ -36,6 +36,12 @@ impl Store {
         Ok(row.added)
     }
 
+    /// Deletes it with all its results, comparisons, decisions and upload tokens.
+    pub async fn remove_repository(&self, repository: RepositoryId) -> Result<()> {
+        sqlx::query!("delete from repositories where id = $1", repository.0).execute(&self.pool).await?;
+        Ok(())
+    }
+
     pub async fn repository(&self, name: &RepoName) -> Result<Option<Repository>> {
         sqlx::query!("select id, name, public from repositories where lower(name) = lower($1)", name.as_str())
             .fetch_optional(&self.pool)

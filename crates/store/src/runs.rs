@@ -126,7 +126,7 @@ impl Store {
                 base = Some(run);
             } else {
                 let testbed = testbed(row.cpu, row.cores, row.gpu);
-                return Ok(Some(Measurement { testbed, system: row.system, base, head: run }));
+                return Ok(Some(Measurement { testbed, system: row.system, base, head: run, substitute_base: None }));
             }
         }
         Ok(None)

@@ -175,8 +175,8 @@ impl Store {
         (side, commit): (Side, &Sha),
     ) -> Result<Option<Metric>> {
         let (name, value) = match side {
-            Side::Base => (row.renamed_from.as_ref().unwrap_or(&row.name), row.base),
-            Side::Head => (&row.name, row.head),
+            Side::Base => (row.renamed_from.as_ref().unwrap_or(&row.name), row.base_median.or(row.base)),
+            Side::Head => (&row.name, row.head_median.or(row.head)),
         };
         let found = sqlx::query_as!(
             Stored,

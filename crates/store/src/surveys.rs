@@ -33,6 +33,9 @@ pub struct Candidate {
     /// These two are set for a job's head.
     pub base: Option<Sha>,
     pub comparison: Option<i64>,
+    pub is_of_a_job: bool,
+    /// No push or upload has told of its commit.
+    pub is_imported: bool,
 }
 
 /// A run in its place in the history.
@@ -147,7 +150,11 @@ impl Store {
     pub async fn candidates(&self, stream: StreamId) -> Result<Vec<Candidate>> {
         let rows = sqlx::query!(
             r#"select r.id as "id!", sha as "sha!", branch, created_at as "created_at!",
-                   case side when 'head' then base_sha end as base, case side when 'head' then comparison_id end as comparison
+                   (select sha from runs where r.side = 'head' and job_id = r.job_id and side = 'base') as base,
+                   case side when 'head' then comparison_id end as comparison, job_id is not null as "is_of_a_job!",
+                   job_id is null and not exists (
+                       select from comparisons where (repository_id, head_sha) = (s.repository_id, r.sha) and pull_request_id is null)
+                       as "is_imported!"
                from streams s join placed_runs r using (repository_id, testbed_id, suite)
                where s.id = $1 and pull_request is null order by created_at, r.id"#,
             stream.0,
@@ -161,6 +168,8 @@ impl Store {
                     measured_at: row.created_at,
                     base: from_optional_text(row.base)?,
                     comparison: row.comparison,
+                    is_of_a_job: row.is_of_a_job,
+                    is_imported: row.is_imported,
                 })
             })
             .collect()

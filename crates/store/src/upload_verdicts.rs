@@ -2,19 +2,22 @@
 
 use photofinish_core::api::State;
 use photofinish_core::comparison::{Row, SuiteVerdict};
-use photofinish_core::config::{GitHubConfig, Threshold};
+use photofinish_core::config::{GitHubConfig, Threshold, TimeLimit};
 use photofinish_core::ids::{Commit, Sha};
+use photofinish_core::judge::reruns;
 use sqlx::PgConnection;
 use sqlx::types::Json;
 
 use crate::columns::{from_json, from_optional_text, from_text, to_json};
-use crate::{ComparisonId, RepositoryId, Result, Store, planning, reports, tasks, uploads};
+use crate::{ComparisonId, RepositoryId, Result, Store, conclusions, planning, tasks, uploads};
 
 pub struct JudgedUploads {
     /// The commit that they were compared with.
     pub base: Sha,
     pub threshold: Threshold,
     pub github: Option<GitHubConfig>,
+    /// `None` where no config could be read. Those of the last pull request that had one then stand.
+    pub required_uploads: Option<Vec<(String, TimeLimit)>>,
     pub commits: Vec<Commit>,
     /// An upload for one of these would change the verdicts.
     pub awaited: Vec<Sha>,
@@ -33,16 +36,24 @@ impl Store {
         Ok(last.fetch_one(&self.pool).await?.unwrap_or(0))
     }
 
+    pub async fn has_uploads_of_branches(&self, repository: RepositoryId) -> Result<bool> {
+        let found = sqlx::query_scalar!(
+            r#"select exists (select from runs where repository_id = $1 and job_id is null and pull_request is null) as "found!""#,
+            repository.0,
+        );
+        Ok(found.fetch_one(&self.pool).await?)
+    }
+
     pub async fn save_upload_verdicts(
         &self,
         repository: RepositoryId,
         id: ComparisonId,
-        judged: &JudgedUploads,
+        judged: JudgedUploads,
     ) -> Result<()> {
         let mut tx = self.pool.begin().await?;
         uploads::lock(&mut tx, repository).await?;
         let known = sqlx::query!(
-            r#"select repository_id, state, from_upload, base_sha is not null as "has_base!", gate is not null as "has_gate!"
+            r#"select repository_id, state, from_upload, base_sha is not null as "has_base!", gate is not null and idle is null as "has_gate!"
                from comparisons where id = $1 for no key update"#,
             id.0,
         );
@@ -54,8 +65,13 @@ impl Store {
         if is_unplanned || is_refused || state == State::Cancelled {
             return Ok(());
         }
+        let earlier = regressions_of(&mut tx, id).await?;
         sqlx::query!("delete from upload_verdicts where comparison_id = $1", id.0).execute(&mut *tx).await?;
-        for (position, suite) in (0_i32..).zip(&judged.suites) {
+        for (position, mut suite) in (0_i32..).zip(judged.suites) {
+            let (name, testbed) = (&suite.summary.name, &suite.summary.testbed);
+            let own = earlier.iter().filter(|row| row.suite == *name && Some(&row.testbed) == testbed.as_ref());
+            let own: Vec<Row> = own.cloned().collect();
+            reruns::keep_regressions(&own, &mut suite);
             let (summary, rows) = (to_json(&suite.summary)?, Json(&suite.rows));
             sqlx::query!("insert into upload_verdicts values ($1, $2, $3, $4)", id.0, position, summary, rows as _)
                 .execute(&mut *tx)
@@ -64,10 +80,15 @@ impl Store {
         let awaited: Vec<String> = judged.awaited.iter().map(Sha::to_string).collect();
         let github = judged.github.as_ref().map(to_json).transpose()?;
         sqlx::query!(
-            "update comparisons set awaited_shas = $2, github = coalesce(github, $3) where id = $1",
+            "update comparisons c set awaited_shas = $2, github = coalesce(github, $3), required_uploads = coalesce($4, (
+                 select required_uploads from comparisons
+                 where c.from_upload and c.pull_request_id is not null and repository_id = c.repository_id and id <= c.id
+                     and pull_request_id is not null and base_sha is not null order by id desc limit 1), required_uploads)
+             where id = $1",
             id.0,
             &awaited,
-            github
+            github,
+            judged.required_uploads.as_ref().map(to_json).transpose()?,
         )
         .execute(&mut *tx)
         .await?;
@@ -93,8 +114,7 @@ impl Store {
         let missed = missed.fetch_all(&mut *tx).await?;
         tasks::judge_uploads(&mut tx, known.repository_id, &missed).await?;
         // A fork's uploads cannot stand in for the suites that wait for approval.
-        if !(state == State::AwaitingApproval && judged.wants_runner) && reports::conclude_if_ended(&mut tx, id).await?
-        {
+        if !(state == State::AwaitingApproval && judged.wants_runner) && conclusions::conclude(&mut tx, id).await? {
             tasks::publish(&mut tx, id).await?;
         }
         Ok(tx.commit().await?)
@@ -109,6 +129,15 @@ impl Store {
         );
         Ok(from_optional_text(found.fetch_optional(&self.pool).await?.flatten())?.unwrap_or_default())
     }
+}
+
+async fn regressions_of(connection: &mut PgConnection, id: ComparisonId) -> Result<Vec<Row>> {
+    let rows = sqlx::query_scalar!(
+        r#"select jsonb_path_query(verdicts, '$[*] ? (@.status == "regression")') as "row!: Json<Row>"
+           from upload_verdicts where comparison_id = $1"#,
+        id.0,
+    );
+    Ok(rows.fetch_all(connection).await?.into_iter().map(|row| row.0).collect())
 }
 
 pub(crate) async fn of(connection: &mut PgConnection, id: ComparisonId) -> Result<Vec<SuiteVerdict>> {

@@ -122,11 +122,12 @@ impl Store {
         Ok(Some(Sum { commit: commit.clone(), run, parts, repeated, measured_at, branch, job: None }))
     }
 
-    /// The place of the first of `commits` that a branch has uploaded.
+    /// The place of the first of `commits` that a branch has uploaded. One whose run has no result at all counts last.
     pub async fn first_uploaded(&self, stream: &Stream, commits: &[Sha]) -> Result<Option<usize>> {
         let commits: Vec<String> = commits.iter().map(Sha::to_string).collect();
         let place = sqlx::query_scalar!(
-            "select min(place) - 1 from unnest($4::text[]) with ordinality as c (sha, place) join runs using (sha)
+            "select coalesce(min(place) filter (where exists (select from samples where run_id = runs.id)), min(place)) - 1
+             from unnest($4::text[]) with ordinality as c (sha, place) join runs using (sha)
              where job_id is null and pull_request is null and repository_id = $1 and suite = $2 and testbed_id = $3",
             stream.repository.0,
             stream.suite,

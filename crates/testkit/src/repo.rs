@@ -12,12 +12,21 @@ pub struct Repo(TempDir);
 impl Default for Repo {
     fn default() -> Self {
         let repo = Self(TempDir::new().unwrap());
-        repo.git(&["init", "--quiet", "--initial-branch=main"]);
+        repo.start_afresh();
         repo
     }
 }
 
 impl Repo {
+    /// Makes it a new, empty repository at the same path.
+    pub fn start_afresh(&self) {
+        for entry in fs::read_dir(self.path()).unwrap() {
+            let path = entry.unwrap().path();
+            fs::remove_file(&path).or_else(|_| fs::remove_dir_all(&path)).unwrap();
+        }
+        self.git(&["init", "--quiet", "--initial-branch=main"]);
+    }
+
     pub fn path(&self) -> &Path {
         self.0.path()
     }

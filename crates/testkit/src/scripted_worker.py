@@ -5,6 +5,7 @@ ns (a list: each process takes the next); does (skip, raise, hang, crash, babble
 spread (each process is slower or faster by up to this share); every_tenth (the ns of each tenth sample);
 cpu, wait, sleeps and main_share (what the kernel would say of a call); after_five_waits_for (a file);
 trace (a file that gets a line for each request); threads; metrics;
+hangs_after (a number of processes); tally (a file that gets a byte for each start); reason (why it raises);
 card (a file that stands for a card's memory: one process can hold it, until that process ends).
 """
 
@@ -89,6 +90,11 @@ for line in connection.makefile():
         draw = random.Random(f"{os.path.basename(os.getcwd())}{STARTS}").uniform(-1, 1)
         nanoseconds *= 1 + entry.get("spread", 0) * draw
         samples = 0
+        if entry.get("hangs_after", float("inf")) <= STARTS:
+            does = "hang"
+        if "tally" in entry:
+            with open(entry["tally"], "a") as file:
+                file.write(".")
         while STARTS >= 5 and not os.path.exists(entry.get("after_five_waits_for", ".")):
             time.sleep(0.05)
     trace(entry, request)
@@ -101,7 +107,7 @@ for line in connection.makefile():
             "finished", metrics=entry.get("metrics", [])
         )
     elif does == "raise":
-        send("failed", reason="it raised", details="a traceback")
+        send("failed", reason=entry.get("reason", "it raised"), details=entry.get("reason", "a traceback"))
     elif does == "hang":
         time.sleep(3600)
     elif does == "crash":

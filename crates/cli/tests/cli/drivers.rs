@@ -145,3 +145,39 @@ fn init_installs_what_a_python_project_needs_and_overwrites_nothing() {
     assert_has(&config, "-m pytest 'tests/my benchmarks'\"");
     assert_has(String::from_utf8_lossy(&init(&repo, &[]).stderr), "pass --force");
 }
+
+#[test]
+fn a_crash_anywhere_in_a_pipeline_fails_and_a_reader_that_leaves_early_does_not() {
+    let file = json!([{"name": "a", "unit": "ms", "value": 1}]);
+    let gate = |pipeline: &str| {
+        let repo = given(&format!("cp given.json out.json; {pipeline}"), file.clone(), file.clone());
+        repo.write("broken", "").commit("Break the first command");
+        text(&compare(&repo, &[]).json["gate"]).to_owned()
+    };
+    for crashes in ["test ! -e broken | wc -l", "(yes | test ! -e broken | cat) && echo done"] {
+        assert_eq!(gate(crashes), "failed", "{crashes}");
+    }
+    for works in ["yes | head -1 && echo done", "{ test ! -e broken || true; } | wc -l"] {
+        assert_eq!(gate(works), "passed", "{works}");
+    }
+}
+
+#[test]
+fn criterion_0_5_is_listed_and_measured() {
+    let repo = Repo::default();
+    let manifest = "[package]\nname = 'a'\nedition = '2021'\n[workspace]\n[profile.bench]\nopt-level = 0\n\
+                    [dev-dependencies]\ncriterion = { version = '=0.5.1', default-features = false }\n\
+                    [[bench]]\nname = 'b'\nharness = false";
+    let bench = "fn all(c: &mut criterion::Criterion) { c.bench_function(\"sum\", |b| b.iter(|| (0..999).sum::<u64>())); }\n\
+                 criterion::criterion_group!(group, all); criterion::criterion_main!(group);";
+    let suite = |name: &str, harness: &str, run: &str| {
+        format!("[[suite]]\nname = '{name}'\nharness = '{harness}'\nrun = '{run}'\n")
+    };
+    // Head adds the suite, so criterion is built once.
+    let usual = suite("usual", "command", "true");
+    repo.write("photofinish.toml", &usual).commit("Base");
+    repo.branch("topic").write("photofinish.toml", usual + &suite("rust", "criterion", "cargo bench"));
+    repo.write("Cargo.toml", manifest).write("src/lib.rs", "").write("benches/b.rs", bench).commit("Head");
+    let compared = compare(&repo, &["--filter", "sum"]);
+    assert_eq!((compared.code, text(&row(&compared.json, "sum")["status"])), (0, "new"), "{}", compared.stderr);
+}

@@ -90,12 +90,11 @@ fn a_new_pytest_benchmark_is_tried_against_bases_library() {
     assert_eq!(found("test_gain"), ("improvement", true, false, false));
     assert_eq!(found("test_same"), ("improvement", false, false, false));
     assert_eq!(found("test_edited"), ("improvement", false, true, false));
-    assert_eq!(found("test_old_name").0, "removed");
-    for (name, cause) in [
-        ("test_new_function", "has no attribute 'added'"),
-        ("test_new_module", "No module named 'extra'"),
-        ("test_new_name", "if this is tests/test_a.py::test_old_name renamed"),
-    ] {
+    assert_eq!(found("test_new_name"), ("improvement", false, false, false));
+    assert_eq!(row(&compared.json, "test_new_name")["renamed_from"], "tests/test_a.py::test_old_name");
+    for (name, cause) in
+        [("test_new_function", "has no attribute 'added'"), ("test_new_module", "No module named 'extra'")]
+    {
         assert_eq!(found(name), ("new", false, false, false), "{name}");
         assert_has(text(&row(&compared.json, name)["note"]), cause);
     }

@@ -23,7 +23,8 @@ fn a_wait_for_a_core_is_not_judged_but_a_sleep_or_a_lost_thread_is() {
         ["waits", "sleeps", "loses", "thrashes"].map(|name| text(&row(&found, name)["display"])),
         ["0.0%", "−17%", "×2.0 slower", "×2.0 slower"]
     );
-    assert_eq!(row(&found, "waits")["head"], 2e6, "the time shown is the wall time");
+    assert_eq!(row(&found, "waits")["head"], 1e6, "the time shown agrees with the figure");
+    assert_eq!(row(&found, "waits")["head_median"], 2e6, "the median is of the wall time");
 }
 
 #[test]

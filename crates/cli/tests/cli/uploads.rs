@@ -80,7 +80,7 @@ async fn a_head_is_judged_against_the_nearest_upload_by_each_benchmarks_own_nois
 
     let comparison = team.pull_request().await;
     assert_eq!(comparison["base"]["sha"], measured);
-    assert_eq!(["quiet", "noisy"].map(|name| text(&row(&comparison, name)["status"])), ["regression", "untouched"]);
+    assert_eq!(["quiet", "noisy"].map(|name| text(&row(&comparison, name)["status"])), ["regression", "inconclusive"]);
     assert_eq!(row(&comparison, "noisy")["method"], "history");
     assert_has(
         team.service.page(&format!("/repos/{REPOSITORY}/pulls/1")).await,

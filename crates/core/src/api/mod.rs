@@ -25,11 +25,10 @@ pub use uploads::{
 };
 
 use crate::comparison::{Comparison, Revision, Row};
-use crate::concern::Acknowledgement;
 use crate::config::{Label, Threshold};
-use crate::gate::Gate;
+use crate::gate::{Acknowledgement, Gate};
 use crate::ids::{Commit, RepoName, Sha};
-use crate::measurement::{Measurement, Problem, Progress};
+use crate::measurement::{Measurement, Outcome, Problem, Progress};
 use crate::plan::SuitePlan;
 use crate::selection::SkippedSuite;
 
@@ -196,12 +195,27 @@ pub struct Review {
     pub acknowledgements: Vec<Acknowledgement>,
     /// Why the last command was not obeyed.
     pub refusal: Option<String>,
+    /// The required suites that have not been uploaded, and are not overdue yet.
+    pub awaited_uploads: Vec<String>,
 }
 
 impl ComparisonView {
     /// Its jobs have ended, and its uploads may be about to change the verdict.
     pub fn is_being_judged(&self) -> bool {
         self.state == State::Running && self.jobs.iter().all(|job| job.state != State::Running)
+    }
+
+    /// Its jobs have ended, and it has no verdict until a required upload comes.
+    pub fn waits_for_uploads(&self) -> bool {
+        let has_work = self.jobs.iter().any(|job| job.state.is_active());
+        let is_open = !matches!(self.state, State::AwaitingApproval | State::Cancelled) && self.review.gate.is_none();
+        is_open && !has_work && !self.review.awaited_uploads.is_empty()
+    }
+
+    /// What has ended already fails the gate, whatever is still to come.
+    pub fn early_failure(&self) -> Option<&Comparison> {
+        let has_failed = |partial: &&Comparison| matches!(partial.gate, Gate::Failed | Gate::Regression);
+        self.partial.as_ref().filter(|partial| self.state.is_active() && has_failed(partial))
     }
 
     /// A config that head has broken is head's to mend.
@@ -299,6 +313,9 @@ pub struct Lease {
     /// Fences out a runner whose lease has passed to another.
     pub attempt: i32,
     pub repository: RepoName,
+    /// What a runner keeps for the repository goes by this. A new repository can take an old one's name and address.
+    #[serde(default)]
+    pub repository_key: Option<String>,
     pub clone_url: String,
     pub pull_request: Option<i32>,
     /// Both commits have been on the default branch, so other jobs may use what they build.
@@ -307,6 +324,13 @@ pub struct Lease {
     pub base: Sha,
     pub head: Sha,
     pub suite: SuitePlan,
+}
+
+impl Lease {
+    /// An older server sends no key, and the name must do.
+    pub fn cache_key(&self) -> &str {
+        self.repository_key.as_deref().unwrap_or(self.repository.as_str())
+    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -362,6 +386,25 @@ pub enum JobResult {
     Trouble(Problem),
     /// The runner is shutting down, and another may take the job at once.
     HandedBack,
+}
+
+impl JobResult {
+    pub fn problems_mut(&mut self) -> Vec<&mut Problem> {
+        let measurement = match self {
+            Self::Measured(measurement) => &mut **measurement,
+            Self::Trouble(problem) => return vec![problem],
+            Self::HandedBack => return Vec::new(),
+        };
+        let mut problems: Vec<_> = measurement.substitute_base.iter_mut().map(|base| &mut base.problem).collect();
+        for run in measurement.base.iter_mut().chain([&mut measurement.head]) {
+            problems.extend(&mut run.problem);
+            problems.extend(run.benchmarks.iter_mut().filter_map(|benchmark| match &mut benchmark.outcome {
+                Outcome::Failed(problem) => Some(problem),
+                _ => None,
+            }));
+        }
+        problems
+    }
 }
 
 /// `runner`, or `runner labelled gpu`.

@@ -37,6 +37,8 @@ pub struct Config {
 #[serde(deny_unknown_fields)]
 pub struct UploadedSuite {
     suite: Spanned<Label>,
+    #[serde(default = "TimeLimit::minutes::<60>")]
+    wait: TimeLimit,
     #[serde(default)]
     rule: Vec<Spanned<Rule>>,
     #[serde(default)]
@@ -177,8 +179,13 @@ impl Config {
         Ok(Self { threshold, budget, suites, github, uploads })
     }
 
-    pub fn uploaded_suites(&self) -> impl Iterator<Item = &str> {
-        self.uploads.iter().map(|upload| upload.suite.get_ref().as_str())
+    pub fn suite(&self, name: &str) -> Option<&Suite> {
+        self.suites.iter().find(|suite| suite.name() == name)
+    }
+
+    /// The suites that a pull request must upload, each with how long the gate waits for it.
+    pub fn uploaded_suites(&self) -> impl Iterator<Item = (&str, TimeLimit)> {
+        self.uploads.iter().map(|upload| (upload.suite.get_ref().as_str(), upload.wait))
     }
 
     pub fn policy_of_upload(&self, suite: &str) -> Policy {

@@ -121,6 +121,11 @@ impl fmt::Display for TimeLimit {
 pub struct Filter(Regex);
 
 impl Filter {
+    /// One that matches these whole names. `None` if they are too many.
+    pub fn exactly<'a>(names: impl Iterator<Item = &'a str>) -> Option<Self> {
+        Regex::new(&format!("^({})$", names.map(regex::escape).collect::<Vec<_>>().join("|"))).ok().map(Self)
+    }
+
     pub fn matches(&self, name: &str) -> bool {
         self.0.is_match(name)
     }

@@ -7,6 +7,21 @@ use crate::policy::Policy;
 
 pub type Sides<'a> = (Option<&'a BenchmarkRun>, Option<&'a BenchmarkRun>);
 
+/// What a benchmark keeps when it moves or is renamed. `None` where that is not known.
+type Identity = for<'a> fn(&'a BenchmarkRun) -> Option<(&'a str, &'a str)>;
+
+/// The surest comes first.
+const IDENTITIES: [Identity; 4] = [
+    // It moved to another file, with its class.
+    |run| Some((run.name.split_once("::").filter(|(file, _)| !file.contains('['))?.1, "")),
+    |run| Some((function_and_parameters(&run.name), run.details.fingerprint.as_deref()?)),
+    |run| Some((function_and_parameters(&run.name), "")),
+    // Its function has another name, and the same body.
+    |run| Some((run.name.find('[').map_or("", |start| &run.name[start..]), run.details.fingerprint.as_deref()?)),
+];
+/// How Go's and asv's benchmark functions begin. In other names, a dot may be no separator.
+const FUNCTION_STARTS: [&str; 6] = ["Benchmark", "time_", "timeraw_", "mem_", "peakmem_", "track_"];
+
 /// Head's benchmarks in their order, and then those that base alone has.
 pub fn match_sides<'a>(policy: &Policy, base: &'a [BenchmarkRun], head: &'a [BenchmarkRun]) -> Vec<Sides<'a>> {
     let on_head: HashSet<&str> = head.iter().map(|run| run.name.as_str()).collect();
@@ -17,21 +32,53 @@ pub fn match_sides<'a>(policy: &Policy, base: &'a [BenchmarkRun], head: &'a [Ben
         let new_name = policy.new_name(&run.name).and_then(|name| on_head.get(name.as_str()).copied());
         match new_name.filter(|name| !by_name.contains_key(name)) {
             Some(name) => drop(by_name.insert(name, run)),
-            None => removed.push((Some(run), None)),
+            None => removed.push(run),
         }
     }
-    head.iter().map(|run| (by_name.get(run.name.as_str()).copied(), Some(run))).chain(removed).collect()
+    for identity in IDENTITIES {
+        if removed.is_empty() {
+            break;
+        }
+        let added = unique_by(identity, head.iter().filter(|run| !by_name.contains_key(run.name.as_str())));
+        let gone = unique_by(identity, removed.iter().copied());
+        removed.retain(|run| {
+            let new = identity(run).and_then(|key| gone.get(&key)?.and(*added.get(&key)?));
+            new.map(|new| by_name.insert(&new.name, run)).is_none()
+        });
+    }
+    let kept = head.iter().map(|run| (by_name.get(run.name.as_str()).copied(), Some(run)));
+    kept.chain(removed.into_iter().map(|run| (Some(run), None))).collect()
 }
 
-/// The new benchmarks that have the function and the parameters of a removed one, each with its old name.
-pub fn likely_renames<'a>(sides: &[Sides<'a>]) -> HashMap<&'a str, &'a str> {
-    let identity = |run: &'a BenchmarkRun| {
-        Some((run.details.fingerprint.as_deref()?, run.name.split_once('[').map(|(_, parameters)| parameters)))
+/// An identity that several share has `None`, since a guess could compare two different benchmarks.
+fn unique_by<'a>(
+    identity: Identity,
+    runs: impl Iterator<Item = &'a BenchmarkRun>,
+) -> HashMap<(&'a str, &'a str), Option<&'a BenchmarkRun>> {
+    let mut found = HashMap::new();
+    for (key, run) in runs.filter_map(|run| Some((identity(run)?, run))) {
+        found.entry(key).and_modify(|known| *known = None).or_insert(Some(run));
+    }
+    found
+}
+
+/// The name without its file, module, package or class.
+fn function_and_parameters(name: &str) -> &str {
+    let path = &name[..name.find(['[', '(', ' ']).unwrap_or(name.len())];
+    if let Some(end) = path.rfind("::") {
+        return &name[end + 2..];
+    }
+    // Go's packages and parameters both hold dots and slashes, so the first part that names a function is taken.
+    let starts = || [0].into_iter().chain(path.match_indices('.').map(|(dot, _)| dot + 1));
+    let is_function = |start: &usize| {
+        let rest = &path[*start..];
+        let is_last = rest.split('/').next().is_some_and(|function| !function.contains('.'));
+        is_last && FUNCTION_STARTS.iter().any(|prefix| rest.starts_with(prefix))
     };
-    let removed: HashMap<_, &str> = (sides.iter().filter(|(_, head)| head.is_none()))
-        .filter_map(|(base, _)| Some((identity((*base)?)?, (*base)?.name.as_str())))
-        .collect();
-    (sides.iter().filter(|(base, _)| base.is_none()))
-        .filter_map(|(_, head)| Some(((*head)?.name.as_str(), *removed.get(&identity((*head)?)?)?)))
-        .collect()
+    let method = || {
+        let (class, method) = (starts().rev().nth(1)?, starts().next_back()?);
+        (path[class..].starts_with(char::is_uppercase) && path[method..].starts_with(char::is_alphabetic))
+            .then_some(method)
+    };
+    &name[starts().find(is_function).or_else(method).unwrap_or(0)..]
 }

@@ -1,22 +1,26 @@
-//! Joins the verdicts of a comparison's jobs, where a suite has had more than one.
+//! Joins the verdicts of one head's jobs, where a suite has had more than one.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use crate::comparison::{Row, SuiteState, SuiteVerdict};
+use crate::measurement::{FIRST_CALL, TIME};
 use crate::text;
 use crate::verdict::Status;
 
-/// The jobs are in their order, each with the filter of the command that asked for it.
-pub fn latest(jobs: Vec<(SuiteVerdict, Option<String>)>) -> Vec<SuiteVerdict> {
+/// The jobs are in their order, each with the filter of the command that asked for it. `earlier` are the jobs of the
+/// comparisons that this one repeats, of which only the regressions can still count.
+pub fn latest(earlier: &[SuiteVerdict], jobs: Vec<(SuiteVerdict, Option<String>)>) -> Vec<SuiteVerdict> {
+    let regressions = standing_regressions(earlier.iter().chain(jobs.iter().map(|(verdict, _)| verdict)));
     let mut suites: Vec<SuiteVerdict> = Vec::new();
     for (mut verdict, filter) in jobs {
         let filter = filter.map(|filter| text::single_line(&filter));
         match (suites.iter_mut().find(|known| known.summary.name == verdict.summary.name), filter) {
             (_, Some(_)) if verdict.ran_and_found_nothing() => {}
             (Some(known), Some(filter)) => renew_rows(known, verdict, &format!("The benchmarks that match {filter}")),
-            // Measuring nothing must not erase a regression or a failure, as it would in an optional suite.
+            // Measuring nothing must not erase a failure, as it would in an optional suite.
             (Some(known), None)
-                if verdict.summary.state == SuiteState::NotMeasured
+                if verdict.rows.iter().all(|row| !row.is_decided())
+                    && verdict.summary.state == SuiteState::NotMeasured
                     && known.summary.state != SuiteState::NotMeasured =>
             {
                 renew_rows(known, verdict, "The benchmarks");
@@ -29,7 +33,57 @@ pub fn latest(jobs: Vec<(SuiteVerdict, Option<String>)>) -> Vec<SuiteVerdict> {
             }
         }
     }
+    suites.iter_mut().for_each(|suite| restore(suite, &regressions));
     suites
+}
+
+/// Puts back those of `regressions` that `later` does not decide. It is for an upload that is judged again.
+pub fn keep_regressions(regressions: &[Row], later: &mut SuiteVerdict) {
+    if !regressions.is_empty() {
+        let earlier = SuiteVerdict { summary: later.summary.clone(), rows: regressions.to_vec() };
+        let standing = standing_regressions([&earlier, &*later].into_iter());
+        restore(later, &standing);
+    }
+}
+
+/// The suite, the benchmark and the metric.
+type Key = (String, String, String);
+
+fn key(row: &Row) -> Key {
+    // One row stands for a benchmark's first calls and its later ones.
+    let metric = if row.metric == FIRST_CALL { TIME } else { &row.metric };
+    (row.suite.clone(), row.name.clone(), metric.to_owned())
+}
+
+/// Whether `rerun` decides what an earlier row was about. A further metric that has not changed gets no row.
+fn decided_by(rerun: &[Row]) -> impl Fn(&Key) -> bool {
+    let rows: HashMap<Key, bool> = rerun.iter().map(|row| (key(row), row.is_decided())).collect();
+    let compared: HashSet<&str> = rerun.iter().filter(|row| row.is_decided()).map(|row| row.name.as_str()).collect();
+    move |old| rows.get(old).copied().unwrap_or_else(|| compared.contains(old.1.as_str()))
+}
+
+/// The regressions that no later job has decided anew.
+fn standing_regressions<'a>(jobs: impl Iterator<Item = &'a SuiteVerdict>) -> BTreeMap<Key, Row> {
+    let mut standing = BTreeMap::<Key, Row>::new();
+    for job in jobs {
+        if !standing.is_empty() {
+            let is_decided = decided_by(&job.rows);
+            standing.retain(|old, _| old.0 != job.summary.name || !is_decided(old));
+        }
+        standing
+            .extend(job.rows.iter().filter(|row| row.status == Status::Regression).map(|row| (key(row), row.clone())));
+    }
+    standing
+}
+
+fn restore(suite: &mut SuiteVerdict, regressions: &BTreeMap<Key, Row>) {
+    let shown: HashSet<Key> = suite.rows.iter().filter(|row| row.status == Status::Regression).map(key).collect();
+    let is_lost = |old: &Key| old.0 == suite.summary.name && regressions.contains_key(old) && !shown.contains(old);
+    // A failure is news of its own, and stays beside it.
+    suite.rows.retain(|row| row.status == Status::Failed || regressions.is_empty() || !is_lost(&key(row)));
+    let note = Some("from an earlier run, since the last one did not decide it".to_owned());
+    let lost = regressions.iter().filter(|(old, _)| is_lost(old));
+    suite.rows.extend(lost.map(|(_, row)| Row { note: note.clone(), ..row.clone() }));
 }
 
 /// The suite's own state stands: a few rows cannot make up for a gap.
@@ -40,7 +94,9 @@ fn renew_rows(known: &mut SuiteVerdict, rerun: SuiteVerdict, which: &str) {
         }
         _ => format!("{which} were measured again."),
     });
-    let key = |row: &Row| (row.name.clone(), row.metric.clone());
+    let (is_decided, renewed) = (decided_by(&rerun.rows), rerun.rows.iter().map(key).collect::<HashSet<_>>());
+    known.rows.retain(|row| renewed.contains(&key(row)) || !is_decided(&key(row)));
+    drop(is_decided);
     let places: HashMap<_, usize> = known.rows.iter().map(key).zip(0..).collect();
     for row in rerun.rows {
         match places.get(&key(&row)).and_then(|place| known.rows.get_mut(*place)) {
@@ -56,6 +112,7 @@ fn replaces(new: &Row, old: &Row) -> bool {
     match new.status {
         Status::Regression | Status::Improvement | Status::Untouched | Status::Failed => true,
         Status::New => old.speedup.is_none(),
-        Status::Inconclusive | Status::Removed | Status::Skipped => false,
+        Status::Inconclusive => new.is_suspect() && old.status != Status::Regression && old.status != Status::Failed,
+        Status::Removed | Status::Skipped => false,
     }
 }

@@ -1,5 +1,6 @@
 //! One benchmark's rows: always its main metric, and any other gated metric that has changed.
 
+use super::first_call;
 use crate::comparison::{OtherMetric, Row};
 use crate::config::Threshold;
 use crate::measurement::{BenchmarkRun, Better, Method, Metric, Outcome, PEAK_MEMORY, Problem, TIME};
@@ -41,6 +42,13 @@ impl<'a> RowJudge<'a> {
             .filter_map(|base| self.changed_metric(&main_row, base, head?.metric(&base.name)))
             .chain(base.zip(head).and_then(|(base, head)| self.changed_memory(&main_row, base, head)))
             .collect();
+        let main_row = match base.zip(head) {
+            Some(sides) => {
+                let threshold = main_row.threshold.unwrap_or(self.threshold);
+                first_call::judge(main_row, sides, threshold, self.benchmarks)
+            }
+            None => main_row,
+        };
         [main_row].into_iter().chain(changed).collect()
     }
 
@@ -50,7 +58,9 @@ impl<'a> RowJudge<'a> {
         let mut row = further_row(main_row, PEAK_MEMORY, "B", base, head);
         row.threshold = self.unless_usual(threshold);
         let paired = base.zip(head).map(|(base, head)| evidence::of_memory(base, head)).unwrap_or_default();
-        (row.status, row.note) = apply(&mut row, verdict::decide(&paired, threshold, self.benchmarks), paired.len());
+        row.base = row.base.map(evidence::resolvable_memory);
+        let verdict = verdict::decide(&paired, threshold, self.benchmarks);
+        (row.status, row.note) = apply(&mut row, verdict, paired.len(), Better::Lower);
         (row.status != Status::Untouched).then_some(row)
     }
 
@@ -68,7 +78,7 @@ impl<'a> RowJudge<'a> {
         let paired = head.map(|head| Metric::pair_speedups(base, head)).unwrap_or_default();
         let is_exact = base.is_exact() && head.is_some_and(Metric::is_exact);
         let verdict = verdict::decide(&paired, row.threshold.unwrap_or(self.threshold), self.benchmarks);
-        (row.status, row.note) = apply(&mut row, verdict, paired.len());
+        (row.status, row.note) = apply(&mut row, verdict, paired.len(), base.better);
         if head.is_none() {
             (row.status, row.note) = (Status::Skipped, Some("base reports this metric, and head does not".to_owned()));
         } else if paired.is_empty() {
@@ -99,6 +109,8 @@ impl<'a> RowJudge<'a> {
             unit: unit.to_owned(),
             base: mains.0.and_then(Metric::value),
             head: mains.1.and_then(Metric::value),
+            base_median: mains.0.and_then(Metric::value),
+            head_median: mains.1.and_then(Metric::value),
             speedup: None,
             display: None,
             interval: None,
@@ -120,11 +132,13 @@ impl<'a> RowJudge<'a> {
             borrowed: base.is_some_and(|base| base.details.borrowed && base.outcome == Outcome::Ok),
             shared_core: either.details.shared_core,
             most_calls: either.details.most_calls,
+            parameters_vary: base.into_iter().chain(head).any(|run| run.details.parameters_vary),
             acknowledged_by: None,
         };
         if self.policy.ignores(&base.unwrap_or(either).name) {
             let note = Some("ignored by a rule in the config".to_owned());
-            return Some(Row { status: Status::Skipped, base: None, head: None, note, ..row });
+            (row.base, row.head, row.base_median, row.head_median) = Default::default();
+            return Some(Row { status: Status::Skipped, note, ..row });
         }
         let log_of = |problem: &Problem| Some(problem.log.clone()).filter(|log| !log.is_empty());
         let times = mains.0.zip(mains.1);
@@ -160,7 +174,7 @@ impl<'a> RowJudge<'a> {
                         row.pairs = head.samples.len();
                         (by_direction(base.better, before, after), None)
                     }
-                    _ => apply(&mut row, verdict, paired.len()),
+                    _ => apply(&mut row, verdict, paired.len(), mains.0.map_or(Better::Lower, |main| main.better)),
                 }
             }
             (Some(Outcome::Failed(Problem { message: reason, .. }) | Outcome::Skipped { reason }), _)
@@ -181,6 +195,7 @@ impl<'a> RowJudge<'a> {
                 (Status::New, self.base_is_broken.then(|| "base is broken".to_owned()))
             }
         };
+        (row.base_median, row.head_median) = (row.base.and(row.base_median), row.head.and(row.head_median));
         Some(row)
     }
 }
@@ -205,6 +220,8 @@ pub(super) fn further_row(main_row: &Row, name: &str, unit: &str, base: Option<&
         unit: unit.to_owned(),
         base: base.and_then(Metric::value),
         head: head.and_then(Metric::value),
+        base_median: base.and_then(Metric::value),
+        head_median: head.and_then(Metric::value),
         other_metrics: Vec::new(),
         shared_core: false,
         most_calls: None,
@@ -214,8 +231,14 @@ pub(super) fn further_row(main_row: &Row, name: &str, unit: &str, base: Option<&
 }
 
 /// Fills the figures in, and returns the status and its note.
-fn apply(row: &mut Row, verdict: Verdict, pairs: usize) -> (Status, Option<String>) {
+pub(super) fn apply(row: &mut Row, verdict: Verdict, pairs: usize, better: Better) -> (Status, Option<String>) {
     apply_figures(row, verdict);
+    // Each side's own median holds noise that the pairs cancel, so the ratio of the two can contradict the verdict.
+    if let (Some(base), Some(head), Some(speedup)) = (row.base, &mut row.head, verdict.speedup) {
+        let paired = better.head_for(base, speedup);
+        // Exact values stay free of rounding errors.
+        *head = if (paired / *head - 1.0).abs() < 1e-9 { *head } else { paired };
+    }
     row.pairs = pairs;
     (verdict.status, (verdict.status == Status::Inconclusive).then(|| doubt(row)))
 }
@@ -231,6 +254,7 @@ pub(super) fn apply_figures(row: &mut Row, verdict: Verdict) {
 fn doubt(row: &Row) -> String {
     let pairs = text::count(row.pairs, "pair");
     match row.interval {
+        _ if row.parameters_vary => "its parameters have other values in each process; make them the same".to_owned(),
         Some(interval) => format!("{} after {pairs}", display::resolution(interval)),
         None if [row.base, row.head].contains(&Some(0.0)) => "a value of zero has no speedup".to_owned(),
         None => format!("the budget allowed {pairs}, and a verdict takes {}", verdict::MIN_PAIRS),

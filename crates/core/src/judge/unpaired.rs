@@ -4,15 +4,13 @@ use std::collections::HashMap;
 
 use super::rows::{apply_figures, by_direction, further_row};
 use super::{RowJudge, match_sides};
-use crate::comparison::{Row, SuiteState, SuiteSummary, SuiteVerdict};
+use crate::comparison::{Row, SuiteSummary, SuiteVerdict};
 use crate::config::Threshold;
-use crate::measurement::{BenchmarkRun, Method, Metric, Outcome, Problem, Run, TIME};
+use crate::gate::{Basis, SuiteFacts};
+use crate::measurement::{BenchmarkRun, Method, Metric, Outcome, Run, TIME};
 use crate::policy::Policy;
 use crate::verdict::{self, Status};
 use crate::{display, noise, text, units};
-
-/// Beyond this factor, a change that noise could explain is still not called untouched.
-const LARGE: f64 = 1.5;
 
 /// Earlier values by base's benchmark, metric and unit, in the order of their commits.
 pub type History = HashMap<(String, String, String), Vec<f64>>;
@@ -37,34 +35,28 @@ impl Unpaired<'_> {
             benchmarks: 1,
         };
         let mut rows = Vec::new();
-        for (base, head) in match_sides(self.policy, base.map_or(&[], |base| &base.benchmarks), &head.benchmarks) {
+        let sides = match_sides(self.policy, base.map_or(&[], |base| &base.benchmarks), &head.benchmarks);
+        for &(base, head) in &sides {
             let Some(row) = judge.main_row(base, head) else { continue };
             let row = Row { method: Method::Threshold, pairs: 0, speedup: None, display: None, interval: None, ..row };
             match base.zip(head).filter(|(base, head)| self.is_comparable(base, head)) {
                 Some((base, head)) => rows.extend(self.rows(&row, base, head)),
-                None => rows.push(row),
+                None => rows.push(Row { head: row.head_median, ..row }),
             }
         }
-        let has = |status| rows.iter().any(|row: &Row| row.status == status);
-        let is_decided =
-            [Status::Regression, Status::Improvement, Status::Untouched, Status::Failed].into_iter().any(has)
-                || rows.iter().any(|row| row.base_is_broken)
-                || (base.is_none() && has(Status::New));
-        let (state, problem) = match &head.problem {
-            Some(problem) => (SuiteState::Failed, Some(problem.clone())),
-            None if is_decided => (SuiteState::Measured, None),
-            None if has(Status::Inconclusive) => {
-                (SuiteState::NotMeasured, Some(Problem::new("no benchmark was decided; the results are too noisy")))
-            }
-            None => (SuiteState::NotMeasured, Some(Problem::new("no benchmark has a result on both sides"))),
-        };
-        let summary = SuiteSummary {
-            state,
+        let mut summary = SuiteSummary {
             testbed: self.testbed.clone(),
             base_problem: base.and_then(|base| base.problem.clone()),
             remarks: self.remarks(&rows),
-            ..super::unmeasured_summary(self.suite, false, problem)
+            ..SuiteSummary::new(self.suite, false)
         };
+        let basis = match base {
+            None => Basis::Absent,
+            Some(base) if base.problem.is_some() || base.total_failure(2).is_some() => Basis::Broken,
+            Some(_) => Basis::Working,
+        };
+        let facts = SuiteFacts { basis, is_paired: false, sides: &sides, policy: self.policy, filter: None };
+        super::conclude(&mut summary, head, &rows, &facts);
         SuiteVerdict { summary, rows }
     }
 
@@ -101,6 +93,7 @@ impl Unpaired<'_> {
             return Row { status: Status::Skipped, note: Some(note), ..row };
         };
         row.head = head.value().map(|value| value * factor);
+        row.head_median = row.head;
         let (before, after) = (row.base.unwrap_or(0.0), row.head.unwrap_or(0.0));
         let speedup = base.better.speedup(before, after);
         if before <= 0.0 || after <= 0.0 || !speedup.is_normal() {
@@ -119,8 +112,7 @@ impl Unpaired<'_> {
             if let Some(noise) = past.and_then(|values| noise::factor(values)) {
                 row.method = Method::History;
                 if verdict.status != Status::Untouched && speedup.ln().abs() <= noise.ln() {
-                    let is_large = speedup.ln().abs() > LARGE.ln();
-                    verdict.status = if is_large { Status::Inconclusive } else { Status::Untouched };
+                    verdict.status = Status::Inconclusive;
                     row.note = Some(format!("within its past noise of {}", display::resolution([1.0 / noise, noise])));
                 }
             }

@@ -13,14 +13,14 @@ pub use results::results;
 pub use table::{Align, Table, escape_markdown};
 
 use crate::comparison::{Comparison, Row, SuiteSummary};
-use crate::measurement::{Method, PEAK_MEMORY, Problem};
+use crate::measurement::{PEAK_MEMORY, Problem};
 use crate::verdict::Status;
 use crate::{display, text};
 
 const VARIANTS_TITLE: &str = "Variants on head, each against the first of its group:";
 
 pub fn terminal(comparison: &Comparison) -> String {
-    let mut out = format!("{}\n\n", subject(comparison));
+    let mut out = format!("{}\n\n", text::single_line(&subject(comparison)));
     if !comparison.benchmarks.is_empty() {
         out += &table(comparison, comparison.benchmarks.iter()).to_terminal();
         out.push('\n');
@@ -29,7 +29,7 @@ pub fn terminal(comparison: &Comparison) -> String {
         let _ = writeln!(out, "{VARIANTS_TITLE}\n{}", table.to_terminal());
     }
     for (title, log) in details(comparison) {
-        let _ = writeln!(out, "{title}");
+        let _ = writeln!(out, "{}", text::single_line(&title));
         for line in text::printable(log).lines() {
             let _ = writeln!(out, "    {line}");
         }
@@ -98,7 +98,7 @@ fn table<'a>(comparison: &Comparison, rows: impl Iterator<Item = &'a Row>) -> Ta
     let memory = |row: &Row| row.other_metrics.iter().find(|metric| metric.name == PEAK_MEMORY)?.values();
     let rows: Vec<&Row> = rows.collect();
     let has_memory = rows.iter().any(|row| memory(row).is_some());
-    let has_pairs = rows.iter().any(|row| matches!(row.method, Method::Lockstep | Method::Rounds));
+    let has_pairs = rows.iter().any(|row| row.method.is_paired());
     let mut columns = vec![
         ("Status", Align::Left),
         ("Change", Align::Right),
@@ -111,12 +111,13 @@ fn table<'a>(comparison: &Comparison, rows: impl Iterator<Item = &'a Row>) -> Ta
     columns.push(("Benchmark", Align::Left));
     let mut table = Table::new(&columns);
     for row in rows {
+        let [base, head] = row.quantities();
         let mut cells = vec![
             row.status.name().to_owned(),
             row.display.clone().unwrap_or_default(),
             row.interval.map(|interval| display::interval(interval, &row.unit)).unwrap_or_default(),
-            row.quantity(row.base),
-            row.quantity(row.head),
+            base,
+            head,
         ];
         cells.extend(has_pairs.then(|| if row.pairs == 0 { String::new() } else { row.pairs.to_string() }));
         cells.extend(has_memory.then(|| memory(row).unwrap_or_default()));
@@ -137,11 +138,12 @@ fn variants(comparison: &Comparison) -> Option<Table> {
         ("Group", Align::Left),
     ]);
     for row in rows {
+        let [reference, variant] = row.quantities();
         table.push(vec![
             row.display.clone(),
             row.interval.map(|interval| display::interval(interval, "ns")).unwrap_or_default(),
-            format!("{} {}", row.reference, display::quantity(row.reference_ns, "ns")),
-            format!("{} {}", row.variant, display::quantity(row.variant_ns, "ns")),
+            format!("{} {reference}", row.reference),
+            format!("{} {variant}", row.variant),
             row.group.clone(),
         ]);
     }
@@ -151,12 +153,14 @@ fn variants(comparison: &Comparison) -> Option<Table> {
 /// Everything that does not fit a cell: a line, and the log that goes under it.
 fn details(comparison: &Comparison) -> Vec<(String, &str)> {
     let suites = comparison.suites.iter().flat_map(suite_details);
-    let rows = (comparison.benchmarks.iter())
-        // A base that is broken as a whole is explained once, with its suite.
-        .filter(|row| row.note.as_deref() != Some("base is broken"))
-        .filter_map(|row| {
-            Some((format!("{}: {}", label(comparison, row), row.note.as_ref()?), row.log.as_deref().unwrap_or("")))
-        });
+    // A base that is broken as a whole is explained once, with its suite.
+    let is_explained = |row: &Row| {
+        let has_no_base = |suite: &SuiteSummary| suite.base_problem.is_some() && suite.substitute_base.is_none();
+        row.base_is_broken && comparison.suites.iter().any(|suite| suite.name == row.suite && has_no_base(suite))
+    };
+    let rows = comparison.benchmarks.iter().filter(|row| !is_explained(row)).filter_map(|row| {
+        Some((format!("{}: {}", label(comparison, row), row.note.as_ref()?), row.log.as_deref().unwrap_or("")))
+    });
     suites.chain(comparison.remark_on_rounds().map(|remark| (remark, ""))).chain(rows).collect()
 }
 

@@ -1,4 +1,4 @@
-use photofinish_core::display::{interval, quantity, resolution, speedup};
+use photofinish_core::display::{interval, pair, quantity, resolution, speedup};
 use photofinish_core::report::escape_markdown;
 use photofinish_core::text;
 use proptest::prelude::*;
@@ -60,6 +60,17 @@ proptest! {
         prop_assert!(text::shorten(&text, limit).chars().count() <= limit);
         let tail = text::tail(&text, limit);
         prop_assert!(tail.len() <= limit && text.ends_with(tail));
+    }
+
+    #[test]
+    fn the_ratio_of_two_shown_times_is_the_shown_figure(base in 1.0..1e11_f64, logarithm in -3.0..3.0_f64) {
+        let nanoseconds = |shown: String| {
+            let (number, unit) = shown.split_once(' ').unwrap();
+            number.parse::<f64>().unwrap() * 1000_f64.powi(["ns", "µs", "ms", "s"].iter().position(|x| *x == unit).unwrap() as i32)
+        };
+        let exact = logarithm.powi(3).exp().clamp(0.01, 100.0);
+        let [before, after] = pair(base, base / exact, "ns").map(nanoseconds);
+        prop_assert_eq!(speedup(before / after, "ns"), speedup(exact, "ns"));
     }
 
     #[test]

@@ -1,64 +1,10 @@
-use photofinish_core::comparison::{Comparison, Revision};
-use photofinish_core::config::Config;
-use photofinish_core::gate::Gate;
-use photofinish_core::judge::{judge, not_measured};
-use photofinish_core::measurement::{
-    BenchmarkRun, Better, Measurement, Metric, Outcome, Problem, Run, Testbed, Variant,
-};
-use photofinish_core::plan::{Plan, SuitePlan};
+use photofinish_core::gate::{Gap, Gate};
+use photofinish_core::judge::{not_measured, reruns};
+use photofinish_core::measurement::{BenchmarkRun, Better, Metric, Problem, Variant};
 use photofinish_core::report;
 use photofinish_core::verdict::Status;
 
-fn plan(optional: bool) -> SuitePlan {
-    let text = format!("[[suite]]\nname = \"s\"\nharness = \"native\"\nrun = \"x\"\noptional = {optional}");
-    Plan::new(None, Some(Config::parse("file", text.as_bytes()))).unwrap().suites.remove(0)
-}
-
-fn by_pair(name: &str, times: &[f64]) -> BenchmarkRun {
-    let mut run = BenchmarkRun::new(name.to_owned(), None);
-    for (pair, time) in (0..).zip(times) {
-        run.record(Metric::time(), pair, vec![*time]);
-    }
-    run
-}
-
-fn timed(name: &str, time: f64) -> BenchmarkRun {
-    by_pair(name, &[time; 5])
-}
-
-fn noisy(name: &str) -> BenchmarkRun {
-    by_pair(name, &[50.0, 80.0, 100.0, 130.0, 200.0])
-}
-
-fn failed(name: &str) -> BenchmarkRun {
-    BenchmarkRun { outcome: Outcome::Failed(Problem::new("boom")), ..by_pair(name, &[]) }
-}
-
-fn skipped(name: &str) -> BenchmarkRun {
-    BenchmarkRun { outcome: Outcome::Skipped { reason: "no card".to_owned() }, ..by_pair(name, &[]) }
-}
-
-fn run(benchmarks: Vec<BenchmarkRun>) -> Run {
-    Run { benchmarks, ..Run::default() }
-}
-
-fn broken() -> Run {
-    Run { problem: Some(Problem::new("the set-up failed")), ..Run::default() }
-}
-
-fn comparison(verdicts: Vec<photofinish_core::comparison::SuiteVerdict>) -> Comparison {
-    let revision = |digit: &str| Revision::new(digit.repeat(40).parse().unwrap(), None);
-    Comparison::new(revision("a"), revision("b"), "5%".parse().unwrap(), verdicts)
-}
-
-fn compare_runs(base: Option<Run>, head: Run, optional: bool) -> Comparison {
-    let testbed = Testbed { cpu: "CPU".to_owned(), cores: 2, gpu: None };
-    comparison(vec![judge(&plan(optional), &Measurement { testbed, system: String::new(), base, head })])
-}
-
-fn compare(base: Vec<BenchmarkRun>, head: Vec<BenchmarkRun>) -> Comparison {
-    compare_runs(Some(run(base)), run(head), false)
-}
+use crate::runs::*;
 
 #[test]
 fn all_eight_statuses_in_the_order_of_the_page() {
@@ -97,7 +43,8 @@ fn the_first_row_of_the_gate_that_applies_decides() {
         (vec![by_pair("a", &[]), by_pair("b", &[])], Gate::NotMeasured, 2),
         (vec![], Gate::NotMeasured, 2),
         (vec![a.clone(), noisy("b")], Gate::Passed, 0),
-        (vec![a.clone(), timed("c", 1.0), skipped("d")], Gate::Passed, 0),
+        (vec![a.clone(), timed("c", 1.0)], Gate::NotMeasured, 2),
+        (vec![a.clone(), b.clone(), timed("c", 1.0), skipped("d")], Gate::Passed, 0),
     ] {
         let comparison = compare(vec![a.clone(), b.clone()], head);
         assert_eq!((comparison.gate, comparison.gate.exit_code()), (gate, exit_code), "{}", comparison.headline);
@@ -115,11 +62,13 @@ fn optional_excuses_a_gap_but_not_a_failure() {
 }
 
 #[test]
-fn the_repair_of_a_broken_base_can_merge() {
-    for base in [broken(), run(vec![failed("a")])] {
-        let comparison = compare_runs(Some(base), run(vec![timed("a", 1.0)]), false);
-        assert_eq!((comparison.gate, comparison.benchmarks[0].status), (Gate::Passed, Status::New));
-        assert_eq!(comparison.headline, "base is broken · 1 new");
+fn the_repair_of_a_benchmark_can_merge_and_a_base_that_measures_nothing_is_a_gap() {
+    let repair = compare(vec![failed("a")], vec![timed("a", 1.0)]);
+    assert_eq!((repair.gate, repair.benchmarks[0].status), (Gate::Passed, Status::New));
+    assert_eq!(repair.headline, "base is broken · 1 new");
+    for base in [broken(), run(vec![failed("a"), failed("b")])] {
+        let comparison = compare_runs(Some(base), run(vec![timed("a", 1.0), timed("b", 1.0)]), false);
+        assert_eq!((comparison.gate, &comparison.suites[0].gaps[..]), (Gate::NotMeasured, &[Gap::BrokenBase][..]));
     }
 }
 
@@ -237,18 +186,11 @@ fn an_untouched_row_of_few_calls_says_what_it_cannot_see() {
 
 #[test]
 fn a_filtered_run_that_compares_nothing_undoes_no_regression() {
-    let verdict = |base, head| {
-        let testbed = Testbed { cpu: "CPU".to_owned(), cores: 2, gpu: None };
-        judge(&plan(false), &Measurement { testbed, system: String::new(), base: Some(base), head })
-    };
+    let verdict = |base, head| judged(Some(base), head, false);
     let after = |base, head| {
         let first =
             verdict(run(vec![timed("a", 100.0), timed("b", 1.0)]), run(vec![timed("a", 200.0), timed("b", 1.0)]));
-        comparison(photofinish_core::judge::reruns::latest(vec![
-            (first, None),
-            (verdict(base, head), Some("a".to_owned())),
-        ]))
-        .gate
+        comparison(reruns::latest(&[], vec![(first, None), (verdict(base, head), Some("a".to_owned()))])).gate
     };
     let (usual, one) = (timed("a", 100.0), |benchmark: &BenchmarkRun| run(vec![benchmark.clone()]));
     assert_eq!(after(one(&usual), one(&usual)), Gate::Passed);
@@ -265,12 +207,24 @@ fn a_filtered_run_that_compares_nothing_undoes_no_regression() {
 
 #[test]
 fn a_run_of_an_optional_suite_that_measures_nothing_undoes_no_regression() {
-    let testbed = Testbed { cpu: "CPU".to_owned(), cores: 2, gpu: None };
     let (base, head) = (Some(run(vec![timed("a", 100.0)])), run(vec![timed("a", 200.0)]));
-    let first = judge(&plan(true), &Measurement { testbed, system: String::new(), base, head });
-    let lost = photofinish_core::judge::not_measured(&plan(true), Problem::new("no runner came"));
-    assert_eq!(
-        comparison(photofinish_core::judge::reruns::latest(vec![(first, None), (lost, None)])).gate,
-        Gate::Regression
-    );
+    let first = judged(base, head, true);
+    let lost = not_measured(&plan(true), Problem::new("no runner came"));
+    assert_eq!(comparison(reruns::latest(&[], vec![(first, None), (lost, None)])).gate, Gate::Regression);
+}
+
+#[test]
+fn a_further_metrics_regression_is_lifted_by_a_run_in_which_it_is_unchanged() {
+    let with = |ratio| judged(Some(run(with_ratio([4.0; 5], true))), run(with_ratio([ratio; 5], true)), false);
+    for filter in [None, Some("a".to_owned())] {
+        assert_eq!(comparison(reruns::latest(&[], vec![(with(2.0), None), (with(4.0), filter)])).gate, Gate::Passed);
+    }
+}
+
+#[test]
+fn a_run_that_fails_in_between_does_not_lift_a_regression() {
+    let of =
+        |head| judged(Some(run(vec![timed("a", 100.0), timed("b", 1.0)])), run(vec![head, timed("b", 1.0)]), false);
+    let found = comparison(reruns::latest(&[of(timed("a", 120.0)), of(failed("a"))], vec![(of(noisy("a")), None)]));
+    assert_eq!((found.gate, found.benchmarks.len()), (Gate::Regression, 2));
 }

@@ -1,9 +1,14 @@
 #![allow(clippy::unwrap_used, clippy::panic, reason = "a test fails by panicking")]
 
+mod acknowledgements;
 mod changes;
 mod config;
 mod display;
+mod first_call;
 mod gate;
+mod gate_properties;
 mod github;
+mod matching;
+mod runs;
 mod trend;
 mod verdict;

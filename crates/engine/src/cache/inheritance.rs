@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use photofinish_core::comparison::PackageDifference;
 use photofinish_core::ids::Sha;
-use photofinish_core::measurement::{Outcome, Run, Side};
+use photofinish_core::measurement::{Measurement, Problem, Run, Side};
 use photofinish_core::{judge, text};
 use photofinish_git::Mirror;
 
@@ -41,26 +41,24 @@ impl Inheritance {
     }
 
     /// A build script that is not run again may not have left a file that a benchmark needs.
-    pub fn check_benchmarks(&self, base: Option<&Run>, head: &Run) -> Result<(), EngineError> {
-        for (side, run) in [(Side::Base, base), (Side::Head, Some(head))] {
-            let mut benchmarks = run.filter(|_| self.is_heir(side)).into_iter().flat_map(|run| &run.benchmarks);
-            if let Some(failed) = benchmarks.find(|benchmark| matches!(benchmark.outcome, Outcome::Failed(_))) {
-                return Err(EngineError::DoubtfulCache(format!(
-                    "{} failed on {side}",
-                    text::one_line(&failed.name, 300)
-                )));
-            }
-        }
-        Ok(())
+    pub fn doubtful_failures(&self, measurement: &Measurement) -> Vec<(Side, String)> {
+        let runs = self.heirs.iter().filter_map(|side| Some((*side, measurement.side(*side)?)));
+        let benchmarks = runs.flat_map(|(side, run)| run.benchmarks.iter().map(move |benchmark| (side, benchmark)));
+        // A new benchmark is expected to fail on base.
+        let failed = benchmarks.filter(|(_, run)| run.outcome.failure().is_some() && !run.details.borrowed);
+        failed.map(|(side, run)| (side, run.name.clone())).collect()
     }
 
-    /// For sides that are set up or listed, before anything is measured.
+    /// `problem` is why the side could not be set up or started.
+    pub fn check_side(&self, side: Side, problem: Option<&Problem>) -> Result<(), EngineError> {
+        let problem = problem.filter(|_| self.is_heir(side));
+        problem.map_or(Ok(()), |problem| Err(EngineError::DoubtfulCache(problem.message.clone())))
+    }
+
+    /// For sides that are listed, before anything is measured.
     pub fn check(&self, base: Option<&Run>, head: &Run) -> Result<(), EngineError> {
-        for (side, run) in [(Side::Base, base), (Side::Head, Some(head))] {
-            if let Some(problem) = run.and_then(|run| run.problem.as_ref()).filter(|_| self.is_heir(side)) {
-                return Err(EngineError::DoubtfulCache(problem.message.clone()));
-            }
-        }
+        self.check_side(Side::Base, base.and_then(|base| base.problem.as_ref()))?;
+        self.check_side(Side::Head, head.problem.as_ref())?;
         let Some(base) = base.filter(|_| !self.heirs.is_empty()) else { return Ok(()) };
         let differences = judge::package_differences(base, head);
         let unexplained: Vec<String> =

@@ -59,7 +59,7 @@ impl Cache {
         for (side, commit, commands) in sides {
             let Some(commands) = commands else { continue };
             let place = |owner: &str, side: Side| {
-                let key = (lease.repository.to_string(), owner, &lease.suite.name, side.name(), commands, &machine);
+                let key = (lease.cache_key(), owner, &lease.suite.name, side.name(), commands, &machine);
                 let key = Sha256::digest(serde_json::to_string(&key).unwrap_or_default());
                 self.builds().join(hex::encode(&key[..16]))
             };
@@ -84,7 +84,9 @@ impl Cache {
 
     /// Keeps what the job has left, once none of its processes lives. A failure costs only time.
     pub fn take_back(&self, loan: Loan, workspace: &Workspace, observer: &dyn Observer) {
-        for (side, place, sources) in loan.0.into_iter().filter(|_| workspace.alarm.breach().is_none()) {
+        let is_kept =
+            |side: Side| workspace.alarm.breach().is_none() && (side == Side::Head || !workspace.has_other_base());
+        for (side, place, sources) in loan.0.into_iter().filter(|(side, ..)| is_kept(*side)) {
             let keep = || {
                 let packed = workspace.private(&format!("{side}-packed"));
                 let bytes = Entry::pack(&packed, &workspace.quarters(side), sources)?;

@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use photofinish_protocol::{FromEngine, FromWorker, Metric, Ready, Sample};
 
-use super::Rules;
+use super::{Rules, steady};
 use crate::EngineError;
 use crate::worker::{self, Fault, Limit, Worker};
 
@@ -28,6 +28,8 @@ pub(crate) struct PairResult {
     pub samples: Vec<f64>,
     /// The times to judge, where the worker says enough to improve on those.
     pub steady: Vec<f64>,
+    /// The steady time of the process's first call, which may have done work that the later ones skip.
+    pub first_call: Option<f64>,
     pub shared_core: bool,
     /// How many were timed.
     pub calls: u64,
@@ -91,9 +93,10 @@ impl<'a> Entrant<'a> {
                 (self.ready, self.result.bytes, self.result.was_ready) = (ready, ready.bytes, true);
                 return Ok(());
             }
-            (FromEngine::Sample { .. }, Ok(FromWorker::Sample(sample))) => {
-                let scheduling = sample.scheduling.filter(|_| !rules.uses_gpu);
-                self.latest = Some((Sample { scheduling, ..sample }, asked.elapsed()));
+            (FromEngine::Sample { batch }, Ok(FromWorker::Sample(sample))) => {
+                let sample = Sample { scheduling: sample.scheduling.filter(|_| !rules.uses_gpu), ..sample };
+                self.result.first_call.get_or_insert_with(|| steady::of_one_call(&sample) / *batch as f64);
+                self.latest = Some((sample, asked.elapsed()));
                 return Ok(());
             }
             (FromEngine::Trim, Ok(FromWorker::Trimmed)) => return Ok(()),

@@ -64,6 +64,12 @@ pub(super) fn of_plain_turns(turns: &[Vec<Usage>], side: usize) -> Vec<f64> {
     turns.iter().map(time).collect()
 }
 
+/// The time to judge for a call that has no turn of the other side's to go by.
+pub(super) fn of_one_call(sample: &Sample) -> f64 {
+    let alone = Usage::of(sample, None).and_then(|usage| of_plain_turns(&[vec![usage]], 0).pop());
+    alone.unwrap_or(sample.wall_ns.max(1) as f64)
+}
+
 /// The time to judge for a call that shared its core with the other side's. A sleep still counts.
 pub(super) fn of_shared_turn(turn: &[Usage], side: usize) -> f64 {
     turn[side].without_waits(turn.iter().any(|usage| usage.slept) && turn.iter().all(|usage| usage.wait.is_some()))

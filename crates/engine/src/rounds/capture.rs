@@ -49,6 +49,7 @@ impl Capture {
     pub fn programs(&self, shell: &Shell<'_>) -> Vec<Program> {
         let places = files::entries(&self.0).take(MAX_PROGRAMS);
         let mut programs: Vec<Program> = places.filter_map(|place| Program::read(shell, &place)).collect();
+        programs.iter().for_each(|program| shell.note_program(&program.directory.join(&program.path)));
         programs.sort_by(|a, b| (&a.directory, &a.path).cmp(&(&b.directory, &b.path)));
         programs
     }

@@ -26,27 +26,23 @@ use crate::{EngineError, Job, machine};
 const PAIR_TIME: Duration = Duration::from_millis(600);
 const MOST_TURNS: usize = 12;
 
-/// Returns base's run and head's.
+/// Returns base's run and head's. Both sides have been set up.
 pub(crate) fn measure<'a>(
     job: Job<'a>,
     goal: Goal,
     base: Option<&'a Commands>,
     head: &'a Commands,
 ) -> Result<(Option<Run>, Run), EngineError> {
-    let mut head = Party::set_up(job, Side::Head, head)?;
-    // A head that does not build fails the gate whatever base does.
-    let mut base = base.filter(|_| head.is_usable()).map(|base| Party::set_up(job, Side::Base, base)).transpose()?;
-    if head.is_usable() {
-        job.stage("Listing the benchmarks".to_owned());
-        head.list()?;
-    }
+    let (mut base, mut head) = (base.map(|base| Party::new(job, Side::Base, base)), Party::new(job, Side::Head, head));
+    job.stage("Listing the benchmarks".to_owned());
+    head.list()?;
     if let Some(base) = base.as_mut().filter(|_| head.is_usable()) {
         base.list()?;
         head.account_for_unlisted(base.benchmarks());
         base.account_for_unlisted(head.benchmarks());
     }
     job.workspace.inheritance.check(base.as_ref().map(Party::run), head.run())?;
-    if head.is_usable() {
+    if head.is_usable() && base.as_ref().is_none_or(Party::is_usable) {
         Rounds::new(job, goal, base.as_mut(), &mut head).run()?;
     }
     Ok((base.map(Party::into_run), head.into_run()))

@@ -13,7 +13,7 @@ use photofinish_formats::Numbering;
 use super::drivers::{self, Driver, Listed, Selection};
 use super::shell::{Shell, Trouble};
 use crate::contender::MAX_BENCHMARKS;
-use crate::{EngineError, Job, setup};
+use crate::{EngineError, Job};
 
 /// A harness can take a hundred thousand samples a run, and a job hundreds of runs.
 const MOST_SAMPLES_A_TURN: usize = 30;
@@ -30,10 +30,16 @@ pub(super) struct Party<'a> {
 }
 
 impl<'a> Party<'a> {
-    pub fn set_up(job: Job<'a>, side: Side, commands: &'a Commands) -> Result<Self, EngineError> {
-        let run = Run { problem: setup::run(job, side, commands)?, ..Run::default() };
+    pub fn new(job: Job<'a>, side: Side, commands: &'a Commands) -> Self {
         let (shell, driver) = (Shell::new(job, side, commands), drivers::driver(commands.harness));
-        Ok(Self { shell, driver, run, sources: Vec::new(), places: HashMap::new(), troubled: HashMap::new() })
+        Self {
+            shell,
+            driver,
+            run: Run::default(),
+            sources: Vec::new(),
+            places: HashMap::new(),
+            troubled: HashMap::new(),
+        }
     }
 
     pub fn is_usable(&self) -> bool {
@@ -65,16 +71,15 @@ impl<'a> Party<'a> {
     }
 
     pub fn list(&mut self) -> Result<(), EngineError> {
-        if !self.is_usable() {
-            return Ok(());
-        }
         let (job, side) = (self.shell.job, self.shell.side);
         let has_failed =
             |listed: &Vec<Listed>| listed.iter().flat_map(|one| &one.first).any(|first| first.status == Status::Failed);
+        self.shell.watch_what_runs()?;
         let mut listed = self.driver.list(&self.shell);
         if side == Side::Base && listed.as_ref().map_or_else(Trouble::is_theirs, has_failed) {
             listed = self.driver.list(&self.shell);
         }
+        self.shell.check_what_ran()?;
         let listed = match listed {
             Ok(listed) => listed,
             Err(Trouble::Ours(error)) => return Err(error),
@@ -154,7 +159,7 @@ impl<'a> Party<'a> {
                     .iter()
                     .any(|place| found.get(&self.sources[*place].1).is_none_or(|one| one.status == Status::Failed))
             };
-            // A broken base passes the gate, so a chance failure must not make it one.
+            // What fails on base is not compared, so a chance failure must not count.
             if self.shell.side == Side::Base && found.as_ref().map_or_else(Trouble::is_theirs, has_failed) {
                 found = self.run_once(&selection);
             }

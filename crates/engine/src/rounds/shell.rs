@@ -1,5 +1,6 @@
 //! Runs a harness's commands for one side, within their limits.
 
+use std::cell::RefCell;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus};
@@ -11,9 +12,10 @@ use photofinish_core::plan::Commands;
 use photofinish_core::results::{Benchmark, Status};
 use photofinish_core::{display, text};
 use photofinish_formats::{Options, Parsed, ReadError};
-use photofinish_launcher::{Ending, describe_exit};
+use photofinish_launcher::{Ending, describe_exit, with_checked_pipelines};
 use photofinish_sandbox::{Quarters, files};
 
+use crate::same_code::{self, Executed, PythonOrigins};
 use crate::setup::LOG_TAIL_BYTES;
 use crate::spawn::Phase;
 use crate::{EngineError, Job, io_error};
@@ -59,6 +61,8 @@ pub(super) struct Shell<'a> {
     pub commands: &'a Commands,
     /// Where the budget ends, once it runs.
     pub cutoff: Option<Instant>,
+    /// Set while it lists the benchmarks.
+    watch: Option<(RefCell<Executed>, PythonOrigins)>,
 }
 
 pub(super) struct Finished {
@@ -70,7 +74,30 @@ pub(super) struct Finished {
 
 impl<'a> Shell<'a> {
     pub fn new(job: Job<'a>, side: Side, commands: &'a Commands) -> Self {
-        Self { job, side, commands, cutoff: None }
+        Self { job, side, commands, cutoff: None, watch: None }
+    }
+
+    /// Notes which code the following commands run, until [`check_what_ran`](Self::check_what_ran).
+    pub fn watch_what_runs(&mut self) -> Result<(), EngineError> {
+        let python = self.make_directory("origins").and_then(PythonOrigins::new);
+        self.watch = Some((RefCell::default(), python.map_err(io_error("make a directory for results"))?));
+        Ok(())
+    }
+
+    /// For a program that may end before it is seen.
+    pub fn note_program(&self, program: &Path) {
+        if let Some((executed, _)) = &self.watch {
+            executed.borrow_mut().programs.insert(program.to_owned());
+        }
+    }
+
+    pub fn check_what_ran(&mut self) -> Result<(), EngineError> {
+        let Some((executed, python)) = self.watch.take() else { return Ok(()) };
+        for report in python.reports().filter_map(|report| self.read(&report, 1 << 20)) {
+            let origins: Vec<String> = String::from_utf8_lossy(&report).lines().map(str::to_owned).collect();
+            same_code::check_origins(self.job.workspace, self.side, &origins)?;
+        }
+        same_code::check_programs(self.job.workspace, self.side, &executed.into_inner())
     }
 
     pub fn checkout(&self) -> PathBuf {
@@ -79,10 +106,14 @@ impl<'a> Shell<'a> {
 
     /// An empty directory of this side's, so that no earlier result can be taken for a new one.
     pub fn fresh_directory(&self, name: &str) -> Result<PathBuf, Trouble> {
+        self.make_directory(name).map_err(Trouble::of_io("make a directory for results"))
+    }
+
+    fn make_directory(&self, name: &str) -> io::Result<PathBuf> {
         let path = self.job.workspace.quarters(self.side).results.join(name);
-        (files::remove(&path).and_then(|()| fs::create_dir(&path)).and_then(|()| self.job.workspace.hand_over(&path)))
-            .map_err(Trouble::of_io("make a directory for results"))?;
-        Ok(path)
+        files::remove(&path)?;
+        fs::create_dir(&path)?;
+        self.job.workspace.hand_over(&path).map(|()| path)
     }
 
     /// The name by which the side's commands know a path of ours.
@@ -113,9 +144,9 @@ impl<'a> Shell<'a> {
         }
     }
 
-    /// The suite's `run`, as it is written.
+    /// The suite's `run`. A command that crashes at the start of a pipeline would otherwise look fast.
     pub fn command(&self) -> Command {
-        self.job.shell(self.side, self.commands.run.as_str())
+        self.job.shell(self.side, &with_checked_pipelines(self.commands.run.as_str()))
     }
 
     /// The suite's `run`, with further arguments at its end.
@@ -125,7 +156,7 @@ impl<'a> Shell<'a> {
         command
     }
 
-    pub fn run(&self, command: Command, limit: Limit) -> Result<Finished, Trouble> {
+    pub fn run(&self, mut command: Command, limit: Limit) -> Result<Finished, Trouble> {
         let plan = self.job.plan;
         let (limit, key) = match limit {
             Limit::Call => (plan.timeout.duration(), "its timeout"),
@@ -137,8 +168,16 @@ impl<'a> Shell<'a> {
             return Err(Trouble::CutOff);
         }
         let run = || {
+            if let Some((_, python)) = &self.watch {
+                python.ask_for(self.job.workspace, self.side, &mut command);
+            }
             let (mut tree, output) = self.job.spawn(self.side, Phase::Measuring, command, MAX_OUTPUT_BYTES)?;
-            let (ending, time) = photofinish_launcher::time(&mut tree, limit.min(left), self.job.cancel)?;
+            let leader = tree.leader().as_raw();
+            let mut wait = || photofinish_launcher::time(&mut tree, limit.min(left), self.job.cancel);
+            let (ending, time) = match &self.watch {
+                Some((executed, _)) => executed.borrow_mut().watch(self.job.workspace, self.side, leader, wait),
+                None => wait(),
+            }?;
             // Whatever it left running would disturb the other side's turn.
             drop(tree);
             Ok((ending, time, String::from_utf8_lossy(&output.take_rest()).into_owned()))

@@ -55,6 +55,10 @@ pub(crate) fn run<'a>(
         return Ok(());
     }
     let mut roster = schedule.list();
+    if schedule.base.as_ref().is_some_and(|base| !base.is_usable()) {
+        // An ancestor may take its place.
+        return schedule.stop_workers();
+    }
     // Only now, since a first start may compile.
     let started = Instant::now();
     schedule.budget = Budget::from_now(job.plan.budget.duration());

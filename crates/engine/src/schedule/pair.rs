@@ -154,6 +154,7 @@ impl Schedule<'_, '_> {
                 Some(Ending::Lost { waited, hung, .. }) => (waited, hung),
                 _ => (Duration::ZERO, false),
             };
+            let died = !hung && matches!(result.ending, Some(Ending::Lost { .. }));
             let (side, was_ready, was_in_overlap) = (contender.side, result.was_ready, result.ended_in_overlap);
             lost += if hung { waited } else { Duration::ZERO };
             let Some(outcome) = contender.record(name, (counts && is_whole).then_some(pair), result)? else { continue };
@@ -161,7 +162,7 @@ impl Schedule<'_, '_> {
             let other_was_ready = ready > was_ready.into();
             let is_first_try = course.looks.tries <= u16::from(course.needs_turns);
             let setback =
-                Setback { side, outcome: &outcome, is_first_try, was_ready, hung, other_was_ready, is_borrowed };
+                Setback { side, outcome: &outcome, is_first_try, was_ready, hung, died, other_was_ready, is_borrowed };
             if was_in_overlap {
                 let cause = if let Outcome::Failed(problem) = &outcome { &problem.message } else { "it was skipped" };
                 job.observer.warn(&format!(

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-use photofinish_core::judge::{likely_renames, match_sides};
+use photofinish_core::judge::match_sides;
 use photofinish_core::measurement::Outcome;
 
 use super::Schedule;
@@ -23,22 +23,25 @@ impl Schedule<'_, '_> {
         let on_base = |schedule: &Self| schedule.base.as_ref().map(|base| base.run().benchmarks.clone());
         let listed_on_base = on_base(self).unwrap_or_default();
         if let Some(base) = &mut self.base {
+            base.align_parameters(self.head);
             base.account_for_unlisted(&self.head.run().benchmarks);
+            if listed_on_base.is_empty() {
+                base.give_up_if_nothing_loaded();
+            }
         }
         self.head.account_for_unlisted(&listed_on_base);
 
         let (on_base, policy) = (on_base(self).unwrap_or_default(), &self.job.plan.policy);
         let sides = match_sides(policy, &on_base, &self.head.run().benchmarks);
-        let renames = likely_renames(&sides);
         let mut roster = Roster::default();
         for &(base_run, head_run) in &sides {
             let Some(run) = head_run.or(base_run).filter(|run| !policy.ignores(&base_run.unwrap_or(run).name)) else {
                 continue;
             };
-            let is_new = base_run.is_none() && run.outcome == Outcome::Ok && !renames.contains_key(run.name.as_str());
+            let is_new = base_run.is_none() && run.outcome == Outcome::Ok;
             match (&mut self.base, base_run, self.head.source(&run.name)) {
                 (Some(base), _, Some(source)) if is_new && base.can_borrow_from(self.head) => {
-                    base.borrow(run);
+                    base.borrow(run, self.head);
                     roster.borrowed.push(run.name.clone());
                     roster.sources.insert(source.to_owned());
                 }

@@ -29,7 +29,7 @@ pub(super) async fn keep_time(app: &App) {
                 Err(error) => break error.to_string(),
             }
         };
-        tracing::warn!(error, "cannot look for abandoned jobs and due schedules");
+        tracing::warn!(error, "cannot look for abandoned jobs, overdue uploads and due schedules");
     }
 }
 
@@ -53,6 +53,7 @@ async fn tick(app: &App) -> Result<(), StoreError> {
         )
         .await?;
     }
+    app.store.stop_waiting_for_overdue_uploads().await?;
     app.store.start_due_schedules().await
 }
 

@@ -52,9 +52,11 @@ pub(super) async fn plan(app: &App, task: &Task) -> Result<Next, StoreError> {
         }
     };
     let needs_trust = match &planning.outcome {
-        PlanOutcome::Planned { selection, .. } => selection.runs_code(),
+        PlanOutcome::Planned { selection, .. } if !selection.has_no_suite() => selection.runs_code(),
         // Nothing would run, but scripts for repositories with no App rely on this state until uploads come.
-        PlanOutcome::Idle(Idle::NoUploads, _) => app.store.link(subject.repository).await?.installation_id.is_none(),
+        PlanOutcome::Planned { .. } | PlanOutcome::Idle(Idle::NoUploads, _) => {
+            app.store.link(subject.repository).await?.installation_id.is_none()
+        }
         _ => false,
     };
     // The one place where a fork's code is let through.
@@ -156,13 +158,19 @@ fn read_configs(
     let config_at = |commit: &Sha| Ok::<_, GitError>(mirror.config_at(commit)?.or_else(|| fallback.clone()));
     let of_base = config_at(&base)?;
     let base_has_none = !matches!(of_base, Some(Ok(_)));
-    let plan = Plan::new(of_base, config_at(&subject.head)?);
     let of_tip = config_at_tip(mirror, subject, &fallback)?;
+    let is_proposed = subject.pull_request.is_some() || subject.is_merge_group;
+    let tip = of_tip.as_ref().filter(|_| is_proposed).and_then(|config| config.as_ref().ok());
+    let plan = match (Plan::with_tip(of_base, config_at(&subject.head)?, tip), tip) {
+        // A branch from before the config must bring the required uploads too.
+        (Err(PlanError::NoConfig), Some(tip)) if tip.suites.is_empty() => Plan::new(None, Some(Ok(tip.clone()))),
+        (plan, _) => plan,
+    };
     let is_behind =
         base_has_none && subject.pull_request.is_some() && matches!(&of_tip, Some(Ok(tip)) if !tip.suites.is_empty());
     let github = github_rules(of_tip, plan.as_ref().ok().map(|plan| &plan.github));
     let outcome = match plan {
-        Ok(plan) if plan.suites.is_empty() => PlanOutcome::Idle(
+        Ok(plan) if plan.suites.is_empty() && subject.pull_request.is_none() => PlanOutcome::Idle(
             Idle::NoUploads,
             "the config has no suite to run, and no results have been uploaded yet".to_owned(),
         ),
@@ -174,7 +182,13 @@ fn read_configs(
                 &subject.wishes,
             ),
             commits: mirror.commits_between(&base, &subject.head, MOST_COMMITS_LISTED)?,
-            idle: if plan.awaits_uploads { Idle::NoUploads } else { Idle::NoSuite },
+            idle: if plan.required_uploads.is_empty() && !plan.suites.is_empty() {
+                Idle::NoSuite
+            } else {
+                Idle::NoUploads
+            },
+            // Uploads play no part in a merge queue, and a push has no check to hold up.
+            required_uploads: if subject.pull_request.is_some() { plan.required_uploads } else { Vec::new() },
             threshold: plan.threshold,
             note: plan.note,
             base,

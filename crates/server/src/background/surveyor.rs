@@ -1,6 +1,6 @@
 //! Follows a repository's default branch, and puts each stream's runs in its order.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::time::Duration;
 
 use photofinish_core::config::Config;
@@ -20,6 +20,38 @@ const RUNS_LOOKED_BACK: usize = 50;
 struct Line {
     branch: Option<String>,
     positions: HashMap<Sha, i32>,
+}
+
+impl Line {
+    fn has(&self, run: &Candidate) -> bool {
+        self.positions.contains_key(&run.commit)
+    }
+
+    /// False for a run that names another branch.
+    fn may_own(&self, run: &Candidate) -> bool {
+        run.branch.as_ref().zip(self.branch.as_ref()).is_none_or(|(one, other)| one == other)
+    }
+
+    /// Positions for the measured commits of the line, in its order, with those of `others` among them by their times.
+    fn interleaved_with(&self, candidates: &[Candidate], others: &[&Candidate]) -> HashMap<Sha, i32> {
+        let mut own: Vec<_> = candidates
+            .iter()
+            .filter_map(|run| Some((run.measured_at, *self.positions.get(&run.commit)?, &run.commit)))
+            .collect();
+        own.sort_by_key(|(_, position, _)| *position);
+        // A commit that was backfilled is still older than those after it.
+        for index in (1..own.len()).rev() {
+            own[index - 1].0 = own[index - 1].0.min(own[index].0);
+        }
+        let mut all: Vec<_> = others.iter().map(|run| (run.measured_at, -1, &run.commit)).chain(own).collect();
+        all.sort_by_key(|(time, position, _)| (*time, *position));
+        let mut positions = HashMap::new();
+        for (.., commit) in all {
+            let next = positions.len().try_into().unwrap_or(i32::MAX);
+            positions.entry(commit.clone()).or_insert(next);
+        }
+        positions
+    }
 }
 
 pub(super) async fn survey(app: &App, task: &Task) -> Result<Next, StoreError> {
@@ -81,15 +113,33 @@ async fn place(
     was_in_git_order: bool,
 ) -> Result<Vec<i32>, Obstacle> {
     let candidates = app.store.candidates(stream).await?;
-    let in_git_order = was_in_git_order || candidates.iter().any(|run| line.positions.contains_key(&run.commit));
+    let old = app.store.stream_runs(stream, 0).await?;
+    let first_on_line = candidates.iter().filter(|run| line.has(run)).map(|run| run.run).min();
+    let follows_git = was_in_git_order || first_on_line.is_some();
+    let mut others: Vec<&Candidate> = candidates.iter().filter(|run| !line.has(run) && line.may_own(run)).collect();
+    if follows_git {
+        // What was imported, or was the whole history until git knew a commit, stays. Anything else was rewritten away.
+        let predates_git = |run: &Candidate| !was_in_git_order && first_on_line.is_none_or(|first| run.run < first);
+        others.retain(|run| run.is_imported || !run.is_of_a_job && predates_git(run));
+    }
+    if follows_git && !others.is_empty() {
+        let commits = others.iter().map(|run| run.commit.clone()).collect();
+        let elsewhere = git::consult(app, repository, move |mirror| mirror.on_a_branch(&commits)).await?;
+        // Another branch's results are no points, unless they have been, or are all that was imported.
+        let placed: HashSet<i64> = old.iter().map(|run| run.run_id).collect();
+        let is_all_elsewhere = !candidates.iter().any(|run| run.is_imported && line.has(run));
+        others.retain(|run| {
+            !elsewhere.contains(&run.commit) || placed.contains(&run.run) || run.is_imported && is_all_elsewhere
+        });
+    }
+    let in_git_order = follows_git && others.is_empty();
     let mut runs = match in_git_order {
         true => in_order(&candidates, &line.positions),
-        false => in_order(&candidates, &by_time(&candidates, line.branch.as_deref())),
+        false => in_order(&candidates, &line.interleaved_with(&candidates, &others)),
     };
     let mut positions: Vec<i32> = runs.iter().map(|run| run.position).collect();
     positions.dedup();
 
-    let old = app.store.stream_runs(stream, 0).await?;
     let key = |run: &PlacedRun| (run.position, run.run_id, run.base_position);
     let alike = old.iter().zip(&runs).take_while(|(old, new)| key(old) == key(new)).count();
     let first = match [old.get(alike), runs.get(alike)].into_iter().flatten().map(|run| run.position).min() {
@@ -102,7 +152,8 @@ async fn place(
     let with_earlier = runs[runs.len().saturating_sub(RUNS_LOOKED_BACK)..].iter().chain(&changed);
     let upgrades = app.store.upgrades(&with_earlier.map(|run| run.run_id).collect::<Vec<_>>()).await?;
     let mut notes: HashMap<i64, String> = upgrades.iter().map(|upgrade| (upgrade.run, describe(upgrade))).collect();
-    let ids: Vec<Sha> = changed.iter().filter(|_| in_git_order).map(|run| run.sha.clone()).collect();
+    let ids: Vec<Sha> =
+        changed.iter().filter(|run| line.positions.contains_key(&run.sha)).map(|run| run.sha.clone()).collect();
     let commits = match ids.is_empty() {
         true => Vec::new(),
         false => git::consult(app, repository, move |mirror| mirror.commits(ids.iter())).await?,
@@ -136,16 +187,6 @@ fn in_order(candidates: &[Candidate], positions: &HashMap<Sha, i32>) -> Vec<Plac
     let mut runs: Vec<PlacedRun> = placed.collect();
     runs.sort_by_key(|run| (run.position, run.run_id));
     runs
-}
-
-fn by_time(candidates: &[Candidate], branch: Option<&str>) -> HashMap<Sha, i32> {
-    let mut positions = HashMap::new();
-    for run in candidates.iter().filter(|run| run.branch.as_deref().zip(branch).is_none_or(|(one, other)| one == other))
-    {
-        let next = positions.len().try_into().unwrap_or(i32::MAX);
-        positions.entry(run.commit.clone()).or_insert(next);
-    }
-    positions
 }
 
 fn describe(Upgrade { before, after, .. }: &Upgrade) -> String {

@@ -5,7 +5,9 @@ use std::time::Duration;
 
 use photofinish_core::comparison::SuiteVerdict;
 use photofinish_core::config::Config;
+use photofinish_core::gate::Gap;
 use photofinish_core::ids::{Commit, Sha};
+use photofinish_core::measurement::Problem;
 use photofinish_core::plan::SideConfig;
 use photofinish_core::{judge, text};
 use photofinish_git::{GitError, Mirror};
@@ -27,7 +29,9 @@ struct Lineage {
     /// The commit that it should be compared with, and then that one's ancestors.
     bases: Vec<Sha>,
     commits: Vec<Commit>,
+    /// It has the gate's settings: the base branch's present one for a pull request, else base's.
     config: Option<Config>,
+    config_of_head: Option<Config>,
     /// The base branch's present one.
     config_of_tip: SideConfig,
     wants_runner: bool,
@@ -52,7 +56,6 @@ pub(super) async fn judge(app: &App, task: &Task) -> Result<Next, StoreError> {
             return Ok(Next::Retry { delay: back_off(task, Duration::from_secs(4)), error: error.to_string() });
         }
         Err(error) => {
-            // The cause names the clone URL, so it goes to the log alone.
             tracing::warn!(%error, head = %subject.head, "uploads are judged without git");
             let may_pass = !matches!(error, GitError::MissingCommit { .. }) && task.attempts < MOST_LATER_ATTEMPTS;
             trouble = may_pass.then(|| error.to_string());
@@ -75,6 +78,11 @@ pub(super) async fn judge(app: &App, task: &Task) -> Result<Next, StoreError> {
             lineage.config_of_tip.clone(),
             lineage.config.as_ref().map(|config| &config.github),
         ),
+        required_uploads: (lineage.config.is_some() || lineage.doubt.is_none()).then(|| {
+            let required =
+                lineage.config.iter().flat_map(Config::uploaded_suites).filter(|_| subject.pull_request.is_some());
+            required.map(|(suite, wait)| (suite.to_owned(), wait)).collect()
+        }),
         commits: lineage.commits.clone(),
         awaited: Vec::new(),
         wants_runner: lineage.wants_runner,
@@ -88,24 +96,35 @@ pub(super) async fn judge(app: &App, task: &Task) -> Result<Next, StoreError> {
         judged.awaited = lineage.bases.iter().take(awaited).cloned().collect();
         if let Some((verdict, base)) = judge_stream(app, &subject, &lineage, stream, source, place).await? {
             judged.suites.push(verdict);
-            bases.extend(base);
+            bases.extend(base.map(|base| (stream.suite.clone(), base)));
         }
     }
-    // A misnamed testbed, or a base branch that uploads nothing, must not pass every pull request.
-    if bases.is_empty() && subject.pull_request.is_some() {
-        let reason = "there is no base to compare with; upload the base branch's results too";
-        judged.suites.iter_mut().for_each(|suite| suite.leave_unmeasured(reason));
+    if subject.pull_request.is_some() {
+        let is_first_upload = !app.store.has_uploads_of_branches(subject.repository).await?;
+        let has_base = |suite: &str| bases.iter().any(|(name, _)| name == suite);
+        for summary in judged.suites.iter_mut().map(|verdict| &mut verdict.summary) {
+            // A misnamed testbed, or a base branch that uploads nothing, must not pass every pull request.
+            let is_required = names(&lineage.config, &summary.name);
+            let is_first = is_first_upload && !is_required && names(&lineage.config_of_head, &summary.name);
+            if !has_base(&summary.name) && !is_first && (is_required || bases.is_empty()) {
+                summary.set_gaps(vec![Gap::NoUploadedBase]);
+            }
+        }
     }
-    judged.base = bases.into_iter().next().unwrap_or(judged.base);
+    judged.base = bases.into_iter().next().map_or(judged.base, |(_, base)| base);
     judged.awaited.push(judged.base.clone());
     if subject.pull_request.is_some() {
         judged.suites.extend(missing_suites(app, &subject, &lineage, &streams, &judged.base).await?);
     }
-    app.store.save_upload_verdicts(subject.repository, task.comparison(), &judged).await?;
+    app.store.save_upload_verdicts(subject.repository, task.comparison(), judged).await?;
     Ok(trouble.map_or(Next::Done, |error| Next::Retry { delay: back_off(task, Duration::from_secs(600)), error }))
 }
 
-/// What a pull request must bring before it can pass.
+fn names(config: &Option<Config>, suite: &str) -> bool {
+    config.iter().flat_map(Config::uploaded_suites).any(|(name, _)| name == suite)
+}
+
+/// What base has uploaded, or a runner should measure, and head lacks.
 async fn missing_suites(
     app: &App,
     subject: &Subject,
@@ -113,31 +132,28 @@ async fn missing_suites(
     streams: &[Stream],
     base: &Sha,
 ) -> Result<Vec<SuiteVerdict>, StoreError> {
-    let mut missing = Vec::new();
     let of_base = app.store.uploaded_streams(subject.repository, base, Source::Branches).await?;
-    for stream in of_base.iter().filter(|stream| !streams.contains(stream)) {
-        // Such as a nightly suite. It is named, and only the config can make the gate wait for it.
-        missing.push(judge::missing(
-            &stream.suite,
-            true,
-            &format!("base has an upload from {}, and head none so far", stream.testbed),
-        ));
-    }
-    let Some(config) = &lineage.config else { return Ok(missing) };
-    for suite in config.uploaded_suites() {
-        missing.iter_mut().filter(|known| known.summary.name == suite).for_each(|known| known.summary.optional = false);
-        if streams.iter().chain(&of_base).all(|stream| stream.suite != suite) {
-            missing.push(judge::missing(suite, false, "it has not been uploaded so far"));
-        }
-    }
-    for suite in config.suites.iter().filter(|_| subject.from_upload) {
-        missing.push(judge::missing(
+    let not_uploaded =
+        of_base.iter().filter(|stream| !streams.contains(stream)).map(|Stream { suite, testbed, .. }| {
+            match lineage.config.iter().flat_map(Config::uploaded_suites).find(|(name, _)| name == suite) {
+                Some((_, wait)) => judge::awaited(suite, Some(testbed.to_string()), wait, subject.created_at),
+                // Such as a nightly suite. It is named, and only the config can make the gate wait for it.
+                None => judge::missing(
+                    suite,
+                    true,
+                    Problem::new(format!("base has an upload from {testbed}, and head none so far")),
+                ),
+            }
+        });
+    let for_runners = lineage.config.iter().flat_map(|config| &config.suites).filter(|_| subject.from_upload);
+    let not_run = for_runners.map(|suite| {
+        judge::missing(
             suite.name(),
             suite.optional,
-            "it needs a runner, and no webhook has asked for one",
-        ));
-    }
-    Ok(missing)
+            Problem::new("it needs a runner, and no webhook has asked for one"),
+        )
+    });
+    Ok(not_uploaded.chain(not_run).collect())
 }
 
 /// Also returns the commit that it was compared with.
@@ -172,7 +188,10 @@ async fn judge_stream(
         None => None,
     };
     let threshold = lineage.config.as_ref().map(|config| config.threshold).unwrap_or_default();
-    let policy = lineage.config.as_ref().map(|config| config.policy_of_upload(&stream.suite)).unwrap_or_default();
+    let policy_of = |config: &Option<Config>| config.as_ref().map(|config| config.policy_of_upload(&stream.suite));
+    let mut policy = policy_of(&lineage.config).unwrap_or_default();
+    // The pull request that renames a benchmark is the one that can say so.
+    policy.renamed.extend(policy_of(&lineage.config_of_head).unwrap_or_default().renamed);
     let mut verdict = unpaired::judge(&app.store, stream, (base.as_ref(), &head), threshold, &policy).await?;
     let first = match &base {
         Some(base) => format!("Uploaded from {}, and compared with {}, {why}.", stream.testbed, base.commit.short()),
@@ -193,8 +212,10 @@ fn trace(mirror: &Mirror, subject: &Subject) -> Result<Lineage, GitError> {
     let config_at = |commit| Ok::<_, GitError>(mirror.config_at(commit)?.or_else(|| planner::fallback_config(subject)));
     let of_head = config_at(&subject.head)?;
     let config_of_tip = planner::config_at_tip(mirror, subject, &planner::fallback_config(subject))?;
+    let config_of_head = of_head.clone().and_then(Result::ok);
+    let of_tip = config_of_tip.clone().and_then(Result::ok).filter(|_| subject.pull_request.is_some());
     let Some(base) = base else {
-        let config = of_head.and_then(Result::ok);
+        let config = of_tip.or(config_of_head);
         return Ok(Lineage {
             wants_runner: config.as_ref().is_some_and(|config| !config.suites.is_empty()),
             config,
@@ -209,8 +230,9 @@ fn trace(mirror: &Mirror, subject: &Subject) -> Result<Lineage, GitError> {
             .iter()
             .flatten()
             .any(|config| !config.as_ref().is_ok_and(|config| config.suites.is_empty())),
-        // Base's alone, so that a pull request cannot loosen its own gate.
-        config: configs.into_iter().next().flatten().and_then(Result::ok),
+        // Never head's, so that a pull request cannot loosen its own gate.
+        config: of_tip.or(configs.into_iter().next().flatten().and_then(Result::ok)),
+        config_of_head,
         bases: [vec![base.clone()], mirror.ancestors(&base, MOST_ANCESTORS_SEARCHED)?].concat(),
         config_of_tip,
         doubt: None,

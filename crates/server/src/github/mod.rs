@@ -74,12 +74,11 @@ async fn installed(app: &App, link: &Link) -> Result<Option<(Credentials, i64)>,
 }
 
 /// Where the App serves it, this holds a token that can only read this repository, for an hour.
-pub(crate) async fn clone_url(app: &App, repository: RepositoryId) -> Result<String, Trouble> {
-    let link = app.store.link(repository).await?;
+pub(crate) async fn clone_url(app: &App, link: &Link) -> Result<String, Trouble> {
     let url = url::Url::parse(&link.clone_url).ok().filter(|_| app.settings.github.addresses.serves(&link.clone_url));
-    let (Some(mut url), Some(id), Some((own, installation))) = (url, link.github_id, installed(app, &link).await?)
+    let (Some(mut url), Some(id), Some((own, installation))) = (url, link.github_id, installed(app, link).await?)
     else {
-        return Ok(link.clone_url);
+        return Ok(link.clone_url.clone());
     };
     let token = app.github.apps.token(&own, installation, Some(id)).await?;
     let _ = url.set_username("x-access-token").and_then(|()| url.set_password(Some(&token)));

@@ -2,7 +2,6 @@
 
 use photofinish_core::api::{ComparisonView, Idle, State};
 use photofinish_core::comparison::SuiteState;
-use photofinish_core::concern::Kind;
 use photofinish_core::config::{Commenting, GitHubConfig};
 use photofinish_core::gate::Gate;
 use photofinish_core::ids::Sha;
@@ -50,8 +49,9 @@ impl Wording<'_> {
 
     /// `None` where no mark at all is the right one.
     pub fn status(&self) -> Option<CommitStatus> {
-        let is_silent =
-            self.view.pull_request.is_some() && matches!(self.view.review.idle, Some(Idle::NoConfig | Idle::NoUploads));
+        let is_silent = self.view.pull_request.is_some()
+            && matches!(self.view.review.idle, Some(Idle::NoConfig | Idle::NoUploads))
+            && !self.view.waits_for_uploads();
         (!is_silent).then(|| CommitStatus {
             state: self.status_state(),
             description: self.title(),
@@ -64,6 +64,7 @@ impl Wording<'_> {
         let progress = self.progress();
         let buttons = match self.view.state {
             _ if !has_buttons || !matches!(progress, Progress::Completed(_)) => vec![],
+            State::Queued | State::Running => vec![],
             State::AwaitingApproval => vec![APPROVE],
             _ if self.view.can_be_acknowledged() => vec![RUN_AGAIN, ACKNOWLEDGE],
             _ => vec![RUN_AGAIN],
@@ -100,26 +101,19 @@ impl Wording<'_> {
 
     /// As the gate says, before the config makes it advisory.
     fn strict_progress(&self) -> Progress {
-        let mut concerns = self.view.comparison.iter().flat_map(|comparison| &comparison.concerns);
+        let is_wanted = self.view.pull_request.as_ref().is_some_and(|pull| !pull.closed && self.view.review.is_current);
         Progress::Completed(match (self.view.state, self.view.review.gate) {
+            _ if self.view.early_failure().is_some() => Conclusion::Failure,
+            _ if self.view.waits_for_uploads() && is_wanted => return Progress::InProgress,
             (State::Queued, _) if self.view.jobs.iter().all(|job| job.attempt == 0) => return Progress::Queued,
             (State::Queued | State::Running, _) => return Progress::InProgress,
             (State::AwaitingApproval, _) => Conclusion::ActionRequired,
             (State::Cancelled, _) => Conclusion::Cancelled,
             (_, Some(Gate::Passed)) => Conclusion::Success,
             (_, Some(Gate::Regression | Gate::Failed)) => Conclusion::Failure,
-            (_, Some(_)) if concerns.any(|concern| concern.matter.kind == Kind::Inconclusive) => Conclusion::Failure,
             (_, Some(Gate::NotMeasured)) => Conclusion::ActionRequired,
             (_, None) => match self.view.review.idle {
-                Some(Idle::NoUploads)
-                    if self
-                        .view
-                        .pull_request
-                        .as_ref()
-                        .is_some_and(|pull| pull.closed || !self.view.review.is_current) =>
-                {
-                    Conclusion::Cancelled
-                }
+                Some(Idle::NoUploads) if self.view.pull_request.is_some() && !is_wanted => Conclusion::Cancelled,
                 // Uploads are not judged in a merge queue, which must have its answer.
                 Some(Idle::NoUploads) if self.view.pull_request.is_some() => return Progress::Queued,
                 None if self.view.pull_request.is_some() => return Progress::Queued,
@@ -130,8 +124,8 @@ impl Wording<'_> {
 
     fn is_waived(&self) -> bool {
         let blocks = [Conclusion::Failure, Conclusion::ActionRequired, Conclusion::Cancelled].map(Progress::Completed);
-        let awaits_uploads =
-            self.view.review.idle == Some(Idle::NoUploads) && self.strict_progress() == Progress::Queued;
+        let awaits_uploads = self.view.waits_for_uploads()
+            || self.view.review.idle == Some(Idle::NoUploads) && self.strict_progress() == Progress::Queued;
         self.config.advisory && (awaits_uploads || blocks.contains(&self.strict_progress()))
     }
 
@@ -156,12 +150,18 @@ impl Wording<'_> {
         } else {
             ""
         };
-        format!("{start}{}", self.headline())
+        text::printable(&format!("{start}{}", self.headline())).into_owned()
     }
 
     fn headline(&self) -> String {
         let message = self.view.message.clone().unwrap_or_default();
+        if let Some(so_far) = self.view.early_failure() {
+            return format!("So far: {}", so_far.headline);
+        }
         match (self.view.state, &self.view.comparison, self.view.review.idle) {
+            (_, None, _) if self.view.waits_for_uploads() => {
+                format!("Waiting for uploads of {}", self.view.review.awaited_uploads.join(", "))
+            }
             (State::Queued | State::Running, ..) => "Measuring base and head".to_owned(),
             (State::AwaitingApproval, ..) => "Awaiting approval: a fork's code is not run".to_owned(),
             (State::Cancelled, ..) => format!("Not measured. {message}"),
@@ -190,7 +190,7 @@ impl Wording<'_> {
             .chain(self.recipe())
             .map(|part| format!("\n{part}\n"))
             .collect();
-        let report = match &self.view.comparison {
+        let report = match self.view.comparison.as_ref().or(self.view.early_failure()) {
             Some(comparison) => {
                 report::markdown_within(comparison, MAX_TEXT_BYTES.saturating_sub(MARKER_BYTES + footer.len()))
             }

@@ -61,8 +61,9 @@ impl<'a> ComparisonPage<'a> {
 
     fn badge(&self) -> Badge {
         let ComparisonView { state, comparison, review, .. } = self.view;
-        let gate = comparison.as_ref().map(|comparison| comparison.gate);
-        Badge::of_comparison(state, &gate, &review.is_acknowledged, &review.idle)
+        let gate = comparison.as_ref().or(self.view.early_failure()).map(|comparison| comparison.gate);
+        let idle = if self.view.waits_for_uploads() && gate.is_none() { Some(Idle::NoUploads) } else { review.idle };
+        Badge::of_comparison(state, &gate, &review.is_acknowledged, &idle)
     }
 
     /// Where its forms go, if it is the newest of an open pull request.
@@ -130,7 +131,7 @@ impl<'a> ComparisonPage<'a> {
 
     fn is_unpaired(&self) -> bool {
         let mut rows = self.results().into_iter().flat_map(|results| &results.benchmarks);
-        rows.any(|row| row.speedup.is_some() && !matches!(row.method, Method::Lockstep | Method::Rounds))
+        rows.any(|row| row.speedup.is_some() && !row.method.is_paired())
     }
 
     fn detail_address(&self, row: &Row) -> String {

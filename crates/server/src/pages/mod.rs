@@ -40,7 +40,28 @@ use crate::error::{Error, Result};
 const ROWS_A_PAGE: usize = 500;
 
 pub(crate) fn render(page: &impl Template) -> Result<Response> {
-    Ok(Html(page.render().map_err(Error::internal)?).into_response())
+    Ok(Html(without_bidi_controls(page.render().map_err(Error::internal)?)).into_response())
+}
+
+/// Spells out the controls that would reverse the text beside them. A form's field keeps its value.
+pub(crate) fn without_bidi_controls(markup: String) -> String {
+    if !markup.contains(text::is_bidi_control) {
+        return markup;
+    }
+    let (mut safe, mut is_in_field) = (String::with_capacity(markup.len()), false);
+    for (index, c) in markup.char_indices() {
+        // Users' own brackets have been escaped.
+        is_in_field = match c {
+            '<' => ["<input", "<option"].iter().any(|tag| markup[index..].starts_with(tag)),
+            _ => is_in_field && c != '>',
+        };
+        match text::is_bidi_control(c) {
+            true if is_in_field => safe += &format!("&#{};", u32::from(c)),
+            true => safe.extend(c.escape_default()),
+            false => safe.push(c),
+        }
+    }
+    safe
 }
 
 /// Middleware that turns an [`Error`] into a page.

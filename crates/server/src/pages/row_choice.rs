@@ -119,7 +119,8 @@ impl RowChoice {
             let status = if is_judged { row.status.name() } else { "" };
             let words = [&*row.suite, &row.testbed, &row.name, &row.metric, &row.unit, status].map(csv_cell);
             let [low, high] = [0, 1].map(|end| row.interval.map(|interval| interval[end]));
-            let figures = [row.base, row.head, row.speedup, low, high, Some(row.pairs as f64)];
+            let [base, head] = row.values();
+            let figures = [base, head, row.speedup, low, high, Some(row.pairs as f64)];
             out.write_record(
                 words.into_iter().chain(figures.map(|figure| figure.map(|x| x.to_string()).unwrap_or_default())),
             )?;
@@ -139,6 +140,8 @@ fn row_for(main: &Row, metric: &OtherMetric) -> Row {
         unit: metric.unit.clone(),
         base: metric.base,
         head: metric.head,
+        base_median: metric.base,
+        head_median: metric.head,
         speedup,
         display,
         interval: None,

@@ -3,7 +3,7 @@
 use photofinish_core::api::Trend;
 use photofinish_core::comparison::Row;
 use photofinish_core::ids::Sha;
-use photofinish_core::measurement::{Method, Metric, Side};
+use photofinish_core::measurement::{Metric, Side};
 use photofinish_core::verdict::Statistic;
 use photofinish_core::{display, evidence, text};
 
@@ -23,7 +23,7 @@ pub(crate) struct RowDetail {
 
 impl RowDetail {
     pub fn new(row: &Row, [base, head]: [&Sha; 2], samples: [Option<Metric>; 2], trend: Option<Trend>) -> Self {
-        let is_paired = matches!(row.method, Method::Lockstep | Method::Rounds);
+        let is_paired = row.method.is_paired();
         let pairs = match &samples {
             [Some(before), Some(after)] if is_paired => pair_by_pair(row, before, after),
             _ => None,

@@ -156,7 +156,10 @@ fn download(view: &ComparisonView, choice: &RowChoice, format: Download) -> Resu
 
 async fn detail(app: &App, repository: &Repository, view: &ComparisonView, row: &Row) -> Result<RowDetail> {
     let base = view.base.as_ref().unwrap_or(&view.head);
-    let before = app.store.samples_of_row(repository.id, view.id, row, (Side::Base, &base.sha)).await?;
+    let suites = view.results().into_iter().flat_map(|results| &results.suites);
+    let substitute = suites.filter(|suite| suite.name == row.suite).find_map(|suite| suite.substitute_base.as_ref());
+    let base = substitute.unwrap_or(&base.sha);
+    let before = app.store.samples_of_row(repository.id, view.id, row, (Side::Base, base)).await?;
     let after = app.store.samples_of_row(repository.id, view.id, row, (Side::Head, &view.head.sha)).await?;
     let filter = TrendFilter {
         name: Some(&row.name),
@@ -166,7 +169,7 @@ async fn detail(app: &App, repository: &Repository, view: &ComparisonView, row: 
     };
     let mut trends = app.store.stored_trends(repository.id, &filter).await?.into_iter().map(|stored| stored.trend);
     let trend = trends.find(|trend| trend.series.metric == row.metric);
-    Ok(RowDetail::new(row, [&base.sha, &view.head.sha], [before, after], trend))
+    Ok(RowDetail::new(row, [base, &view.head.sha], [before, after], trend))
 }
 
 pub(super) async fn log(

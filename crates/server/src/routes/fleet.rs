@@ -6,8 +6,8 @@ use axum::http::StatusCode;
 use axum::response::Response;
 use photofinish_core::api::{QueueDepth, Queued};
 use photofinish_core::config::Label;
+use photofinish_core::gate::Gap;
 use photofinish_core::judge;
-use photofinish_core::measurement::Problem;
 use photofinish_store::{ComparisonId, JobId, Repository};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -51,8 +51,7 @@ pub(super) async fn cancel(
     Path((_, _, id)): Last<i64>,
 ) -> Result<Response> {
     let (job, comparison) = app.store.job(writer.repository.id, JobId(id)).await?.ok_or_else(|| no_job(id))?;
-    let mut verdict = judge::not_measured(&job.plan, Problem::new(format!("it was cancelled by {}", writer.name)));
-    verdict.summary.optional = false;
+    let verdict = judge::with_gap(&job.plan.name, job.plan.optional, Gap::Cancelled { by: writer.name.clone() });
     if !app.store.finish_job(&job, &verdict, None).await? {
         return Err(Error::new(StatusCode::CONFLICT, "The job has ended, or has just passed to a runner."));
     }

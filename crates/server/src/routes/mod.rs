@@ -55,6 +55,7 @@ fn routes() -> Vec<Route> {
             .takes::<api::AddRepository>().gives::<api::AddedRepository>(),
         get(repo(""), repositories::show, "Its pull requests and pushes").and_page()
             .query::<repositories::Paging>().gives::<api::RepositoryOverview>(),
+        delete(repo(""), repositories::remove, "Delete a repository, with all its results").token("admin"),
         get(repo("/pulls"), repositories::show, "The same as the repository").and_page()
             .query::<repositories::Paging>().gives::<api::RepositoryOverview>(),
 

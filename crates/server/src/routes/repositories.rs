@@ -1,4 +1,4 @@
-//! Listing, showing and adding repositories.
+//! Listing, showing, adding and removing repositories.
 
 use std::time::Duration;
 
@@ -13,10 +13,10 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::{JsonBody, Query};
-use crate::App;
 use crate::access::{Administrator, Viewer, Visible};
 use crate::error::{Error, Result};
 use crate::pages::{Frame, RepositoriesPage, RepositoryPage};
+use crate::{App, git};
 
 const PROBE_LIMIT: Duration = Duration::from_secs(10);
 
@@ -62,6 +62,20 @@ pub(super) async fn add(
         warning: probe(clone_url).await,
     };
     Ok((if created { StatusCode::CREATED } else { StatusCode::OK }, Json(added)))
+}
+
+pub(super) async fn remove(
+    State(app): State<App>,
+    _: Administrator,
+    Visible(repository): Visible,
+) -> Result<StatusCode> {
+    let link = app.store.link(repository.id).await?;
+    app.store.remove_repository(repository.id).await?;
+    // Nothing can reach them any more, so this only frees the disk.
+    if let Err(error) = git::remove_mirrors(&app, link).await {
+        tracing::warn!(%error, repository = %repository.name, "cannot delete the mirrors of a removed repository");
+    }
+    Ok(StatusCode::NO_CONTENT)
 }
 
 /// A warning and no refusal: the key or the repository may be about to be made.

@@ -114,7 +114,6 @@ fn choose<'a>(line: &'a [Sha], tagged: &HashSet<&Sha>, choice: &Backfill) -> Vec
     within.filter(is_chosen).map(|(_, commit)| commit).collect()
 }
 
-/// Only those with write access get here, so the message may name the clone URL.
 fn git_failed(error: GitError) -> Error {
     Error::new(StatusCode::FAILED_DEPENDENCY, format!("The repository cannot be read: {error}"))
 }

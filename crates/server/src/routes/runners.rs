@@ -10,6 +10,7 @@ use photofinish_core::api::{
     CalibrationList, Declined, Heartbeat, JobResult, Lease, LeaseRequest, MAX_LABELS, Report, RunnerCalibration,
 };
 use photofinish_core::{judge, text};
+use photofinish_git::CloneUrl;
 use photofinish_store::JobId;
 
 use super::{JsonBody, Path};
@@ -29,7 +30,7 @@ pub(super) async fn lease(
     let Some((lease, repository)) = app.store.lease_job(&holder, &request).await? else {
         return Ok(StatusCode::NO_CONTENT.into_response());
     };
-    match github::clone_url(&app, repository).await {
+    match github::clone_url(&app, &app.store.link(repository).await?).await {
         Ok(clone_url) => Ok(Json(Lease { clone_url, ..lease }).into_response()),
         // The fetch will fail if it needs the token, and say so.
         Err(Trouble::GitHub(error)) if !error.is_temporary() => Ok(Json(lease).into_response()),
@@ -55,8 +56,9 @@ pub(super) async fn heartbeat(
     State(app): State<App>,
     Runner(holder): Runner,
     Path(id): Path<i64>,
-    JsonBody(beat): JsonBody<Heartbeat>,
+    JsonBody(mut beat): JsonBody<Heartbeat>,
 ) -> Result<StatusCode> {
+    conceal_clone_address(&app, JobId(id), beat.log.iter_mut().map(|chunk| &mut chunk.text).collect()).await?;
     app.store.heartbeat(&holder, JobId(id), &beat).await?.then_some(StatusCode::NO_CONTENT).ok_or_else(lease_is_lost)
 }
 
@@ -64,9 +66,11 @@ pub(super) async fn report(
     State(app): State<App>,
     Runner(holder): Runner,
     Path(id): Path<i64>,
-    JsonBody(report): JsonBody<Report>,
+    JsonBody(mut report): JsonBody<Report>,
 ) -> Result<StatusCode> {
     let job = app.store.held_job(&holder, JobId(id), report.attempt).await?.ok_or_else(lease_is_lost)?;
+    let texts = report.result.problems_mut().into_iter().flat_map(|problem| [&mut problem.message, &mut problem.log]);
+    conceal_clone_address(&app, job.id, texts.collect()).await?;
     let outcome = match report.result {
         JobResult::Measured(_) => "measured",
         JobResult::Trouble(_) => "trouble",
@@ -102,6 +106,16 @@ pub(super) async fn add_calibration(
 
 pub(super) async fn calibrations(State(app): State<App>, _: Administrator) -> Result<Json<CalibrationList>> {
     Ok(Json(CalibrationList { calibrations: app.store.calibrations().await? }))
+}
+
+/// Logs and problems are as public as the repository's pages. It is done here, so that it holds for any runner.
+async fn conceal_clone_address(app: &App, job: JobId, texts: Vec<&mut String>) -> Result<()> {
+    if !texts.is_empty()
+        && let Some(url) = app.store.clone_url_of(job).await?.and_then(|url| url.parse::<CloneUrl>().ok())
+    {
+        texts.into_iter().for_each(|text| *text = url.conceal(text));
+    }
+    Ok(())
 }
 
 fn check_labels(request: &LeaseRequest) -> Result<()> {

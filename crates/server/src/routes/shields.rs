@@ -63,5 +63,5 @@ pub(super) async fn serve(
     let shield = Shield { label: text::one_line(label.as_deref().unwrap_or(usual_label), 60), value, colour };
     let caching = if repository.public { "max-age=300" } else { "no-store" };
     let headers = [(header::CONTENT_TYPE, "image/svg+xml; charset=utf-8"), (header::CACHE_CONTROL, caching)];
-    Ok((headers, shield.render().map_err(Error::internal)?))
+    Ok((headers, crate::pages::without_bidi_controls(shield.render().map_err(Error::internal)?)))
 }

@@ -16,6 +16,9 @@ use crate::App;
 use crate::access::{Administrator, Uploader, Visible};
 use crate::error::{Error, Result};
 
+/// How far an uploader's clock may be ahead of ours.
+const CLOCK_SKEW: chrono::TimeDelta = chrono::TimeDelta::minutes(5);
+
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct Paging {
     #[serde(default)]
@@ -29,12 +32,17 @@ pub(super) async fn upload(
 ) -> Result<(StatusCode, Json<Uploaded>)> {
     uploader.check(&upload)?;
     let repository = uploader.repository;
-    let Upload { commit, branch, pull_request, suite, testbed, key, results } = upload;
+    let Upload { commit, branch, mut pull_request, suite, testbed, key, results } = upload;
     if results.benchmarks.is_empty() {
         return Err(Error::bad_request("The upload holds no benchmark."));
     }
     if pull_request.as_ref().is_some_and(|pull| pull.base.is_none() && pull.base_branch.is_none()) {
         return Err(Error::bad_request("A pull request needs its `base` or its `base_branch`."));
+    }
+    let now = chrono::Utc::now();
+    if let Some(pull) = &mut pull_request {
+        // A time in the future would keep every later head from becoming the newest.
+        pull.pushed_at = pull.pushed_at.filter(|time| *time <= now + CLOCK_SKEW).map(|time| time.min(now));
     }
     let key = match key {
         Some(key) => key,
@@ -47,7 +55,7 @@ pub(super) async fn upload(
         suite: suite.as_ref().map_or(DEFAULT_NAME, Label::as_str).to_owned(),
         testbed: Testbed::named(testbed.as_ref().map_or(DEFAULT_NAME, Label::as_str)),
         key,
-        measured_at: chrono::Utc::now(),
+        measured_at: now,
         system: String::new(),
         run: results.into_run(),
     };

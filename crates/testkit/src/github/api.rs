@@ -42,6 +42,9 @@ pub(super) async fn serve(
     body: Bytes,
 ) -> Response {
     let world = &mut *world.lock().unwrap();
+    if let Some(page) = world.intercept(method.as_str(), &format!("/{path}")) {
+        return page;
+    }
     let header = |name: &str| headers.get(name).map(|value| value.to_str().unwrap());
     let reply = |code: u16, body: Value| (StatusCode::from_u16(code).unwrap(), Json(body));
     let (method, body) = (method.as_str(), serde_json::from_slice(&body).unwrap_or_default());

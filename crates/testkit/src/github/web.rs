@@ -26,6 +26,9 @@ pub(super) async fn serve(
     body: Bytes,
 ) -> Response {
     let world = &mut *world.lock().unwrap();
+    if let Some(page) = world.intercept(method.as_str(), uri.path()) {
+        return page;
+    }
     let form: HashMap<String, String> = serde_urlencoded::from_bytes(&body).unwrap_or_default();
     let code = format!("{:x}", fastrand::u64(..));
     let back = |address: &str, result: &str| {

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::process::Command;
 use std::time::Instant;
 
+use axum::response::{Html, IntoResponse, Response};
 use chrono::{SecondsFormat, Utc};
 use serde_json::{Value, json};
 
@@ -62,6 +63,8 @@ pub struct World {
     /// Each is spent on the first request that has its method and a part of its path, such as `POST /comments`.
     pub faults: Vec<(&'static str, Fault)>,
     pub is_down: bool,
+    /// The calls that a proxy answers with a page of its own, such as `POST /comments` or `* /`, and how many it has.
+    pub intercepted: Option<(&'static str, usize)>,
     /// Deliveries that were not sent, since `is_holding` was set.
     pub held: Vec<(String, Value)>,
     pub is_holding: bool,
@@ -107,6 +110,20 @@ impl World {
 
     pub fn revoke_sign_ins(&mut self) {
         self.tokens.retain(|_, grant| !matches!(grant, Grant::User(_)));
+    }
+
+    pub fn expire_installation_tokens(&mut self) {
+        self.tokens.retain(|_, grant| !matches!(grant, Grant::Installation(_)));
+    }
+
+    /// The proxy's answer, if the call never reaches GitHub.
+    pub(super) fn intercept(&mut self, method: &str, path: &str) -> Option<Response> {
+        let (calls, answered) = self.intercepted.as_mut()?;
+        let (of, part) = calls.split_once(' ')?;
+        ([method, "*"].contains(&of) && path.contains(part)).then(|| {
+            *answered += 1;
+            Html("<html><body>Back in a moment</body></html>").into_response()
+        })
     }
 
     /// The permissions of an installation's token.

@@ -78,7 +78,7 @@ async fn the_config_can_make_an_inconclusive_row_fail_the_check() {
     let story = Story::new("[github]\nfail_on_inconclusive = true", &[]).await;
     let head = story.commit(json!({"a": {"ns": [50, 80, 100, 130, 200]}, "b": 100}));
     story.github().open(1, "maintainer", &head).await;
-    story.github().check(&head, "failure", "1 inconclusive").await;
+    story.github().check(&head, "action_required", "1 of 2 inconclusive").await;
     story.github().command(1, "/photofinish ack It is noisy").await;
     story.github().check(&head, "success", "Acknowledged").await;
 }
@@ -87,10 +87,10 @@ async fn the_config_can_make_an_inconclusive_row_fail_the_check() {
 async fn a_check_that_waits_for_uploads_can_be_acknowledged_and_ends_with_its_head() {
     let story = Story::new("when = 'command'\n[[upload]]\nsuite = 'default'", &["--no-runner"]).await;
     let (github, old) = (story.github(), story.open(100).await);
-    github.check(&old, "queued", "Waiting for uploads").await;
+    github.check(&old, "in_progress", "Waiting for uploads").await;
     let head = story.push(json!({"a": 100})).await;
     github.check(&old, "cancelled", "").await;
-    github.check(&head, "queued", "Waiting for uploads").await;
+    github.check(&head, "in_progress", "Waiting for uploads").await;
     assert_eq!(github.command(1, "/photofinish ack CI skips the docs").await, "+1");
     github.check(&head, "success", "Acknowledged").await;
 }

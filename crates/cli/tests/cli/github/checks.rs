@@ -150,7 +150,7 @@ async fn five_thousand_hostile_names_fit_and_stay_text() {
     story.repo.write("photofinish.toml", "[[upload]]\nsuite = 'default'");
     let base = story.repo.commit("Upload");
     let head = story.open(100).await;
-    story.github().check(&head, "queued", "Waiting for uploads").await;
+    story.github().check(&head, "in_progress", "Waiting for uploads").await;
     let upload = async |mut body: serde_json::Value, time: fn(u32) -> u32| {
         let name = |index: u32| format!("@acme/team | ![x](https://e.invalid) www.e.invalid #1 <img> 速い {index}");
         let metric = |index| json!({"name": "time", "unit": "ns", "better": "lower", "value": time(index)});

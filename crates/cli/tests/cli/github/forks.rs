@@ -22,7 +22,7 @@ async fn a_strangers_commit_runs_once_it_is_approved_and_the_next_waits_again() 
     let story = Story::new("", &[]).await;
     let github = story.github();
     story.repo.scripted_config("[github]\nallow = ['stranger']");
-    let first = story.commit(json!({"a": 50}));
+    let first = story.commit(json!({"a": 50, "b": 100}));
     github.open(1, "stranger", &first).await;
     let old = story.assert_waits(1, &first).await;
     github.comment(1, &format!("/photofinish approve {first}")).await;
@@ -35,7 +35,7 @@ async fn a_strangers_commit_runs_once_it_is_approved_and_the_next_waits_again() 
 
     // The push is not delivered before the approval is.
     github.world().is_holding = true;
-    let second = story.commit(json!({"a": 25}));
+    let second = story.commit(json!({"a": 25, "b": 100}));
     github.push(1, "stranger", &second).await;
     github.world().is_holding = false;
     assert_eq!(github.command(1, &format!("/photofinish approve {first}")).await, "confused");
@@ -45,13 +45,13 @@ async fn a_strangers_commit_runs_once_it_is_approved_and_the_next_waits_again() 
     github.check(&second, "success", "×4.0").await;
     assert_has(github.comment(1, "×4.0").await, "--sandbox");
 
-    let third = story.commit(json!({"a": 20}));
+    let third = story.commit(json!({"a": 20, "b": 100}));
     github.push(1, "stranger", &third).await;
     story.assert_waits(1, &third).await;
     github.command(1, &format!("/photofinish approve {third}")).await;
     github.check(&third, "success", "×5.0").await;
 
-    let orphan = story.commit(json!({"a": 10}));
+    let orphan = story.commit(json!({"a": 10, "b": 100}));
     github
         .open_with(2, "stranger", &orphan, |pull| (pull["head"]["repo"], pull["user"]) = (Value::Null, Value::Null))
         .await;
@@ -68,7 +68,7 @@ async fn a_fork_runs_at_once_when_its_author_and_its_pusher_are_trusted() {
     let story = Story::new("[github]\nallow = ['Regular']", &[]).await;
     let github = story.github();
     github.world().rights.insert("colleague".to_owned(), "write");
-    let commit = || story.commit(json!({"a": 50}));
+    let commit = || story.commit(json!({"a": 50, "b": 100}));
     for (number, author) in [(1, "regular"), (2, "colleague")] {
         let head = commit();
         github.open(number, author, &head).await;
@@ -101,7 +101,7 @@ async fn a_fork_runs_at_once_when_its_author_and_its_pusher_are_trusted() {
 #[tokio::test]
 async fn opening_a_pull_request_does_not_vouch_for_what_another_has_pushed() {
     let story = Story::new("[github]\nallow = ['friend']", &["--no-runner"]).await;
-    let (github, head) = (story.github(), story.commit(json!({"a": 100})));
+    let (github, head) = (story.github(), story.commit(json!({"a": 100, "b": 100})));
     github.world().is_holding = true;
     github.open(1, "friend", &head).await;
     github.push(1, "stranger", &head).await;

@@ -87,7 +87,7 @@ async fn a_repository_is_followed_through_visibility_a_rename_a_transfer_and_rem
         github.world().name = name.to_owned();
         github.world().installed_on = name.split('/').next().map(str::to_owned);
         tell(action).await;
-        let check = github.check(&story.push(json!({"a": time})).await, "success", "").await;
+        let check = github.check(&story.push(json!({"a": time, "b": 100})).await, "success", "").await;
         assert_eq!(check["details_url"], story.url(&format!("/repos/{name}/pulls/1")));
         story.until_status("/comparisons/1", 200).await;
         story.settle().await;
@@ -128,7 +128,7 @@ async fn a_repository_with_no_config_is_told_what_to_add_and_gets_no_red_check()
     }
     assert!(story.github().our_comments(1).is_empty());
 
-    let behind = story.commit(json!({"a": 900}));
+    let behind = story.commit(json!({"a": 900, "b": 100}));
     story.repo.switch("main").scripted_config("").commit("Adopt it");
     story.github().open(2, "maintainer", &behind).await;
     story.github().check(&behind, "action_required", "began before the base branch's config").await;
@@ -141,7 +141,7 @@ async fn a_token_gives_a_status_the_comment_and_commands() {
     story.service.add(&story.repo, &[]);
     github.world().add_hook(&story.service.url);
     github.world().is_private = false;
-    let head = story.commit(json!({"a": 300}));
+    let head = story.commit(json!({"a": 300, "b": 100}));
     github.open(1, "stranger", &head).await;
     github.comment(1, "/photofinish approve").await;
     // Our own comment comes from the token's owner, and names a command.
@@ -174,14 +174,14 @@ async fn a_machine_that_github_cannot_reach_polls() {
     github.check(&head, "success", "").await;
 
     github.world().rights.insert("colleague".to_owned(), "write");
-    let [trusted, pushed_by_another, queued] = [(); 3].map(|()| story.commit(json!({"a": 50})));
+    let [trusted, pushed_by_another, queued] = [(); 3].map(|()| story.commit(json!({"a": 50, "b": 100})));
     github.open(2, "colleague", &trusted).await;
     github.check(&trusted, "success", "").await;
     github.push(2, "stranger", &pushed_by_another).await;
     github.check(&pushed_by_another, "action_required", "").await;
     github.queue("checks_requested", 2, &story.base, &queued).await;
     github.check(&queued, "success", "").await;
-    story.repo.switch("main").script(json!({"a": 10})).commit("Merge");
+    story.repo.switch("main").script(json!({"a": 10, "b": 100})).commit("Merge");
     story.service.until("", |overview| overview["history"][0]["state"] == "done").await;
     assert!(github.world().unchanged_answers > 10 && github.world().reactions.len() == 1);
 }

@@ -3,9 +3,13 @@
 mod acknowledging;
 mod checks;
 mod forks;
+mod gaps;
 mod in_a_browser;
 mod installing;
+mod leaks;
 mod outages;
+mod proxies;
+mod reruns;
 mod signing_in;
 mod triggers;
 

@@ -34,7 +34,7 @@ async fn both_kinds_of_limit_are_obeyed_and_a_lost_answer_makes_no_second_commen
     assert_eq!((github.checks(&head).len(), github.our_comments(1).len()), (1, 1));
 
     github.world().comments.clear();
-    story.push(json!({"a": 50})).await;
+    story.push(json!({"a": 50, "b": 100})).await;
     github.comment(1, "×2.0").await;
 }
 
@@ -42,7 +42,7 @@ async fn both_kinds_of_limit_are_obeyed_and_a_lost_answer_makes_no_second_commen
 async fn late_deliveries_never_bring_an_old_head_back() {
     let story = Story::new("", &[]).await;
     let github = story.github();
-    let [first, second, last] = [300, 400, 50].map(|time| story.commit(json!({"a": time})));
+    let [first, second, last] = [300, 400, 50].map(|time| story.commit(json!({"a": time, "b": 100})));
     github.world().is_holding = true;
     github.open(1, "maintainer", &first).await;
     github.push(1, "maintainer", &second).await;
@@ -75,7 +75,7 @@ async fn what_happened_while_we_were_down_is_caught_up_with() {
     github.world().is_holding = true;
     github.say(1, "maintainer", "/photofinish ack Intended").await;
     github.change(2, "stranger", json!({"action": "closed"}), |pull| pull["state"] = "closed".into()).await;
-    let [opened, forgotten] = [(); 2].map(|()| story.commit(json!({"a": 50})));
+    let [opened, forgotten] = [(); 2].map(|()| story.commit(json!({"a": 50, "b": 100})));
     github.open(3, "maintainer", &opened).await;
     github.open(4, "maintainer", &forgotten).await;
     github.world().pulls.get_mut(&4).unwrap()["updated_at"] = "2020-01-01T00:00:00Z".into();
@@ -96,7 +96,7 @@ async fn planning_and_jobs_wait_for_github_to_come_back() {
     let planned = story.open(50).await;
     github.check(&planned, "queued", "").await;
     github.world().is_down = true;
-    let unplanned = story.commit(json!({"a": 25}));
+    let unplanned = story.commit(json!({"a": 25, "b": 100}));
     github.open(2, "maintainer", &unplanned).await;
     let _runner = story.service.runner(&[]);
     // Longer than a fetch is tried for, on the server and on a runner.

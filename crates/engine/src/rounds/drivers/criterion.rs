@@ -46,7 +46,13 @@ impl Driver for Criterion {
                 shell.run(command, Limit::Build)
             };
             // cargo also starts each library's own tests, which refuse criterion's flags.
-            if !ask(&[], "--help")?.successful()?.output.contains("--measurement-time") {
+            let help = ask(&[], "--help")?;
+            // criterion 0.5 refuses `--help`, so there a flag of its own must tell.
+            let is_criterion = match help.status.success() {
+                true => help.output.contains("--measurement-time"),
+                false => ask(&["--measurement-time=1".into()], "--list")?.successful().map(|_| true)?,
+            };
+            if !is_criterion {
                 if ask(&[], "--list")?.output.lines().any(|line| line.ends_with(": benchmark") || line.contains("─ "))
                 {
                     let name = program.path.file_name().unwrap_or_default().display();

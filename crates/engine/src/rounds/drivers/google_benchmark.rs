@@ -33,7 +33,15 @@ impl Driver for GoogleBenchmark {
             selection: Selection { program: 0, pattern: format!("^{}$", literal(name)) },
             first: None,
         };
-        Ok(String::from_utf8_lossy(&names).lines().filter(|name| !name.trim().is_empty()).map(listed).collect())
+        let names = String::from_utf8_lossy(&names);
+        let listed: Vec<Listed> = names.lines().filter(|name| !name.trim().is_empty()).map(listed).collect();
+        // The listing ends too soon to show which program and libraries run.
+        let first =
+            listed.iter().find(|one| shell.job.plan.filter.as_ref().is_none_or(|only| only.matches(&one.own_name)));
+        match first.map(|first| self.run(shell, &first.selection)) {
+            Some(Err(trouble @ Trouble::Ours(_))) => Err(trouble),
+            _ => Ok(listed),
+        }
     }
 
     fn run(&self, shell: &Shell<'_>, selection: &Selection) -> Result<Vec<Benchmark>, Trouble> {

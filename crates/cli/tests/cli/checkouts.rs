@@ -1,0 +1,53 @@
+//! Both sides hold all of their commit, or nothing is measured.
+
+use std::process::Command;
+
+use photofinish_testkit::Repo;
+use serde_json::json;
+
+use crate::{Change, PROGRAM, assert_has, compare, parse, row, text};
+
+fn partial_clone(of: &Repo, filter: &str) -> Repo {
+    of.git(&["config", "uploadpack.allowFilter", "true"]);
+    let clone = Repo::default();
+    std::fs::remove_dir_all(clone.path().join(".git")).unwrap();
+    clone.git(&["clone", "--quiet", &format!("--filter={filter}"), &format!("file://{}", of.url()), "."]);
+    clone.git(&["branch", "main", "origin/main"]);
+    clone
+}
+
+#[test]
+fn what_a_partial_clone_lacks_is_fetched_and_not_into_the_users_repository() {
+    let change = Change::new("", json!({"a": 100}), json!({"a": 300}));
+    for filter in ["blob:none", "tree:0"] {
+        let clone = partial_clone(&change.repo, filter);
+        let objects = clone.git(&["count-objects", "-v"]);
+        assert_eq!(row(&compare(&clone, &[]).json, "a")["status"], "regression");
+        assert_eq!(clone.git(&["count-objects", "-v"]), objects);
+    }
+}
+
+#[test]
+fn a_partial_clone_whose_remote_is_gone_is_named() {
+    let clone = partial_clone(&Change::new("", json!({"a": 100}), json!({"a": 300})).repo, "blob:none");
+    let mut command = Command::new(PROGRAM);
+    assert_has(crate::refused(command.args(["compare", "main", "topic"]).current_dir(clone.path())), "partial clone");
+}
+
+#[test]
+fn a_pointer_in_the_place_of_a_large_file_is_no_measurement_unless_it_is_meant() {
+    let Change { repo, .. } = Change::new("", json!({"a": 100}), json!({"a": 100}));
+    let pointer = format!("version https://git-lfs.github.com/spec/v1\noid sha256:{}\nsize 9000\n", "0".repeat(64));
+    repo.write(".gitattributes", "*.bin filter=lfs").write("data.bin", pointer).commit("Add data");
+    let without_lfs = || {
+        let mut command = Command::new(PROGRAM);
+        command.args(["compare", "main", "topic", "--format", "json"]).env("GIT_CONFIG_GLOBAL", "/dev/null");
+        parse(command.current_dir(repo.path()).output().unwrap())
+    };
+    let compared = without_lfs();
+    assert_eq!(compared.code, 2);
+    assert_has(text(&compared.json["headline"]).to_lowercase(), "lfs");
+
+    repo.write(".lfsconfig", "[lfs]\nfetchexclude = *").commit("No benchmark needs the data");
+    assert_eq!(without_lfs().code, 0);
+}

@@ -1,0 +1,168 @@
+//! One metric of one benchmark, on both sides.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::config::Threshold;
+use crate::evidence::MEMORY_RESOLUTION;
+use crate::measurement::{Better, FIRST_CALL, Method, PEAK_MEMORY, TIME};
+use crate::verdict::{FAR_SLOWER, FEW_CALLS, Statistic, Status};
+use crate::{display, text};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Row {
+    pub suite: String,
+    pub name: String,
+    pub file: Option<String>,
+    pub status: Status,
+    pub metric: String,
+    pub unit: String,
+    /// Where there is a speedup, it is the ratio of these two.
+    pub base: Option<f64>,
+    pub head: Option<f64>,
+    /// The medians of each side's raw samples. Noise that the pairs cancel is still in them.
+    #[serde(default)]
+    pub base_median: Option<f64>,
+    #[serde(default)]
+    pub head_median: Option<f64>,
+    pub speedup: Option<f64>,
+    pub display: Option<String>,
+    pub interval: Option<[f64; 2]>,
+    pub pairs: usize,
+    pub method: Method,
+    pub testbed: String,
+    /// Why it failed, was skipped or is undecided.
+    pub note: Option<String>,
+    /// The traceback or output behind a failure.
+    pub log: Option<String>,
+    pub base_is_broken: bool,
+    pub other_metrics: Vec<OtherMetric>,
+    /// What `speedup`, `base` and `head` are of.
+    #[serde(default)]
+    pub statistic: Statistic,
+    /// Set where a rule gives this row a threshold of its own.
+    #[serde(default)]
+    pub threshold: Option<Threshold>,
+    /// Its name on base, where it has moved or been renamed.
+    #[serde(default)]
+    pub renamed_from: Option<String>,
+    /// The benchmark's own function differs between the sides.
+    #[serde(default)]
+    pub function_changed: bool,
+    /// It is new, and was also run against base's library.
+    #[serde(default)]
+    pub borrowed: bool,
+    /// Both sides' calls ran at once on one core.
+    #[serde(default)]
+    pub shared_core: bool,
+    /// The most calls that one process timed. A cost that is rarer than that may have been missed.
+    #[serde(default)]
+    pub most_calls: Option<u64>,
+    /// Its id stands for other values in each process.
+    #[serde(default)]
+    pub parameters_vary: bool,
+    /// Set where the gate does not count it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub acknowledged_by: Option<String>,
+}
+
+/// A metric that is shown beside the gated one.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct OtherMetric {
+    pub name: String,
+    pub unit: String,
+    pub better: Better,
+    pub base: Option<f64>,
+    pub head: Option<f64>,
+}
+
+impl Row {
+    /// Skipping a benchmark must not be a way to pass the gate.
+    pub fn is_skipped_on_head_alone(&self) -> bool {
+        self.status == Status::Skipped && self.base.is_some()
+    }
+
+    pub fn is_decided(&self) -> bool {
+        matches!(self.status, Status::Regression | Status::Improvement | Status::Untouched)
+    }
+
+    /// It is undecided, and yet its figure is too bad to let pass.
+    pub fn is_far_slower(&self) -> bool {
+        let of_values = || Some(self.base? / self.head?).filter(|ratio| self.metric == TIME && *ratio > 0.0);
+        self.status == Status::Inconclusive
+            && self.speedup.or_else(of_values).is_some_and(|speedup| speedup * FAR_SLOWER <= 1.0 + 1e-9)
+    }
+
+    /// It is undecided in a way that the gate always counts.
+    pub fn is_suspect(&self) -> bool {
+        self.is_far_slower() || (self.status == Status::Inconclusive && self.parameters_vary)
+    }
+
+    /// The name, and what is judged where that is not the median time.
+    pub fn title(&self) -> String {
+        match (self.metric.as_str(), self.statistic) {
+            (TIME, Statistic::Median) => self.name.clone(),
+            (TIME, Statistic::Mean) => format!("{} (mean)", self.name),
+            (FIRST_CALL, _) => format!("{} (first call)", self.name),
+            (metric, _) => format!("{} ({metric})", self.name),
+        }
+    }
+
+    /// What a reader must know to take the figure rightly.
+    pub fn remarks(&self) -> Vec<String> {
+        let when = |applies: bool, remark: &str| applies.then(|| remark.to_owned());
+        [
+            self.acknowledged_by.as_ref().map(|by| format!("acknowledged by {by}")),
+            when(self.function_changed, "the benchmark's own function changed"),
+            when(self.borrowed, "new, and run against base's library too"),
+            (self.most_calls.filter(|calls| *calls < FEW_CALLS as u64 && self.status == Status::Untouched))
+                .map(|calls| format!("{} a pair, so a rare cost could hide", text::count(calls as usize, "call"))),
+            self.renamed_from.as_ref().map(|name| format!("renamed from {name}")),
+            self.threshold.filter(|_| self.speedup.is_some()).map(|threshold| format!("threshold {threshold}")),
+        ]
+        .into_iter()
+        .flatten()
+        .collect()
+    }
+
+    /// Base's value and head's, whose ratio is the speedup. A row that has no `head_median` was stored with raw values.
+    pub fn values(&self) -> [Option<f64>; 2] {
+        match (self.base, self.speedup) {
+            (Some(base), Some(speedup)) if self.head_median.is_none() && self.metric == TIME => {
+                [self.base, Some(base / speedup)]
+            }
+            _ => [self.base, self.head],
+        }
+    }
+
+    /// The same as text, with a dash for a side that has none.
+    pub fn quantities(&self) -> [String; 2] {
+        match self.values() {
+            [Some(base), Some(head)] if self.speedup.is_some() => display::pair(base, head, &self.unit),
+            values => values.map(|value| value.map_or_else(|| "–".to_owned(), |x| display::quantity(x, &self.unit))),
+        }
+    }
+
+    /// `180.1 ms → 188.6 ms`, for a row whose speedup comes from pairs.
+    pub fn raw_medians(&self) -> Option<String> {
+        let (base, head) = (self.base_median.or(self.base)?, self.head_median.or(self.head)?);
+        (self.pairs > 0).then(|| display::pair(base, head, &self.unit).join(" → "))
+    }
+
+    pub fn size_of_change(&self) -> f64 {
+        self.speedup.map_or(0.0, |speedup| speedup.ln().abs())
+    }
+}
+
+impl OtherMetric {
+    /// `2.1`, or `2.1 → 2.4`. `None` for a peak of memory that is too small to be told from none.
+    pub fn values(&self) -> Option<String> {
+        let values = || [self.base, self.head].into_iter().flatten();
+        let mut shown: Vec<String> = match self.base.zip(self.head) {
+            Some((base, head)) => display::pair(base, head, &self.unit).into(),
+            None => values().map(|value| display::quantity(value, &self.unit)).collect(),
+        };
+        shown.dedup();
+        (self.name != PEAK_MEMORY || values().any(|bytes| bytes >= MEMORY_RESOLUTION)).then(|| shown.join(" → "))
+    }
+}

@@ -1,0 +1,159 @@
+//! One suite's share of a comparison.
+
+use std::borrow::Cow;
+
+use chrono::{DateTime, Utc};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::Row;
+use crate::display;
+use crate::gate::Gap;
+use crate::ids::Sha;
+use crate::measurement::Problem;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct SuiteSummary {
+    pub name: String,
+    pub optional: bool,
+    pub state: SuiteState,
+    /// Why the state is not `measured`.
+    pub problem: Option<Problem>,
+    /// The same as typed reasons, where the state is `not_measured`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub gaps: Vec<Gap>,
+    /// Why base could not be measured, where head could.
+    pub base_problem: Option<Problem>,
+    /// The ancestor that served in the place of a broken base.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub substitute_base: Option<Sha>,
+    pub testbed: Option<String>,
+    pub package_differences: Vec<PackageDifference>,
+    #[serde(default)]
+    pub variants: Vec<VariantRow>,
+    /// How it was measured and judged, where that was not lockstep.
+    #[serde(default)]
+    pub remarks: Vec<String>,
+}
+
+/// One variant against its group's reference, both on head. It is shown, and never gated.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct VariantRow {
+    pub group: String,
+    pub reference: String,
+    pub reference_ns: f64,
+    pub variant: String,
+    /// `reference_ns` divided by the speedup.
+    pub variant_ns: f64,
+    /// The median of the variant's raw samples.
+    #[serde(default)]
+    pub variant_median_ns: Option<f64>,
+    pub speedup: f64,
+    pub display: String,
+    pub interval: Option<[f64; 2]>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum SuiteState {
+    Measured,
+    /// Head's set-up failed, or its harness did not start.
+    Failed,
+    /// Dropped, empty, undecided, unfinished, or lost to trouble of ours.
+    NotMeasured,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct PackageDifference {
+    pub name: String,
+    pub base: Option<String>,
+    pub head: Option<String>,
+}
+
+impl std::fmt::Display for PackageDifference {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let [base, head] = [&self.base, &self.head].map(|version| version.as_deref().unwrap_or("none"));
+        write!(f, "{} {base} → {head}", self.name)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct SuiteVerdict {
+    pub summary: SuiteSummary,
+    pub rows: Vec<Row>,
+}
+
+impl SuiteSummary {
+    /// That of a suite with no rows, which counts as measured until it gets a gap or fails.
+    pub(crate) fn new(name: &str, optional: bool) -> Self {
+        Self {
+            name: name.to_owned(),
+            optional,
+            state: SuiteState::Measured,
+            problem: None,
+            gaps: Vec::new(),
+            base_problem: None,
+            substitute_base: None,
+            testbed: None,
+            package_differences: Vec::new(),
+            variants: Vec::new(),
+            remarks: Vec::new(),
+        }
+    }
+
+    /// Puts these in the place of its gaps. A failure stands.
+    pub fn set_gaps(&mut self, gaps: Vec<Gap>) {
+        if self.state != SuiteState::Failed && !gaps.is_empty() {
+            let message = gaps.iter().map(ToString::to_string).collect::<Vec<_>>().join("; ");
+            (self.state, self.problem, self.gaps) = (SuiteState::NotMeasured, Some(Problem::new(message)), gaps);
+        }
+    }
+
+    /// A suite that was stored before gaps had types has only its message.
+    pub(crate) fn all_gaps(&self) -> Cow<'_, [Gap]> {
+        let is_untyped = self.state == SuiteState::NotMeasured && self.gaps.is_empty();
+        if is_untyped { Cow::Owned(vec![Gap::Other]) } else { Cow::Borrowed(&self.gaps) }
+    }
+
+    /// False where `optional` excuses all that is wrong with it.
+    pub fn is_held_to_its_problem(&self) -> bool {
+        self.state == SuiteState::Failed || !self.optional || self.gaps.iter().any(Gap::counts_in_an_optional_suite)
+    }
+
+    pub(crate) fn message(&self) -> &str {
+        self.problem.as_ref().map_or("", |problem| &problem.message)
+    }
+
+    /// When its upload will be overdue, if the gate waits for one.
+    pub fn due_at(&self) -> Option<DateTime<Utc>> {
+        let [Gap::UploadAwaited { due_at, .. }] = self.gaps[..] else { return None };
+        Some(due_at)
+    }
+
+    pub fn is_awaited(&self) -> bool {
+        self.due_at().is_some()
+    }
+
+    pub fn stop_waiting_if_overdue(&mut self, now: DateTime<Utc>) {
+        if let [Gap::UploadAwaited { testbed, wait, due_at }] = &self.gaps[..]
+            && *due_at <= now
+        {
+            self.set_gaps(vec![Gap::UploadOverdue { testbed: testbed.clone(), wait: *wait }]);
+        }
+    }
+}
+
+impl VariantRow {
+    /// The reference's time and the variant's, whose ratio is the speedup.
+    pub fn quantities(&self) -> [String; 2] {
+        display::pair(self.reference_ns, self.reference_ns / self.speedup, "ns")
+    }
+}
+
+impl SuiteVerdict {
+    /// Both harnesses started, and neither had a benchmark to measure.
+    pub fn ran_and_found_nothing(&self) -> bool {
+        let SuiteSummary { state, testbed, .. } = &self.summary;
+        self.rows.is_empty() && *state == SuiteState::NotMeasured && testbed.is_some()
+    }
+}

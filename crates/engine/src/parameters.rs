@@ -1,0 +1,64 @@
+//! Follows a benchmark by its parameters' values, since an id such as `shape0` can mean others in the next process.
+
+use std::collections::{HashMap, HashSet};
+
+use photofinish_protocol::Benchmark;
+
+/// All names are the worker's own, and values are known by their digests.
+#[derive(Default)]
+pub(crate) struct Parameters {
+    /// The values that each name stands for in this job.
+    wanted: HashMap<String, String>,
+    /// Those that it has in the latest process.
+    current: HashMap<String, String>,
+    /// The latest process's name for a function with these values.
+    by_values: HashMap<(String, String), String>,
+}
+
+fn function_of(name: &str) -> String {
+    name.split('[').next().unwrap_or_default().to_owned()
+}
+
+impl Parameters {
+    pub fn read(&mut self, catalog: &[Benchmark]) {
+        (self.current, self.by_values) = Default::default();
+        for (name, values) in catalog.iter().filter_map(|one| Some((&one.name, one.parameters.as_ref()?))) {
+            self.wanted.entry(name.clone()).or_insert_with(|| values.clone());
+            self.current.insert(name.clone(), values.clone());
+            self.by_values.insert((function_of(name), values.clone()), name.clone());
+        }
+    }
+
+    pub fn values(&self, name: &str) -> Option<&String> {
+        self.wanted.get(name)
+    }
+
+    pub fn want(&mut self, name: &str, values: &str) {
+        self.wanted.insert(name.to_owned(), values.to_owned());
+    }
+
+    /// What the latest process calls the benchmark. `None` if it has none with those values.
+    pub fn resolve<'a>(&'a self, name: &'a str) -> Option<&'a str> {
+        match self.wanted.get(name) {
+            Some(values) if self.current.get(name).is_some_and(|current| current != values) => {
+                self.by_values.get(&(function_of(name), values.clone())).map(String::as_str)
+            }
+            _ => Some(name),
+        }
+    }
+
+    /// Makes names stand for the values that they have on the other side, where this side has those too. Returns the
+    /// names whose own values have thereby passed to another, and which therefore are no benchmarks of this side.
+    pub fn align(&mut self, on_other_side: Vec<(String, String)>) -> HashSet<String> {
+        let (known, unknown): (Vec<_>, Vec<_>) = (on_other_side.into_iter())
+            .partition(|(name, values)| self.by_values.contains_key(&(function_of(name), values.clone())));
+        let moved = known.iter().filter(|(name, values)| self.wanted.get(name) != Some(values));
+        let taken: HashSet<(String, String)> =
+            moved.map(|(name, values)| (function_of(name), values.clone())).collect();
+        let is_taken =
+            |name: &String| self.values(name).is_some_and(|own| taken.contains(&(function_of(name), own.clone())));
+        let displaced = unknown.into_iter().map(|(name, _)| name).filter(is_taken).collect();
+        self.wanted.extend(known);
+        displaced
+    }
+}

@@ -13,6 +13,10 @@ pub(crate) struct Parameters {
     current: HashMap<String, String>,
     /// The latest process's name for a function with these values.
     by_values: HashMap<(String, String), String>,
+    /// Names whose own values have passed to another name.
+    displaced: HashSet<String>,
+    /// Names that only the other side lists, for values that this side has too.
+    adopted: HashSet<String>,
 }
 
 fn function_of(name: &str) -> String {
@@ -39,26 +43,35 @@ impl Parameters {
 
     /// What the latest process calls the benchmark. `None` if it has none with those values.
     pub fn resolve<'a>(&'a self, name: &'a str) -> Option<&'a str> {
+        // Large values can share a digest, so any other name that is missing stays so.
+        let differs = |values| self.current.get(name).map_or(self.adopted.contains(name), |current| current != values);
         match self.wanted.get(name) {
-            Some(values) if self.current.get(name).is_some_and(|current| current != values) => {
-                self.by_values.get(&(function_of(name), values.clone())).map(String::as_str)
-            }
+            Some(values) if differs(values) => self.name_with(name, values),
             _ => Some(name),
         }
     }
 
-    /// Makes names stand for the values that they have on the other side, where this side has those too. Returns the
-    /// names whose own values have thereby passed to another, and which therefore are no benchmarks of this side.
-    pub fn align(&mut self, on_other_side: Vec<(String, String)>) -> HashSet<String> {
-        let (known, unknown): (Vec<_>, Vec<_>) = (on_other_side.into_iter())
-            .partition(|(name, values)| self.by_values.contains_key(&(function_of(name), values.clone())));
+    /// The latest process's name for the function of `name` with these values.
+    pub fn name_with(&self, name: &str, values: &str) -> Option<&str> {
+        self.by_values.get(&(function_of(name), values.to_owned())).map(String::as_str)
+    }
+
+    /// Makes names stand for the values that they have on the other side, where this side has those too.
+    pub fn align(&mut self, on_other_side: Vec<(String, String)>) {
+        let (known, unknown): (Vec<_>, Vec<_>) =
+            on_other_side.into_iter().partition(|(name, values)| self.name_with(name, values).is_some());
         let moved = known.iter().filter(|(name, values)| self.wanted.get(name) != Some(values));
         let taken: HashSet<(String, String)> =
             moved.map(|(name, values)| (function_of(name), values.clone())).collect();
         let is_taken =
             |name: &String| self.values(name).is_some_and(|own| taken.contains(&(function_of(name), own.clone())));
-        let displaced = unknown.into_iter().map(|(name, _)| name).filter(is_taken).collect();
+        self.displaced = unknown.into_iter().map(|(name, _)| name).filter(is_taken).collect();
+        self.adopted = known.iter().map(|(name, _)| name.clone()).filter(|name| self.values(name).is_none()).collect();
         self.wanted.extend(known);
-        displaced
+    }
+
+    /// Whether the benchmark that this side listed under the name now goes by another.
+    pub fn is_displaced(&self, name: &str) -> bool {
+        self.displaced.contains(name)
     }
 }

@@ -64,10 +64,15 @@ def test_shuffled(benchmark, shape):
 @pytest.mark.parametrize('size', SIZES)
 def test_inserted(benchmark, size):
     work(benchmark, size[0])
+
+@pytest.mark.parametrize('size', ([(20,)] if FACTOR > 1 else []) + [(4,), (8,)])
+def test_inserted_before_two(benchmark, size):
+    work(benchmark, size[0])
 ";
     let compared = compare_with_costs(tests, "FACTOR, SIZES = 1, [(4,)]", "FACTOR, SIZES = 4, [(20,), (4,)]");
     let rows = compared.json["benchmarks"].as_array().unwrap();
     let statuses: Vec<&str> = rows.iter().map(|row| text(&row["status"])).collect();
-    assert_eq!(statuses, ["regression", "untouched", "untouched", "untouched", "untouched"], "{:#}", compared.json);
+    assert_eq!(statuses, [&["regression"][..], &["new"; 2], &["untouched"; 5]].concat(), "{:#}", compared.json);
+    assert_eq!(row(&compared.json, "test_inserted[size0]")["status"], "new");
     assert!((8e6..24e6).contains(&rows[0]["base"].as_f64().unwrap()), "{:#}", rows[0]);
 }

@@ -133,6 +133,7 @@ impl Schedule<'_, '_> {
         let counts = wanted.len() > 1 || course.in_rounds;
         let mut sides = self.some(wanted);
         let has_company = sides.iter().filter(|side| side.has_worker()).count() > 1;
+        sides.iter_mut().for_each(|side| side.skip_if_displaced(name));
         sides.retain(|side| side.can_run(name));
         let entrants: Option<Vec<_>> = (sides.iter_mut())
             .map(|side| {

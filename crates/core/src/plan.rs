@@ -154,7 +154,7 @@ impl Plan {
                 is_first_config: base_has_none && on_tip.is_none(),
             });
         }
-        let required_uploads = settings.uploaded_suites().map(|(suite, wait)| (suite.to_owned(), wait)).collect();
+        let required_uploads = settings.required_uploads();
         let (threshold, github) = (settings.threshold, settings.github.clone());
         Ok(Self { threshold, suites, note, github, required_uploads, conditions })
     }

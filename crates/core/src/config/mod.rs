@@ -184,8 +184,13 @@ impl Config {
     }
 
     /// The suites that a pull request must upload, each with how long the gate waits for it.
-    pub fn uploaded_suites(&self) -> impl Iterator<Item = (&str, TimeLimit)> {
-        self.uploads.iter().map(|upload| (upload.suite.get_ref().as_str(), upload.wait))
+    pub fn required_uploads(&self) -> Vec<(String, TimeLimit)> {
+        self.uploads.iter().map(|upload| (upload.suite.get_ref().as_str().to_owned(), upload.wait)).collect()
+    }
+
+    /// `None` for a suite that need not be uploaded.
+    pub fn wait_for_upload(&self, suite: &str) -> Option<TimeLimit> {
+        self.uploads.iter().find(|upload| upload.suite.get_ref().as_str() == suite).map(|upload| upload.wait)
     }
 
     pub fn policy_of_upload(&self, suite: &str) -> Policy {

@@ -40,8 +40,10 @@ pub fn latest(earlier: &[SuiteVerdict], jobs: Vec<(SuiteVerdict, Option<String>)
 /// Puts back those of `regressions` that `later` does not decide. It is for an upload that is judged again.
 pub fn keep_regressions(regressions: &[Row], later: &mut SuiteVerdict) {
     if !regressions.is_empty() {
-        let earlier = SuiteVerdict { summary: later.summary.clone(), rows: regressions.to_vec() };
-        let standing = standing_regressions([&earlier, &*later].into_iter());
+        let standing = {
+            let is_decided = decided_by(&later.rows);
+            regressions.iter().map(|row| (key(row), row.clone())).filter(|(old, _)| !is_decided(old)).collect()
+        };
         restore(later, &standing);
     }
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use photofinish_core::comparison::SuiteVerdict;
-use photofinish_core::config::Config;
+use photofinish_core::config::{Config, TimeLimit};
 use photofinish_core::gate::Gap;
 use photofinish_core::ids::{Commit, Sha};
 use photofinish_core::measurement::Problem;
@@ -79,9 +79,8 @@ pub(super) async fn judge(app: &App, task: &Task) -> Result<Next, StoreError> {
             lineage.config.as_ref().map(|config| &config.github),
         ),
         required_uploads: (lineage.config.is_some() || lineage.doubt.is_none()).then(|| {
-            let required =
-                lineage.config.iter().flat_map(Config::uploaded_suites).filter(|_| subject.pull_request.is_some());
-            required.map(|(suite, wait)| (suite.to_owned(), wait)).collect()
+            let config = lineage.config.as_ref().filter(|_| subject.pull_request.is_some());
+            config.map(Config::required_uploads).unwrap_or_default()
         }),
         commits: lineage.commits.clone(),
         awaited: Vec::new(),
@@ -104,8 +103,9 @@ pub(super) async fn judge(app: &App, task: &Task) -> Result<Next, StoreError> {
         let has_base = |suite: &str| bases.iter().any(|(name, _)| name == suite);
         for summary in judged.suites.iter_mut().map(|verdict| &mut verdict.summary) {
             // A misnamed testbed, or a base branch that uploads nothing, must not pass every pull request.
-            let is_required = names(&lineage.config, &summary.name);
-            let is_first = is_first_upload && !is_required && names(&lineage.config_of_head, &summary.name);
+            let is_required = wait_for(&lineage.config, &summary.name).is_some();
+            let is_first =
+                is_first_upload && !is_required && wait_for(&lineage.config_of_head, &summary.name).is_some();
             if !has_base(&summary.name) && !is_first && (is_required || bases.is_empty()) {
                 summary.set_gaps(vec![Gap::NoUploadedBase]);
             }
@@ -120,8 +120,8 @@ pub(super) async fn judge(app: &App, task: &Task) -> Result<Next, StoreError> {
     Ok(trouble.map_or(Next::Done, |error| Next::Retry { delay: back_off(task, Duration::from_secs(600)), error }))
 }
 
-fn names(config: &Option<Config>, suite: &str) -> bool {
-    config.iter().flat_map(Config::uploaded_suites).any(|(name, _)| name == suite)
+fn wait_for(config: &Option<Config>, suite: &str) -> Option<TimeLimit> {
+    config.as_ref()?.wait_for_upload(suite)
 }
 
 /// What base has uploaded, or a runner should measure, and head lacks.
@@ -135,8 +135,8 @@ async fn missing_suites(
     let of_base = app.store.uploaded_streams(subject.repository, base, Source::Branches).await?;
     let not_uploaded =
         of_base.iter().filter(|stream| !streams.contains(stream)).map(|Stream { suite, testbed, .. }| {
-            match lineage.config.iter().flat_map(Config::uploaded_suites).find(|(name, _)| name == suite) {
-                Some((_, wait)) => judge::awaited(suite, Some(testbed.to_string()), wait, subject.created_at),
+            match wait_for(&lineage.config, suite) {
+                Some(wait) => judge::awaited(suite, Some(testbed.to_string()), wait, subject.created_at),
                 // Such as a nightly suite. It is named, and only the config can make the gate wait for it.
                 None => judge::missing(
                     suite,

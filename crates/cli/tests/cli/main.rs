@@ -39,6 +39,7 @@ mod requests;
 mod results;
 mod same_code;
 mod sandbox;
+mod snapshots;
 mod startup;
 mod steady;
 mod story;

@@ -20,15 +20,15 @@ use crate::PROGRAM;
 
 const PULL: &str = "/repos/acme/arrays/pulls/1";
 
-struct Story {
-    repo: Repo,
-    base: String,
-    service: Service,
+pub struct Story {
+    pub repo: Repo,
+    pub base: String,
+    pub service: Service,
 }
 
 impl Story {
     /// The App is installed, and `main` has a scripted suite. `config` follows that suite's table.
-    async fn new(config: &str, flags: &[&str]) -> Self {
+    pub async fn new(config: &str, flags: &[&str]) -> Self {
         Self::with(config, flags, &[]).await
     }
 
@@ -73,7 +73,7 @@ impl Story {
         visitor
     }
 
-    fn github(&self) -> &FakeGitHub {
+    pub fn github(&self) -> &FakeGitHub {
         &self.service.github
     }
 
@@ -88,13 +88,13 @@ impl Story {
     }
 
     /// A commit on top of `main`, and on no branch.
-    fn commit(&self, benchmarks: Value) -> String {
+    pub fn commit(&self, benchmarks: Value) -> String {
         self.repo.git(&["checkout", "--quiet", "--detach", "main"]);
         self.repo.script(benchmarks).commit(&format!("Change {}", fastrand::u64(..)))
     }
 
     /// `a` takes `time`, where it took 100.
-    async fn open(&self, time: u32) -> String {
+    pub async fn open(&self, time: u32) -> String {
         let head = self.commit(json!({"a": time, "b": 100}));
         self.github().open(1, "maintainer", &head).await;
         head

@@ -15,11 +15,16 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
+pub use upgraded::Upgraded;
 
 /// The folder of one release.
-struct Recording(PathBuf);
+pub struct Recording(PathBuf);
 
 impl Recording {
+    pub fn of(version: &str) -> Self {
+        Self(project_root().join("crates/cli/tests/cli/release").join(version))
+    }
+
     fn all() -> Vec<Self> {
         let entries = fs::read_dir(project_root().join("crates/cli/tests/cli/release")).unwrap();
         let folders = entries.map(|entry| entry.unwrap().path()).filter(|path| path.join("database.sql").exists());

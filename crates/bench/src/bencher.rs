@@ -4,7 +4,7 @@ use std::hint::black_box;
 
 use photofinish_protocol::{Better, Metric, Ready, Sample};
 
-use crate::suite::without_panic;
+use crate::outcome::without_panic;
 use crate::{Clock, Stop, clock};
 
 /// Times a batch of the given size. `None` if the benchmark has failed.

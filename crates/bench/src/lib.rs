@@ -18,6 +18,7 @@
 //! Run by hand or by `cargo bench`, the same program times its benchmarks and prints the medians.
 
 mod bencher;
+mod benchmark;
 mod clock;
 #[cfg(feature = "cuda")]
 pub mod cuda;
@@ -30,9 +31,10 @@ mod suite;
 mod worker;
 
 pub use bencher::Bencher;
+pub use benchmark::Benchmark;
 pub use clock::Clock;
 pub use local::{Measured, Sampling};
 pub use outcome::{IntoOutcome, Stop, check, skip};
 pub use photofinish_protocol::{Better, Metric, Variant};
-pub use suite::{Benchmark, Suite};
+pub use suite::Suite;
 pub use worker::is_worker;

@@ -1,6 +1,7 @@
 //! What a benchmark's function may return.
 
 use std::fmt::Display;
+use std::panic::{self, AssertUnwindSafe};
 
 /// Why a benchmark has no result. Any error becomes one through `?`.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -40,4 +41,12 @@ impl<E: Into<Stop>> IntoOutcome for Result<(), E> {
     fn into_outcome(self) -> Result<(), Stop> {
         self.map_err(Into::into)
     }
+}
+
+/// Turns a panic into a failure.
+pub(crate) fn without_panic<T>(work: impl FnOnce() -> Result<T, Stop>) -> Result<T, Stop> {
+    panic::catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|payload| {
+        let message = payload.downcast_ref::<String>().map(String::as_str).or(payload.downcast_ref::<&str>().copied());
+        Err(Stop::Failed(format!("panicked: {}", message.unwrap_or("no message"))))
+    })
 }

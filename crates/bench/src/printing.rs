@@ -3,13 +3,13 @@
 use std::io::{self, Write};
 use std::time::Duration;
 
-use crate::{Benchmark, Measured, Sampling, Stop, Suite};
+use crate::{Benchmark, Measured, Sampling, Stop};
 
 /// True if none failed.
-pub(crate) fn measure_and_print(suite: &Suite, sampling: Sampling) -> io::Result<bool> {
-    let width = suite.benchmarks().iter().map(|benchmark| benchmark.name().chars().count()).max().unwrap_or(0);
+pub(crate) fn measure_and_print(groups: &[&[Benchmark]], sampling: Sampling) -> io::Result<bool> {
+    let width = groups.iter().copied().flatten().map(|benchmark| benchmark.name().chars().count()).max().unwrap_or(0);
     let mut all_passed = true;
-    for group in suite.groups() {
+    for group in groups {
         let results = Benchmark::measure_together(group, sampling);
         let reference =
             group.first().and_then(Benchmark::variant).zip(results.first().and_then(|first| first.as_ref().ok()));

@@ -2,28 +2,16 @@
 
 use std::fmt::Display;
 use std::io::{self, Write};
-use std::panic::{self, AssertUnwindSafe, Location};
+use std::panic::Location;
 use std::process::ExitCode;
 
-use photofinish_protocol::{Metric, Variant};
+use photofinish_protocol::Variant;
 
-use crate::bencher::Driver;
-use crate::{Bencher, IntoOutcome, Sampling, Stop, printing, worker};
-
-type Body = dyn Fn(&mut Bencher<'_>) -> Result<(), Stop>;
+use crate::{Bencher, Benchmark, IntoOutcome, Sampling, printing, worker};
 
 #[derive(Default)]
 pub struct Suite {
     benchmarks: Vec<Benchmark>,
-}
-
-pub struct Benchmark {
-    name: String,
-    pub(crate) file: Option<String>,
-    pub(crate) variant: Option<Variant>,
-    /// The call that added it.
-    pub(crate) location: &'static Location<'static>,
-    body: Box<Body>,
 }
 
 impl Suite {
@@ -126,42 +114,6 @@ impl Suite {
                 .try_for_each(|benchmark| writeln!(io::stdout(), "{}", benchmark.name))
                 .map(|()| true);
         }
-        printing::measure_and_print(self, Sampling::default())
+        printing::measure_and_print(&self.groups().collect::<Vec<_>>(), Sampling::default())
     }
-}
-
-impl Benchmark {
-    pub fn name(&self) -> &str {
-        &self.name
-    }
-
-    pub fn variant(&self) -> Option<&Variant> {
-        self.variant.as_ref()
-    }
-
-    /// Replaces the file shown under the name, which is by default the one that called `add`.
-    pub fn defined_in(&mut self, file: Option<String>) -> &mut Self {
-        self.file = file;
-        self
-    }
-
-    /// What [`Suite::add_variants`] sets.
-    pub fn variant_of(&mut self, variant: Option<Variant>) -> &mut Self {
-        self.variant = variant;
-        self
-    }
-
-    pub(crate) fn run(&self, driver: &mut dyn Driver) -> Result<Vec<Metric>, Stop> {
-        let mut bencher = Bencher::new(driver);
-        without_panic(|| (self.body)(&mut bencher))?;
-        bencher.finish()
-    }
-}
-
-/// Turns a panic into a failure.
-pub(crate) fn without_panic<T>(work: impl FnOnce() -> Result<T, Stop>) -> Result<T, Stop> {
-    panic::catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|payload| {
-        let message = payload.downcast_ref::<String>().map(String::as_str).or(payload.downcast_ref::<&str>().copied());
-        Err(Stop::Failed(format!("panicked: {}", message.unwrap_or("no message"))))
-    })
 }

@@ -1,12 +1,10 @@
 //! `photofinish completions`.
 
-use clap::CommandFactory;
 use clap_complete::Shell;
 
-use crate::{Command, print};
+use crate::output::print;
 
-pub fn run(shell: Shell) -> anyhow::Result<()> {
-    let all = Command::command();
+pub fn run(all: &clap::Command, shell: Shell) -> anyhow::Result<()> {
     // The generator would offer the hidden ones too.
     let shown = all.get_subcommands().filter(|command| !command.is_hide_set()).cloned();
     let mut program = clap::Command::new("photofinish").version(env!("CARGO_PKG_VERSION")).subcommands(shown);

@@ -1,40 +1,22 @@
 //! The `photofinish` program: arguments and terminal output.
 
-mod backfill;
-mod backup;
-mod calibrate;
-mod changes;
-mod compare;
 mod completions;
-mod data_dir;
-mod database;
-mod demo;
-mod doctor;
-mod environment;
-mod files;
-mod github;
-mod history;
-mod init;
 mod local;
-mod logging;
 mod output;
-mod progress;
 mod remote;
-mod repositories;
-mod results;
-mod runner_tokens;
-mod sandbox;
-mod serve;
+mod service;
+mod settings;
 mod signals;
-mod tokens;
-mod upload;
 
 use std::io::Write;
 use std::process::ExitCode;
 
-use clap::Parser;
-use environment::variable;
-use output::print;
+use clap::{CommandFactory, Parser};
+use local::{calibrate, changes, compare, init, results};
+use output::describe;
+use remote::{approve, backfill, connection, history, repositories, runner, runner_tokens, tokens, upload};
+use service::{backup, demo, doctor, serve};
+use settings::logging;
 
 /// Continuous benchmarking, with verdicts you can trust on ordinary machines.
 #[derive(Parser)]
@@ -45,18 +27,18 @@ enum Command {
     /// Run the service
     Serve(serve::Args),
     /// Take jobs from a server, and measure them on this machine
-    Runner(remote::RunnerArgs),
+    Runner(runner::RunnerArgs),
     /// Manage a server's repositories
     #[command(subcommand)]
     Repo(repositories::Command),
     /// Manage a repository's upload tokens
-    #[command(subcommand, after_help = remote::CONNECTION_HELP)]
+    #[command(subcommand, after_help = connection::CONNECTION_HELP)]
     Token(tokens::Command),
     /// Manage the tokens with which runners take jobs
-    #[command(subcommand, after_help = remote::CONNECTION_HELP)]
+    #[command(subcommand, after_help = connection::CONNECTION_HELP)]
     RunnerToken(runner_tokens::Command),
     /// Let the head of a fork's pull request run
-    Approve(remote::ApproveArgs),
+    Approve(approve::ApproveArgs),
     /// Write a photofinish.toml for the benchmarks that a checkout has
     Init(init::Args),
     /// Measure two git revisions here, with no server
@@ -113,7 +95,7 @@ async fn run(command: Command) -> anyhow::Result<ExitCode> {
         Command::Doctor(args) => return doctor::run(args).await,
         Command::Backup(args) => backup::backup(args).await?,
         Command::Restore(args) => backup::restore(args).await?,
-        Command::Completions { shell } => completions::run(shell)?,
+        Command::Completions { shell } => completions::run(&Command::command(), shell)?,
         Command::RunnerToken(command) => runner_tokens::run(command).await?,
         Command::Parse(args) => results::parse(&args)?,
         Command::Init(args) => init::run(&args)?,
@@ -127,20 +109,9 @@ async fn run(command: Command) -> anyhow::Result<ExitCode> {
         Command::CalibrationWorker | Command::SandboxInit { .. } => {}
         Command::Demo(args) => demo::run(args).await?,
         Command::Serve(args) => serve::run(args).await?,
-        Command::Runner(args) => remote::runner(args).await?,
-        Command::Approve(args) => remote::approve(args).await?,
+        Command::Runner(args) => runner::runner(args).await?,
+        Command::Approve(args) => approve::approve(args).await?,
         Command::Repo(command) => repositories::run(command).await?,
     }
     Ok(ExitCode::SUCCESS)
-}
-
-/// The chain of causes, less those that a message already includes.
-fn describe(error: &anyhow::Error) -> String {
-    let mut message = error.to_string();
-    for cause in error.chain().skip(1).map(ToString::to_string) {
-        if !message.contains(&cause) {
-            message = format!("{message}: {cause}");
-        }
-    }
-    message
 }

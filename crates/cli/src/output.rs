@@ -50,3 +50,14 @@ pub fn unless_reader_left(written: io::Result<()>) -> anyhow::Result<()> {
         _ => Ok(()),
     }
 }
+
+/// The chain of causes, less those that a message already includes.
+pub(crate) fn describe(error: &anyhow::Error) -> String {
+    let mut message = error.to_string();
+    for cause in error.chain().skip(1).map(ToString::to_string) {
+        if !message.contains(&cause) {
+            message = format!("{message}: {cause}");
+        }
+    }
+    message
+}

@@ -8,7 +8,7 @@ use photofinish_core::api::{
     RepositoryOverview, RunnerCalibration, RunnerToken, RunnerTokenList, Runs, Upload, UploadToken, UploadTokenList,
     Uploaded,
 };
-use photofinish_core::ids::RepoName;
+use photofinish_core::model::RepoName;
 use reqwest::header::CONTENT_TYPE;
 use reqwest::{Method, RequestBuilder, Response, StatusCode};
 use serde::Serialize;

@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use photofinish_core::api::RunnerCalibration;
-use photofinish_core::calibration::Calibration;
 use photofinish_core::config::{Label, TimeLimit};
-use photofinish_core::measurement::Progress;
+use photofinish_core::judge::calibration::Calibration;
+use photofinish_core::model::Progress;
 use photofinish_engine::{Cancel, EngineError, Observer, calibration};
 use tokio::task::JoinHandle;
 

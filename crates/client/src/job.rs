@@ -5,10 +5,10 @@ use std::time::Duration;
 
 use photofinish_core::api::Lease;
 use photofinish_core::config::Filter;
-use photofinish_core::measurement::{Measurement, Progress, Side};
-use photofinish_core::plan::SuitePlan;
+use photofinish_core::model::{Measurement, Progress, Side};
+use photofinish_core::planning::SuitePlan;
 use photofinish_core::text;
-use photofinish_engine::cache::{Cache, Loan};
+use photofinish_engine::cache::{Cache, PendingEntries};
 use photofinish_engine::gpu::Access;
 use photofinish_engine::{Cancel, EngineError, Job, Observer, Workspace};
 use photofinish_git::Mirror;
@@ -44,7 +44,7 @@ impl Observer for LogOnly<'_> {
 impl LeasedJob<'_> {
     pub fn measure(&self) -> Result<Measurement, EngineError> {
         let measured = match self.with_the_cache() {
-            Err(EngineError::DoubtfulCache(cause)) => {
+            Err(EngineError::SuspectCache(cause)) => {
                 self.observer.log(&format!("== Beginning again with nothing kept, since {cause}\n"));
                 self.attempt(&self.lease.suite, true).map(|(measurement, _)| measurement)
             }
@@ -75,7 +75,7 @@ impl LeasedJob<'_> {
         };
         match failures.iter().find(works_now) {
             Some((side, name)) => {
-                Err(EngineError::DoubtfulCache(format!("{} with what was kept", describe(side, name))))
+                Err(EngineError::SuspectCache(format!("{} with what was kept", describe(side, name))))
             }
             None => Ok(measurement),
         }
@@ -88,7 +88,7 @@ impl LeasedJob<'_> {
         observer.log(&format!("== {message}\n"));
         observer.progress(Progress { message, ..Progress::default() });
         let mut pauses = FETCH_PAUSES.into_iter();
-        let (workspace, loan) = loop {
+        let (workspace, pending) = loop {
             match (self.check_out(fresh), pauses.next()) {
                 (Err(EngineError::Git(error)), Some(pause)) => {
                     observer.log(&format!("{error}\nTrying again in {} s\n", pause.as_secs()));
@@ -99,15 +99,15 @@ impl LeasedJob<'_> {
         };
         let measured = Job { plan, workspace: &workspace, gpu, observer, cancel }.measure();
         // A cancelled job counts too: the push that cancelled it is the next to need its builds.
-        if !matches!(measured, Err(EngineError::DoubtfulCache(_))) {
-            self.cache.take_back(loan, &workspace, observer);
+        if !matches!(measured, Err(EngineError::SuspectCache(_))) {
+            self.cache.save(pending, &workspace, observer);
         }
         let measurement = measured?;
-        let failures = workspace.doubtful_failures(&measurement);
+        let failures = workspace.suspect_failures(&measurement);
         Ok((measurement, failures))
     }
 
-    fn check_out(&self, fresh: bool) -> Result<(Workspace, Loan), EngineError> {
+    fn check_out(&self, fresh: bool) -> Result<(Workspace, PendingEntries), EngineError> {
         let Self { lease, cache, .. } = *self;
         let mirror = Mirror::open(&cache.mirrors(), lease.cache_key(), &lease.clone_url.parse()?, self.cancel)?;
         mirror.update()?;
@@ -124,7 +124,7 @@ impl LeasedJob<'_> {
             )?,
             None => Workspace::check_out(&jobs, &mirror, &lease.base, &lease.head)?,
         };
-        let loan = cache.lend(lease, &mirror, &mut workspace, fresh, self.observer)?;
-        Ok((workspace, loan))
+        let pending = cache.restore(lease, &mirror, &mut workspace, fresh, self.observer)?;
+        Ok((workspace, pending))
     }
 }

@@ -4,7 +4,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use photofinish_core::api::{Heartbeat, LogChunk, MAX_LOG_BYTES, RowChunk};
 use photofinish_core::comparison::Row;
-use photofinish_core::measurement::Progress;
+use photofinish_core::model::Progress;
 use photofinish_engine::Observer;
 
 /// Stays under the server's limit on a body even if every byte must be escaped.

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use photofinish_core::api::{JobResult, LEASE_SECONDS, Lease, LeaseRequest, Report};
-use photofinish_core::measurement::Problem;
+use photofinish_core::model::Problem;
 use photofinish_engine::cache::Cache;
 use photofinish_engine::gpu::{self, Access, Claim};
 use photofinish_engine::{Cancel, EngineError, Observer};
@@ -12,10 +12,10 @@ use photofinish_sandbox::{Sandbox, Settings};
 use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
 
-use crate::calibrator::{CalibrationSettings, Calibrator};
+use crate::calibrator::Calibrator;
 use crate::job::LeasedJob;
 use crate::job_log::JobLog;
-use crate::{Client, ClientError, disk};
+use crate::{CalibrationSettings, Client, ClientError, disk};
 
 const POLL: Duration = Duration::from_secs(1);
 const HEARTBEAT_PERIOD: Duration = Duration::from_secs(2);

@@ -3,16 +3,14 @@
 use std::collections::{BTreeMap, HashMap};
 use std::path::PathBuf;
 
-use photofinish_core::measurement::{Better, TIME};
-use photofinish_core::results::{
+use photofinish_core::model::results::{
     Benchmark, MAX_METRIC_NAME_CHARS, MAX_METRICS, MAX_NAME_CHARS, MAX_UNIT_CHARS, Reading, Results, Status,
 };
-use photofinish_core::units::Unit;
+use photofinish_core::model::units::Unit;
+use photofinish_core::model::{Better, TIME};
 use photofinish_core::{stats, text};
 
 use crate::error::{Fault, Result};
-use crate::json::asv;
-use crate::{Options, Parsed};
 
 pub const MAX_BENCHMARKS: usize = 3_000_000;
 const MAX_WARNINGS: usize = 20;
@@ -123,7 +121,7 @@ pub(crate) struct Collector {
     /// The file that is being read, if it is on the disk.
     pub path: Option<PathBuf>,
     /// By the directory of the results that they describe.
-    pub asv_catalogs: HashMap<PathBuf, asv::Catalog>,
+    pub asv_catalogs: HashMap<PathBuf, AsvCatalog>,
     has_failure: bool,
     formats: Vec<&'static str>,
     results: Results,
@@ -159,11 +157,6 @@ impl Collector {
 
     pub fn has_failure(&self) -> bool {
         self.has_failure
-    }
-
-    pub fn asv_catalog(&mut self) -> asv::Catalog {
-        let Some(path) = &self.path else { return asv::Catalog::default() };
-        self.asv_catalogs.entry(path.with_file_name("")).or_insert_with(|| asv::Catalog::near(path)).clone()
     }
 
     /// For readers that gather cases before they add them.
@@ -293,3 +286,29 @@ impl Collector {
         Ok(Parsed { formats: self.formats, results: self.results, warnings: self.warnings })
     }
 }
+
+/// A format, as a user names it.
+#[derive(Clone, Copy, Debug)]
+pub struct Named(pub(crate) &'static str);
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Options {
+    /// `None` recognises it from the content.
+    pub format: Option<Named>,
+    /// For metrics whose unit does not tell.
+    pub better: Option<Better>,
+    /// `GOMAXPROCS`, where it is known. Go ends its names with it.
+    pub go_procs: Option<usize>,
+}
+
+#[derive(Debug)]
+pub struct Parsed {
+    pub formats: Vec<&'static str>,
+    pub results: Results,
+    /// Whatever was left out or assumed.
+    pub warnings: Vec<String>,
+}
+
+/// What asv's `benchmarks.json` says of each benchmark.
+#[derive(Clone, Default)]
+pub(crate) struct AsvCatalog(pub std::sync::Arc<HashMap<String, serde_json::Value>>);

@@ -6,8 +6,9 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 use serde_json::Value;
 
+use crate::ReadError;
 use crate::collector::{Case, Collector, Figure};
-use crate::error::{Fault, ReadError};
+use crate::error::Fault;
 use crate::files::read_json;
 
 #[derive(Deserialize)]

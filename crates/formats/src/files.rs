@@ -8,39 +8,11 @@ use serde::de::DeserializeOwned;
 use walkdir::WalkDir;
 
 use crate::collector::Collector;
-use crate::error::{Fault, ReadError, Result};
-use crate::input::{self, MAX_FILE_BYTES};
-use crate::json::{self, asv};
-use crate::{Options, Parsed, criterion_directory};
+use crate::error::{Fault, Result};
+use crate::{MAX_FILE_BYTES, ReadError, input, json};
 
 const MAX_DEPTH: usize = 16;
 const MAX_ENTRIES: usize = 2_000_000;
-
-/// A directory is criterion's, or holds JSON files whose results add up. `-` is standard input.
-pub fn read_path(path: &Path, options: Options) -> std::result::Result<Parsed, ReadError> {
-    let mut out = Collector::new(options);
-    let mut paths = vec![path.to_owned()];
-    if path.is_dir() {
-        paths = json_files(path)?;
-        if paths.is_empty() {
-            return Err(
-                Fault::new("the directory holds neither criterion's results nor a JSON file").in_file(path.display())
-            );
-        }
-        if criterion_directory::read(&paths, &mut out)? {
-            paths.retain(|path| !criterion_directory::owns(path));
-        } else if paths.iter().any(|path| asv::Catalog::at(path).is_some()) {
-            paths.retain(|path| !asv::is_side_file(path));
-        }
-    }
-    for path in paths {
-        out.path = Some(path.clone());
-        bytes(&path)
-            .and_then(|bytes| crate::read_into(&bytes, &mut out))
-            .map_err(|fault| fault.in_file(path.display()))?;
-    }
-    out.finish().map_err(|fault| fault.in_file(path.display()))
-}
 
 pub(crate) fn bytes(path: &Path) -> Result<Vec<u8>> {
     let unreadable = |error| Fault::new(format!("cannot read it: {error}"));

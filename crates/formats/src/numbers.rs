@@ -1,7 +1,7 @@
 //! Numbers as harnesses and locales write them.
 
 use lazy_regex::{regex_captures, regex_is_match};
-use photofinish_core::units;
+use photofinish_core::model::units;
 
 /// Takes thousands separators, a decimal comma that cannot be one, and `NaN` and `inf`.
 pub(crate) fn parse(written: &str) -> Option<f64> {

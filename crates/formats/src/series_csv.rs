@@ -5,8 +5,8 @@ use std::path::Path;
 use photofinish_core::text;
 
 use crate::collector::Collector;
-use crate::error::{Fault, ReadError, Result};
-use crate::{files, input, numbers};
+use crate::error::{Fault, Result};
+use crate::{ReadError, files, input, numbers};
 
 const MAX_ROWS: usize = 1_000_000;
 /// A spreadsheet may put a title above the header.

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use photofinish_core::ids::Sha;
+use photofinish_core::model::Sha;
 
 use crate::command::{self, Git};
 use crate::{GitError, Mirror, TrackedFile, completeness};

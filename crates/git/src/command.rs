@@ -6,7 +6,7 @@ use std::path::Path;
 use std::process::Command;
 use std::time::Duration;
 
-use photofinish_core::ids::Sha;
+use photofinish_core::model::Sha;
 use photofinish_core::text;
 use photofinish_launcher::{Cancel, Ending, Output, ProcessTree};
 

@@ -5,7 +5,7 @@ use std::fs;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
-use photofinish_core::ids::Sha;
+use photofinish_core::model::Sha;
 use photofinish_core::text;
 use photofinish_launcher::Cancel;
 

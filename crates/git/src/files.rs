@@ -4,7 +4,7 @@ use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 
-use photofinish_core::ids::Sha;
+use photofinish_core::model::Sha;
 
 use crate::{GitError, Mirror};
 

@@ -1,8 +1,8 @@
 //! Questions about the commits in a mirror.
 
 use photofinish_core::config::{self, Config, FileError};
-use photofinish_core::ids::{Commit, Sha};
-use photofinish_core::plan::SideConfig;
+use photofinish_core::model::{Commit, Sha};
+use photofinish_core::planning::SideConfig;
 use photofinish_core::text;
 
 use crate::{GitError, Mirror};

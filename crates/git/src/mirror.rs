@@ -4,7 +4,7 @@ use std::fs::{self, File, TryLockError};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use photofinish_core::ids::Sha;
+use photofinish_core::model::Sha;
 use photofinish_launcher::Cancel;
 use sha2::{Digest, Sha256};
 

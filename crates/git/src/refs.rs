@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use photofinish_core::ids::{Ref, Sha};
+use photofinish_core::model::{Ref, Sha};
 
 use crate::clone_url::REMOTE;
 use crate::{GitError, Mirror};

@@ -5,7 +5,7 @@ use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use photofinish_core::ids::Sha;
+use photofinish_core::model::Sha;
 use photofinish_launcher::Cancel;
 
 use crate::command::{self, Git};

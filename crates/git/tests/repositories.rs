@@ -4,7 +4,7 @@ use std::fs;
 use std::path::Path;
 use std::process::Command;
 
-use photofinish_core::ids::Sha;
+use photofinish_core::model::Sha;
 use photofinish_git::{Cancel, CloneUrl, GitError, Mirror, WorkTree};
 use photofinish_testkit::Repo;
 use tempfile::TempDir;

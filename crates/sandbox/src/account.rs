@@ -8,7 +8,7 @@ use nix::unistd::{Gid, Uid};
 use serde::{Deserialize, Serialize};
 use walkdir::WalkDir;
 
-use crate::quarters::HOME;
+use crate::mounts::HOME;
 
 pub(crate) const NAME: &str = "job";
 const NOBODY: u32 = 65534;
@@ -31,7 +31,7 @@ impl Account {
     }
 
     /// For a tree that we have made, and that no job can change meanwhile.
-    pub fn hand_over(self, tree: &Path) -> io::Result<()> {
+    pub fn chown_to_job(self, tree: &Path) -> io::Result<()> {
         let mut entries = WalkDir::new(tree).follow_root_links(false).into_iter().take_while(|_| self.is_another);
         entries.try_for_each(|entry| lchown(entry?.path(), Some(self.user), Some(self.group)))
     }

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use crate::{files, usage};
+use crate::{files, limits};
 
 const CARDS: &str = "/proc/driver/nvidia/gpus";
 /// Every CUDA program needs the first three. The last is all that WSL has.
@@ -13,7 +13,7 @@ const SHARED: [&str; 4] = ["/dev/nvidiactl", "/dev/nvidia-uvm", "/dev/nvidia-uvm
 pub fn of_card(uuid: &str) -> Vec<PathBuf> {
     let descriptions = files::entries(Path::new(CARDS)).flat_map(|card| fs::read_to_string(card.join("information")));
     let mut own = descriptions.filter(|text| text.split_whitespace().any(|word| word == uuid));
-    match own.find_map(|text| usage::figure(&text, "Device Minor:")) {
+    match own.find_map(|text| limits::figure(&text, "Device Minor:")) {
         Some(minor) => shared().chain([format!("/dev/nvidia{minor}").into()]).collect(),
         None => of_all_cards(),
     }

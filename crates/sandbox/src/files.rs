@@ -8,8 +8,6 @@ use nix::unistd::Uid;
 use photofinish_core::text;
 use photofinish_launcher::command;
 
-use crate::cell::BUBBLEWRAP;
-
 /// None, if it cannot be read.
 pub fn entries(directory: &Path) -> impl Iterator<Item = PathBuf> + use<> {
     fs::read_dir(directory).into_iter().flatten().flatten().map(|entry| entry.path())
@@ -81,3 +79,5 @@ fn run(command: &mut Command) -> io::Result<()> {
     let failure = || io::Error::other(text::one_line(&String::from_utf8_lossy(&output.stderr), 300));
     output.status.success().then_some(()).ok_or_else(failure)
 }
+
+pub(crate) const BUBBLEWRAP: &str = "bwrap";

@@ -4,7 +4,7 @@ use std::fs;
 
 use photofinish_core::config::TimeLimit;
 use photofinish_core::display;
-use photofinish_core::size::Size;
+use photofinish_core::model::size::Size;
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Copy, Debug)]
@@ -69,5 +69,10 @@ impl Limit {
 }
 
 fn machine_memory() -> Option<u64> {
-    crate::usage::figure(&fs::read_to_string("/proc/meminfo").ok()?, "MemTotal:")?.checked_mul(1024)
+    figure(&fs::read_to_string("/proc/meminfo").ok()?, "MemTotal:")?.checked_mul(1024)
+}
+
+/// The number after `key`, in a file such as `/proc/meminfo`.
+pub(crate) fn figure(text: &str, key: &str) -> Option<u64> {
+    text.lines().find_map(|line| line.strip_prefix(key))?.split_whitespace().next()?.parse().ok()
 }

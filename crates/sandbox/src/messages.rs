@@ -12,7 +12,7 @@ use crate::account::Account;
 
 /// The job's variables travel here: bubblewrap and the first process may be root, and must not heed them.
 #[derive(Serialize, Deserialize)]
-pub(crate) struct Order {
+pub(crate) struct StartRequest {
     pub program: OsString,
     pub arguments: Vec<OsString>,
     pub variables: Vec<(OsString, OsString)>,

@@ -1,12 +1,17 @@
 //! Tries the sandbox once, and says what to do if it fails.
 
+use std::fs::{self, File};
+use std::io;
 use std::sync::Arc;
 use std::time::Duration;
-use std::{fs, io};
 
 use photofinish_launcher::{Cancel, Ending};
 
-use crate::{Cell, Quarters, Sandbox};
+use crate::account::Account;
+use crate::host::package_mirrors::PackageMirrors;
+use crate::host::toolchains::Toolchains;
+use crate::host::view::View;
+use crate::{Mounts, Sandbox, SandboxedCommand, Settings};
 
 pub(crate) fn run(sandbox: &Sandbox) -> Result<(), String> {
     attempt(sandbox).map_err(|error| {
@@ -41,7 +46,7 @@ fn attempt(sandbox: &Sandbox) -> io::Result<()> {
         let path = scratch.path().join(name);
         fs::create_dir(&path).map(|()| path)
     };
-    let quarters = Quarters {
+    let mounts = Mounts {
         checkout: make("checkout")?,
         temporary: make("tmp")?,
         home: make("home")?,
@@ -50,13 +55,26 @@ fn attempt(sandbox: &Sandbox) -> io::Result<()> {
         support: make("support")?,
         sockets: make("sockets")?,
     };
-    sandbox.furnish(&quarters).map_err(io::Error::other)?;
-    let cell = Cell { sandbox, quarters: &quarters, has_network: false, devices: &[], alarm: Arc::new(drop) };
-    let (mut tree, output) = cell.spawn(&sandbox.shell(": >written"), 500)?;
+    sandbox.prepare(&mounts).map_err(io::Error::other)?;
+    let sandboxed =
+        SandboxedCommand { sandbox, mounts: &mounts, has_network: false, devices: &[], on_limit: Arc::new(drop) };
+    let (mut tree, output) = sandboxed.spawn(&sandbox.shell(": >written"), 500)?;
     let ending = photofinish_launcher::wait(&mut tree, Duration::from_secs(60), &Cancel::default(), || ())?;
     drop(tree);
     match ending {
         Ending::Exited(status) if status.success() => Ok(()),
         _ => Err(io::Error::other(format!("a shell fails in it: {}", String::from_utf8_lossy(&output.take_rest())))),
+    }
+}
+
+impl Sandbox {
+    /// The error says why there can be none, and how to mend that.
+    pub fn new(settings: Settings) -> Result<Self, String> {
+        let program = File::open("/proc/self/exe").map_err(|error| format!("cannot open our own program: {error}"))?;
+        let (toolchains, mirrors) = (Toolchains::find(), PackageMirrors::find());
+        let view = View::new(toolchains.paths.iter().chain(&mirrors.paths), &settings);
+        let sandbox =
+            Self { settings, account: Account::for_jobs(), toolchains, mirrors, view, program: Arc::new(program) };
+        run(&sandbox).map(|()| sandbox)
     }
 }

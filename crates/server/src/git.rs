@@ -1,8 +1,9 @@
 //! Runs git for the server, away from the threads that answer requests.
 
 use photofinish_git::{Cancel, CloneUrl, GitError, Mirror};
-use photofinish_store::{Link, RepositoryId};
+use photofinish_store::{RepositoryId, RepositoryLink};
 
+use crate::tasks::error;
 use crate::{App, github};
 
 /// git is stopped if the future is dropped. An error does not name the clone address, since anyone may come to read it.
@@ -13,7 +14,7 @@ pub(crate) async fn consult<T: Send + 'static>(
 ) -> Result<T, GitError> {
     let locate = async {
         let link = app.store.link(repository).await?;
-        Ok::<_, github::Trouble>((github::clone_url(app, &link).await?, link.cache_key))
+        Ok::<_, error::TaskError>((github::clone_url(app, &link).await?, link.cache_key))
     };
     let (url, key) =
         locate.await.map_err(|error| GitError::Failed { action: "fetch".to_owned(), message: error.to_string() })?;
@@ -26,7 +27,7 @@ pub(crate) async fn consult<T: Send + 'static>(
     .await
 }
 
-pub(crate) async fn remove_mirrors(app: &App, link: Link) -> Result<(), GitError> {
+pub(crate) async fn remove_mirrors(app: &App, link: RepositoryLink) -> Result<(), GitError> {
     let root = app.settings.mirrors.clone();
     in_the_background(move |cancel| Mirror::remove_all(&root, &link.cache_key, &link.clone_url.parse()?, cancel)).await
 }

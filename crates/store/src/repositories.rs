@@ -1,13 +1,11 @@
 //! The registered repositories.
 
 use photofinish_core::api::{AddRepository, RepositorySummary};
-use photofinish_core::ids::RepoName;
+use photofinish_core::model::RepoName;
+use sqlx::PgConnection;
 
-use crate::columns::from_text;
-use crate::{Result, Store, tasks};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct RepositoryId(pub(crate) i64);
+use crate::db::columns::from_text;
+use crate::{RepositoryId, Result, Store, tasks};
 
 #[derive(Clone, Debug)]
 pub struct Repository {
@@ -31,7 +29,7 @@ impl Store {
             repository.config,
         );
         let row = row.fetch_one(&mut *tx).await?;
-        tasks::survey(&mut tx, row.id).await?;
+        tasks::index(&mut tx, row.id).await?;
         tx.commit().await?;
         Ok(row.added)
     }
@@ -71,4 +69,10 @@ impl Store {
             })
             .collect()
     }
+}
+
+/// Puts a repository's uploads and deliveries in a row.
+pub(crate) async fn lock(tx: &mut PgConnection, repository: RepositoryId) -> Result<()> {
+    sqlx::query!("select id from repositories where id = $1 for no key update", repository.0).fetch_one(tx).await?;
+    Ok(())
 }

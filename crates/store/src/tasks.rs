@@ -16,11 +16,11 @@ pub enum TaskKind {
     /// Tell GitHub the present state of a comparison's head commit.
     Publish,
     /// Read a repository's branches and tags, put its runs in their order, and renew its trends and steps.
-    Survey,
+    Index,
     /// Read a pull request from GitHub, and renew its comment.
     FollowPullRequest,
     /// Carry out a repository's waiting commands.
-    Obey,
+    RunCommands,
     /// Ask GitHub for what deliveries would have told of a repository.
     Reconcile,
     /// Ask GitHub which repositories the App is installed on.
@@ -33,9 +33,9 @@ impl TaskKind {
             Self::Plan => "plan",
             Self::Judge => "judge",
             Self::Publish => "publish",
-            Self::Survey => "survey",
+            Self::Index => "survey",
             Self::FollowPullRequest => "follow",
-            Self::Obey => "obey",
+            Self::RunCommands => "obey",
             Self::Reconcile => "reconcile",
             Self::ListInstallations => "installations",
         }
@@ -81,7 +81,7 @@ pub(crate) async fn plan(connection: &mut PgConnection, comparison: ComparisonId
 }
 
 /// It waits a moment, so that a burst of uploads makes few surveys. It is the last task that a transaction adds.
-pub(crate) async fn survey(connection: &mut PgConnection, repository: i64) -> Result<()> {
+pub(crate) async fn index(connection: &mut PgConnection, repository: i64) -> Result<()> {
     sqlx::query!(
         "insert into tasks (kind, repository_id, key, run_at) values ('survey', $1, $1::bigint::text, now() + interval '0.5 s')
          on conflict (kind, key) do update
@@ -142,8 +142,8 @@ pub(crate) async fn follow_pull_request(connection: &mut PgConnection, repositor
     ask(connection, TaskKind::FollowPullRequest, Some(repository), &format!("{repository}#{number}")).await
 }
 
-pub(crate) async fn obey(connection: &mut PgConnection, repository: i64) -> Result<()> {
-    ask(connection, TaskKind::Obey, Some(repository), &repository.to_string()).await
+pub(crate) async fn run_commands(connection: &mut PgConnection, repository: i64) -> Result<()> {
+    ask(connection, TaskKind::RunCommands, Some(repository), &repository.to_string()).await
 }
 
 pub(crate) async fn reconcile(connection: &mut PgConnection, repository: i64) -> Result<()> {

@@ -3,7 +3,7 @@
 use std::fs;
 
 use photofinish_core::display;
-pub use photofinish_core::size::Size;
+pub use photofinish_core::model::size::Size;
 
 /// Refuses before anything is allocated: the kernel would grant the memory, and kill us later.
 pub fn ensure_available(needed: u64) -> Result<(), String> {

@@ -3,12 +3,12 @@
 use std::path::PathBuf;
 
 use photofinish_core::config::Filter;
+use photofinish_core::model::size::Size;
 
 use crate::case::{Device, Family};
 use crate::compressors::DataKind;
 use crate::element::ElementType;
-use crate::memory::Size;
-use crate::operators::ClockName;
+use crate::names::named_enum;
 
 #[derive(Default, clap::Args)]
 pub struct Options {
@@ -42,3 +42,5 @@ pub struct Options {
     #[arg(long, help_heading = "Operators")]
     pub clock: Option<ClockName>,
 }
+
+named_enum!(ClockName, "clock" { Native = "native", Host = "host" });

@@ -10,9 +10,11 @@ mod visitor;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-pub use github::{FakeGitHub, Fault, PostedStatus, TOKEN as GITHUB_TOKEN, World};
+pub use github::world::{PostedStatus, TOKEN as GITHUB_TOKEN};
+pub use github::{FakeGitHub, Fault, World};
+pub use payloads::WEBHOOK_SECRET;
 pub use repo::Repo;
-pub use service::{ADMIN_TOKEN, Process, Service, WEBHOOK_SECRET};
+pub use service::{ADMIN_TOKEN, Process, Service};
 pub use visitor::Visitor;
 
 /// Long enough for a lease to run out on a loaded machine. It only bounds a failing test.

@@ -36,3 +36,5 @@ pub fn synchronize(number: u32, base: &str, before: &str, after: &str) -> Value 
 pub fn push(branch: &str, before: &str, after: &str) -> Value {
     json!({"ref": format!("refs/heads/{branch}"), "before": before, "after": after, "deleted": false, "repository": repository()})
 }
+
+pub const WEBHOOK_SECRET: &str = "webhook-secret-for-tests";

@@ -11,11 +11,12 @@ use reqwest::{Method, RequestBuilder, Response};
 use serde_json::Value;
 use tempfile::{NamedTempFile, TempDir};
 
-use crate::payloads::REPOSITORY;
-use crate::{FakeGitHub, Repo, eventually};
+use crate::eventually;
+use crate::github::FakeGitHub;
+use crate::payloads::{REPOSITORY, WEBHOOK_SECRET};
+use crate::repo::Repo;
 
 pub const ADMIN_TOKEN: &str = "admin-token-for-tests";
-pub const WEBHOOK_SECRET: &str = "webhook-secret-for-tests";
 
 /// A process that is stopped when dropped. Its output is printed if the test is failing.
 pub struct Process {
@@ -223,7 +224,7 @@ async fn launch(
             ("PHOTOFINISH_ADMIN_TOKEN", ADMIN_TOKEN),
             ("PHOTOFINISH_WEBHOOK_SECRET", WEBHOOK_SECRET),
             ("PHOTOFINISH_GITHUB_API_URL", &github.url),
-            ("PHOTOFINISH_GITHUB_TOKEN", crate::github::TOKEN),
+            ("PHOTOFINISH_GITHUB_TOKEN", crate::github::world::TOKEN),
         ]);
     let mut process = Process::spawn(command.envs(variables.iter().cloned()));
     let url = process.line_after("listening on ").await;

@@ -1,53 +1,18 @@
 //! Tests of the real program: real git, Postgres, pytest and Chromium, and a fake GitHub.
 #![allow(clippy::unwrap_used, clippy::panic, reason = "a test fails by panicking")]
 
-mod access;
-mod bidi;
-mod browser;
-mod cache;
-mod calibration;
-mod changes;
-mod checkouts;
-mod compare;
-mod crowding;
-mod dashboard;
-mod decisions;
-mod drivers;
-mod faults;
-mod figures;
-mod first_calls;
-mod fleet;
 mod gate;
 mod github;
-mod gpu;
-mod heads;
-mod limits;
-mod lockstep;
-mod machine;
-mod metrics;
-mod namesakes;
-mod operation;
-mod policy;
+mod history;
+mod measuring;
+mod pages;
 mod project;
 mod pytest;
-mod pytest_plugins;
-mod pytest_work;
-mod pytest_worker;
-mod queue;
 mod release;
-mod requests;
-mod results;
-mod same_code;
 mod sandbox;
+mod service;
 mod snapshots;
-mod startup;
-mod steady;
-mod story;
-mod trends;
 mod upgrade;
-mod uploads;
-mod warm_cache;
-mod webhook;
 
 use std::process::{Command, Output};
 

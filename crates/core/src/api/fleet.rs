@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::RunnerCalibration;
 use crate::config::Label;
-use crate::ids::{RepoName, Sha};
+use crate::model::{RepoName, Sha};
 
 /// In it a runner sends an id that its process has drawn, so that others with its token cannot report its job.
 pub const INSTANCE_HEADER: &str = "x-photofinish-instance";

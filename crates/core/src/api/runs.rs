@@ -8,9 +8,8 @@ use serde::{Deserialize, Serialize};
 
 use super::State;
 use crate::comparison::Revision;
-use crate::ids::Sha;
-use crate::measurement::{Problem, Progress, Side};
-use crate::results::Benchmark;
+use crate::model::results::Benchmark;
+use crate::model::{Problem, Progress, Sha, Side};
 
 /// One backfill queues no more.
 pub const MAX_BACKFILL: usize = 5000;

@@ -5,8 +5,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::display;
-use crate::ids::Sha;
-use crate::measurement::Better;
+use crate::model::{Better, Sha};
 
 /// One metric of one benchmark on one testbed.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]

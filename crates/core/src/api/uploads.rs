@@ -4,10 +4,10 @@ use chrono::{DateTime, Utc};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::archive::StoredRun;
 use crate::config::Label;
-use crate::ids::Sha;
-use crate::results::Results;
+use crate::model::Sha;
+use crate::model::archive::StoredRun;
+use crate::model::results::Results;
 
 /// The name of a suite, or of a testbed, that an upload leaves out.
 pub const DEFAULT_NAME: &str = "default";

@@ -4,9 +4,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::config::Threshold;
-use crate::evidence::MEMORY_RESOLUTION;
-use crate::measurement::{Better, FIRST_CALL, Method, PEAK_MEMORY, TIME};
-use crate::verdict::{FAR_SLOWER, FEW_CALLS, Statistic, Status};
+use crate::model::{Better, FIRST_CALL, Method, PEAK_MEMORY, TIME};
+use crate::stats::evidence::MEMORY_RESOLUTION;
+use crate::stats::verdict::{FAR_SLOWER, FEW_CALLS, Statistic, Status};
 use crate::{display, text};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]

@@ -6,11 +6,9 @@ use chrono::{DateTime, Utc};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::Row;
+use super::{Gap, Row};
 use crate::display;
-use crate::gate::Gap;
-use crate::ids::Sha;
-use crate::measurement::Problem;
+use crate::model::{Problem, Sha};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct SuiteSummary {

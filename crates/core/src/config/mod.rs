@@ -2,22 +2,21 @@
 
 mod github;
 mod harness;
+mod policy;
 mod toml_file;
 mod values;
 mod when;
 
 use std::collections::{BTreeMap, HashSet};
 
-use serde::{Deserialize, Serialize};
-use toml::Spanned;
-
 pub use github::{Commenting, GitHubConfig};
 pub use harness::Harness;
+pub use policy::{Policy, Rule};
+use serde::{Deserialize, Serialize};
+use toml::Spanned;
 pub use toml_file::{FileError, MAX_FILE_BYTES, TomlFile};
 pub use values::{Filter, InnerPath, Label, ShellCommand, Threshold, TimeLimit};
 pub use when::{Schedule, When};
-
-use crate::policy::{Policy, Rule};
 
 pub const FILE_NAME: &str = "photofinish.toml";
 const MAX_SUITES: usize = 100;

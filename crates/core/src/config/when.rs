@@ -10,7 +10,7 @@ use serde::de::value::MapAccessDeserializer;
 use serde::de::{Error, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 
-use super::Label;
+use super::values::Label;
 
 const MAX_PATTERNS: usize = 200;
 

@@ -2,13 +2,12 @@
 
 use std::collections::HashSet;
 
-use super::match_sides;
-use super::rows::{apply, further_row};
+use super::figures::{apply, further_row};
+use super::matching::match_sides;
 use crate::comparison::{OtherMetric, Row};
-use crate::config::Threshold;
-use crate::measurement::{BenchmarkRun, Better, FIRST_CALL, Metric, Run, TIME};
-use crate::policy::Policy;
-use crate::verdict::{self, FAR_SLOWER, Status};
+use crate::config::{Policy, Threshold};
+use crate::model::{BenchmarkRun, Better, FIRST_CALL, Metric, Run, TIME};
+use crate::stats::verdict::{self, FAR_SLOWER, Status};
 use crate::{display, stats};
 
 /// Cold caches alone can make a first call this long.
@@ -69,13 +68,13 @@ pub(super) fn judge(
         return later;
     }
     let mut row = further_row(&later, FIRST_CALL, "ns", Some(before), Some(after));
-    let doubt;
-    (row.status, doubt) = apply(&mut row, verdict, pairs.len(), Better::Lower);
+    let inconclusive;
+    (row.status, inconclusive) = apply(&mut row, verdict, pairs.len(), Better::Lower);
     let time = later.head.map(|time| display::quantity(time, "ns")).unwrap_or_default();
     let cause = format!(
         "judged by each process's first call, since later calls take only {time}: they may hit a cache or a drained input"
     );
-    row.note = Some(doubt.into_iter().chain([cause]).collect::<Vec<_>>().join("; "));
+    row.note = Some(inconclusive.into_iter().chain([cause]).collect::<Vec<_>>().join("; "));
     let (name, unit) = (TIME.to_owned(), "ns".to_owned());
     row.other_metrics = vec![OtherMetric { name, unit, better: Better::Lower, base: later.base, head: later.head }];
     row.other_metrics.extend(later.other_metrics.into_iter().filter(|metric| metric.name != FIRST_CALL));

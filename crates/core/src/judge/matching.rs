@@ -2,8 +2,8 @@
 
 use std::collections::{HashMap, HashSet};
 
-use crate::measurement::BenchmarkRun;
-use crate::policy::Policy;
+use crate::config::Policy;
+use crate::model::BenchmarkRun;
 
 pub type Sides<'a> = (Option<&'a BenchmarkRun>, Option<&'a BenchmarkRun>);
 

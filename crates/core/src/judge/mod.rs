@@ -1,5 +1,8 @@
 //! Turns a suite's samples into rows. The engine's stopping rule and every report use it.
 
+pub mod calibration;
+mod coverage;
+mod figures;
 pub mod first_call;
 mod matching;
 pub mod reruns;
@@ -10,15 +13,15 @@ mod variants;
 use std::collections::BTreeSet;
 
 use chrono::{DateTime, Utc};
+use coverage::{Basis, SuiteFacts, conclude};
 pub use matching::{Sides, match_sides};
 pub use rows::{RowJudge, main_metrics};
 pub use unpaired::{History, Unpaired};
 
-use crate::comparison::{PackageDifference, Row, SuiteState, SuiteSummary, SuiteVerdict};
+use crate::comparison::{Gap, PackageDifference, Row, SuiteState, SuiteSummary, SuiteVerdict};
 use crate::config::{Harness, TimeLimit};
-use crate::gate::{self, Basis, Gap, SuiteFacts};
-use crate::measurement::{Measurement, Problem, Run};
-use crate::plan::SuitePlan;
+use crate::model::{Measurement, Problem, Run};
+use crate::planning::SuitePlan;
 
 pub fn judge(plan: &SuitePlan, measurement: &Measurement) -> SuiteVerdict {
     let Measurement { base, head, substitute_base, .. } = measurement;
@@ -67,13 +70,6 @@ fn basis(plan: &SuitePlan, measurement: &Measurement) -> Basis {
         Some(_) => Basis::Broken,
         None if measurement.substitute_base.is_some() => Basis::Ancestor,
         None => Basis::Working,
-    }
-}
-
-fn conclude(summary: &mut SuiteSummary, head: &Run, rows: &[Row], facts: &SuiteFacts<'_>) {
-    match &head.problem {
-        Some(problem) => (summary.state, summary.problem) = (SuiteState::Failed, Some(problem.clone())),
-        None => summary.set_gaps(gate::gaps(rows, facts)),
     }
 }
 

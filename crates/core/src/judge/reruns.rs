@@ -3,9 +3,9 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use crate::comparison::{Row, SuiteState, SuiteVerdict};
-use crate::measurement::{FIRST_CALL, TIME};
+use crate::model::{FIRST_CALL, TIME};
+use crate::stats::verdict::Status;
 use crate::text;
-use crate::verdict::Status;
 
 /// The jobs are in their order, each with the filter of the command that asked for it. `earlier` are the jobs of the
 /// comparisons that this one repeats, of which only the regressions can still count.

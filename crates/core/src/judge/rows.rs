@@ -1,13 +1,13 @@
 //! One benchmark's rows: always its main metric, and any other gated metric that has changed.
 
+use super::figures::{apply, by_direction, further_row};
 use super::first_call;
 use crate::comparison::{OtherMetric, Row};
-use crate::config::Threshold;
-use crate::measurement::{BenchmarkRun, Better, Method, Metric, Outcome, PEAK_MEMORY, Problem, TIME};
-use crate::plan::SuitePlan;
-use crate::policy::Policy;
-use crate::verdict::{self, Statistic, Status, Verdict};
-use crate::{display, evidence, text};
+use crate::config::{Policy, Threshold};
+use crate::model::{BenchmarkRun, Better, Method, Metric, Outcome, PEAK_MEMORY, Problem, TIME};
+use crate::planning::SuitePlan;
+use crate::stats::evidence;
+use crate::stats::verdict::{self, Statistic, Status};
 
 /// Each side's main metric. Base says which it is, so a pull request cannot choose another.
 pub fn main_metrics<'a>(
@@ -206,62 +206,7 @@ fn is_exact_zero(base: &Metric, head: &Metric) -> bool {
     base.name != TIME && is_settled(base) && is_settled(head)
 }
 
-pub(super) fn by_direction(better: Better, base: f64, head: f64) -> Status {
-    match (head > base) == (better == Better::Higher) {
-        _ if base == head => Status::Untouched,
-        true => Status::Improvement,
-        false => Status::Regression,
-    }
-}
-
-pub(super) fn further_row(main_row: &Row, name: &str, unit: &str, base: Option<&Metric>, head: Option<&Metric>) -> Row {
-    Row {
-        metric: name.to_owned(),
-        unit: unit.to_owned(),
-        base: base.and_then(Metric::value),
-        head: head.and_then(Metric::value),
-        base_median: base.and_then(Metric::value),
-        head_median: head.and_then(Metric::value),
-        other_metrics: Vec::new(),
-        shared_core: false,
-        most_calls: None,
-        acknowledged_by: None,
-        ..main_row.clone()
-    }
-}
-
-/// Fills the figures in, and returns the status and its note.
-pub(super) fn apply(row: &mut Row, verdict: Verdict, pairs: usize, better: Better) -> (Status, Option<String>) {
-    apply_figures(row, verdict);
-    // Each side's own median holds noise that the pairs cancel, so the ratio of the two can contradict the verdict.
-    if let (Some(base), Some(head), Some(speedup)) = (row.base, &mut row.head, verdict.speedup) {
-        let paired = better.head_for(base, speedup);
-        // Exact values stay free of rounding errors.
-        *head = if (paired / *head - 1.0).abs() < 1e-9 { *head } else { paired };
-    }
-    row.pairs = pairs;
-    (verdict.status, (verdict.status == Status::Inconclusive).then(|| doubt(row)))
-}
-
-pub(super) fn apply_figures(row: &mut Row, verdict: Verdict) {
-    row.status = verdict.status;
-    row.speedup = verdict.speedup;
-    row.display = verdict.speedup.map(|speedup| display::speedup(speedup, &row.unit));
-    row.interval = verdict.interval;
-    row.statistic = verdict.statistic;
-}
-
-fn doubt(row: &Row) -> String {
-    let pairs = text::count(row.pairs, "pair");
-    match row.interval {
-        _ if row.parameters_vary => "its parameters have other values in each process; make them the same".to_owned(),
-        Some(interval) => format!("{} after {pairs}", display::resolution(interval)),
-        None if [row.base, row.head].contains(&Some(0.0)) => "a value of zero has no speedup".to_owned(),
-        None => format!("the budget allowed {pairs}, and a verdict takes {}", verdict::MIN_PAIRS),
-    }
-}
-
-fn other_metrics(base: Option<&BenchmarkRun>, head: Option<&BenchmarkRun>, main: &str) -> Vec<OtherMetric> {
+pub(crate) fn other_metrics(base: Option<&BenchmarkRun>, head: Option<&BenchmarkRun>, main: &str) -> Vec<OtherMetric> {
     let value = |run: Option<&BenchmarkRun>, like: &Metric| {
         run?.metric(&like.name).filter(|metric| metric.unit == like.unit)?.value()
     };

@@ -2,15 +2,16 @@
 
 use std::collections::HashMap;
 
-use super::rows::{apply_figures, by_direction, further_row};
-use super::{RowJudge, match_sides};
+use super::coverage::{Basis, SuiteFacts};
+use super::figures::{apply_figures, by_direction, further_row};
+use super::matching::match_sides;
+use super::rows::RowJudge;
 use crate::comparison::{Row, SuiteSummary, SuiteVerdict};
-use crate::config::Threshold;
-use crate::gate::{Basis, SuiteFacts};
-use crate::measurement::{BenchmarkRun, Method, Metric, Outcome, Run, TIME};
-use crate::policy::Policy;
-use crate::verdict::{self, Status};
-use crate::{display, noise, text, units};
+use crate::config::{Policy, Threshold};
+use crate::model::{BenchmarkRun, Method, Metric, Outcome, Run, TIME, units};
+use crate::stats::noise;
+use crate::stats::verdict::{self, Status};
+use crate::{display, text};
 
 /// Earlier values by base's benchmark, metric and unit, in the order of their commits.
 pub type History = HashMap<(String, String, String), Vec<f64>>;
@@ -56,7 +57,7 @@ impl Unpaired<'_> {
             Some(_) => Basis::Working,
         };
         let facts = SuiteFacts { basis, is_paired: false, sides: &sides, policy: self.policy, filter: None };
-        super::conclude(&mut summary, head, &rows, &facts);
+        super::coverage::conclude(&mut summary, head, &rows, &facts);
         SuiteVerdict { summary, rows }
     }
 

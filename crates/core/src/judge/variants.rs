@@ -4,8 +4,9 @@ use std::collections::HashMap;
 
 use crate::comparison::VariantRow;
 use crate::config::Threshold;
-use crate::measurement::{Metric, Outcome, Run, TIME};
-use crate::{display, verdict};
+use crate::display;
+use crate::model::{Metric, Outcome, Run, TIME};
+use crate::stats::verdict;
 
 /// Each process timed all of a group's variants, so their ratio is taken process by process.
 pub(super) fn compare(run: &Run, threshold: Threshold) -> Vec<VariantRow> {

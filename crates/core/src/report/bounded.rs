@@ -2,10 +2,11 @@
 
 use std::fmt::Write;
 
-use super::{VARIANTS_TITLE, details, escape_markdown, subject, table, variants};
+use super::comparison::{VARIANTS_TITLE, details, note, subject, table, variants};
+use super::escape_markdown;
 use crate::comparison::{Comparison, Row};
+use crate::stats::verdict::Status;
 use crate::text;
-use crate::verdict::Status;
 
 /// For the fold, and the lines that say what is left out.
 const RESERVED_BYTES: usize = 600;
@@ -69,7 +70,7 @@ fn rows(comparison: &Comparison, rows: &[&Row], room: &mut usize) -> String {
 fn notes(comparison: &Comparison, room: usize) -> String {
     let mut out = String::new();
     for (title, log) in details(comparison) {
-        let note = super::note(&text::shorten(&title, 500), text::tail(log, MOST_LOG_BYTES));
+        let note = note(&text::shorten(&title, 500), text::tail(log, MOST_LOG_BYTES));
         if out.len() + note.len() > room {
             return out + "\nThe page has more notes.\n";
         }

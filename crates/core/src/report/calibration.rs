@@ -3,8 +3,8 @@
 use std::fmt::Write;
 
 use super::{Align, Table};
-use crate::calibration::Calibration;
 use crate::config::Threshold;
+use crate::judge::calibration::Calibration;
 use crate::{display, text};
 
 /// How many of the noisiest benchmarks are named.

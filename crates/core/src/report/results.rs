@@ -1,7 +1,7 @@
 //! What was read from a file, as a table.
 
 use super::{Align, Table};
-use crate::results::{Results, Status};
+use crate::model::results::{Results, Status};
 use crate::{display, text};
 
 pub fn results(results: &Results) -> String {

@@ -1,6 +1,6 @@
 //! Steps are found in noise with heavy tails or two modes, and none is made up.
 
-use photofinish_core::changes;
+use photofinish_core::history::changes::{self, partition};
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
@@ -55,6 +55,6 @@ proptest! {
         values in prop::collection::vec(prop_oneof![prop::num::f64::NORMAL | prop::num::f64::SUBNORMAL, Just(0.0), Just(1.0)], 0..40),
     ) {
         let bounds = [vec![0], indices(&values), vec![values.len()]].concat();
-        prop_assert!(bounds.len() == 2 || bounds.windows(2).all(|ends| ends[1] - ends[0] >= changes::SHORTEST_LEVEL));
+        prop_assert!(bounds.len() == 2 || bounds.windows(2).all(|ends| ends[1] - ends[0] >= partition::SHORTEST_LEVEL));
     }
 }

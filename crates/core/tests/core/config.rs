@@ -1,5 +1,5 @@
 use photofinish_core::config::Config;
-use photofinish_core::plan::{Plan, PlanError, SideConfig};
+use photofinish_core::planning::{Plan, PlanError, SideConfig};
 
 const SUITE: &str = "[[suite]]\nname = \"python\"\nharness = \"pytest\"\nrun = \"pytest\"\n";
 

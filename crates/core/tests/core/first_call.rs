@@ -1,6 +1,6 @@
-use photofinish_core::gate::Gate;
-use photofinish_core::measurement::{BenchmarkRun, Better, FIRST_CALL, Metric, TIME};
-use photofinish_core::verdict::Status;
+use photofinish_core::comparison::Gate;
+use photofinish_core::model::{BenchmarkRun, Better, FIRST_CALL, Metric, TIME};
+use photofinish_core::stats::verdict::Status;
 
 use crate::runs::*;
 

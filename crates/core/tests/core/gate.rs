@@ -1,8 +1,8 @@
-use photofinish_core::gate::{Gap, Gate};
+use photofinish_core::comparison::{Gap, Gate};
 use photofinish_core::judge::{not_measured, reruns};
-use photofinish_core::measurement::{BenchmarkRun, Better, Metric, Problem, Variant};
+use photofinish_core::model::{BenchmarkRun, Better, Metric, Problem, Variant};
 use photofinish_core::report;
-use photofinish_core::verdict::Status;
+use photofinish_core::stats::verdict::Status;
 
 use crate::runs::*;
 

@@ -1,9 +1,8 @@
 //! No loss of evidence, and no slowing of head, turns red into green.
 
-use photofinish_core::comparison::SuiteVerdict;
-use photofinish_core::gate::{Context, Gate};
+use photofinish_core::comparison::{Context, Gate, SuiteVerdict};
 use photofinish_core::judge::{not_measured, reruns};
-use photofinish_core::measurement::{BenchmarkRun, Problem, Run};
+use photofinish_core::model::{BenchmarkRun, Problem, Run};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 

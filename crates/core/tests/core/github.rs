@@ -1,9 +1,7 @@
 //! The config's rules for GitHub, and commands in comments.
 
 use photofinish_core::config::Config;
-use photofinish_core::order::Order;
-use photofinish_core::plan::Plan;
-use photofinish_core::selection::{Occasion, Selection};
+use photofinish_core::planning::{BotCommand, Occasion, Plan, Selection};
 
 fn config(rest: &str) -> Result<Config, String> {
     let text = format!("[[suite]]\nname = 's'\nharness = 'command'\nrun = 'true'\n{rest}");
@@ -38,13 +36,13 @@ fn paths_start_at_the_root_and_a_directory_takes_in_all_under_it() {
 
 #[test]
 fn a_command_starts_a_line_outside_quotes_and_code() {
-    let run = |filter: &str| Some(Ok(Order::Run { filter: Some(filter.to_owned()) }));
-    assert_eq!(Order::in_comment("Thanks!\r\n/Photofinish  RUN\u{a0}`a b|c`  \r\nBye"), run("a b|c"));
-    assert_eq!(Order::in_comment("```\n/photofinish cancel\n```\n/photofinish run a"), run("a"));
+    let run = |filter: &str| Some(Ok(BotCommand::Run { filter: Some(filter.to_owned()) }));
+    assert_eq!(BotCommand::in_comment("Thanks!\r\n/Photofinish  RUN\u{a0}`a b|c`  \r\nBye"), run("a b|c"));
+    assert_eq!(BotCommand::in_comment("```\n/photofinish cancel\n```\n/photofinish run a"), run("a"));
     for idle in ["> /photofinish run", "    /photofinish run", "try /photofinish run", "/photofinished", ""] {
-        assert_eq!(Order::in_comment(idle), None, "{idle}");
+        assert_eq!(BotCommand::in_comment(idle), None, "{idle}");
     }
     for wrong in ["", "approve", "approve abcdef0", "ack ", "run (", "dance"] {
-        assert!(Order::in_comment(&format!("/photofinish {wrong}")).unwrap().is_err(), "{wrong}");
+        assert!(BotCommand::in_comment(&format!("/photofinish {wrong}")).unwrap().is_err(), "{wrong}");
     }
 }

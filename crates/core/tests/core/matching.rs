@@ -1,6 +1,6 @@
+use photofinish_core::config::Policy;
 use photofinish_core::judge::match_sides;
-use photofinish_core::measurement::BenchmarkRun;
-use photofinish_core::policy::Policy;
+use photofinish_core::model::BenchmarkRun;
 
 /// For each of head's names, base's.
 fn counterparts(base: &[&str], head: &[&str]) -> Vec<Option<String>> {

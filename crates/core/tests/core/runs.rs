@@ -1,11 +1,10 @@
 //! Small runs, and their comparisons.
 
-use photofinish_core::comparison::{Comparison, Revision, SuiteVerdict};
+use photofinish_core::comparison::{Comparison, Context, Revision, SuiteVerdict};
 use photofinish_core::config::Config;
-use photofinish_core::gate::Context;
 use photofinish_core::judge::judge;
-use photofinish_core::measurement::{BenchmarkRun, Measurement, Metric, Outcome, Problem, Run, Testbed};
-use photofinish_core::plan::{Plan, SuitePlan};
+use photofinish_core::model::{BenchmarkRun, Measurement, Metric, Outcome, Problem, Run, Testbed};
+use photofinish_core::planning::{Plan, SuitePlan};
 
 pub fn plan(optional: bool) -> SuitePlan {
     let text = format!("[[suite]]\nname = \"s\"\nharness = \"native\"\nrun = \"x\"\noptional = {optional}");

@@ -1,8 +1,8 @@
 //! Chains of paired ratios, and slow drift.
 
 use photofinish_core::config::Threshold;
-use photofinish_core::measurement::Better;
-use photofinish_core::trend::{self, Drift, Level, Link, Observation};
+use photofinish_core::history::trend::{self, Drift, Level, Link, Observation};
+use photofinish_core::model::Better;
 
 use crate::changes::noisy;
 

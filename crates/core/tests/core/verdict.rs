@@ -1,9 +1,9 @@
 use std::collections::BTreeMap;
 
-use photofinish_core::evidence::{PairSpeedup, share_of_samples};
-use photofinish_core::measurement::Metric;
+use photofinish_core::model::Metric;
 use photofinish_core::stats::TrimmedMean;
-use photofinish_core::verdict::{LOOKS, Statistic, Status, Verdict, decide, decide_by_both};
+use photofinish_core::stats::evidence::{PairSpeedup, share_of_samples};
+use photofinish_core::stats::verdict::{LOOKS, Statistic, Status, Verdict, decide, decide_by_both};
 
 fn status(speedups: &[f64], threshold: &str, benchmarks: usize) -> Status {
     decide(speedups, threshold.parse().unwrap(), benchmarks).status

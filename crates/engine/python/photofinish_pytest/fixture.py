@@ -11,14 +11,14 @@ from typing import TYPE_CHECKING, Any
 
 from . import counting, rivals
 from .stats import Record
-from .stopwatch import Stopwatch
+from .timing.stopwatch import Stopwatch
 
 if TYPE_CHECKING:
     from collections.abc import Awaitable, Callable, Mapping, Sequence
 
     import pytest
 
-    from .turns import Turns
+    from .timing.turns import Turns
 
     Arguments = tuple[Sequence[Any], Mapping[str, Any]]
 

@@ -15,7 +15,7 @@ from .deselection import Deselection
 from .options import Options
 from .packages import Installed
 from .parameters import Digests
-from .turns import Turns
+from .timing.turns import Turns
 
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterator

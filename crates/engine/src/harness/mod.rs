@@ -1,35 +1,33 @@
-//! How each harness is turned into a worker. A new one is a file here, and a line in [`driver`].
+//! How each harness is driven. A new one is a file here, and a line in [`driver`].
 
+mod cargo_lock;
+mod command;
+mod criterion;
+mod file;
+mod go;
+mod google_benchmark;
 mod native;
 mod pytest;
 
-use std::collections::BTreeMap;
-use std::io;
-use std::path::Path;
-use std::process::Command;
-
 use photofinish_core::config::Harness;
-use photofinish_core::measurement::Side;
 
-use crate::Job;
+use crate::lockstep::driver::LockstepDriver;
+use crate::rounds::driver::RoundsDriver;
 
-pub(crate) trait Driver {
-    /// The command that starts a worker, from the suite's `run`.
-    fn command(&self, job: Job<'_>, side: Side, run: &str) -> io::Result<Command>;
-
-    /// What to check when `run` succeeds without ever connecting.
-    fn advice(&self) -> &'static str;
-
-    /// Third-party versions that the worker itself cannot report.
-    fn packages(&self, _checkout: &Path) -> BTreeMap<String, String> {
-        BTreeMap::new()
-    }
+/// The method by which a harness can be measured, with the code that does its part.
+pub(crate) enum Driver {
+    Lockstep(&'static dyn LockstepDriver),
+    Rounds(Box<dyn RoundsDriver>),
 }
 
-pub(crate) fn driver(harness: Harness) -> &'static dyn Driver {
+pub(crate) fn driver(harness: Harness) -> Driver {
     match harness {
-        Harness::Pytest => &pytest::Pytest,
-        // The others go in rounds, and never come here.
-        _ => &native::Native,
+        Harness::Pytest => Driver::Lockstep(&pytest::Pytest),
+        Harness::Native => Driver::Lockstep(&native::Native),
+        Harness::Command => Driver::Rounds(Box::new(command::Command)),
+        Harness::Criterion => Driver::Rounds(Box::<criterion::Criterion>::default()),
+        Harness::GoogleBenchmark => Driver::Rounds(Box::new(google_benchmark::GoogleBenchmark)),
+        Harness::Go => Driver::Rounds(Box::<go::Go>::default()),
+        Harness::File => Driver::Rounds(Box::new(file::File)),
     }
 }

@@ -5,14 +5,15 @@ use std::io;
 use std::path::Path;
 use std::process::Command;
 
-use photofinish_core::measurement::Side;
+use photofinish_core::model::Side;
 
-use super::Driver;
-use crate::{Job, cargo_lock};
+use super::cargo_lock;
+use crate::Job;
+use crate::lockstep::driver::LockstepDriver;
 
 pub(super) struct Native;
 
-impl Driver for Native {
+impl LockstepDriver for Native {
     fn command(&self, job: Job<'_>, side: Side, run: &str) -> io::Result<Command> {
         Ok(job.shell(side, run))
     }

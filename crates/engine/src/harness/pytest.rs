@@ -3,10 +3,10 @@
 use std::process::Command;
 use std::{fs, io};
 
-use photofinish_core::measurement::Side;
+use photofinish_core::model::Side;
 
-use super::Driver;
 use crate::Job;
+use crate::lockstep::driver::LockstepDriver;
 
 const PACKAGE: &str = "photofinish_pytest";
 
@@ -16,43 +16,26 @@ macro_rules! embed {
     };
 }
 
+#[rustfmt::skip]
 const PLUGIN: &[(&str, &str)] = &embed!(
-    "__init__.py",
-    "channel.py",
-    "clocks.py",
-    "counting.py",
-    "cuda.py",
-    "deselection.py",
-    "fields.py",
-    "fingerprint.py",
-    "fixture.py",
-    "lazy.py",
-    "memory.py",
-    "options.py",
-    "packages.py",
-    "parameters.py",
-    "plugin.py",
-    "rivals.py",
-    "scheduling.py",
-    "selection.py",
-    "stats.py",
-    "stopwatch.py",
-    "turns.py",
-    "whole_test.py"
+    "__init__.py", "channel.py", "counting.py", "deselection.py", "fields.py", "fingerprint.py", "fixture.py",
+    "options.py", "packages.py", "parameters.py", "plugin.py", "rivals.py", "selection.py", "stats.py",
+    "timing/__init__.py", "timing/clocks.py", "timing/cuda.py", "timing/lazy.py", "timing/memory.py",
+    "timing/scheduling.py", "timing/stopwatch.py", "timing/turns.py", "whole_test.py"
 );
 
 pub(super) struct Pytest;
 
-impl Driver for Pytest {
+impl LockstepDriver for Pytest {
     fn command(&self, job: Job<'_>, side: Side, run: &str) -> io::Result<Command> {
         let workspace = job.workspace;
         let directory = workspace.support().join(PACKAGE);
         if !directory.exists() {
-            fs::create_dir_all(&directory)?;
+            fs::create_dir_all(directory.join("timing"))?;
             for (name, source) in PLUGIN {
                 fs::write(directory.join(name), source)?;
             }
-            workspace.hand_over(&directory)?;
+            workspace.chown_to_job(&directory)?;
         }
         // `PYTHONPATH=src pytest` is common, and would lose the plugin.
         let run = run.replace("PYTHONPATH=", "PYTHONPATH=${PHOTOFINISH_PLUGIN_PATH}:");

@@ -9,35 +9,35 @@ use std::process::Command;
 
 use photofinish_sandbox::files;
 
-use super::shell::{Shell, Trouble};
+use super::shell::{RoundError, Shell};
 
 /// Stands in for the program. go deletes its programs afterwards, so those are copied.
-const STAND_IN: &str = r#"#!/bin/sh
+pub(crate) const STAND_IN: &str = r#"#!/bin/sh
 set -e
 place=$(mktemp -d "$(dirname "$0")/program.XXXXXX")
 env -0 >"$place/environment"
 case $1 in *.test) cp "$1" "$place/copy"; shift; set -- "$place/copy" "$@" ;; esac
 printf '%s\0' "$PWD" "$@" >"$place/command"
 "#;
-const STAND_IN_NAME: &str = "stand-in";
-const MAX_RECORD_BYTES: u64 = 256 << 10;
-const MAX_PROGRAMS: usize = 5000;
+pub(crate) const STAND_IN_NAME: &str = "stand-in";
+pub(crate) const MAX_RECORD_BYTES: u64 = 256 << 10;
+pub(crate) const MAX_PROGRAMS: usize = 5000;
 
-pub(super) struct Program {
+pub(crate) struct Program {
     directory: PathBuf,
     pub path: PathBuf,
     pub arguments: Vec<OsString>,
     environment: Vec<(OsString, OsString)>,
 }
 
-pub(super) struct Capture(PathBuf);
+pub(crate) struct Capture(PathBuf);
 
 impl Capture {
-    pub fn new(shell: &Shell<'_>) -> Result<Self, Trouble> {
+    pub fn new(shell: &Shell<'_>) -> Result<Self, RoundError> {
         let capture = Self(shell.fresh_directory("programs")?);
         let script = capture.0.join(STAND_IN_NAME);
         (fs::write(&script, STAND_IN).and_then(|()| fs::set_permissions(&script, fs::Permissions::from_mode(0o755))))
-            .map_err(Trouble::of_io("write a script"))?;
+            .map_err(RoundError::of_io("write a script"))?;
         Ok(capture)
     }
 

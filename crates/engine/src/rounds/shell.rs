@@ -7,47 +7,48 @@ use std::process::{Command, ExitStatus};
 use std::time::{Duration, Instant};
 use std::{fs, io};
 
-use photofinish_core::measurement::{Problem, Side};
-use photofinish_core::plan::Commands;
-use photofinish_core::results::{Benchmark, Status};
+use photofinish_core::model::results::{Benchmark, Status};
+use photofinish_core::model::{Problem, Side};
+use photofinish_core::planning::Commands;
 use photofinish_core::{display, text};
 use photofinish_formats::{Options, Parsed, ReadError};
 use photofinish_launcher::{Ending, describe_exit, with_checked_pipelines};
-use photofinish_sandbox::{Quarters, files};
+use photofinish_sandbox::{Mounts, files};
 
-use crate::same_code::{self, Executed, PythonOrigins};
-use crate::setup::LOG_TAIL_BYTES;
-use crate::spawn::Phase;
-use crate::{EngineError, Job, io_error};
+use crate::error::io_error;
+use crate::workspace::same_code::{self, Executed, PythonOrigins};
+use crate::workspace::setup::LOG_TAIL_BYTES;
+use crate::workspace::spawn::Phase;
+use crate::{EngineError, Job};
 
-const MAX_OUTPUT_BYTES: usize = 64 << 20;
+pub(crate) const MAX_OUTPUT_BYTES: usize = 64 << 20;
 /// A harness's short run makes about this many calls of a slow benchmark.
-const CALLS_A_ROUND: u32 = 12;
+pub(crate) const CALLS_A_ROUND: u32 = 12;
 
-pub(super) enum Trouble {
+pub(crate) enum RoundError {
     /// The commit is to blame.
-    Theirs(Problem),
+    Commit(Problem),
     /// The budget has ended.
     CutOff,
-    Ours(EngineError),
+    Engine(EngineError),
 }
 
-impl Trouble {
+impl RoundError {
     pub fn new(message: impl ToString) -> Self {
-        Self::Theirs(Problem::new(message.to_string()))
+        Self::Commit(Problem::new(message.to_string()))
     }
 
-    pub fn is_theirs(&self) -> bool {
-        matches!(self, Self::Theirs(_))
+    pub fn blames_the_commit(&self) -> bool {
+        matches!(self, Self::Commit(_))
     }
 
     pub fn of_io(doing: &str) -> impl FnOnce(io::Error) -> Self {
-        move |error| Self::Ours(io_error(doing)(error))
+        move |error| Self::Engine(io_error(doing)(error))
     }
 }
 
 #[derive(Clone, Copy)]
-pub(super) enum Limit {
+pub(crate) enum Limit {
     /// One call: the suite's `timeout`.
     Call,
     Round,
@@ -55,7 +56,7 @@ pub(super) enum Limit {
     Build,
 }
 
-pub(super) struct Shell<'a> {
+pub(crate) struct Shell<'a> {
     pub job: Job<'a>,
     pub side: Side,
     pub commands: &'a Commands,
@@ -65,7 +66,7 @@ pub(super) struct Shell<'a> {
     watch: Option<(RefCell<Executed>, PythonOrigins)>,
 }
 
-pub(super) struct Finished {
+pub(crate) struct Finished {
     pub status: ExitStatus,
     /// Both streams.
     pub output: String,
@@ -105,15 +106,15 @@ impl<'a> Shell<'a> {
     }
 
     /// An empty directory of this side's, so that no earlier result can be taken for a new one.
-    pub fn fresh_directory(&self, name: &str) -> Result<PathBuf, Trouble> {
-        self.make_directory(name).map_err(Trouble::of_io("make a directory for results"))
+    pub fn fresh_directory(&self, name: &str) -> Result<PathBuf, RoundError> {
+        self.make_directory(name).map_err(RoundError::of_io("make a directory for results"))
     }
 
     fn make_directory(&self, name: &str) -> io::Result<PathBuf> {
-        let path = self.job.workspace.quarters(self.side).results.join(name);
+        let path = self.job.workspace.mounts(self.side).results.join(name);
         files::remove(&path)?;
         fs::create_dir(&path)?;
-        self.job.workspace.hand_over(&path).map(|()| path)
+        self.job.workspace.chown_to_job(&path).map(|()| path)
     }
 
     /// The name by which the side's commands know a path of ours.
@@ -123,7 +124,7 @@ impl<'a> Shell<'a> {
 
     /// Whether no link leads a path out of the side's checkout and results. It need not exist.
     pub fn holds(&self, path: &Path) -> bool {
-        let Quarters { checkout, results, .. } = self.job.workspace.quarters(self.side);
+        let Mounts { checkout, results, .. } = self.job.workspace.mounts(self.side);
         let parent = path.ancestors().skip(1).find_map(|parent| parent.canonicalize().ok());
         parent.is_some_and(|parent| parent.starts_with(checkout) || parent.starts_with(results))
     }
@@ -156,7 +157,7 @@ impl<'a> Shell<'a> {
         command
     }
 
-    pub fn run(&self, mut command: Command, limit: Limit) -> Result<Finished, Trouble> {
+    pub fn run(&self, mut command: Command, limit: Limit) -> Result<Finished, RoundError> {
         let plan = self.job.plan;
         let (limit, key) = match limit {
             Limit::Call => (plan.timeout.duration(), "its timeout"),
@@ -165,7 +166,7 @@ impl<'a> Shell<'a> {
         };
         let left = self.cutoff.map_or(limit, |cutoff| cutoff.saturating_duration_since(Instant::now()));
         if left.is_zero() {
-            return Err(Trouble::CutOff);
+            return Err(RoundError::CutOff);
         }
         let run = || {
             if let Some((_, python)) = &self.watch {
@@ -182,15 +183,15 @@ impl<'a> Shell<'a> {
             drop(tree);
             Ok((ending, time, String::from_utf8_lossy(&output.take_rest()).into_owned()))
         };
-        let (ending, time, output) = run().map_err(Trouble::of_io("run the suite's command"))?;
+        let (ending, time, output) = run().map_err(RoundError::of_io("run the suite's command"))?;
         match ending {
-            _ if self.job.cancel.is_raised() => Err(Trouble::Ours(EngineError::Cancelled)),
+            _ if self.job.cancel.is_raised() => Err(RoundError::Engine(EngineError::Cancelled)),
             Ending::Exited(status) => Ok(Finished { status, output, time }),
-            Ending::Cancelled => Err(Trouble::Ours(EngineError::Cancelled)),
-            Ending::TimedOut if left < limit => Err(Trouble::CutOff),
+            Ending::Cancelled => Err(RoundError::Engine(EngineError::Cancelled)),
+            Ending::TimedOut if left < limit => Err(RoundError::CutOff),
             Ending::TimedOut => {
                 let limit = display::quantity(limit.as_nanos() as f64, "ns");
-                Err(Trouble::Theirs(Problem {
+                Err(RoundError::Commit(Problem {
                     message: format!("it ran past {limit}, which is {key}"),
                     log: tail(&output),
                 }))
@@ -200,16 +201,16 @@ impl<'a> Shell<'a> {
 }
 
 impl Finished {
-    pub fn blame(&self, message: impl ToString) -> Trouble {
-        Trouble::Theirs(Problem { message: text::one_line(&message.to_string(), 700), log: tail(&self.output) })
+    pub fn blame(&self, message: impl ToString) -> RoundError {
+        RoundError::Commit(Problem { message: text::one_line(&message.to_string(), 700), log: tail(&self.output) })
     }
 
-    pub fn successful(self) -> Result<Self, Trouble> {
+    pub fn successful(self) -> Result<Self, RoundError> {
         if self.status.success() { Ok(self) } else { Err(self.blame(format!("it {}", describe_exit(self.status)))) }
     }
 
     /// What it found. Its failure stands, unless the results blame a benchmark for it.
-    pub fn benchmarks(self, read: Result<Parsed, ReadError>) -> Result<Vec<Benchmark>, Trouble> {
+    pub fn benchmarks(self, read: Result<Parsed, ReadError>) -> Result<Vec<Benchmark>, RoundError> {
         let is_explained =
             |parsed: &Parsed| parsed.results.benchmarks.iter().any(|found| found.status == Status::Failed);
         let finished = if read.as_ref().is_ok_and(is_explained) { self } else { self.successful()? };

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use indexmap::IndexMap;
 use lazy_regex::{regex_captures, regex_is_match};
-use photofinish_core::results::{MAX_METRICS, MAX_NAME_CHARS, Status};
+use photofinish_core::model::results::{MAX_METRICS, MAX_NAME_CHARS, Status};
 use serde::Deserialize;
 
 use super::{lines, unreadable};

@@ -4,18 +4,17 @@ use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
 
 use chrono::DateTime;
-use photofinish_core::archive::StoredRun;
-use photofinish_core::ids::Sha;
-use photofinish_core::measurement::{Run, Testbed};
+use photofinish_core::model::archive::StoredRun;
+use photofinish_core::model::{Run, Sha, Testbed};
 use photofinish_core::text;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::{Defaults, History};
+use super::model::{Defaults, History};
 use crate::collector::Collector;
-use crate::error::{Fault, ReadError, Result};
+use crate::error::{Fault, Result};
 use crate::json::{self, asv};
-use crate::{Options, files, input};
+use crate::{Options, ReadError, files, input};
 
 #[derive(Deserialize)]
 struct Header {

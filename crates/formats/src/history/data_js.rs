@@ -1,12 +1,11 @@
 //! The `data.js` that github-action-benchmark keeps on a `gh-pages` branch.
 
 use chrono::DateTime;
-use photofinish_core::archive::StoredRun;
-use photofinish_core::ids::Sha;
-use photofinish_core::measurement::{Better, Testbed};
+use photofinish_core::model::archive::StoredRun;
+use photofinish_core::model::{Better, Sha, Testbed};
 use serde::Deserialize;
 
-use super::{Defaults, History};
+use super::model::{Defaults, History};
 use crate::collector::{Case, Collector, Figure};
 use crate::error::{Fault, Result};
 use crate::json::{self, Entries, custom};

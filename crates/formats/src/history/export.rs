@@ -5,15 +5,15 @@ use std::io::{self, BufRead, BufReader, Read, Write};
 use std::path::Path;
 
 use encoding_rs::Encoding;
-use photofinish_core::archive::StoredRun;
-use photofinish_core::measurement::{Metric, Outcome};
+use photofinish_core::model::archive::StoredRun;
+use photofinish_core::model::{Metric, Outcome};
 use photofinish_core::text::csv_cell;
 use serde::{Deserialize, Serialize};
 
-use super::History;
+use super::model::History;
 use crate::collector::Collector;
 use crate::error::{Fault, Result};
-use crate::input::{self, MAX_FILE_BYTES};
+use crate::{MAX_FILE_BYTES, input};
 
 const VERSION: u32 = 1;
 

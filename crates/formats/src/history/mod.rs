@@ -3,27 +3,14 @@
 mod asv_directory;
 mod data_js;
 mod export;
+mod model;
 
 use std::path::Path;
 
 pub use export::{CsvWriter, JsonLinesWriter};
-use photofinish_core::archive::StoredRun;
-use photofinish_core::measurement::Better;
+pub use model::{Defaults, History};
 
-use crate::error::ReadError;
-
-/// What a history may not say itself.
-#[derive(Clone, Default)]
-pub struct Defaults {
-    pub testbed: String,
-    pub better: Option<Better>,
-}
-
-#[derive(Default)]
-pub struct History {
-    pub runs: Vec<StoredRun>,
-    pub warnings: Vec<String>,
-}
+use crate::ReadError;
 
 /// Reads all of it, or nothing.
 pub fn read(path: &Path, defaults: &Defaults) -> Result<History, ReadError> {
@@ -34,14 +21,4 @@ pub fn read(path: &Path, defaults: &Defaults) -> Result<History, ReadError> {
         if export::is_at(path) { export::read(path) } else { data_js::read(&crate::files::bytes(path)?, defaults) }
     };
     read().map_err(|fault| fault.in_file(path.display()))
-}
-
-impl History {
-    fn warn(&mut self, warnings: Vec<String>) {
-        for warning in warnings {
-            if self.warnings.len() < 20 && !self.warnings.contains(&warning) {
-                self.warnings.push(warning);
-            }
-        }
-    }
 }

@@ -9,19 +9,15 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::{Document, Entries, Number, Outline, plain_text};
-use crate::collector::{Case, Collector, Figure, MAX_BENCHMARKS};
+use crate::collector::{AsvCatalog, Case, Collector, Figure};
 use crate::error::{Fault, Result};
-use crate::files;
+use crate::{MAX_BENCHMARKS, files};
 
 pub(crate) const CATALOG: &str = "benchmarks.json";
 /// The parameter values of failed benchmarks that are spelt out, in one file.
 const MOST_UNMEASURED: usize = 100_000;
 
-/// What `benchmarks.json` says of each benchmark.
-#[derive(Clone, Default)]
-pub(crate) struct Catalog(Arc<HashMap<String, Value>>);
-
-impl Catalog {
+impl AsvCatalog {
     /// It lies one directory above a result.
     pub fn near(result: &Path) -> Self {
         let result = std::path::absolute(result).unwrap_or_default();
@@ -134,4 +130,11 @@ fn combination(name: &str, axes: &[&[Value]], mut index: usize, names: &Value) -
         values.iter().enumerate().map(|(position, value)| (key(position), value.clone())).collect();
     let name = if axes.is_empty() { name.to_owned() } else { format!("{name}({})", values.join(", ")) };
     Case { parameters, ..Case::new(name) }
+}
+
+impl Collector {
+    pub fn asv_catalog(&mut self) -> AsvCatalog {
+        let Some(path) = &self.path else { return AsvCatalog::default() };
+        self.asv_catalogs.entry(path.with_file_name("")).or_insert_with(|| AsvCatalog::near(path)).clone()
+    }
 }

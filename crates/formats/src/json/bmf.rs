@@ -1,6 +1,6 @@
 //! The Bencher Metric Format. It has no units, apart from those of Bencher's built-in measures.
 
-use photofinish_core::measurement::Better;
+use photofinish_core::model::Better;
 use serde::Deserialize;
 
 use super::{Document, Entries, Number, Outline};

@@ -4,9 +4,8 @@ use std::collections::BTreeMap;
 
 use indexmap::IndexMap;
 use lazy_regex::regex_captures;
-use photofinish_core::measurement::Better;
-use photofinish_core::results::Status;
-use photofinish_core::units;
+use photofinish_core::model::results::Status;
+use photofinish_core::model::{Better, units};
 use serde::Deserialize;
 use serde_json::Value;
 

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use photofinish_core::measurement::Better;
-use photofinish_core::results::Status;
+use photofinish_core::model::Better;
+use photofinish_core::model::results::Status;
 use serde::Deserialize;
 use serde_json::Value;
 

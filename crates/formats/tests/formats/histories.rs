@@ -2,8 +2,8 @@
 
 use std::fs;
 
-use photofinish_core::archive::StoredRun;
-use photofinish_core::measurement::Better;
+use photofinish_core::model::Better;
+use photofinish_core::model::archive::StoredRun;
 use photofinish_formats::history::{self, CsvWriter, Defaults, JsonLinesWriter};
 use serde_json::{Value, json};
 

@@ -9,7 +9,7 @@ mod saving;
 
 use std::path::PathBuf;
 
-use photofinish_core::results::{Benchmark, Reading};
+use photofinish_core::model::results::{Benchmark, Reading};
 use photofinish_formats::{Options, Parsed, read_bytes};
 
 fn here(name: &str) -> PathBuf {
@@ -17,13 +17,16 @@ fn here(name: &str) -> PathBuf {
 }
 
 fn sample(name: &str) -> String {
-    std::fs::read_to_string(here("samples").join(name)).unwrap()
+    std::fs::read_to_string(here(if name.ends_with(".json") { "samples/json" } else { "samples/console" }).join(name))
+        .unwrap()
 }
 
 /// Each name with its text.
 fn samples() -> Vec<(String, String)> {
-    let names =
-        std::fs::read_dir(here("samples")).unwrap().map(|entry| entry.unwrap().file_name().into_string().unwrap());
+    let names = ["samples/json", "samples/console"]
+        .into_iter()
+        .flat_map(|folder| std::fs::read_dir(here(folder)).unwrap())
+        .map(|entry| entry.unwrap().file_name().into_string().unwrap());
     let mut samples: Vec<_> = names.map(|name| (name.clone(), sample(&name))).collect();
     samples.sort();
     samples

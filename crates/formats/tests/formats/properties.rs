@@ -1,7 +1,7 @@
 //! No input panics a reader, and our own format survives a round trip.
 
-use photofinish_core::measurement::Better;
-use photofinish_core::results::{Benchmark, Reading, Results, Status};
+use photofinish_core::model::Better;
+use photofinish_core::model::results::{Benchmark, Reading, Results, Status};
 use photofinish_core::stats;
 use photofinish_formats::{FORMATS, Options, read_bytes};
 use proptest::collection::{btree_map, vec};

@@ -2,8 +2,8 @@
 
 use std::fs;
 
-use photofinish_core::measurement::Better;
-use photofinish_core::results::Status;
+use photofinish_core::model::Better;
+use photofinish_core::model::results::Status;
 use photofinish_formats::{Options, read_bytes, read_path};
 use serde_json::json;
 
@@ -17,7 +17,7 @@ fn every_sample_gives_its_answers() {
         let mut found = read(&text).results.benchmarks;
         for answer in answers.lines().filter_map(|line| line.strip_prefix(&format!("{name}\t"))) {
             let (status, value) = answer.split_once('\t').unwrap();
-            let fits = |benchmark: &photofinish_core::results::Benchmark| {
+            let fits = |benchmark: &photofinish_core::model::results::Benchmark| {
                 json!(benchmark.status) == status
                     && match value.parse::<f64>() {
                         Ok(value) => (benchmark.metrics[0].value / value - 1.0).abs() < 1e-9,

@@ -1,8 +1,8 @@
 //! Turns GitHub's objects into what the store records, whether they were delivered or asked for.
 
 use chrono::{DateTime, Utc};
-use photofinish_core::ids::Sha;
-use photofinish_core::order::Order;
+use photofinish_core::model::Sha;
+use photofinish_core::planning::BotCommand;
 use photofinish_core::text;
 use photofinish_github::Addresses;
 use photofinish_github::models::{self, Comment, PullRequest, Repository, User, login};
@@ -26,11 +26,11 @@ pub(crate) fn identity(addresses: &Addresses, repository: &Repository) -> Option
 
 /// `None` where it calls for no work. The error says what is wrong with the payload.
 pub(crate) fn of_delivery(envelope: &Envelope, body: &Body) -> Result<Option<Change>, String> {
-    let of_check = |head: &str, comparison, headline, order: Option<Order>| {
+    let of_check = |head: &str, comparison, headline, action: Option<BotCommand>| {
         let target = Target::Check { head: required_sha("head_sha", head)?, comparison };
         Ok::<_, String>(
-            order
-                .and_then(|order| command(envelope.sender.as_ref(), target, Ok(order)))
+            action
+                .and_then(|action| command(envelope.sender.as_ref(), target, Ok(action)))
                 .map(|command| Change::Command(Command { headline, ..command })),
         )
     };
@@ -63,9 +63,9 @@ pub(crate) fn of_delivery(envelope: &Envelope, body: &Body) -> Result<Option<Cha
         Body::CheckRun(event) => {
             let run = &event.check_run;
             let Some(comparison) = run.external_id.as_ref().and_then(|id| id.parse().ok()) else { return Ok(None) };
-            let order = match event.requested_action.as_ref().and_then(|action| action.identifier.as_deref()) {
-                Some(button) => wording::order_of_button(button, required_sha("head_sha", &run.head_sha)?),
-                None => Some(Order::RunAgain),
+            let action = match event.requested_action.as_ref().and_then(|action| action.identifier.as_deref()) {
+                Some(button) => wording::command_of_button(button, required_sha("head_sha", &run.head_sha)?),
+                None => Some(BotCommand::RunAgain),
             };
             of_check(
                 &run.head_sha,
@@ -74,10 +74,10 @@ pub(crate) fn of_delivery(envelope: &Envelope, body: &Body) -> Result<Option<Cha
                     .as_ref()
                     .and_then(|output| output.title.as_deref())
                     .map(|title| line(title.trim_start_matches(wording::ADVISORY))),
-                order,
+                action,
             )?
         }
-        Body::CheckSuite(event) => of_check(&event.check_suite.head_sha, None, None, Some(Order::RunAgain))?,
+        Body::CheckSuite(event) => of_check(&event.check_suite.head_sha, None, None, Some(BotCommand::RunAgain))?,
         Body::Repository => Some(Change::Repository),
     })
 }
@@ -138,11 +138,11 @@ pub(crate) fn of_comment(number: i32, comment: &Comment, given_at: DateTime<Utc>
     Some(Command {
         comment_id: Some(comment.id),
         given_at,
-        ..command(comment.user.as_ref(), target, Order::in_comment(body)?)?
+        ..command(comment.user.as_ref(), target, BotCommand::in_comment(body)?)?
     })
 }
 
-fn command(user: Option<&User>, target: Target, order: Result<Order, String>) -> Option<Command> {
+fn command(user: Option<&User>, target: Target, action: Result<BotCommand, String>) -> Option<Command> {
     let user = user.filter(|user| !user.is_bot())?;
     Some(Command {
         login: line(user.login.as_deref()?),
@@ -151,7 +151,7 @@ fn command(user: Option<&User>, target: Target, order: Result<Order, String>) ->
         headline: None,
         given_at: Utc::now(),
         target,
-        order,
+        action,
     })
 }
 

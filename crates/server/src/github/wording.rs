@@ -1,14 +1,13 @@
 //! All that we say on GitHub: a comparison as a check, a status and a comment.
 
 use photofinish_core::api::{ComparisonView, Idle, State};
-use photofinish_core::comparison::SuiteState;
+use photofinish_core::comparison::{Gate, SuiteState};
 use photofinish_core::config::{Commenting, GitHubConfig};
-use photofinish_core::gate::Gate;
-use photofinish_core::ids::Sha;
-use photofinish_core::order::Order;
+use photofinish_core::model::Sha;
+use photofinish_core::planning::BotCommand;
 use photofinish_core::report::{self, escape_markdown};
+use photofinish_core::stats::verdict::Status;
 use photofinish_core::text;
-use photofinish_core::verdict::Status;
 use photofinish_github::{Button, CheckRun, CommitStatus, Conclusion, MAX_TEXT_BYTES, Progress, StatusState};
 
 /// Our comment starts with it.
@@ -22,14 +21,14 @@ const ACKNOWLEDGE: Button =
 const APPROVE: Button =
     Button { label: "Approve", description: "Run this commit's code on our runners", identifier: "approve" };
 
-pub(crate) fn order_of_button(identifier: &str, head: Sha) -> Option<Order> {
-    let orders = [
-        (RUN_AGAIN, Order::RunAgain),
-        (APPROVE, Order::Approve { commit: head }),
+pub(crate) fn command_of_button(identifier: &str, head: Sha) -> Option<BotCommand> {
+    let commands = [
+        (RUN_AGAIN, BotCommand::RunAgain),
+        (APPROVE, BotCommand::Approve { commit: head }),
         // A button has no room for words.
-        (ACKNOWLEDGE, Order::Acknowledge { reason: "Accepted with the check's button".to_owned() }),
+        (ACKNOWLEDGE, BotCommand::Acknowledge { reason: "Accepted with the check's button".to_owned() }),
     ];
-    orders.into_iter().find(|(button, _)| button.identifier == identifier).map(|(_, order)| order)
+    commands.into_iter().find(|(button, _)| button.identifier == identifier).map(|(_, command)| command)
 }
 
 pub(crate) struct Wording<'a> {
@@ -210,7 +209,7 @@ impl Wording<'_> {
         let on_a_pull_request = view.pull_request.is_some();
         [
             when(
-                self.is_our_trouble(),
+                self.is_infrastructure_failure(),
                 "**Photofinish could not measure this.** That says nothing about the change's speed.",
             ),
             when(self.is_waived(), "The config makes this check advisory, so it does not block the merge."),
@@ -238,7 +237,7 @@ impl Wording<'_> {
     }
 
     /// A job that was lost, or a comparison that could not be planned.
-    fn is_our_trouble(&self) -> bool {
+    fn is_infrastructure_failure(&self) -> bool {
         let was_lost = |name: &str| self.view.jobs.iter().any(|job| job.suite == name && job.state == State::Failed);
         match &self.view.comparison {
             Some(comparison) => {

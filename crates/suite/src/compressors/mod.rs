@@ -5,25 +5,24 @@ mod cpu;
 mod data;
 mod input;
 pub mod nvcomp;
+mod operation;
 
 pub use codec::Codec;
 use codec::Library;
 pub use cpu::CpuCodec;
 pub use data::DataKind;
 use input::InputFile;
+pub use operation::Operation;
 use photofinish_bench::{Bencher, Better, Stop, check};
 use photofinish_core::config::Label;
+use photofinish_core::model::size::Size;
 use serde::Deserialize;
 
 use crate::case::{Case, Device, Family};
 use crate::element::ElementType;
-use crate::memory::Size;
-use crate::names::named_enum;
 use crate::options::Options;
 
 const DEFAULT_SIZE: Size = Size(10 << 20);
-
-named_enum!(Operation, "operation" { Encode = "encode", Decode = "decode" });
 
 /// A `[[compressor]]` of a cases file. What it leaves out comes from the flags.
 #[derive(Clone, Deserialize)]

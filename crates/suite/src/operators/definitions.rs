@@ -93,7 +93,7 @@ pub(super) fn diag(arguments: &Arguments) -> Definition {
 pub(super) fn reshape(arguments: &Arguments) -> Definition {
     let (shape, target) = (arguments.list(Key::Shape).to_vec(), arguments.list(Key::Target).to_vec());
     gather(target.clone(), move |at, from| {
-        let mut offset = super::verify::offset(at, &target);
+        let mut offset = offset(at, &target);
         for (index, length) in from.iter_mut().zip(&shape).rev() {
             (*index, offset) = (offset % length, offset / length);
         }
@@ -194,4 +194,9 @@ pub(super) fn round(x: f64) -> f64 {
 /// A half goes to the even neighbour.
 pub(super) fn rint(x: f64) -> f64 {
     if x - floor(x) == 0.5 { 2.0 * round(x / 2.0) } else { round(x) }
+}
+
+/// The place of an index in row-major order.
+pub(crate) fn offset(index: &[usize], shape: &[usize]) -> usize {
+    index.iter().zip(shape).fold(0, |offset, (index, length)| offset * length + index)
 }

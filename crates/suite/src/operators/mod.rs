@@ -14,24 +14,22 @@ use std::rc::Rc;
 use defaults::{Arguments, Key};
 use definitions::Definition;
 use ndarray::ArrayD;
+pub use on_cpu::Output;
 use photofinish_bench::{Bencher, Better, Clock, Stop, check};
 use photofinish_core::config::Label;
 pub use real::Real;
 use registry::{Backward, Kernel};
-pub use registry::{Operator, Output, registry};
+pub use registry::{Operator, registry};
 use serde::Deserialize;
 
 use crate::case::{Case, Device, Family};
 use crate::element::ElementType;
 use crate::gpu;
-use crate::names::named_enum;
-use crate::options::Options;
+use crate::options::{ClockName, Options};
 
 const SEED: u64 = 1024;
 /// Far beyond any card's cache, so that a copying operator shows its rate on memory.
 const LARGE_SHAPE: [usize; 2] = [8192, 8192];
-
-named_enum!(ClockName, "clock" { Native = "native", Host = "host" });
 
 /// An `[[operator]]` of a cases file: a known operator on another shape.
 #[derive(Deserialize)]

@@ -5,7 +5,6 @@ use ndarray::{ArrayD, ArrayViewD, Axis, ErrorKind, IxDyn, ShapeError, Slice};
 
 use super::defaults::{Arguments, Key};
 use super::real::Real;
-use super::registry::Output;
 
 type Made<T> = Result<Output<T>, ShapeError>;
 
@@ -184,4 +183,9 @@ pub(super) fn sum_repeats<T: Real>(gradient: &ArrayD<T>, arguments: &Arguments) 
 
 pub(super) fn sum_tiles<T: Real>(gradient: &ArrayD<T>, arguments: &Arguments) -> Result<ArrayD<T>, ShapeError> {
     Ok(sum_down_to(&gradient.view(), arguments.list(Key::Shape)))
+}
+
+pub enum Output<T> {
+    Arrays(Vec<ArrayD<T>>),
+    Integers(Vec<i64>),
 }

@@ -10,8 +10,9 @@ use photofinish_bench::cuda::cudarc::nvrtc::Ptx;
 use photofinish_bench::{Bencher, Better, Stop, check};
 
 use super::defaults::{Arguments, Key};
+use super::on_cpu::Output;
 use super::real::Real;
-use super::registry::{Kernel, Operator, Output};
+use super::registry::{Kernel, Operator};
 use crate::gpu;
 
 const PTX: &str = include_str!("../../kernels/operators.ptx");

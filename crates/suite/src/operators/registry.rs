@@ -3,14 +3,10 @@
 use ndarray::ArrayD;
 
 use super::defaults::{self, Arguments, Key, Rule};
-use super::definitions::{self as define, Definition};
-use super::on_cpu as cpu;
+use super::definitions::Definition;
+use super::on_cpu::Output;
 use super::real::Real;
-
-pub enum Output<T> {
-    Arrays(Vec<ArrayD<T>>),
-    Integers(Vec<i64>),
-}
+use super::{definitions as define, on_cpu as cpu};
 
 pub type Forward<T> = fn(&[ArrayD<T>], &Arguments) -> Result<Output<T>, ndarray::ShapeError>;
 /// From the gradient of the result to that of the input.

@@ -2,14 +2,9 @@
 
 use ndarray::ArrayD;
 
-use super::definitions::Definition;
+use super::definitions::{Definition, offset};
+use super::on_cpu::Output;
 use super::real::Real;
-use super::registry::Output;
-
-/// The place of an index in row-major order.
-pub(super) fn offset(index: &[usize], shape: &[usize]) -> usize {
-    index.iter().zip(shape).fold(0, |offset, (index, length)| offset * length + index)
-}
 
 /// Calls `visit` with each index of `shape`, in row-major order, while it returns true.
 fn all_indices(shape: &[usize], mut visit: impl FnMut(usize, &[usize]) -> bool) -> bool {

@@ -13,8 +13,8 @@ use chrono::Utc;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
-use super::world::{APP_ID, CLIENT_SECRET, Fault, Grant, INSTALLATION_ID, World, now, user};
-use super::{PostedStatus, Shared, keys};
+use super::keys;
+use super::world::{APP_ID, CLIENT_SECRET, Fault, Grant, INSTALLATION_ID, PostedStatus, Shared, World, now, user};
 
 const LIMIT_SECONDS: u64 = 3;
 /// Requests that were already on their way when a limit was met.

@@ -4,7 +4,7 @@ mod api;
 mod keys;
 mod people;
 mod web;
-mod world;
+pub(crate) mod world;
 
 use std::sync::{Arc, Mutex, MutexGuard};
 
@@ -13,21 +13,9 @@ use axum::routing::any;
 use serde_json::Value;
 use tokio::sync::oneshot;
 pub use world::{Fault, World};
+use world::{PostedStatus, Shared};
 
 use crate::eventually;
-
-pub const TOKEN: &str = "github-token-for-tests";
-
-type Shared = Arc<Mutex<World>>;
-
-#[derive(Clone, Debug)]
-pub struct PostedStatus {
-    pub repository: String,
-    pub sha: String,
-    pub state: String,
-    pub description: String,
-    pub target_url: String,
-}
 
 pub struct FakeGitHub {
     /// Of the API. It has a path, as on an Enterprise Server.

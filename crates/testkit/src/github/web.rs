@@ -14,8 +14,8 @@ use base64::engine::general_purpose::{STANDARD, URL_SAFE_NO_PAD};
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
-use super::world::{CLIENT_SECRET, Grant, World};
-use super::{Shared, keys};
+use super::keys;
+use super::world::{CLIENT_SECRET, Grant, Shared, World};
 
 pub(super) async fn serve(
     State(world): State<Shared>,

@@ -3,15 +3,15 @@
 use std::collections::{BTreeMap, HashMap};
 use std::path::PathBuf;
 use std::process::Command;
+use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
 use axum::response::{Html, IntoResponse, Response};
 use chrono::{SecondsFormat, Utc};
 use serde_json::{Value, json};
 
-use super::{PostedStatus, keys};
-use crate::WEBHOOK_SECRET;
-use crate::payloads::REPOSITORY;
+use super::keys;
+use crate::payloads::{REPOSITORY, WEBHOOK_SECRET};
 
 pub(super) const APP_ID: i64 = 7;
 pub(super) const INSTALLATION_ID: i64 = 99;
@@ -98,7 +98,7 @@ impl World {
             rights: [("maintainer", "write"), ("reader", "read")]
                 .map(|(login, right)| (login.to_owned(), right))
                 .into(),
-            tokens: [(super::TOKEN.to_owned(), Grant::PersonalToken)].into(),
+            tokens: [(TOKEN.to_owned(), Grant::PersonalToken)].into(),
             ..Self::default()
         }
     }
@@ -170,4 +170,17 @@ impl World {
         own.as_object().unwrap().iter().for_each(|(name, value)| claims[name] = value.clone());
         keys::sign(&claims)
     }
+}
+
+pub const TOKEN: &str = "github-token-for-tests";
+
+pub(crate) type Shared = Arc<Mutex<World>>;
+
+#[derive(Clone, Debug)]
+pub struct PostedStatus {
+    pub repository: String,
+    pub sha: String,
+    pub state: String,
+    pub description: String,
+    pub target_url: String,
 }

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::{PULL, Story};
-use crate::browser::{assert_fits_a_phone, click, in_browser, shown, sign_in, type_into};
+use crate::pages::browser::{assert_fits_a_phone, click, in_browser, shown, sign_in, type_into};
 
 #[tokio::test]
 async fn the_app_is_made_and_a_maintainer_signs_in_approves_and_acknowledges() {

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::Story;
 use crate::assert_has;
-use crate::browser::{assert_fits_a_phone, click, evaluate, in_browser, shown};
+use crate::pages::browser::{assert_fits_a_phone, click, evaluate, in_browser, shown};
 
 #[tokio::test]
 async fn an_administrator_makes_the_app_and_a_maintainer_approves_and_acknowledges_in_a_browser() {

@@ -5,9 +5,9 @@ use photofinish_testkit::{FakeGitHub, Repo};
 use serde_json::json;
 
 use super::Story;
-use crate::bidi::{self, CONTROLS, assert_none_is_raw};
-use crate::namesakes::{self, Former};
+use crate::pages::bidi::{self, CONTROLS, assert_none_is_raw};
 use crate::project::{assert_nowhere, at_rest, ended_in_a_hurry, shown_at, told_to_github};
+use crate::service::namesakes::{self, Former};
 use crate::{assert_has, succeeded};
 
 impl Story {

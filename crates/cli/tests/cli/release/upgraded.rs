@@ -67,7 +67,7 @@ impl Upgraded {
         let cluster = PrivateCluster::start(&self.service.data_dir()).await.unwrap();
         let clone_url = format!("update public.repositories set clone_url = '{}'", self.repo.url());
         let mut psql = Command::new("psql");
-        cluster.aim(&mut psql);
+        cluster.configure_client(&mut psql);
         psql.args(["-Xq", "--set=ON_ERROR_STOP=1"]).args(psql_arguments).args(["--command", &clone_url]);
         succeeded(psql.output().unwrap());
         drop(cluster);

@@ -11,7 +11,8 @@ pub use options::Algorithm;
 use photofinish_bench::cuda::Gpu;
 use photofinish_bench::{Bencher, Better, Stop, check};
 
-use super::{Codec, Operation};
+use super::codec::Codec;
+use super::operation::Operation;
 use crate::element::ElementType;
 use crate::gpu;
 

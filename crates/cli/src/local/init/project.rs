@@ -1,0 +1,87 @@
+//! The files of a checkout, for the finders of benchmarks.
+
+use std::borrow::Cow;
+use std::fs;
+use std::path::PathBuf;
+
+use photofinish_core::text;
+use photofinish_git::WorkTree;
+
+const MAX_FILE_BYTES: u64 = 2 << 20;
+/// Other people's benchmarks.
+const FOREIGN: [&str; 8] =
+    ["vendor", "node_modules", "third_party", "thirdparty", "external", "extern", "_deps", "testdata"];
+
+pub struct Project {
+    root: PathBuf,
+    /// Relative to the root, and sorted.
+    files: Vec<String>,
+}
+
+impl Project {
+    pub fn new(work_tree: &WorkTree) -> anyhow::Result<Self> {
+        let files = work_tree.files()?.into_iter().filter_map(|path| path.into_os_string().into_string().ok());
+        let mut files: Vec<String> =
+            files.filter(|path| !path.split('/').any(|part| FOREIGN.contains(&part))).collect();
+        files.sort();
+        files.dedup();
+        Ok(Self { root: work_tree.root().to_owned(), files })
+    }
+
+    pub fn has(&self, path: &str) -> bool {
+        self.files.binary_search_by(|file| file.as_str().cmp(path)).is_ok()
+    }
+
+    /// The paths whose last part passes `test`.
+    pub fn named(&self, test: impl Fn(&str) -> bool) -> impl Iterator<Item = &str> {
+        self.files.iter().map(String::as_str).filter(move |path| test(path.rsplit('/').next().unwrap_or(path)))
+    }
+
+    /// Empty for what is missing, huge or no text.
+    pub fn read(&self, path: &str) -> String {
+        let path = self.root.join(path);
+        let is_small = fs::metadata(&path).is_ok_and(|file| file.is_file() && file.len() <= MAX_FILE_BYTES);
+        is_small.then(|| text::decode(&fs::read(&path).ok()?).ok()).flatten().unwrap_or_default()
+    }
+
+    pub fn read_toml(&self, path: &str) -> toml::Value {
+        toml::Value::Table(self.read(path).parse().unwrap_or_default())
+    }
+
+    /// The nearest directory above `path` that has one of `names`.
+    pub fn owner<'a>(&self, path: &'a str, names: &[&str]) -> Option<&'a str> {
+        std::iter::successors(Some(directory(path)), |above| (!above.is_empty()).then(|| directory(above)))
+            .find(|above| names.iter().any(|name| self.has(&join(above, name))))
+    }
+}
+
+/// Empty for the root.
+pub fn directory(path: &str) -> &str {
+    path.rsplit_once('/').map_or("", |(directory, _)| directory)
+}
+
+pub fn join(directory: &str, name: &str) -> String {
+    if directory.is_empty() { name.to_owned() } else { format!("{directory}/{name}") }
+}
+
+/// `path`, as it is seen from `directory`.
+pub fn relative<'a>(path: &'a str, directory: &str) -> &'a str {
+    path.strip_prefix(directory).unwrap_or(path).trim_start_matches('/')
+}
+
+/// As one word of a command, and never an option.
+pub fn quote(word: &str) -> String {
+    let word = if word.starts_with('-') { Cow::Owned(format!("./{word}")) } else { Cow::Borrowed(word) };
+    shlex::try_quote(&word).map_or_else(|_| "''".to_owned(), Cow::into_owned)
+}
+
+pub fn within(directory: &str, command: &str) -> String {
+    if directory.is_empty() { command.to_owned() } else { format!("cd {} && {command}", quote(directory)) }
+}
+
+pub(crate) struct Suite {
+    pub(crate) name: String,
+    pub(crate) harness: &'static str,
+    pub(crate) setup: Option<String>,
+    pub(crate) run: String,
+}

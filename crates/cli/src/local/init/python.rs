@@ -1,0 +1,100 @@
+//! Finds pytest benchmarks and asv suites.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use lazy_regex::regex_is_match;
+
+use super::project::{Project, Suite, directory, join, quote, relative, within};
+
+const MANIFESTS: [&str; 2] = ["pyproject.toml", "setup.py"];
+/// Where projects list what their tests need, from the most to the least likely.
+const GROUPS: [&str; 7] = ["benchmark", "benchmarks", "bench", "test", "tests", "testing", "dev"];
+const MOST_FILES_NAMED: usize = 8;
+
+pub fn pytest(project: &Project) -> Vec<Suite> {
+    let mut by_package = BTreeMap::<&str, Vec<&str>>::new();
+    for path in project.named(|name| name.ends_with(".py") && (name.contains("test") || name.contains("bench"))) {
+        if regex_is_match!(r"(def test\w*\([^)]*\b|mark\.)(codspeed_)?benchmark(_weave)?\b", &project.read(path)) {
+            let package = project.owner(path, &MANIFESTS).unwrap_or_default();
+            by_package.entry(package).or_default().push(relative(path, package));
+        }
+    }
+    let suite = |(package, files): (&str, Vec<&str>)| {
+        // pytest collects a file with another name only when it is named.
+        let is_collected = |path: &str| regex_is_match!(r"(^|/)(test_[^/]*|[^/]*_test)\.py$", path);
+        let place = |path| {
+            let is_own_directory = directory(path).rsplit('/').next().is_some_and(|name| name.contains("bench"));
+            let goes_by_directory = is_collected(path) && (is_own_directory || files.len() > MOST_FILES_NAMED);
+            if goes_by_directory && !directory(path).is_empty() { directory(path) } else { path }
+        };
+        let places: BTreeSet<String> = files.iter().map(|path| quote(place(*path))).collect();
+        let uses_codspeed = files
+            .iter()
+            .any(|path| regex_is_match!("pytest_codspeed|codspeed_benchmark", &project.read(&join(package, path))));
+        let plugins = if uses_codspeed { "pytest pytest-codspeed" } else { "pytest pytest-benchmark" };
+        Suite {
+            name: if package.is_empty() { "python" } else { package }.to_owned(),
+            harness: "pytest",
+            setup: Some(within(package, &install(project, package, plugins))),
+            run: within(package, &format!(".venv/bin/python -m pytest {}", Vec::from_iter(places).join(" "))),
+        }
+    };
+    by_package.into_iter().map(suite).collect()
+}
+
+pub fn asv(project: &Project) -> Vec<Suite> {
+    let suite = |path: &str| {
+        let package = project.owner(path, &MANIFESTS).unwrap_or_default();
+        let tools = format!("\"$PHOTOFINISH_CHECKOUT\"/{}", quote(&join(package, ".venv/bin")));
+        // A copy of the config keeps asv to this checkout, and away from the project's own results. With an
+        // environment that it did not make, it saves nothing unless it is told the commit.
+        let run = format!(
+            r#"{tools}/python -c '
+import json, os, asv.util
+config = asv.util.load_json("asv.conf.json", js_comments=True)
+config.update(repo=os.environ["PHOTOFINISH_CHECKOUT"], branches=["HEAD"], results_dir=os.environ["PHOTOFINISH_OUTPUT"])
+json.dump(config, open("photofinish-asv.json", "w"))'
+export HOME="$TMPDIR"
+{tools}/asv machine --yes --machine photofinish
+{tools}/asv run --config photofinish-asv.json --python=same --machine photofinish \
+  --set-commit-hash "$(git rev-parse HEAD)" -a rounds=1 -a repeat=3
+"#
+        );
+        Suite {
+            name: "asv".to_owned(),
+            harness: "file",
+            setup: Some(within(package, &install(project, package, "asv"))),
+            run: within(directory(path), &run),
+        }
+    };
+    project.named(|name| name == "asv.conf.json").map(suite).collect()
+}
+
+fn install(project: &Project, package: &str, tools: &str) -> String {
+    let manifest = project.read_toml(&join(package, "pyproject.toml"));
+    let is_package = project.has(&join(package, "setup.py"))
+        || ["project", "build-system"].iter().any(|key| manifest.get(key).is_some());
+    let extras = manifest.get("project").and_then(|table| table.get("optional-dependencies"));
+    let among = |table: Option<&toml::Value>| -> Vec<&str> {
+        let mut found: Vec<&str> =
+            GROUPS.into_iter().filter(|name| table.and_then(|table| table.get(name)).is_some()).collect();
+        // It holds linters and much else, so it is the last resort.
+        if found.len() > 1 {
+            found.retain(|name| *name != "dev");
+        }
+        found
+    };
+    let mut words = Vec::new();
+    if is_package {
+        let extras = among(extras);
+        words.push(if extras.is_empty() { ".".to_owned() } else { format!("'.[{}]'", extras.join(",")) });
+    }
+    let groups = among(manifest.get("dependency-groups"));
+    words.extend(groups.iter().map(|name| format!("--group {name}")));
+    let lists = ["requirements.txt", "requirements-test.txt", "test-requirements.txt", "requirements-dev.txt"];
+    words.extend(lists.iter().filter(|name| project.has(&join(package, name))).map(|name| format!("-r {name}")));
+    // pip reads dependency groups from 25.1 on.
+    let upgrade = if groups.is_empty() { "" } else { ".venv/bin/pip install --upgrade pip && " };
+    words.push(tools.to_owned());
+    format!("python3 -m venv .venv && {upgrade}.venv/bin/pip install {}", words.join(" "))
+}

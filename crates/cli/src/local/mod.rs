@@ -1,0 +1,9 @@
+//! The commands that need no server.
+
+pub(crate) mod calibrate;
+pub(crate) mod changes;
+pub(crate) mod compare;
+pub(crate) mod init;
+mod progress;
+pub(crate) mod results;
+mod sources;

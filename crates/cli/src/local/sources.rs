@@ -1,0 +1,120 @@
+//! Runs the engine on two commits of a local repository, with no server.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use anyhow::{Context, anyhow, bail};
+use photofinish_core::config::{self, Label};
+use photofinish_core::model::{Problem, Sha};
+use photofinish_core::planning::{Plan, PlanError, SuitePlan};
+use photofinish_core::text;
+use photofinish_engine::gpu::{self, Access, Card, Claim};
+use photofinish_engine::{Cancel, EngineError, Job, Workspace};
+use photofinish_git::{Mirror, WorkTree};
+use photofinish_sandbox::Sandbox;
+use tempfile::TempDir;
+
+use super::progress::Display;
+use crate::settings::{files, sandbox};
+
+pub struct Sources {
+    work_tree: WorkTree,
+    mirror: Mirror,
+    base: Sha,
+    head: Sha,
+    sandbox: Option<Arc<Sandbox>>,
+    _scratch: TempDir,
+}
+
+impl Sources {
+    pub fn new(work_tree: WorkTree, base: Sha, head: Sha, is_confined: bool) -> anyhow::Result<Self> {
+        let sandbox = is_confined.then(sandbox::settings).transpose()?.map(Sandbox::new).transpose();
+        let sandbox = sandbox.map_err(|cause| anyhow!("there is no sandbox: {cause}"))?.map(Arc::new);
+        let scratch =
+            tempfile::Builder::new().prefix("photofinish-").tempdir().context("cannot make a temporary directory")?;
+        let mirror = work_tree.mirror(&scratch.path().join("mirror.git"))?;
+        for commit in [&base, &head] {
+            mirror.ensure(commit, None)?;
+            mirror.fetch_missing_objects(commit)?;
+        }
+        Ok(Self { work_tree, mirror, base, head, sandbox, _scratch: scratch })
+    }
+
+    /// Makes head a copy of the work tree as it is. False if that has no edits.
+    pub fn take_edits(&mut self) -> anyhow::Result<bool> {
+        Ok(self.work_tree.snapshot(&self.head, &self.mirror)?.map(|snapshot| self.head = snapshot).is_some())
+    }
+
+    /// `config` replaces the file on both sides.
+    pub fn plan(&self, config: Option<&Path>) -> anyhow::Result<Plan> {
+        let planned = match config {
+            Some(path) => {
+                let (config, _) = files::read_config(path)?;
+                Plan::new(Some(Ok(config.clone())), Some(Ok(config)))
+            }
+            None => Plan::new(self.mirror.config_at(&self.base)?, self.mirror.config_at(&self.head)?),
+        };
+        let plan = match planned {
+            Err(error @ PlanError::NoConfig) if self.work_tree.root().join(config::FILE_NAME).exists() => {
+                bail!("{error}: commit the one in the work tree, or pass it with --config")
+            }
+            Err(error @ PlanError::NoConfig) => {
+                bail!("{error}: add one, or pass --config FILE; `photofinish init` writes one")
+            }
+            planned => planned?,
+        };
+        if let Some(note) = &plan.note {
+            eprintln!("warning: {note}");
+        }
+        Ok(plan)
+    }
+
+    /// The inner error says why this suite could not be measured. The outer one ends the command.
+    pub fn run<T>(
+        &self,
+        plan: &SuitePlan,
+        labels: &[Label],
+        verbose: bool,
+        cancel: &Cancel,
+        work: impl FnOnce(Job<'_>) -> Result<T, EngineError>,
+    ) -> anyhow::Result<Result<T, Problem>> {
+        let claim = match claim_card(&plan.needs, labels) {
+            Ok(claim) => claim,
+            Err(reason) => return Ok(Err(Problem::new(reason))),
+        };
+        let gpu = claim.as_ref().map_or(Access::Inherited, Access::Only);
+        let display = Display::new(&plan.name, verbose);
+        let (parent, Self { mirror, base, head, .. }) = (std::env::temp_dir(), self);
+        let workspace = match &self.sandbox {
+            Some(sandbox) => Workspace::check_out_confined(&parent, mirror, [base, head], false, sandbox),
+            None => Workspace::check_out(&parent, mirror, base, head),
+        };
+        let done =
+            workspace.and_then(|workspace| work(Job { plan, workspace: &workspace, gpu, observer: &display, cancel }));
+        match done {
+            Err(error @ EngineError::Cancelled) => Err(error.into()),
+            done => Ok(done.map_err(|error| Problem::from_lines(&error.to_string()))),
+        }
+    }
+}
+
+pub fn describe(suite: &SuitePlan, problem: &Problem) -> String {
+    text::printable(&format!("suite {}: {}\n{}", suite.name, problem.message, problem.log)).trim_end().to_owned()
+}
+
+/// The card that a suite needs, if it needs one; or what this machine lacks.
+fn claim_card(needs: &[Label], labels: &[Label]) -> Result<Option<Claim>, String> {
+    let cards = if needs.is_empty() { Vec::new() } else { gpu::find_cards() };
+    let fitting: Vec<&Card> = cards.iter().filter(|card| card.is_wanted_by(needs)).collect();
+    let is_met = |card: Option<&Card>, label: &Label| {
+        labels.contains(label) || card.is_some_and(|card| card.labels().any(|own| own == *label))
+    };
+    let claim =
+        fitting.iter().filter(|card| needs.iter().all(|label| is_met(Some(card), label))).find_map(|card| card.claim());
+    match needs.iter().find(|label| !is_met(fitting.first().copied(), label)) {
+        _ if claim.is_some() => Ok(claim),
+        Some(label) => Err(format!("it needs {label}; pass --label {label} if this machine has it")),
+        None if fitting.is_empty() => Ok(None),
+        None => Err("it needs a GPU, and another job is using each of this machine's".to_owned()),
+    }
+}

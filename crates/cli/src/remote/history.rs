@@ -1,0 +1,166 @@
+//! `photofinish import` and `photofinish export`: a repository's whole history, in and out.
+
+use std::collections::{BTreeMap, HashSet};
+use std::fs::File;
+use std::io::{self, BufWriter, Write};
+use std::path::PathBuf;
+
+use anyhow::Context;
+use photofinish_client::Client;
+use photofinish_core::api::{Imported, MAX_UPLOAD_BYTES, Runs};
+use photofinish_core::config::Label;
+use photofinish_core::model::archive::StoredRun;
+use photofinish_core::model::{Better, RepoName, Testbed};
+use photofinish_core::text;
+use photofinish_formats::history::{self, CsvWriter, Defaults, JsonLinesWriter};
+
+use super::connection::{CONNECTION_HELP, connect};
+use super::upload::origin;
+use crate::output::{print, unless_reader_left};
+use crate::settings::data_dir::ADMIN_TOKEN;
+
+/// One request is one transaction.
+const BYTES_A_REQUEST: usize = 4 << 20;
+
+#[derive(clap::Args)]
+#[command(after_help = CONNECTION_HELP)]
+pub struct ImportArgs {
+    /// github-action-benchmark's data.js, asv's results directory, or an export
+    source: PathBuf,
+    /// [default: the checkout's, on GitHub]
+    #[arg(long, value_name = "OWNER/NAME")]
+    repo: Option<RepoName>,
+    /// Put every run on this testbed [default: the source's own, else Linux-X64, as on GitHub's runners]
+    #[arg(long, value_name = "T")]
+    testbed: Option<Label>,
+    /// Put every run in this suite [default: the source's own]
+    #[arg(long, value_name = "S")]
+    suite: Option<Label>,
+    /// Which way is better, for metrics whose unit does not tell [default: lower]
+    #[arg(long, value_name = "lower|higher")]
+    better: Option<Better>,
+}
+
+#[derive(clap::Args)]
+#[command(after_help = CONNECTION_HELP)]
+pub struct ExportArgs {
+    /// [default: the checkout's, on GitHub]
+    #[arg(long, value_name = "OWNER/NAME")]
+    repo: Option<RepoName>,
+    #[arg(long, value_enum, default_value_t = Format::Jsonl)]
+    format: Format,
+    /// Write here, once all has arrived [default: standard output]
+    #[arg(long, short, value_name = "FILE")]
+    output: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Format {
+    /// Everything; `import` reads it back
+    Jsonl,
+    /// A line for each value, with no samples
+    Csv,
+}
+
+pub async fn import(args: ImportArgs) -> anyhow::Result<()> {
+    let (repository, client) = (origin::repository(args.repo)?, connect(&ADMIN_TOKEN)?);
+    let mut history = history::read(&args.source, &Defaults { testbed: "Linux-X64".to_owned(), better: args.better })?;
+    history.warnings.iter().for_each(|warning| eprintln!("warning: {warning}"));
+
+    // All is checked before any is sent.
+    let (mut requests, mut size) = (Vec::<Vec<StoredRun>>::new(), 0);
+    let mut streams = BTreeMap::<_, Vec<_>>::new();
+    let mut keys = HashSet::new();
+    for mut run in history.runs.drain(..) {
+        run.testbed = args.testbed.as_ref().map_or(run.testbed, |name| Testbed::named(name.as_str()));
+        run.suite = args.suite.as_ref().map_or(run.suite, Label::to_string);
+        let stream = (run.suite.clone(), run.testbed.to_string());
+        // Runs that were apart must not replace each other.
+        let own_key = run.key.clone();
+        for number in 2.. {
+            if keys.insert((stream.clone(), run.commit.clone(), run.pull_request, run.key.clone())) {
+                break;
+            }
+            run.key = format!("{own_key} #{number}");
+        }
+        let bytes = serde_json::to_vec(&run)?.len();
+        let limit =
+            (bytes < MAX_UPLOAD_BYTES - 100).then_some(()).ok_or_else(|| "the limit is 256 MiB a run".to_owned());
+        run.check()
+            .and(limit)
+            .map_err(|cause| anyhow::anyhow!("{}, commit {}: {cause}", args.source.display(), run.commit))?;
+        streams.entry(stream).or_default().push(run.commit.clone());
+        match requests.last_mut().filter(|_| size + bytes <= BYTES_A_REQUEST) {
+            Some(request) => request.push(run),
+            None => {
+                requests.push(vec![run]);
+                size = 0;
+            }
+        }
+        size += bytes;
+    }
+
+    let mut all = Imported::default();
+    for runs in requests {
+        let stopped = || format!("stopped after {} runs; importing again is safe", all.added + all.known);
+        let imported = client.import(&repository, &Runs { runs, next: None }).await.with_context(stopped)?;
+        (all.added, all.known) = (all.added + imported.added, all.known + imported.known);
+    }
+    let mut report =
+        format!("Imported {} into {repository}; {} were there already.\n", text::count(all.added, "run"), all.known);
+    for ((suite, testbed), commits) in &streams {
+        report += &format!("Suite {suite:?} on testbed {testbed:?}: {}", text::count(commits.len(), "run"));
+        if let [first, .., last] = &commits[..] {
+            report += &format!(", {}/repos/{repository}/compare/{}...{}", client.url(), first.short(), last.short());
+        }
+        report.push('\n');
+    }
+    print(&report)
+}
+
+pub async fn export(args: ExportArgs) -> anyhow::Result<()> {
+    let (repository, client) = (origin::repository(args.repo)?, connect(&ADMIN_TOKEN)?);
+    let Some(path) = args.output else {
+        return unless_reader_left(write(&client, &repository, args.format, BufWriter::new(io::stdout())).await?);
+    };
+    // An export that fails must not destroy the last one.
+    let cannot = || format!("cannot write {}", path.display());
+    let directory = std::path::absolute(&path).with_context(cannot)?.parent().map(PathBuf::from).unwrap_or_default();
+    let unfinished = tempfile::NamedTempFile::new_in(directory).with_context(cannot)?;
+    write(&client, &repository, args.format, BufWriter::<&File>::new(unfinished.as_file()))
+        .await?
+        .with_context(cannot)?;
+    unfinished.persist(&path).map(drop).with_context(cannot)
+}
+
+/// The outer error is the server's, and the inner the output's.
+async fn write(
+    client: &Client,
+    repository: &RepoName,
+    format: Format,
+    out: impl Write,
+) -> anyhow::Result<io::Result<()>> {
+    enum Writer<W: Write> {
+        Lines(JsonLinesWriter<W>),
+        Csv(Box<CsvWriter<W>>),
+    }
+    let mut page = client.export(repository, 0).await?;
+    let mut writer = match format {
+        Format::Jsonl => Writer::Lines(JsonLinesWriter::new(out)?),
+        Format::Csv => Writer::Csv(Box::new(CsvWriter::new(out)?)),
+    };
+    while let Some(after) = page.next {
+        let written = page.runs.iter().try_for_each(|run| match &mut writer {
+            Writer::Lines(writer) => writer.write(run),
+            Writer::Csv(writer) => writer.write(run),
+        });
+        if written.is_err() {
+            return Ok(written);
+        }
+        page = client.export(repository, after).await?;
+    }
+    Ok(match writer {
+        Writer::Lines(writer) => writer.finish(),
+        Writer::Csv(writer) => writer.finish(),
+    })
+}

@@ -1,0 +1,8 @@
+//! Settings from variables, flags and files.
+
+pub(crate) mod data_dir;
+pub(crate) mod environment;
+pub(crate) mod files;
+pub(crate) mod github;
+pub(crate) mod logging;
+pub(crate) mod sandbox;

@@ -1,0 +1,14 @@
+//! The engine, through `photofinish compare`.
+
+mod calibration;
+mod checkouts;
+pub(crate) mod compare;
+mod contention;
+mod drivers;
+mod first_calls;
+mod gpu;
+mod lockstep;
+mod metrics;
+mod policy;
+mod same_code;
+mod steady;

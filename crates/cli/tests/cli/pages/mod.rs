@@ -1,0 +1,7 @@
+//! The pages, mostly in Chromium.
+
+mod access;
+pub(crate) mod bidi;
+pub(crate) mod browser;
+mod dashboard;
+mod figures;

@@ -1,0 +1,195 @@
+//! The bodies that show a comparison.
+
+use chrono::{DateTime, Utc};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{Obstacle, RunnerCalibration};
+use crate::comparison::{Acknowledgement, Comparison, Gate, Revision};
+use crate::model::{Commit, Progress};
+use crate::planning::SkippedSuite;
+
+/// One line of a list: a pull request's newest head, or a push.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct ComparisonSummary {
+    pub id: i64,
+    /// The pull request's number.
+    pub number: Option<i32>,
+    pub title: String,
+    pub author: Option<String>,
+    pub closed: bool,
+    pub head: Revision,
+    pub state: State,
+    pub gate: Option<Gate>,
+    #[serde(default)]
+    pub is_acknowledged: bool,
+    #[serde(default)]
+    pub idle: Option<Idle>,
+    /// The headline once there is one, else why there is none.
+    pub headline: Option<String>,
+    pub created_at: DateTime<Utc>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum State {
+    Queued,
+    Running,
+    AwaitingApproval,
+    Done,
+    /// It could not be planned, or one of its jobs failed.
+    Failed,
+    Cancelled,
+}
+
+impl State {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Queued => "queued",
+            Self::Running => "running",
+            Self::AwaitingApproval => "awaiting_approval",
+            Self::Done => "done",
+            Self::Failed => "failed",
+            Self::Cancelled => "cancelled",
+        }
+    }
+
+    pub fn is_active(self) -> bool {
+        matches!(self, Self::Queued | Self::Running)
+    }
+}
+
+/// Why a comparison has ended with nothing to judge.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Idle {
+    NoConfig,
+    /// The config runs none on this occasion.
+    NoSuite,
+    NoUploads,
+}
+
+/// All that a comparison page shows.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct ComparisonView {
+    /// 0 for two commits that are compared on request, and not stored.
+    pub id: i64,
+    pub state: State,
+    /// Why it failed, was cancelled or is delayed; or a remark on its config.
+    pub message: Option<String>,
+    pub pull_request: Option<PullRequest>,
+    /// The merge base, once it is known.
+    pub base: Option<Revision>,
+    pub head: Revision,
+    /// Set once every job has ended.
+    pub comparison: Option<Comparison>,
+    /// The rows that are decided, while a job has not ended.
+    pub partial: Option<Comparison>,
+    pub jobs: Vec<Job>,
+    pub commits: Vec<MeasuredCommit>,
+    #[serde(flatten)]
+    pub review: Review,
+}
+
+/// What the config and people have decided about a comparison.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Review {
+    /// Also set where there is no comparison, since it could not be planned.
+    pub gate: Option<Gate>,
+    pub is_acknowledged: bool,
+    pub idle: Option<Idle>,
+    pub skipped_suites: Vec<SkippedSuite>,
+    /// It is its pull request's newest.
+    pub is_current: bool,
+    pub is_fork: bool,
+    /// For a fork's head that may run: who said so, or which rule.
+    pub approved_by: Option<String>,
+    /// All that its pull request had until then, oldest first.
+    pub acknowledgements: Vec<Acknowledgement>,
+    /// Why the last command was not obeyed.
+    pub refusal: Option<String>,
+    /// The required suites that have not been uploaded, and are not overdue yet.
+    pub awaited_uploads: Vec<String>,
+}
+
+impl ComparisonView {
+    /// Its jobs have ended, and its uploads may be about to change the verdict.
+    pub fn is_being_judged(&self) -> bool {
+        self.state == State::Running && self.jobs.iter().all(|job| job.state != State::Running)
+    }
+
+    /// Its jobs have ended, and it has no verdict until a required upload comes.
+    pub fn waits_for_uploads(&self) -> bool {
+        let has_work = self.jobs.iter().any(|job| job.state.is_active());
+        let is_open = !matches!(self.state, State::AwaitingApproval | State::Cancelled) && self.review.gate.is_none();
+        is_open && !has_work && !self.review.awaited_uploads.is_empty()
+    }
+
+    /// What has ended already fails the gate, whatever is still to come.
+    pub fn early_failure(&self) -> Option<&Comparison> {
+        let has_failed = |partial: &&Comparison| matches!(partial.gate, Gate::Failed | Gate::Regression);
+        self.partial.as_ref().filter(|partial| self.state.is_active() && has_failed(partial))
+    }
+
+    /// A config that head has broken is head's to mend.
+    pub fn can_be_acknowledged(&self) -> bool {
+        match self.review.gate {
+            None => self.review.idle == Some(Idle::NoUploads) && self.pull_request.is_some(),
+            Some(Gate::Passed) => false,
+            Some(gate) => self.comparison.is_some() || gate == Gate::NotMeasured,
+        }
+    }
+
+    pub fn obstacle(&self) -> Option<&Obstacle> {
+        self.jobs.iter().find_map(|job| job.obstacle.as_ref())
+    }
+
+    /// The comparison, or as much of it as there is.
+    pub fn results(&self) -> Option<&Comparison> {
+        self.comparison.as_ref().or(self.partial.as_ref())
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct PullRequest {
+    pub number: i32,
+    pub title: String,
+    pub author: Option<String>,
+    pub closed: bool,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct MeasuredCommit {
+    #[serde(flatten)]
+    pub commit: Commit,
+    /// The finished comparison in which this commit was the head, and its figure.
+    pub comparison_id: Option<i64>,
+    pub display: Option<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Job {
+    pub id: i64,
+    pub suite: String,
+    /// Set where a command asked for some of its benchmarks alone.
+    #[serde(default)]
+    pub filter: Option<String>,
+    pub state: State,
+    pub needs: Vec<String>,
+    /// Set while it is queued and no runner that could take it is connected: when it will count as
+    /// not measured.
+    #[serde(default)]
+    pub gives_up_at: Option<DateTime<Utc>>,
+    /// Set while it is queued, and the runner that could take it does not.
+    #[serde(default)]
+    pub obstacle: Option<Obstacle>,
+    pub attempt: i32,
+    pub runner: Option<String>,
+    /// That runner's newest calibration from before the job.
+    #[serde(default)]
+    pub calibration: Option<RunnerCalibration>,
+    pub progress: Option<Progress>,
+    /// The end of the log. The whole is at `/repos/{owner}/{name}/jobs/{id}/log`.
+    pub log: String,
+}

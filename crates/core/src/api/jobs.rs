@@ -1,0 +1,149 @@
+//! The bodies by which runners lease jobs and report them.
+
+use chrono::{DateTime, Utc};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::comparison::Row;
+use crate::config::{Label, Threshold};
+use crate::model::{Measurement, Outcome, Problem, Progress, RepoName, Sha};
+use crate::planning::SuitePlan;
+
+/// A lease that has had no heartbeat for this long goes back to the queue.
+pub const LEASE_SECONDS: u32 = 30;
+
+/// How much of one attempt's log is kept.
+pub const MAX_LOG_BYTES: usize = 4 << 20;
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct LeaseRequest {
+    pub runner: Label,
+    #[serde(default)]
+    pub labels: Vec<Label>,
+    /// What it has but does not offer this time, such as its other cards. Jobs go on waiting for these.
+    #[serde(default)]
+    pub other_labels: Vec<Label>,
+    /// It takes only the jobs that need all of these.
+    #[serde(default)]
+    pub only_for: Vec<Label>,
+}
+
+/// A runner's word that it takes none of the jobs which its labels fit.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Declined {
+    #[serde(flatten)]
+    pub runner: LeaseRequest,
+    pub reason: String,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Obstacle {
+    pub runner: String,
+    pub reason: String,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Lease {
+    pub job: i64,
+    /// Fences out a runner whose lease has passed to another.
+    pub attempt: i32,
+    pub repository: RepoName,
+    /// What a runner keeps for the repository goes by this. A new repository can take an old one's name and address.
+    #[serde(default)]
+    pub repository_key: Option<String>,
+    pub clone_url: String,
+    pub pull_request: Option<i32>,
+    /// Both commits have been on the default branch, so other jobs may use what they build.
+    #[serde(default)]
+    pub is_default_branch: bool,
+    pub base: Sha,
+    pub head: Sha,
+    pub suite: SuitePlan,
+}
+
+impl Lease {
+    /// An older server sends no key, and the name must do.
+    pub fn cache_key(&self) -> &str {
+        self.repository_key.as_deref().unwrap_or(self.repository.as_str())
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Heartbeat {
+    pub attempt: i32,
+    pub progress: Option<Progress>,
+    pub log: Option<LogChunk>,
+    #[serde(default)]
+    pub decided: Option<RowChunk>,
+}
+
+/// Rows that have been decided. `offset` counts those before them.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct RowChunk {
+    pub offset: u32,
+    pub rows: Vec<Row>,
+}
+
+/// What an idle runner has found on the built-in workload.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct RunnerCalibration {
+    pub runner: Label,
+    pub testbed: String,
+    /// The smallest that it held; `None` if it held none.
+    pub threshold: Option<Threshold>,
+    pub measured_at: DateTime<Utc>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct CalibrationList {
+    /// The newest of each runner.
+    pub calibrations: Vec<RunnerCalibration>,
+}
+
+/// `offset` counts the bytes before this chunk, so that sending it twice does no harm.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct LogChunk {
+    pub offset: u32,
+    pub text: String,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Report {
+    pub attempt: i32,
+    pub result: JobResult,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum JobResult {
+    Measured(Box<Measurement>),
+    /// Trouble on the runner, such as a clone that fails. The commits are not to blame.
+    Trouble(Problem),
+    /// The runner is shutting down, and another may take the job at once.
+    HandedBack,
+}
+
+impl JobResult {
+    pub fn problems_mut(&mut self) -> Vec<&mut Problem> {
+        let measurement = match self {
+            Self::Measured(measurement) => &mut **measurement,
+            Self::Trouble(problem) => return vec![problem],
+            Self::HandedBack => return Vec::new(),
+        };
+        let mut problems: Vec<_> = measurement.substitute_base.iter_mut().map(|base| &mut base.problem).collect();
+        for run in measurement.base.iter_mut().chain([&mut measurement.head]) {
+            problems.extend(&mut run.problem);
+            problems.extend(run.benchmarks.iter_mut().filter_map(|benchmark| match &mut benchmark.outcome {
+                Outcome::Failed(problem) => Some(problem),
+                _ => None,
+            }));
+        }
+        problems
+    }
+}
+
+/// `runner`, or `runner labelled gpu`.
+pub fn runner_with(labels: &[impl ToString]) -> String {
+    let labels: Vec<String> = labels.iter().map(ToString::to_string).collect();
+    if labels.is_empty() { "runner".to_owned() } else { format!("runner labelled {}", labels.join(", ")) }
+}

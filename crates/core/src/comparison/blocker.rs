@@ -1,0 +1,113 @@
+//! What keeps a comparison from passing, and the acknowledgements that take it out of the count.
+
+use chrono::{DateTime, Utc};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{Gap, Row, SuiteState, SuiteSummary};
+use crate::config::Threshold;
+use crate::model::Sha;
+use crate::stats::verdict::Status;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum BlockerKind {
+    Failure,
+    Regression,
+    Gap,
+    /// An undecided row that looks far slower, or any where the config says that they count.
+    Inconclusive,
+}
+
+/// Identifies a concern across pushes, so that its acknowledgement still applies. It is stored.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct BlockerKey {
+    pub kind: BlockerKind,
+    suite: String,
+    /// A row's name and metric, or what is wrong with a whole suite.
+    about: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Blocker {
+    #[serde(rename = "matter")]
+    pub key: BlockerKey,
+    speedup: Option<f64>,
+    interval: Option<[f64; 2]>,
+    /// Why the row failed, or was skipped.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    cause: Option<String>,
+    /// Set for uploads, which have a row for each testbed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    testbed: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Acknowledgement {
+    pub by: String,
+    pub reason: String,
+    pub at: DateTime<Utc>,
+    /// The head whose verdict was acknowledged.
+    pub commit: Sha,
+}
+
+impl Blocker {
+    pub(crate) fn of_row(row: &Row, counts_inconclusive: bool, counts_removed: bool) -> Option<Self> {
+        let kind = match row.status {
+            Status::Failed => BlockerKind::Failure,
+            Status::Regression => BlockerKind::Regression,
+            Status::Inconclusive if counts_inconclusive || row.is_suspect() => BlockerKind::Inconclusive,
+            Status::Removed if counts_removed => BlockerKind::Gap,
+            _ if row.is_skipped_on_head_alone() => BlockerKind::Gap,
+            _ => return None,
+        };
+        Some(Self {
+            key: BlockerKey { kind, suite: row.suite.clone(), about: vec![row.name.clone(), row.metric.clone()] },
+            speedup: row.speedup,
+            interval: row.interval,
+            cause: row.note.clone().filter(|_| matches!(kind, BlockerKind::Failure | BlockerKind::Gap)),
+            testbed: (!row.method.is_paired()).then(|| row.testbed.clone()),
+        })
+    }
+
+    pub(crate) fn of_failed_suite(suite: &SuiteSummary) -> Option<Self> {
+        (suite.state == SuiteState::Failed)
+            .then(|| Self::of_suite(BlockerKind::Failure, suite, suite.message().to_owned()))
+    }
+
+    pub(crate) fn of_gap(suite: &SuiteSummary, gap: &Gap) -> Self {
+        let message = if *gap == Gap::Other { suite.message().to_owned() } else { gap.to_string() };
+        Self::of_suite(BlockerKind::Gap, suite, message)
+    }
+
+    fn of_suite(kind: BlockerKind, suite: &SuiteSummary, message: String) -> Self {
+        let key = BlockerKey { kind, suite: suite.name.clone(), about: vec![message] };
+        Self { key, speedup: None, interval: None, cause: None, testbed: None }
+    }
+
+    /// An accepted regression may come out undecided the next time.
+    pub(crate) fn keys_that_can_lift_it(&self) -> Vec<BlockerKey> {
+        let as_regression = (self.key.kind == BlockerKind::Inconclusive)
+            .then(|| BlockerKey { kind: BlockerKind::Regression, ..self.key.clone() });
+        [self.key.clone()].into_iter().chain(as_regression).collect()
+    }
+
+    /// Whether acknowledging this settles `later`, which is about the same row or suite.
+    pub(crate) fn settles(&self, later: &Self, threshold: Threshold) -> bool {
+        let agree = |then: &Option<String>, now: &Option<String>| then.is_none() || then == now;
+        let is_no_worse = match (self.speedup, later.speedup) {
+            (Some(then), Some(now)) => now >= then.min(1.0) * threshold.bounds().0,
+            (then, now) => then.is_none() && now.is_none(),
+        };
+        let overlaps = self.interval.zip(later.interval).is_some_and(|([low, _], [_, high])| high >= low);
+        agree(&self.cause, &later.cause)
+            && agree(&self.testbed, &later.testbed)
+            && match later.key.kind {
+                // It is worse again when it has moved by more than the threshold, and by more than noise explains.
+                BlockerKind::Regression => is_no_worse || overlaps,
+                // Its interval is wide, and would overlap anything.
+                BlockerKind::Inconclusive => is_no_worse,
+                BlockerKind::Failure | BlockerKind::Gap => true,
+            }
+    }
+}

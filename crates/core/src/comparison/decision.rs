@@ -1,0 +1,165 @@
+//! Decides whether a comparison may merge. `compare`, jobs and uploads all come here.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+
+use super::{
+    Acknowledgement, Blocker, BlockerKey, BlockerKind, Comparison, Gap, Gate, Revision, Row, SuiteSummary, SuiteVerdict,
+};
+use crate::config::Threshold;
+use crate::model::TIME;
+use crate::stats::verdict::Status;
+use crate::{display, stats};
+
+/// What the gate goes by, besides the rows and their suites.
+#[derive(Debug, Default)]
+pub struct Context {
+    /// Oldest first, each with what it accepted.
+    pub acknowledgements: Vec<(Acknowledgement, Vec<Blocker>)>,
+    pub fail_on_inconclusive: bool,
+    /// The suites that a job has still to measure. What they have shown so far does not count yet.
+    pub unfinished_suites: Vec<String>,
+    /// The planner has still to say whether more must run.
+    pub is_being_planned: bool,
+}
+
+#[derive(Debug)]
+struct Decision {
+    /// `None` while something is still to come, and nothing has failed or regressed.
+    pub gate: Option<Gate>,
+    /// What counts against the comparison.
+    pub open: Vec<Blocker>,
+    /// The acknowledgements that lift something, by their places in the context.
+    pub used: BTreeSet<usize>,
+    /// For each row that is lifted: its place, and that of the acknowledgement.
+    pub lifted_rows: Vec<(usize, usize)>,
+}
+
+fn decide(comparison: &Comparison, context: &Context) -> Decision {
+    let mut accepted: HashMap<&BlockerKey, Vec<(usize, &Blocker)>> = HashMap::new();
+    for (index, (_, blockers)) in context.acknowledgements.iter().enumerate() {
+        blockers.iter().for_each(|blocker| accepted.entry(&blocker.key).or_default().push((index, blocker)));
+    }
+    let measured: HashSet<&str> =
+        comparison.benchmarks.iter().filter(|row| row.is_decided()).map(|row| row.suite.as_str()).collect();
+
+    let (mut open, mut used, mut lifted_rows) = (Vec::new(), BTreeSet::new(), Vec::new());
+    for Found { blocker, row, is_lasting } in find_blockers(comparison, context, &measured) {
+        let threshold = row.and_then(|row| comparison.benchmarks[row].threshold).unwrap_or(comparison.threshold);
+        let applies = |index: usize| is_lasting || context.acknowledgements[index].0.commit == comparison.head.sha;
+        let lifter = (blocker.keys_that_can_lift_it().iter())
+            .flat_map(|key| accepted.get(key).into_iter().flatten())
+            .filter(|(index, earlier)| applies(*index) && earlier.settles(&blocker, threshold))
+            .map(|(index, _)| *index)
+            .max();
+        used.extend(lifter);
+        lifted_rows.extend(row.zip(lifter));
+        open.extend(lifter.is_none().then_some(blocker));
+    }
+
+    let has = |kind| open.iter().any(|blocker| blocker.key.kind == kind);
+    let is_pending = context.is_being_planned
+        || !context.unfinished_suites.is_empty()
+        || comparison.suites.iter().any(SuiteSummary::is_awaited);
+    let gate = if has(BlockerKind::Failure) {
+        Some(Gate::Failed)
+    } else if has(BlockerKind::Regression) {
+        Some(Gate::Regression)
+    } else if is_pending {
+        None
+    } else if !open.is_empty() || comparison.suites.is_empty() {
+        Some(Gate::NotMeasured)
+    } else {
+        Some(Gate::Passed)
+    };
+    Decision { gate, open, used, lifted_rows }
+}
+
+pub(crate) struct Found {
+    blocker: Blocker,
+    /// The place of its row, unless it is about a whole suite.
+    row: Option<usize>,
+    /// An acknowledgement of an earlier commit can lift it. Where nothing was measured, each commit hides something else.
+    is_lasting: bool,
+}
+
+/// `measured` are the suites that have a decided row.
+pub(crate) fn find_blockers(comparison: &Comparison, context: &Context, measured: &HashSet<&str>) -> Vec<Found> {
+    let is_finished = |suite: &String| !context.unfinished_suites.contains(suite);
+    let mut found = Vec::new();
+    let mut with_many_removed = HashSet::new();
+    for suite in comparison.suites.iter().filter(|suite| is_finished(&suite.name)) {
+        found.extend(Blocker::of_failed_suite(suite).map(|blocker| Found { blocker, row: None, is_lasting: false }));
+        for gap in suite.all_gaps().iter().filter(|gap| !suite.optional || gap.counts_in_an_optional_suite()) {
+            match gap {
+                Gap::UploadAwaited { .. } => {}
+                // Each removed row counts by itself, so that accepting these does not accept the loss of others.
+                Gap::ManyRemoved { .. } => drop(with_many_removed.insert(&suite.name)),
+                gap => {
+                    let blocker = Blocker::of_gap(suite, gap);
+                    found.push(Found { blocker, row: None, is_lasting: *gap == Gap::Dropped });
+                }
+            }
+        }
+    }
+    for (place, row) in comparison.benchmarks.iter().enumerate().filter(|(_, row)| is_finished(&row.suite)) {
+        let blocker = Blocker::of_row(row, context.fail_on_inconclusive, with_many_removed.contains(&row.suite));
+        found.extend(blocker.map(|blocker| {
+            let has_no_figure = blocker.key.kind == BlockerKind::Inconclusive && row.speedup.is_none();
+            Found { blocker, row: Some(place), is_lasting: measured.contains(row.suite.as_str()) && !has_no_figure }
+        }));
+    }
+    found
+}
+
+impl Comparison {
+    /// For verdicts that are all there is, with no acknowledgements and the usual rules.
+    pub fn new(base: Revision, head: Revision, threshold: Threshold, verdicts: Vec<SuiteVerdict>) -> Self {
+        Self::in_context(base, head, threshold, verdicts, &Context::default())
+    }
+
+    pub fn in_context(
+        base: Revision,
+        head: Revision,
+        threshold: Threshold,
+        verdicts: Vec<SuiteVerdict>,
+        context: &Context,
+    ) -> Self {
+        let (suites, rows): (Vec<_>, Vec<_>) = verdicts.into_iter().map(|suite| (suite.summary, suite.rows)).unzip();
+        let mut rows: Vec<Row> = rows.into_iter().flatten().collect();
+        rows.sort_by(|a, b| a.status.cmp(&b.status).then(b.size_of_change().total_cmp(&a.size_of_change())));
+
+        let counts = (Status::ALL.into_iter())
+            .map(|status| (status, rows.iter().filter(|row| row.status == status).count()))
+            .collect();
+        let leader = rows.iter().find(|row| matches!(row.status, Status::Regression | Status::Improvement));
+        let speedups: Vec<f64> = rows.iter().filter(|row| row.metric == TIME).filter_map(|row| row.speedup).collect();
+        let speedup = leader.map_or_else(|| stats::geometric_mean(&speedups), |row| row.speedup);
+        let display = speedup.map(|speedup| display::speedup(speedup, leader.map_or("ns", |row| &row.unit)));
+        let mut comparison = Self {
+            base,
+            head,
+            speedup,
+            display,
+            headline: String::new(),
+            gate: Gate::NotMeasured,
+            threshold,
+            counts,
+            suites,
+            benchmarks: rows,
+            acknowledgements: Vec::new(),
+            blockers: Vec::new(),
+            is_pending: false,
+        };
+        let decision = decide(&comparison, context);
+        let given = |index: usize| context.acknowledgements[index].0.clone();
+        for (row, index) in decision.lifted_rows {
+            comparison.benchmarks[row].acknowledged_by = Some(given(index).by);
+        }
+        (comparison.gate, comparison.is_pending) =
+            (decision.gate.unwrap_or(Gate::NotMeasured), decision.gate.is_none());
+        comparison.acknowledgements = decision.used.into_iter().map(given).collect();
+        comparison.blockers = decision.open;
+        comparison.headline = comparison.write_headline();
+        comparison
+    }
+}

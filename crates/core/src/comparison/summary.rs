@@ -1,0 +1,145 @@
+//! A comparison of two commits, as the API serves it.
+
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{Acknowledgement, Blocker, BlockerKind, Gate, Row, SuiteSummary};
+use crate::config::Threshold;
+use crate::model::{Method, Sha, TIME};
+use crate::stats::verdict::{FAR_SLOWER, Status};
+use crate::text;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Comparison {
+    pub base: Revision,
+    pub head: Revision,
+    /// The worst regression, else the best improvement, else the geometric mean.
+    pub speedup: Option<f64>,
+    pub display: Option<String>,
+    /// The one line that a status carries.
+    pub headline: String,
+    pub gate: Gate,
+    pub threshold: Threshold,
+    pub counts: BTreeMap<Status, usize>,
+    pub suites: Vec<SuiteSummary>,
+    pub benchmarks: Vec<Row>,
+    /// Those that take something out of the gate's count.
+    #[serde(default)]
+    pub acknowledgements: Vec<Acknowledgement>,
+    /// What the gate still counts.
+    #[serde(skip)]
+    pub blockers: Vec<Blocker>,
+    /// Something is still to come, and nothing has failed or regressed. `gate` is `not_measured` meanwhile.
+    #[serde(skip)]
+    pub is_pending: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Revision {
+    pub sha: Sha,
+    /// The branch, or whatever the user called it.
+    pub label: Option<String>,
+    /// Uncommitted edits on top of `sha` were measured.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub dirty: bool,
+}
+
+impl Revision {
+    pub fn new(sha: Sha, label: Option<String>) -> Self {
+        Self { sha, label, dirty: false }
+    }
+}
+
+impl std::fmt::Display for Revision {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let edits = if self.dirty { " with edits" } else { "" };
+        match self.label.as_deref().filter(|label| label.len() < 7 || !self.sha.as_str().starts_with(label)) {
+            Some(label) => write!(f, "{} ({}{edits})", text::single_line(label), self.sha.short()),
+            None => write!(f, "{}{edits}", self.sha.short()),
+        }
+    }
+}
+
+impl Comparison {
+    /// It shows nothing but that uploads are awaited.
+    pub fn only_waits(&self) -> bool {
+        self.suites.iter().all(SuiteSummary::is_awaited)
+    }
+
+    /// It passes, but only since someone has said that it may.
+    pub fn is_acknowledged(&self) -> bool {
+        self.gate == Gate::Passed && !self.acknowledgements.is_empty()
+    }
+
+    pub fn title(&self) -> &'static str {
+        if self.is_acknowledged() { "Acknowledged" } else { self.gate.title() }
+    }
+
+    pub fn count(&self, status: Status) -> usize {
+        self.counts.get(&status).copied().unwrap_or(0)
+    }
+
+    /// What must be read before the figure: failures, gaps, and widespread doubt.
+    pub fn warnings(&self) -> Vec<String> {
+        let mut warnings = Vec::new();
+        let (inconclusive, total) = (self.count(Status::Inconclusive), self.benchmarks.len());
+        let rows = |test: fn(&Row) -> bool| self.benchmarks.iter().filter(|row| test(row)).count();
+        let (far_slower, suspect) = (rows(Row::is_far_slower), rows(Row::is_suspect));
+        if far_slower > 0 {
+            warnings.push(format!("{far_slower} undecided at ×{FAR_SLOWER} slower or worse"));
+        }
+        if suspect > far_slower {
+            warnings.push(format!("{} undecided with parameters that change", suspect - far_slower));
+        }
+        if self.blockers.iter().filter(|blocker| blocker.key.kind == BlockerKind::Inconclusive).count() > suspect {
+            warnings.push(format!("{inconclusive} of {total} inconclusive, and fail_on_inconclusive is set"));
+        } else if inconclusive * 5 > total {
+            warnings.push(format!("{inconclusive} of {total} inconclusive"));
+        }
+        for suite in &self.suites {
+            if let Some(problem) = &suite.problem {
+                if suite.is_held_to_its_problem() {
+                    warnings.push(format!("{}: {}", suite.name, problem.message));
+                } else {
+                    warnings.push(format!("{} (optional) was not measured", suite.name));
+                }
+            }
+        }
+        match rows(Row::is_skipped_on_head_alone) {
+            0 => {}
+            skipped => warnings.push(format!("{skipped} ran on base but not on head")),
+        }
+        if self.benchmarks.iter().any(|row| row.base_is_broken) {
+            warnings.push("base is broken".to_owned());
+        } else if let Some(commit) = self.suites.iter().find_map(|suite| suite.substitute_base.as_ref()) {
+            warnings.push(format!("base is broken, so {} served", commit.short()));
+        }
+        warnings
+    }
+
+    /// What a reader should know about rows that could have been measured in lockstep, and were not.
+    pub fn remark_on_rounds(&self) -> Option<String> {
+        let is_explained =
+            |row: &Row| self.suites.iter().any(|suite| suite.name == row.suite && !suite.remarks.is_empty());
+        let in_rounds = self.benchmarks.iter().filter(|row| row.method == Method::Rounds && row.metric == TIME);
+        let count = in_rounds.filter(|row| !is_explained(row)).count();
+        (count > 0).then(|| {
+            format!(
+                "{} measured in rounds, one process at a time, because base and head could not run at once: they do not \
+                 fit on the card together, or need the same port or lock. Rounds cancel less noise than lockstep.",
+                if count == 1 { "1 benchmark was".to_owned() } else { format!("{count} benchmarks were") }
+            )
+        })
+    }
+
+    pub(super) fn write_headline(&self) -> String {
+        let counts = self.counts.iter().filter(|(_, count)| **count > 0).map(|(status, count)| match status {
+            Status::Regression | Status::Improvement => text::count(*count, status.name()),
+            _ => format!("{count} {}", status.name()),
+        });
+        let parts: Vec<String> = self.warnings().into_iter().chain(self.display.clone()).chain(counts).collect();
+        if parts.is_empty() { "Nothing was measured".to_owned() } else { text::single_line(&parts.join(" · ")) }
+    }
+}

@@ -1,0 +1,4 @@
+//! Trends, steps and drift along the default branch.
+
+pub mod changes;
+pub mod trend;

@@ -1,0 +1,356 @@
+//! What measuring one suite on a base and a head produces: raw samples, before any verdict.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::Sha;
+use crate::stats;
+
+/// The metric that nearly every benchmark has.
+pub const TIME: &str = "time";
+/// How far resident memory grows during one call.
+pub const PEAK_MEMORY: &str = "peak_memory";
+/// The time of each process's first call, where that is far longer than the later ones.
+pub const FIRST_CALL: &str = "first_call";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Side {
+    Base,
+    Head,
+}
+
+impl Side {
+    pub const BOTH: [Self; 2] = [Self::Base, Self::Head];
+
+    /// Both names have four letters, which keeps the two sides' paths equally long.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Base => "base",
+            Self::Head => "head",
+        }
+    }
+}
+
+impl fmt::Display for Side {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.name())
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Measurement {
+    pub testbed: Testbed,
+    /// The operating system, recorded with each run. It does not make another testbed.
+    pub system: String,
+    /// `None` where head adds the suite.
+    pub base: Option<Run>,
+    pub head: Run,
+    /// Set where `base` is the run of an ancestor.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub substitute_base: Option<SubstituteBase>,
+}
+
+impl Measurement {
+    pub fn side(&self, side: Side) -> Option<&Run> {
+        if side == Side::Base { self.base.as_ref() } else { Some(&self.head) }
+    }
+}
+
+/// An ancestor that serves in the place of a base which cannot be set up or started.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct SubstituteBase {
+    pub commit: Sha,
+    /// What went wrong on base itself.
+    pub problem: Problem,
+}
+
+/// A class of machine whose numbers belong in one series.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Testbed {
+    /// For uploaded results, the name that they were given.
+    pub cpu: String,
+    /// 0 for uploaded results.
+    pub cores: u16,
+    /// The model of the card that the job was given.
+    #[serde(default)]
+    pub gpu: Option<String>,
+}
+
+impl Testbed {
+    pub fn named(name: &str) -> Self {
+        Self { cpu: name.to_owned(), cores: 0, gpu: None }
+    }
+}
+
+impl fmt::Display for Testbed {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.cpu)?;
+        if self.cores > 0 {
+            write!(f, ", {}", crate::text::count(self.cores.into(), "core"))?;
+        }
+        self.gpu.iter().try_for_each(|gpu| write!(f, ", {gpu}"))
+    }
+}
+
+/// One side of one job.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Run {
+    /// Set when the set-up failed, or the harness did not start.
+    pub problem: Option<Problem>,
+    /// Third-party packages and their versions.
+    pub packages: BTreeMap<String, String>,
+    pub benchmarks: Vec<BenchmarkRun>,
+}
+
+impl Run {
+    /// The first failure, where no benchmark of its own ran and `least` or more failed.
+    pub fn total_failure(&self, least: usize) -> Option<&Problem> {
+        let own = || self.benchmarks.iter().filter(|run| !run.details.borrowed);
+        let mut failures = own().filter_map(|run| run.outcome.failure());
+        let has_a_result = own().any(|run| run.outcome == Outcome::Ok && !run.metrics.is_empty());
+        failures.next().filter(|_| !has_a_result && 1 + failures.count() >= least)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Problem {
+    pub message: String,
+    /// The end of the output that explains it; may be empty.
+    #[serde(default)]
+    pub log: String,
+}
+
+impl Problem {
+    pub fn new(message: impl Into<String>) -> Self {
+        Self { message: message.into(), log: String::new() }
+    }
+
+    /// The first line is the message, and the rest the log.
+    pub fn from_lines(text: &str) -> Self {
+        let (message, log) = text.split_once('\n').unwrap_or((text, ""));
+        Self { message: message.to_owned(), log: log.trim().to_owned() }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct BenchmarkRun {
+    pub name: String,
+    pub file: Option<String>,
+    pub outcome: Outcome,
+    pub metrics: Vec<Metric>,
+    #[serde(default)]
+    pub variant: Option<Variant>,
+    #[serde(default)]
+    pub method: Method,
+    #[serde(default)]
+    pub details: Details,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Details {
+    /// Changes when the benchmark's own function does.
+    pub fingerprint: Option<String>,
+    /// On base: it is head's new benchmark, run against base's library.
+    pub borrowed: bool,
+    /// Some of its pairs ran both calls at once on one core.
+    pub shared_core: bool,
+    /// The most calls that one process timed.
+    pub most_calls: Option<u64>,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub parameters: BTreeMap<String, String>,
+    /// Its id stands for other values in each process.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub parameters_vary: bool,
+}
+
+/// Benchmarks of one group do the same work in different ways. The first is the reference.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Variant {
+    pub group: String,
+    pub label: String,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Method {
+    /// Both processes are alive, and take single samples in turns.
+    #[default]
+    Lockstep,
+    /// In each pair, one process ends before the other starts.
+    Rounds,
+    /// Unpaired, and judged against the benchmark's own past noise.
+    History,
+    /// Unpaired, and judged by the spread of each side's samples.
+    Samples,
+    /// Unpaired, and judged by the threshold alone.
+    Threshold,
+}
+
+impl Method {
+    pub fn is_paired(self) -> bool {
+        matches!(self, Self::Lockstep | Self::Rounds)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(tag = "status", rename_all = "snake_case")]
+pub enum Outcome {
+    /// Nothing went wrong. It has no samples if the budget ended before its turn.
+    Ok,
+    Skipped {
+        reason: String,
+    },
+    Failed(Problem),
+}
+
+impl Outcome {
+    pub fn failure(&self) -> Option<&Problem> {
+        let Self::Failed(problem) = self else { return None };
+        Some(problem)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Better {
+    Lower,
+    Higher,
+}
+
+impl std::str::FromStr for Better {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        [Self::Lower, Self::Higher].into_iter().find(|better| better.name() == text).ok_or("it is `lower` or `higher`")
+    }
+}
+
+impl Better {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Lower => "lower",
+            Self::Higher => "higher",
+        }
+    }
+
+    /// Above 1 is better, whichever way the metric points.
+    pub fn speedup(self, base: f64, head: f64) -> f64 {
+        match self {
+            Self::Lower => base / head,
+            Self::Higher => head / base,
+        }
+    }
+
+    /// The value on head that has this speedup.
+    pub fn head_for(self, base: f64, speedup: f64) -> f64 {
+        match self {
+            Self::Lower => base / speedup,
+            Self::Higher => base * speedup,
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Metric {
+    pub name: String,
+    pub unit: String,
+    pub better: Better,
+    /// Whether a change for the worse is a regression. Time always is.
+    #[serde(default)]
+    pub gated: bool,
+    /// Raw samples by the number of their pair.
+    pub samples: BTreeMap<u16, Vec<f64>>,
+    /// Times without the waits for a core. Where both sides have them, they are judged in place of
+    /// `samples`. They are never shown.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub steady: BTreeMap<u16, Vec<f64>>,
+    /// The value of a file that holds no samples.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub stated: Option<f64>,
+}
+
+impl Metric {
+    pub fn new(name: &str, unit: &str, better: Better) -> Self {
+        let (samples, steady, stated) = Default::default();
+        Self { name: name.to_owned(), unit: unit.to_owned(), better, gated: name == TIME, samples, steady, stated }
+    }
+
+    pub fn time() -> Self {
+        Self::new(TIME, "ns", Better::Lower)
+    }
+
+    /// Whether every sample is the same, as with a ratio or a size.
+    pub fn is_exact(&self) -> bool {
+        self.samples.values().flatten().is_sorted_by(|a, b| a == b)
+    }
+
+    pub fn all_samples(&self) -> Vec<f64> {
+        self.samples.values().flatten().copied().collect()
+    }
+
+    /// The median of all raw samples, else the stated value.
+    pub fn value(&self) -> Option<f64> {
+        stats::median(self.all_samples()).or(self.stated)
+    }
+
+    pub fn mean(&self) -> Option<f64> {
+        stats::mean(self.samples.values().flatten().copied())
+    }
+
+    /// The speedup of the medians, in each pair that both sides completed.
+    pub fn pair_speedups(base: &Self, head: &Self) -> Vec<f64> {
+        let median = |samples: &Vec<f64>| stats::median(samples.iter().copied()).filter(|median| *median > 0.0);
+        (head.samples.iter())
+            .filter_map(|(pair, samples)| Some(head.better.speedup(median(base.samples.get(pair)?)?, median(samples)?)))
+            .filter(|speedup| speedup.is_finite() && *speedup > 0.0)
+            .collect()
+    }
+}
+
+impl BenchmarkRun {
+    pub fn new(name: String, file: Option<String>) -> Self {
+        let (metrics, variant, method, details) = Default::default();
+        Self { name, file, outcome: Outcome::Ok, metrics, variant, method, details }
+    }
+
+    pub fn metric(&self, name: &str) -> Option<&Metric> {
+        self.metrics.iter().find(|metric| metric.name == name)
+    }
+
+    /// Its time, else the first gated metric by name, which does not depend on how it was stored.
+    pub fn main_metric(&self) -> Option<&Metric> {
+        self.metric(TIME)
+            .or_else(|| self.metrics.iter().filter(|metric| metric.gated).min_by_key(|metric| &metric.name))
+    }
+
+    /// Adds one pair's values to the metric that is named like `metric`.
+    pub fn record(&mut self, metric: Metric, pair: u16, values: Vec<f64>) {
+        self.metric_like(metric).samples.insert(pair, values);
+    }
+
+    pub fn record_steady_times(&mut self, pair: u16, values: Vec<f64>) {
+        self.metric_like(Metric::time()).steady.insert(pair, values);
+    }
+
+    fn metric_like(&mut self, metric: Metric) -> &mut Metric {
+        let index = self.metrics.iter().position(|known| known.name == metric.name).unwrap_or(self.metrics.len());
+        if index == self.metrics.len() {
+            self.metrics.push(metric);
+        }
+        &mut self.metrics[index]
+    }
+}
+
+/// Where a job has got to.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Progress {
+    pub message: String,
+    /// Steps of the current stage; `total` is 0 where they cannot be counted.
+    pub done: u32,
+    pub total: u32,
+}

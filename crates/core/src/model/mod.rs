@@ -1,0 +1,11 @@
+//! What is measured, and the checked names of commits and repositories.
+
+pub mod archive;
+mod ids;
+mod measurement;
+pub mod results;
+pub mod size;
+pub mod units;
+
+pub use ids::*;
+pub use measurement::*;

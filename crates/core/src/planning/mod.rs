@@ -1,0 +1,9 @@
+//! Which suites run for a pair of commits, and what a maintainer can ask for.
+
+mod bot_command;
+mod plan;
+mod selection;
+
+pub use bot_command::*;
+pub use plan::*;
+pub use selection::*;

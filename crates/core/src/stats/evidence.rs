@@ -1,0 +1,76 @@
+//! What each pair of processes says about one benchmark.
+
+use crate::model::{Better, Method, Metric};
+use crate::stats;
+
+/// Memory is counted in pages and held by allocators, so a smaller difference means nothing.
+pub const MEMORY_RESOLUTION: f64 = 1024.0 * 1024.0;
+
+/// One pair's speedup, by each statistic.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct PairSpeedup {
+    pub median: f64,
+    pub mean: f64,
+}
+
+impl From<f64> for PairSpeedup {
+    fn from(speedup: f64) -> Self {
+        Self { median: speedup, mean: speedup }
+    }
+}
+
+/// One for each pair that both sides completed.
+pub fn of_times(base: &Metric, head: &Metric, method: Method) -> Vec<PairSpeedup> {
+    let speedup = |base: &[f64], head: &[f64]| {
+        let by = |statistic: fn(Vec<f64>) -> Option<f64>| Some(statistic(base.to_vec())? / statistic(head.to_vec())?);
+        // The two samples of one turn met the same noise, so their ratio is the steadier.
+        let median = if method == Method::Lockstep && base.len() == head.len() {
+            stats::median(base.iter().zip(head).map(|(base, head)| (base / head).ln()))?.exp()
+        } else {
+            by(stats::median)?
+        };
+        Some(PairSpeedup { median, mean: by(stats::mean)? })
+    };
+    // Like is compared with like.
+    let better = base.better;
+    let (base, head) = match base.steady.is_empty() || head.steady.is_empty() || method == Method::Rounds {
+        true => (&base.samples, &head.samples),
+        false => (&base.steady, &head.steady),
+    };
+    (head.iter())
+        .filter_map(|(pair, head)| match better {
+            Better::Lower => speedup(base.get(pair)?, head),
+            Better::Higher => speedup(head, base.get(pair)?),
+        })
+        .filter(|pair| [pair.median, pair.mean].iter().all(|speedup| speedup.is_finite() && *speedup > 0.0))
+        .collect()
+}
+
+/// Growth from nothing must still be a ratio.
+pub fn resolvable_memory(bytes: f64) -> f64 {
+    bytes.max(MEMORY_RESOLUTION / 2.0)
+}
+
+pub fn of_memory(base: &Metric, head: &Metric) -> Vec<f64> {
+    let speedup = |base: f64, head: f64| {
+        if (base - head).abs() < MEMORY_RESOLUTION { 1.0 } else { resolvable_memory(base) / resolvable_memory(head) }
+    };
+    (head.samples.iter())
+        .filter_map(|(pair, head)| Some(speedup(*base.samples.get(pair)?.first()?, *head.first()?)))
+        .collect()
+}
+
+/// How much of the variance between pairs comes from their few samples. The rest is the processes' own, and only
+/// more pairs lessen it.
+pub fn share_of_samples(base: &Metric, head: &Metric) -> Option<f64> {
+    let (base, head) =
+        if base.steady.is_empty() { (&base.samples, &head.samples) } else { (&base.steady, &head.steady) };
+    let halves = head.iter().filter_map(|(pair, head)| {
+        let ratios: Vec<f64> = base.get(pair)?.iter().zip(head).map(|(base, head)| (base / head).ln()).collect();
+        let half = |start| stats::median(ratios.iter().copied().skip(start).step_by(2));
+        half(0).zip(half(1))
+    });
+    let (sums, differences): (Vec<f64>, Vec<f64>) = halves.map(|(one, other)| (one + other, one - other)).unzip();
+    let error = |values: Vec<f64>| stats::TrimmedMean::of(values).map(|mean| mean.standard_error);
+    Some((error(differences)? / error(sums)?).powi(2)).filter(|share| share.is_finite())
+}

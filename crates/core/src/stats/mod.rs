@@ -1,0 +1,8 @@
+//! From samples to a verdict on one benchmark.
+
+mod estimators;
+pub mod evidence;
+pub mod noise;
+pub mod verdict;
+
+pub use estimators::*;

@@ -1,0 +1,1 @@
+"""Times the calls of one benchmark, as the engine asks for them."""

@@ -1,0 +1,45 @@
+"""The engine's requests for one benchmark. They outlast a run of its test, which may have to be repeated."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from . import memory
+
+if TYPE_CHECKING:
+    from collections.abc import Mapping
+
+    from ..channel import Channel
+
+
+class Turns:
+    def __init__(self, channel: Channel) -> None:
+        self.are_over = False
+        self._channel = channel
+        self._is_ready = False
+        self._unanswered: dict[str, Any] | None = None
+
+    def begin(self, **limits: int) -> None:
+        if not self._is_ready:
+            self._is_ready = True
+            self._channel.send("ready", **limits)
+
+    def go_on(self) -> bool:
+        """Waits for a request, and is false if that is to finish."""
+        if self._unanswered is None:
+            self._unanswered = self._channel.receive()
+        self.are_over = self._unanswered["type"] not in ("sample", "trim")
+        return not self.are_over
+
+    def batch(self) -> int:
+        """The number of calls to time. It is 0 for a request to trim, which is answered here."""
+        if self._unanswered is not None and self._unanswered["type"] == "sample":
+            return int(self._unanswered["batch"])
+        memory.trim()
+        self._unanswered = None
+        self._channel.send("trimmed")
+        return 0
+
+    def answer(self, sample: Mapping[str, Any]) -> None:
+        self._unanswered = None
+        self._channel.send("sample", **sample)

@@ -1,0 +1,61 @@
+//! A Google Benchmark program, which the suite's `run` starts.
+
+use photofinish_core::model::results::Benchmark;
+use photofinish_formats::{Numbering, Options};
+
+use crate::rounds::driver::{Listed, RoundsDriver, Selection, literal};
+use crate::rounds::shell::{Limit, RoundError, Shell};
+
+/// Version 1.7 refuses a unit after the number, and later ones only warn of its lack.
+const SETTINGS: [&str; 5] = [
+    "--benchmark_min_time=0.05",
+    "--benchmark_repetitions=1",
+    "--benchmark_report_aggregates_only=false",
+    "--benchmark_list_tests=false",
+    "--benchmark_out_format=json",
+];
+
+pub(super) struct GoogleBenchmark;
+
+impl RoundsDriver for GoogleBenchmark {
+    fn list(&mut self, shell: &Shell<'_>) -> Result<Vec<Listed>, RoundError> {
+        // The names alone go to this file, apart from the noise of a build that `run` may start with.
+        let path = shell.fresh_directory("results")?.join("names");
+        let script = format!("{} --benchmark_list_tests=true >\"$1\"", shell.commands.run.as_str().trim_end());
+        let mut command = shell.job.shell(shell.side, &script);
+        command.arg("run").arg(shell.inner(&path));
+        let finished = shell.run(command, Limit::Build)?.successful()?;
+        let names = shell.read(&path, 64 << 20);
+        let names = names.ok_or_else(|| finished.blame("`run` must end with the benchmark program"))?;
+        let mut numbering = Numbering::default();
+        let listed = |name: &str| Listed {
+            own_name: numbering.distinct(name),
+            selection: Selection { program: 0, pattern: format!("^{}$", literal(name)) },
+            first: None,
+        };
+        let names = String::from_utf8_lossy(&names);
+        let listed: Vec<Listed> = names.lines().filter(|name| !name.trim().is_empty()).map(listed).collect();
+        // The listing ends too soon to show which program and libraries run.
+        let first =
+            listed.iter().find(|one| shell.job.plan.filter.as_ref().is_none_or(|only| only.matches(&one.own_name)));
+        match first.map(|first| self.run(shell, &first.selection)) {
+            Some(Err(error @ RoundError::Engine(_))) => Err(error),
+            _ => Ok(listed),
+        }
+    }
+
+    fn run(&self, shell: &Shell<'_>, selection: &Selection) -> Result<Vec<Benchmark>, RoundError> {
+        let path = shell.fresh_directory("results")?.join("results.json");
+        let mut command = shell.command_with(SETTINGS);
+        command
+            .arg(format!("--benchmark_filter={}", selection.pattern))
+            .arg(format!("--benchmark_out={}", shell.inner(&path).display()));
+        let finished = shell.run(command, Limit::Round)?;
+        if finished.output.contains("Failed to match any benchmarks") {
+            return Err(
+                finished.blame("no benchmark has this name; a program must print nothing else while it lists them")
+            );
+        }
+        finished.benchmarks(shell.read_results(&path, "its results", Options::default()))
+    }
+}

@@ -1,0 +1,168 @@
+//! One side's part in a race, and the ways in which the two are given their turns.
+
+use std::time::{Duration, Instant};
+
+use photofinish_protocol::{FromEngine, FromWorker, Metric, Ready, Sample};
+
+use super::rules::Rules;
+use super::steady;
+use crate::EngineError;
+use crate::lockstep::worker::{self, Fault, Limit, Worker};
+
+/// A step that is not timed gets company once it has taken this long.
+const LONG_STEP: Duration = Duration::from_millis(200);
+/// A set-up may fill a large array, once, where a call reads a piece of it.
+const SET_UP_TIMEOUTS: u32 = 5;
+
+pub(crate) struct Sampler<'a> {
+    pub(crate) worker: &'a mut Worker,
+    pub(crate) start: FromEngine,
+    pub(crate) ready: Ready,
+    /// The latest sample, and how long the engine waited for it.
+    pub(crate) latest: Option<(Sample, Duration)>,
+    pub(crate) result: PairResult,
+}
+
+#[derive(Default)]
+pub(crate) struct PairResult {
+    /// Wall times of plain calls, in nanoseconds a call.
+    pub samples: Vec<f64>,
+    /// The times to judge, where the worker says enough to improve on those.
+    pub steady: Vec<f64>,
+    /// The steady time of the process's first call, which may have done work that the later ones skip.
+    pub first_call: Option<f64>,
+    pub shared_core: bool,
+    /// How many were timed.
+    pub calls: u64,
+    pub peak_memory: Option<u64>,
+    pub bytes: Option<u64>,
+    pub origins: Vec<String>,
+    /// Whether it got as far as being timed.
+    pub was_ready: bool,
+    pub ending: Option<Ending>,
+    /// It ended while the other side was running too.
+    pub ended_in_overlap: bool,
+}
+
+pub(crate) enum Ending {
+    Finished(Vec<Metric>),
+    Skipped(String),
+    Failed {
+        reason: String,
+        details: String,
+    },
+    /// The worker must be replaced. `waited` is the time that finding this out took.
+    Lost {
+        reason: String,
+        waited: Duration,
+        hung: bool,
+    },
+    /// The budget ended in the middle of a step.
+    CutOff,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Overlap {
+    Never,
+    /// For steps that are not timed.
+    IfLong,
+    Always,
+}
+
+impl<'a> Sampler<'a> {
+    pub fn new(worker: &'a mut Worker, start: FromEngine) -> Self {
+        Self { worker, start, ready: Ready::default(), latest: None, result: PairResult::default() }
+    }
+
+    pub(crate) fn is_running(&self) -> bool {
+        self.result.ending.is_none()
+    }
+
+    fn collect(
+        &mut self,
+        request: &FromEngine,
+        asked: Instant,
+        rules: &Rules,
+        in_overlap: bool,
+    ) -> Result<(), EngineError> {
+        let is_set_up = matches!(request, FromEngine::Start { .. });
+        let timeouts = if is_set_up { SET_UP_TIMEOUTS } else { 1 } * if in_overlap { 2 } else { 1 };
+        let limit = Limit { patience: rules.timeout.duration() * timeouts, cutoff: Some(rules.cutoff) };
+        let lost = |reason, hung| Ending::Lost { reason, waited: asked.elapsed(), hung };
+        let ending = match (request, self.worker.reply(limit)) {
+            (FromEngine::Start { .. }, Ok(FromWorker::Ready(ready))) => {
+                (self.ready, self.result.bytes, self.result.was_ready) = (ready, ready.bytes, true);
+                return Ok(());
+            }
+            (FromEngine::Sample { batch }, Ok(FromWorker::Sample(sample))) => {
+                let sample = Sample { scheduling: sample.scheduling.filter(|_| !rules.uses_gpu), ..sample };
+                self.result.first_call.get_or_insert_with(|| steady::of_one_call(&sample) / *batch as f64);
+                self.latest = Some((sample, asked.elapsed()));
+                return Ok(());
+            }
+            (FromEngine::Trim, Ok(FromWorker::Trimmed)) => return Ok(()),
+            (FromEngine::Finish, Ok(FromWorker::Finished { metrics, bytes, origins })) => {
+                (self.result.bytes, self.result.origins) = (bytes.or(self.result.bytes), origins);
+                Ending::Finished(metrics)
+            }
+            (_, Ok(FromWorker::Skipped { reason })) => Ending::Skipped(reason),
+            (_, Ok(FromWorker::Failed { reason, details })) => Ending::Failed { reason, details },
+            (_, Ok(other)) => lost(worker::out_of_turn(&other), false),
+            (_, Err(Fault::Lost(reason))) => lost(reason, false),
+            (_, Err(Fault::Overdue)) => {
+                let times = if is_set_up { format!("{SET_UP_TIMEOUTS} times ") } else { String::new() };
+                lost(format!("it hung: no answer within {times}the suite's timeout of {}", rules.timeout), true)
+            }
+            (_, Err(Fault::CutOff)) => Ending::CutOff,
+            (_, Err(Fault::Cancelled)) => return Err(EngineError::Cancelled),
+        };
+        (self.result.ending, self.result.ended_in_overlap) = (Some(ending), in_overlap);
+        Ok(())
+    }
+}
+
+/// One request each, in random order, so that neither side always follows the other.
+pub(crate) fn take_turns(
+    samplers: &mut [Sampler<'_>],
+    rules: &Rules,
+    overlap: Overlap,
+    request: impl Fn(&Sampler<'_>) -> FromEngine,
+) -> Result<(), EngineError> {
+    take_turns_in_order(samplers, rules, overlap, fastrand::bool(), request)
+}
+
+pub(crate) fn take_turns_in_order(
+    samplers: &mut [Sampler<'_>],
+    rules: &Rules,
+    overlap: Overlap,
+    head_first: bool,
+    request: impl Fn(&Sampler<'_>) -> FromEngine,
+) -> Result<(), EngineError> {
+    let mut order: Vec<&mut Sampler<'_>> = samplers.iter_mut().filter(|sampler| sampler.is_running()).collect();
+    if head_first {
+        order.reverse();
+    }
+    let mut order = order.into_iter().peekable();
+    while let Some(first) = order.next() {
+        let (first_request, asked) = (request(first), Instant::now());
+        first.worker.request(&first_request);
+        let second = order.next_if(|_| match overlap {
+            Overlap::Never => false,
+            Overlap::IfLong => rules.may_overlap && !first.worker.replies_within(LONG_STEP),
+            Overlap::Always => true,
+        });
+        let Some(second) = second else {
+            first.collect(&first_request, asked, rules, false)?;
+            continue;
+        };
+        let (second_request, second_asked) = (request(second), Instant::now());
+        second.worker.request(&second_request);
+        first.collect(&first_request, asked, rules, true)?;
+        second.collect(&second_request, second_asked, rules, true)?;
+    }
+    Ok(())
+}
+
+pub(crate) fn running<'a, 'w>(samplers: &'a [Sampler<'w>]) -> impl Iterator<Item = &'a Sampler<'w>> {
+    samplers.iter().filter(|sampler| sampler.is_running())
+}

@@ -1,0 +1,101 @@
+//! Takes out of a time what the rest of the machine put in, where that can hide no change.
+
+use photofinish_core::config::Threshold;
+use photofinish_core::stats;
+use photofinish_protocol::Sample;
+
+/// How far CPU time may be from wall time, for work to count as keeping just one core busy.
+const ONE_CORE_TOLERANCE: f64 = 0.1;
+
+/// One sample's account, in nanoseconds.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Usage {
+    wall: f64,
+    cpu: f64,
+    /// What its threads waited for a core. `None` if some ended, and took their figures along.
+    wait: Option<f64>,
+    slept: bool,
+    is_threaded: bool,
+    /// The most of `wait` that other processes can have caused.
+    foreign_cpu: f64,
+}
+
+impl Usage {
+    /// `machine_busy_ns` is what all the cores did meanwhile, where the sample is long enough to tell.
+    pub fn of(sample: &Sample, machine_busy_ns: Option<f64>) -> Option<Self> {
+        let (scheduling, cpu) = (sample.scheduling?, sample.cpu_ns? as f64);
+        Some(Self {
+            wall: sample.wall_ns.max(1) as f64,
+            cpu: cpu.max(1.0),
+            wait: (scheduling.run_ns as f64 >= 0.9 * cpu).then_some(scheduling.wait_ns as f64),
+            slept: scheduling.sleeps > 0,
+            is_threaded: sample.thread_cpu_ns.is_none_or(|main| (main as f64) < 0.95 * cpu),
+            foreign_cpu: machine_busy_ns.map_or(f64::INFINITY, |busy| (busy - cpu).max(0.0)),
+        })
+    }
+
+    /// The cores that it would keep busy on an idle machine, at most. Under 1, it sleeps.
+    fn cores(&self) -> f64 {
+        match self.wait {
+            Some(wait) => self.cpu / (self.wall - wait.min(self.foreign_cpu)).max(1.0),
+            None => f64::INFINITY,
+        }
+    }
+
+    fn without_waits(&self, others_slept: bool) -> f64 {
+        // Work that never gives its core up takes its CPU time, which also leaves a hypervisor's pauses out.
+        if others_slept { self.wait.map_or(self.wall, |wait| (self.wall - wait).max(self.cpu)) } else { self.cpu }
+    }
+}
+
+/// The times to judge for plain turns, each of which has a usage for each side. Threads that run at
+/// once make each other wait, so both sides then keep their wall times.
+pub(crate) fn of_plain_turns(turns: &[Vec<Usage>], side: usize) -> Vec<f64> {
+    let sides = turns.first().map_or(0, Vec::len);
+    let cores = |side: usize| {
+        stats::median(turns.iter().map(|turn| if turn[side].is_threaded { turn[side].cores() } else { 1.0 }))
+    };
+    let is_parallel = (0..sides).any(|side| cores(side) > Some(1.0 + ONE_CORE_TOLERANCE));
+    let time = |turn: &Vec<Usage>| {
+        let is_unclear = turn.iter().any(|usage| usage.wait.is_none());
+        let slept = turn.iter().any(|usage| usage.slept || usage.is_threaded);
+        if is_parallel || is_unclear { turn[side].wall } else { turn[side].without_waits(slept).min(turn[side].wall) }
+    };
+    turns.iter().map(time).collect()
+}
+
+/// The time to judge for a call that has no turn of the other side's to go by.
+pub(crate) fn of_one_call(sample: &Sample) -> f64 {
+    let alone = Usage::of(sample, None).and_then(|usage| of_plain_turns(&[vec![usage]], 0).pop());
+    alone.unwrap_or(sample.wall_ns.max(1) as f64)
+}
+
+/// The time to judge for a call that shared its core with the other side's. A sleep still counts.
+pub(crate) fn of_shared_turn(turn: &[Usage], side: usize) -> f64 {
+    turn[side].without_waits(turn.iter().any(|usage| usage.slept) && turn.iter().all(|usage| usage.wait.is_some()))
+}
+
+/// Whether calls that are busy when alone mostly sleep in these shared turns, as they do on a lock.
+pub(crate) fn block_each_other(turns: &[Vec<Usage>]) -> bool {
+    let longest_share =
+        |turn: &Vec<Usage>| (0..turn.len()).map(|side| of_shared_turn(turn, side) / turn[side].cpu).fold(0.0, f64::max);
+    stats::median(turns.iter().map(longest_share)) > Some(1.0 + 2.0 * ONE_CORE_TOLERANCE)
+}
+
+/// Whether these plain turns show that both sides keep just one core busy.
+pub(crate) fn may_share_a_core(turns: &[Vec<Usage>], threshold: Threshold) -> bool {
+    let cores = |side: usize| stats::median(turns.iter().filter_map(|turn| turn.get(side)).map(Usage::cores));
+    let (Some(base), Some(head)) = (cores(0), cores(1)) else { return false };
+    let is_threaded = turns.iter().flatten().any(|usage| usage.is_threaded);
+    // On one core, what threads gain by running at once is lost. The sides must not differ in that.
+    let are_alike = !is_threaded || (base - head).abs() <= (threshold.bounds().1 - 1.0) / 2.0;
+    are_alike && [base, head].iter().all(|cores| (cores - 1.0).abs() <= ONE_CORE_TOLERANCE)
+}
+
+/// Whether the main thread did the work. Pinning anything else would hide a change in its
+/// parallelism, or in that of its child processes.
+pub(crate) fn is_single_threaded(sample: &Sample) -> bool {
+    let (Some(all), Some(main)) = (sample.cpu_ns, sample.thread_cpu_ns) else { return false };
+    let awake = sample.wall_ns.saturating_sub(sample.scheduling.map_or(0, |scheduling| scheduling.wait_ns));
+    main >= awake / 3 && all.saturating_sub(main) <= all / 20
+}

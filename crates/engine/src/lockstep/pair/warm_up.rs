@@ -1,0 +1,108 @@
+//! The calls before the timed ones. They find the batch size, and one of them shows the peak memory.
+
+use std::time::{Duration, Instant};
+
+use photofinish_protocol::{CAN_TRIM, FromEngine};
+
+use super::rules::{Memory, Rules};
+use super::sampler::{Overlap, Sampler, running, take_turns};
+use crate::EngineError;
+use crate::machine::procfs::PeakWatch;
+
+/// Short calls are batched up to this, so that the clock and the switch of process do not count.
+const TARGET_SAMPLE_NS: f64 = 500_000.0;
+/// Both sides use one batch size, so a much slower side bounds it.
+const LONGEST_BATCH_NS: f64 = 50_000_000.0;
+const WARM_UP_TURNS: u32 = 2;
+/// After a call this long, the next is timed: another to warm up would cost too much.
+const LONG_CALL: Duration = Duration::from_millis(100);
+
+pub(crate) struct Warm {
+    pub batch: u64,
+    pub turns: u32,
+}
+
+/// `may_end_early` lets one long call do. It may have been a cache filling or a compiler running,
+/// so the caller must come back if the next is short.
+pub(crate) fn run(
+    samplers: &mut [Sampler<'_>],
+    rules: &Rules,
+    most_turns: u32,
+    may_end_early: bool,
+) -> Result<Warm, EngineError> {
+    // A benchmark that counts its samples has also chosen their size.
+    let chosen = running(samplers).filter_map(|sampler| sampler.ready.max_samples.and(sampler.ready.max_batch)).min();
+    let (mut batch, mut turns) = (chosen.unwrap_or(1).max(1), 0);
+    let watches_memory = wants_memory(samplers, rules);
+    // The first call shows what is kept for later ones, and the second what each of those needs.
+    let memory_turns = if can_trim(samplers) { 2 } else { 1 };
+    while turns < most_turns && running(samplers).next().is_some() {
+        let is_memory_turn = watches_memory && turns < memory_turns;
+        if is_memory_turn {
+            with_peak_memory(samplers, rules, Overlap::IfLong, chosen.unwrap_or(1).max(1))?;
+        } else {
+            take_turns(samplers, rules, Overlap::IfLong, |_| FromEngine::Sample { batch })?;
+        }
+        turns += 1;
+        let previous = batch;
+        let next_is_memory_turn = watches_memory && turns < memory_turns;
+        if chosen.is_none() && !next_is_memory_turn {
+            batch = batch_size(samplers, previous, rules.batch);
+        }
+        let is_long =
+            may_end_early && is_long_call(samplers) && !(next_is_memory_turn && rules.memory == Memory::Gated);
+        let is_warm = turns >= WARM_UP_TURNS + u32::from(watches_memory) || is_long;
+        if (is_warm && batch <= 2 * previous) || Instant::now() > rules.deadline {
+            break;
+        }
+    }
+    Ok(Warm { batch, turns })
+}
+
+pub(crate) fn is_long_call(samplers: &[Sampler<'_>]) -> bool {
+    running(samplers).any(|sampler| sampler.latest.is_some_and(|(_, waited)| waited > LONG_CALL))
+}
+
+/// Whether a side's last sample was so short that it should have been a batch.
+pub(crate) fn is_too_short(samplers: &[Sampler<'_>], batch: u64, rules: &Rules) -> bool {
+    batch_size(samplers, batch, rules.batch) > 2 * batch
+}
+
+pub(crate) fn wants_memory(samplers: &[Sampler<'_>], rules: &Rules) -> bool {
+    rules.memory == Memory::Gated || (rules.memory == Memory::Shown && can_trim(samplers))
+}
+
+/// One turn, around which the kernel's high-water mark is read.
+pub(crate) fn with_peak_memory(
+    samplers: &mut [Sampler<'_>],
+    rules: &Rules,
+    overlap: Overlap,
+    batch: u64,
+) -> Result<(), EngineError> {
+    if can_trim(samplers) {
+        take_turns(samplers, rules, Overlap::Never, |_| FromEngine::Trim)?;
+    }
+    let watches: Vec<_> = samplers.iter().map(|sampler| PeakWatch::start(sampler.worker.pid)).collect();
+    take_turns(samplers, rules, overlap, |_| FromEngine::Sample { batch })?;
+    for (sampler, watch) in samplers.iter_mut().zip(watches) {
+        sampler.result.peak_memory = sampler.result.peak_memory.max(watch.and_then(PeakWatch::growth));
+    }
+    Ok(())
+}
+
+/// Both or neither, or they would be measured differently.
+fn can_trim(samplers: &[Sampler<'_>]) -> bool {
+    running(samplers).all(|sampler| sampler.worker.can(CAN_TRIM))
+}
+
+fn batch_size(samplers: &[Sampler<'_>], current: u64, other_sides: Option<u64>) -> u64 {
+    let (mut wanted, mut allowed) = (1.0_f64, 100.0 * current as f64);
+    for sampler in running(samplers) {
+        let Some((sample, waited)) = sampler.latest else { continue };
+        wanted = wanted.max(TARGET_SAMPLE_NS * current as f64 / sample.wall_ns.max(1) as f64);
+        // The wait includes any untimed set-up between the calls.
+        allowed = allowed.min(LONGEST_BATCH_NS * current as f64 / waited.as_nanos() as f64);
+        allowed = allowed.min(sampler.ready.max_batch.unwrap_or(1 << 30) as f64);
+    }
+    (other_sides.map_or(wanted.ceil(), |batch| batch as f64).min(allowed) as u64).max(1)
+}

@@ -1,0 +1,50 @@
+//! Starts and stops the two sides' processes.
+
+use photofinish_core::model::Side;
+
+use super::runner::LockstepRunner;
+use super::side::{LockstepSide, Start};
+use crate::EngineError;
+
+impl LockstepRunner<'_> {
+    /// Both start at once, which is fair, and nothing is being timed meanwhile.
+    pub(crate) fn start_workers(&mut self, wanted: &[Side]) -> Result<(), EngineError> {
+        let open = self.schedule.open.concat();
+        let mut starting = self.some(wanted);
+        starting.retain(|side| side.needs_worker() && (open.is_empty() || open.iter().any(|name| side.can_run(name))));
+        fastrand::shuffle(&mut starting);
+        starting.iter_mut().try_for_each(|side| side.spawn())?;
+        starting.iter_mut().try_for_each(|side| side.handshake())?;
+        let starts: Vec<(Side, Start, bool)> =
+            starting.iter().map(|side| (side.side, side.last_start(), side.has_broken_group())).collect();
+        let was_not_alone = starts.len() > 1
+            || self
+                .sides()
+                .iter()
+                .any(|other| other.has_worker() && starts.iter().all(|(side, ..)| *side != other.side));
+        // A module that both sides skip is no sign of anything.
+        let best = starts.iter().map(|(_, start, _)| *start).min();
+        for (side, start, is_broken) in starts {
+            if was_not_alone && (start == Start::Failed || Some(start) > best || is_broken) {
+                self.start_alone(side, start)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// If a start goes better with the other side gone, the two cannot run at once.
+    fn start_alone(&mut self, side: Side, before: Start) -> Result<(), EngineError> {
+        self.schedule.job.note(&format!("Starting {side} again, alone"));
+        self.stop_workers()?;
+        self.some(&[side]).into_iter().for_each(LockstepSide::forget_start);
+        self.start_workers(&[side])?;
+        self.has_contention |= self.some(&[side]).iter().all(|current| current.last_start() < before);
+        self.stop_workers()
+    }
+
+    pub(crate) fn stop_workers(&mut self) -> Result<(), EngineError> {
+        let mut sides = self.sides();
+        sides.iter_mut().for_each(|side| side.begin_exit());
+        sides.iter_mut().try_for_each(|side| side.await_exit())
+    }
+}

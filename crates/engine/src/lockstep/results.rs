@@ -1,0 +1,54 @@
+//! Turns what a worker says into the model, keeping its text within bounds.
+
+use photofinish_core::model::{BenchmarkRun, Better, FIRST_CALL, Metric, Outcome, PEAK_MEMORY, Problem, TIME};
+use photofinish_core::stats;
+use photofinish_core::text::{self, one_line};
+use photofinish_protocol as protocol;
+
+use super::pair::PairResult;
+use crate::workspace::setup::LOG_TAIL_BYTES;
+
+const MAX_FURTHER_METRICS: usize = 20;
+
+pub(crate) fn outcome(failed: bool, reason: &str, details: &str) -> Outcome {
+    let (first_line, rest) = reason.trim().split_once('\n').unwrap_or((reason, ""));
+    if !failed {
+        return Outcome::Skipped { reason: one_line(first_line, 500) };
+    }
+    let log = text::printable(if details.is_empty() { rest } else { details });
+    Outcome::Failed(Problem { message: one_line(first_line, 500), log: text::tail(&log, LOG_TAIL_BYTES).to_owned() })
+}
+
+pub(crate) fn record(benchmark: &mut BenchmarkRun, pair: u16, result: PairResult, further: &[protocol::Metric]) {
+    let median = stats::median(result.samples.iter().copied());
+    if result.shared_core && !std::mem::replace(&mut benchmark.details.shared_core, true) {
+        // The pairs in whole turns, which showed that it may share a core, are far noisier.
+        benchmark.metrics.iter_mut().for_each(|metric| metric.steady.clear());
+    }
+    benchmark.details.most_calls = benchmark.details.most_calls.max(Some(result.calls));
+    let has_steady = benchmark.metric(TIME).is_some_and(|time| !time.steady.is_empty());
+    if !result.steady.is_empty() || has_steady {
+        benchmark
+            .record_steady_times(pair, if result.steady.is_empty() { result.samples.clone() } else { result.steady });
+    }
+    if !result.samples.is_empty() {
+        benchmark.record(Metric::time(), pair, result.samples);
+    }
+    // A metric of the benchmark's own keeps its name.
+    if let Some(time) = result.first_call.filter(|_| further.iter().all(|metric| metric.name != FIRST_CALL)) {
+        benchmark.record(Metric::new(FIRST_CALL, "ns", Better::Lower), pair, vec![time]);
+    }
+    if let Some((bytes, time)) = result.bytes.zip(median) {
+        benchmark.record(Metric::new("throughput", "B/s", Better::Higher), pair, vec![bytes as f64 * 1e9 / time]);
+    }
+    for metric in
+        further.iter().filter(|metric| ![TIME, PEAK_MEMORY].contains(&metric.name.as_str())).take(MAX_FURTHER_METRICS)
+    {
+        let better = if metric.better == protocol::Better::Lower { Better::Lower } else { Better::Higher };
+        let named = Metric::new(&one_line(&metric.name, 100), &one_line(&metric.unit, 30), better);
+        benchmark.record(Metric { gated: metric.gated, ..named }, pair, vec![metric.value]);
+    }
+    if let Some(bytes) = result.peak_memory {
+        benchmark.record(Metric::new(PEAK_MEMORY, "B", Better::Lower), pair, vec![bytes as f64]);
+    }
+}

@@ -1,0 +1,205 @@
+//! Takes one pair through some benchmarks: in lockstep where it can, and then in rounds.
+
+use std::time::{Duration, Instant};
+
+use photofinish_core::model::{Outcome, PEAK_MEMORY, Progress, Side, TIME};
+use photofinish_core::stats::evidence;
+use photofinish_core::stats::verdict::LOOKS;
+
+use super::contention::FailureContext;
+use super::pair::rules::{Memory, Rules};
+use super::pair::{self, Ending};
+use super::runner::LockstepRunner;
+use crate::EngineError;
+use crate::scheduler::PairRunner;
+use crate::scheduler::budget::Spent;
+
+/// Under this share of the variance, more samples in a pair are not worth their time.
+const LEAST_SHARE_OF_SAMPLES: f64 = 0.3;
+
+/// How long each benchmark of one pair may sample, and how long it should.
+#[derive(Clone, Copy)]
+struct Pace {
+    allowance: Duration,
+    least_sampling: Duration,
+}
+
+impl LockstepRunner<'_> {
+    /// `share` is what the budget has for each race.
+    pub(crate) fn run_processes(&mut self, names: &[String], share: Duration) -> Result<(), EngineError> {
+        // When few benchmarks are left, starting the processes costs more than they do.
+        let start_each = self.process_start / names.len() as u32;
+        let least_sampling = if self.schedule.pairs_run < LOOKS[0] { Duration::ZERO } else { start_each };
+        // The other half is for setting up and warming. Cutting it further would only buy more starts.
+        let pace = Pace { allowance: (share / 2).max(start_each), least_sampling };
+        names.iter().for_each(|name| self.state(name).last_pair = Spent::default());
+
+        let in_rounds = |runner: &Self, name: &str| runner.states.get(name).is_some_and(|state| state.in_rounds);
+        let together: Vec<String> = names.iter().filter(|name| !in_rounds(self, name)).cloned().collect();
+        self.run_through(&together, &Side::BOTH, pace)?;
+
+        if self.has_contention {
+            names.iter().for_each(|name| self.state(name).in_rounds = true);
+        }
+        let apart: Vec<String> = names.iter().filter(|name| in_rounds(self, name)).cloned().collect();
+        for name in &apart {
+            self.sides().into_iter().for_each(|side| side.move_to_rounds(name));
+        }
+        // An earlier benchmark may be what broke head, so its second try repeats those too.
+        let repeated =
+            self.head_failed_at.take().and_then(|name| names.iter().position(|own| *own == name)).unwrap_or(0);
+        let on_head: Vec<String> = (names.iter().enumerate())
+            .filter(|(place, name)| *place < repeated || in_rounds(self, name))
+            .map(|(_, name)| name.clone())
+            .collect();
+        let mut order = [(Side::Base, apart), (Side::Head, on_head)];
+        fastrand::shuffle(&mut order);
+        self.batches.clear();
+        order.into_iter().try_for_each(|(side, names)| self.run_through(&names, &[side], pace))
+    }
+
+    /// Takes one fresh process of each of the `wanted` sides through `names`.
+    fn run_through(&mut self, names: &[String], wanted: &[Side], pace: Pace) -> Result<(), EngineError> {
+        let must_stop = |runner: &Self| !runner.has_work() || (runner.has_contention && wanted.len() > 1);
+        let (steps_done, total) = self.steps();
+        for (position, name) in names.iter().enumerate() {
+            let message =
+                format!("Pair {}, {} undecided: {name}", self.schedule.pairs_run + 1, self.schedule.open.len());
+            let done = steps_done + if self.schedule.pairs_run < LOOKS[0] { position as u32 } else { 0 };
+            self.schedule.job.observer.progress(Progress { message, done: done.min(total), total });
+            // At the start, and past a benchmark that took its worker down. A start that fails stops
+            // the other side's worker too.
+            while !must_stop(self) && self.some(wanted).iter().any(|side| side.needs_worker() && side.can_run(name)) {
+                let started = Instant::now();
+                self.start_workers(wanted)?;
+                self.process_start = started.elapsed();
+            }
+            if must_stop(self) {
+                break;
+            }
+            self.measure_pair(name, &names[position + 1..], wanted, pace)?;
+        }
+        let started = Instant::now();
+        self.stop_workers()?;
+        self.process_start += started.elapsed();
+        Ok(())
+    }
+
+    /// For the progress bar: a step for each pair up to the first look, and one for being decided.
+    fn steps(&self) -> (u32, u32) {
+        let each = u32::from(LOOKS[0]) + 1;
+        let rules = || self.schedule.stopping_rules.values();
+        let done = rules().map(|rule| if rule.is_closed { each } else { rule.tries.min(LOOKS[0]).into() });
+        let closed = rules().filter(|rule| rule.is_closed).count();
+        (done.sum(), (closed + self.schedule.open.len()) as u32 * each)
+    }
+
+    fn gains_from_samples(&self, name: &str) -> bool {
+        let share = || {
+            evidence::share_of_samples(
+                self.base.as_ref()?.benchmark(name)?.metric(TIME)?,
+                self.head.benchmark(name)?.metric(TIME)?,
+            )
+        };
+        share().is_none_or(|share| share > LEAST_SHARE_OF_SAMPLES)
+    }
+
+    fn rules(&self, name: &str, is_alone: bool, pace: Pace) -> Rules {
+        let is_gated = self.schedule.job.plan.policy.memory_threshold(self.name_on_base(name)).is_some();
+        let runs = || self.base.as_ref().into_iter().chain([&self.head]).filter_map(|side| side.benchmark(name));
+        let lacks_memory = runs().any(|run| run.outcome == Outcome::Ok && run.metric(PEAK_MEMORY).is_none());
+        Rules {
+            timeout: self.schedule.job.plan.timeout,
+            threshold: self.threshold(name),
+            allowance: pace.allowance,
+            least_sampling: if self.gains_from_samples(name) { pace.least_sampling } else { Duration::ZERO },
+            deadline: self.schedule.budget.deadline,
+            cutoff: self.schedule.budget.cutoff,
+            pair: self.schedule.pairs_run,
+            batch: self.batches.get(name).copied().filter(|_| is_alone),
+            memory: match (is_gated, lacks_memory) {
+                (true, _) => Memory::Gated,
+                (false, true) => Memory::Shown,
+                (false, false) => Memory::NotWanted,
+            },
+            uses_gpu: self.schedule.job.gpu.card().is_some(),
+            needs_plain_call: runs().any(|run| run.variant.is_some()),
+            may_overlap: self.states.get(name).is_none_or(|state| !state.needs_turns),
+        }
+    }
+
+    fn measure_pair(&mut self, name: &str, later: &[String], wanted: &[Side], pace: Pace) -> Result<(), EngineError> {
+        let (job, pair, rules) =
+            (self.schedule.job, self.schedule.pairs_run, self.rules(name, wanted.len() == 1, pace));
+        let tries = self.schedule.stopping_rules.get(name).map_or(0, |rule| rule.tries);
+        let mut state = self.states.remove(name).unwrap_or_default();
+        let counts = wanted.len() > 1 || state.in_rounds;
+        let mut sides = self.some(wanted);
+        let both_are_alive = sides.iter().filter(|side| side.has_worker()).count() > 1;
+        sides.iter_mut().for_each(|side| side.skip_if_displaced(name));
+        sides.retain(|side| side.can_run(name));
+        let samplers: Option<Vec<_>> = (sides.iter_mut())
+            .map(|side| {
+                let next = later.iter().find(|name| side.can_run(name));
+                side.sampler(name, next.map(String::as_str))
+            })
+            .collect();
+        let measured = pair::measure_pair(samplers.unwrap_or_default(), rules, &mut state.cpu_usage)?;
+
+        let (mut lost, mut head_gets_a_try) = (Duration::ZERO, false);
+        let ready = measured.results.iter().filter(|result| result.was_ready).count();
+        // Turns are compared one with one, so a side's count only if the other's do.
+        let is_whole = measured
+            .results
+            .iter()
+            .all(|result| !result.ended_in_overlap && !matches!(result.ending, Some(Ending::CutOff)));
+        for (current, result) in sides.iter_mut().zip(measured.results) {
+            let (waited, hung) = match result.ending {
+                Some(Ending::Lost { waited, hung, .. }) => (waited, hung),
+                _ => (Duration::ZERO, false),
+            };
+            let died = !hung && matches!(result.ending, Some(Ending::Lost { .. }));
+            let (side, was_ready, was_in_overlap) = (current.side, result.was_ready, result.ended_in_overlap);
+            lost += if hung { waited } else { Duration::ZERO };
+            let Some(outcome) = current.record(name, (counts && is_whole).then_some(pair), result)? else { continue };
+            let is_borrowed = current.benchmark(name).is_some_and(|run| run.details.borrowed);
+            let other_was_ready = ready > was_ready.into();
+            let is_first_try = tries <= u16::from(state.needs_turns);
+            let context = FailureContext {
+                side,
+                outcome: &outcome,
+                is_first_try,
+                was_ready,
+                hung,
+                died,
+                other_was_ready,
+                is_borrowed,
+            };
+            if was_in_overlap {
+                let cause = if let Outcome::Failed(problem) = &outcome { &problem.message } else { "it was skipped" };
+                job.observer.warn(&format!(
+                    "{name} stopped on {side} while both sides ran it at once, so it goes on in turns: {cause}"
+                ));
+                state.needs_turns = true;
+                current.defer(name, outcome);
+            } else if both_are_alive && context.should_retry_alone() {
+                job.note(&format!("{name} did not run on {side} while both sides were alive; trying one at a time"));
+                state.in_rounds = true;
+                head_gets_a_try |= side == Side::Head;
+                current.defer(name, outcome);
+            } else {
+                current.settle(name, outcome);
+            }
+        }
+        if head_gets_a_try {
+            self.head_failed_at = Some(name.to_owned());
+        }
+        self.batches.insert(name.to_owned(), measured.batch);
+        // One benchmark that hangs must not use up the others' time.
+        self.schedule.budget.extend(lost.min(measured.spent.total()));
+        state.last_pair += measured.spent;
+        self.spent += measured.spent;
+        self.states.insert(name.to_owned(), state);
+        Ok(())
+    }
+}

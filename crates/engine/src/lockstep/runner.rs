@@ -1,0 +1,205 @@
+//! Measures in lockstep, with a fresh pair of workers for each pair.
+
+use std::collections::HashMap;
+use std::time::{Duration, Instant};
+
+use photofinish_core::judge::Sides;
+use photofinish_core::model::{Run, Side, TIME};
+use photofinish_core::{display, text};
+
+use super::pair::rules::CpuUsageHistory;
+use super::side::LockstepSide;
+use crate::error::io_error;
+use crate::scheduler::budget::{Budget, Spent};
+use crate::scheduler::stopping_rule::Goal;
+use crate::scheduler::{BenchmarkGroup, PairRunner, Schedule};
+use crate::workspace::overlay::Overlay;
+use crate::{EngineError, Job};
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
+/// The least share of the budget for new benchmarks, which are often the point of a pull request.
+const LEAST_SHARE_FOR_NEW: f64 = 0.25;
+const MOST_SHARE_FOR_NEW: f64 = 0.75;
+
+/// Returns base's run and head's. Both sides have been set up.
+pub(crate) fn measure<'a>(
+    job: Job<'a>,
+    goal: Goal,
+    base: Option<LockstepSide<'a>>,
+    head: LockstepSide<'a>,
+) -> Result<(Option<Run>, Run), EngineError> {
+    let mut runner = LockstepRunner {
+        schedule: Schedule::new(job, goal),
+        base,
+        head,
+        states: HashMap::new(),
+        has_contention: false,
+        head_failed_at: None,
+        batches: HashMap::new(),
+        process_start: Duration::ZERO,
+        spent: Spent::default(),
+    };
+    runner.run()?;
+    Ok((runner.base.map(LockstepSide::into_run), runner.head.into_run()))
+}
+
+pub(super) struct LockstepRunner<'a> {
+    pub schedule: Schedule<'a>,
+    pub base: Option<LockstepSide<'a>>,
+    pub head: LockstepSide<'a>,
+    pub states: HashMap<String, BenchmarkState>,
+    /// The two sides cannot even be started at once.
+    pub has_contention: bool,
+    /// The last benchmark of this pair for which head gets a second try.
+    pub head_failed_at: Option<String>,
+    /// The batch sizes of the side that went first in this pair's rounds.
+    pub batches: HashMap<String, u64>,
+    /// How long the last pair's processes took to start and end.
+    pub process_start: Duration,
+    pub spent: Spent,
+}
+
+/// How the measuring of one benchmark has gone so far.
+#[derive(Default)]
+pub(super) struct BenchmarkState {
+    pub last_pair: Spent,
+    pub cpu_usage: CpuUsageHistory,
+    /// The two sides cannot have it set up at once.
+    pub in_rounds: bool,
+    /// It went wrong while both sides were running it.
+    pub needs_turns: bool,
+}
+
+impl<'a> LockstepRunner<'a> {
+    fn run(&mut self) -> Result<(), EngineError> {
+        let job = self.schedule.job;
+        job.stage("Listing the benchmarks".to_owned());
+        self.start_workers(&Side::BOTH)?;
+        job.workspace.restored_cache.check(self.base.as_ref().map(LockstepSide::run), self.head.run())?;
+        if self.is_broken(Side::Head) {
+            return Ok(());
+        }
+        let mut listing = self.list();
+        if self.is_broken(Side::Base) {
+            // An ancestor may take its place.
+            return self.stop_workers();
+        }
+        // The budget starts only now, since a first start may compile.
+        let started = Instant::now();
+        self.schedule.budget = Budget::from_now(job.plan.budget.duration());
+        if !listing.borrowed.is_empty() {
+            let share = listing.borrowed.len() as f64 / (listing.borrowed.len() + listing.own.len()) as f64;
+            let unfinished = self.measure_borrowed(&listing, share.clamp(LEAST_SHARE_FOR_NEW, MOST_SHARE_FOR_NEW))?;
+            listing.own.extend(unfinished);
+        }
+        self.measure_each(&listing.own)?;
+        self.head.settle_deferred();
+        self.note_time(started.elapsed());
+        Ok(())
+    }
+
+    fn measure_each(&mut self, names: &[String]) -> Result<(), EngineError> {
+        self.measure(names.iter().map(|name| vec![name.clone()]).collect())?;
+        self.stop_workers()
+    }
+
+    /// Measures the new benchmarks with head's files over base's. Returns those that have still to run on head.
+    fn measure_borrowed(&mut self, listing: &Listing, share: f64) -> Result<Vec<String>, EngineError> {
+        self.schedule
+            .job
+            .note(&format!("Trying {} against base's library", text::count(listing.borrowed.len(), "new benchmark")));
+        self.stop_workers()?;
+        let reserved = self.schedule.budget.left().mul_f64(1.0 - share);
+        self.schedule.budget.shorten(reserved);
+        let overlay = Overlay::lay(self.schedule.job.workspace, &listing.sources);
+        self.measure_each(&listing.borrowed)?;
+        overlay.lift().map_err(io_error("put base's own files back"))?;
+        self.schedule.budget.extend(reserved);
+        let unfinished: Vec<String> = listing
+            .borrowed
+            .iter()
+            .filter(|name| self.head.can_run(name) && !self.has_run_on_head(name))
+            .cloned()
+            .collect();
+        self.base.iter_mut().for_each(|base| base.stop_borrowing(&unfinished));
+        Ok(unfinished)
+    }
+
+    pub fn sides(&mut self) -> Vec<&mut LockstepSide<'a>> {
+        self.base.as_mut().into_iter().chain([&mut self.head]).collect()
+    }
+
+    pub fn some(&mut self, wanted: &[Side]) -> Vec<&mut LockstepSide<'a>> {
+        self.sides().into_iter().filter(|current| wanted.contains(&current.side)).collect()
+    }
+
+    pub fn state(&mut self, name: &str) -> &mut BenchmarkState {
+        self.states.entry(name.to_owned()).or_default()
+    }
+
+    fn has_run_on_head(&self, name: &str) -> bool {
+        self.head.benchmark(name).is_some_and(|run| run.metric(TIME).is_some()) && !self.head.awaits_retry(name)
+    }
+
+    fn note_time(&self, all: Duration) {
+        let Spent { setting_up, warming, sampling, .. } = self.spent;
+        let [all, sampling, warming, setting_up, rest] =
+            [all, sampling, warming, setting_up, all.saturating_sub(self.spent.total())]
+                .map(|time| display::quantity(time.as_nanos() as f64, "ns"));
+        self.schedule.job.note(&format!(
+            "Measured for {all}: {sampling} sampling, {warming} warming up, {setting_up} in the benchmarks' set-up and \
+             tear-down, {rest} starting and ending processes"
+        ));
+    }
+}
+
+impl<'a> PairRunner<'a> for LockstepRunner<'a> {
+    const CLOSES_WITHOUT_PAIRS: bool = false;
+
+    fn schedule(&self) -> &Schedule<'a> {
+        &self.schedule
+    }
+
+    fn schedule_mut(&mut self) -> &mut Schedule<'a> {
+        &mut self.schedule
+    }
+
+    fn is_broken(&self, side: Side) -> bool {
+        self.base.iter().chain([&self.head]).any(|one| one.side == side && !one.is_usable())
+    }
+
+    fn runs(&self, name: &str) -> Sides<'_> {
+        (self.base.as_ref().and_then(|base| base.benchmark(name)), self.head.benchmark(name))
+    }
+
+    fn last_pair(&self, name: &str) -> Spent {
+        // What has not yet run on head might fail there, so it must not be left out.
+        self.states.get(name).filter(|_| self.has_run_on_head(name)).map(|state| state.last_pair).unwrap_or_default()
+    }
+
+    fn run_pair(&mut self, groups: &[BenchmarkGroup], share: Duration) -> Result<(), EngineError> {
+        let names = groups.concat();
+        self.run_processes(&names, share)?;
+        names.iter().for_each(|name| self.review(name));
+        Ok(())
+    }
+
+    fn process_start(&self) -> Duration {
+        self.process_start
+    }
+
+    fn awaits_retry_on_head(&self, name: &str) -> bool {
+        self.head.awaits_retry(name)
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Listing {
+    /// Each side runs these from its own files.
+    pub own: Vec<String>,
+    /// New on head, and to be tried against base's library.
+    pub borrowed: Vec<String>,
+    /// The files in head's checkout that hold those.
+    pub sources: BTreeSet<PathBuf>,
+}

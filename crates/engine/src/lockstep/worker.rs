@@ -1,0 +1,252 @@
+//! One worker process, and the engine's end of the protocol.
+
+use std::fs;
+use std::io::{self, BufRead, BufReader, ErrorKind, Read, Write};
+use std::os::unix::net::{UnixListener, UnixStream};
+use std::process::Command;
+use std::time::{Duration, Instant};
+
+use nix::sys::socket::getsockopt;
+use nix::sys::socket::sockopt::PeerCredentials;
+use photofinish_core::config::TimeLimit;
+use photofinish_core::model::{Problem, Side};
+use photofinish_core::text;
+use photofinish_launcher::{Cancel, Ending, Output, ProcessTree, describe_exit};
+use photofinish_protocol::{self as protocol, Catalog, FromEngine, FromWorker};
+
+use crate::Job;
+use crate::workspace::setup::LOG_TAIL_BYTES;
+use crate::workspace::spawn::Phase;
+
+/// How often a wait looks up, to see a death or a cancellation.
+const POLL: Duration = Duration::from_millis(200);
+/// For a worker that has closed its socket, or been told to exit, to end by itself.
+const GRACE: Duration = Duration::from_secs(10);
+
+pub(crate) enum Fault {
+    Cancelled,
+    /// The worker died, or broke the protocol. It is of no further use.
+    Lost(String),
+    /// It gave no answer within [`Limit::patience`].
+    Overdue,
+    CutOff,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Limit {
+    pub patience: Duration,
+    /// The end of the budget.
+    pub cutoff: Option<Instant>,
+}
+
+impl From<io::Error> for Fault {
+    fn from(error: io::Error) -> Self {
+        Self::Lost(format!("the connection to the process failed: {error}"))
+    }
+}
+
+pub(crate) struct Worker {
+    tree: ProcessTree,
+    output: Output,
+    listener: UnixListener,
+    connection: Option<BufReader<UnixStream>>,
+    /// The process that connected, which may be a descendant of the one we started.
+    pub pid: i32,
+    capabilities: Vec<String>,
+    cancel: Cancel,
+}
+
+impl Worker {
+    pub fn spawn(job: Job<'_>, side: Side, mut command: Command) -> io::Result<Self> {
+        let socket = job.workspace.socket(side);
+        let _ = fs::remove_file(&socket);
+        let listener = UnixListener::bind(&socket)?;
+        listener.set_nonblocking(true)?;
+        job.workspace.chown_to_job(&socket)?;
+        command.env(protocol::SOCKET_VARIABLE, job.workspace.inner(side, &socket));
+        let (tree, output) = job.spawn(side, Phase::Measuring, command, 2 * LOG_TAIL_BYTES)?;
+        Ok(Self {
+            tree,
+            output,
+            listener,
+            connection: None,
+            pid: 0,
+            capabilities: Vec::new(),
+            cancel: job.cancel.clone(),
+        })
+    }
+
+    /// Waits for the catalog, and leaves the worker stopped. `run` may have to compile first, so
+    /// connecting has the limit of a set-up.
+    pub fn handshake(
+        &mut self,
+        connect_limit: TimeLimit,
+        step_limit: TimeLimit,
+        advice: &str,
+    ) -> Result<Catalog, Fault> {
+        let stream = self.accept(connect_limit, advice)?;
+        stream.set_read_timeout(Some(POLL))?;
+        stream.set_write_timeout(Some(GRACE))?;
+        self.pid = getsockopt(&stream, PeerCredentials).map_err(io::Error::from)?.pid();
+        // It fails only if the process has already ended, which the first read then reports.
+        let _ = self.tree.adopt(self.pid);
+        self.connection = Some(BufReader::new(stream));
+        // Importing a large project takes longer than any one call should.
+        let limit = step_limit.duration().max(TimeLimit::minutes::<5>().duration()).min(connect_limit.duration());
+        let overdue = |fault| match fault {
+            Fault::Overdue => Fault::Lost(format!("it did not list its benchmarks within {} s", limit.as_secs())),
+            fault => fault,
+        };
+        let limit = Limit { patience: limit, cutoff: None };
+        match self.receive(limit).map_err(overdue)? {
+            FromWorker::Hello { version: protocol::VERSION, capabilities } => self.capabilities = capabilities,
+            FromWorker::Hello { version, .. } => {
+                let ours = protocol::VERSION;
+                return Err(Fault::Lost(format!(
+                    "it speaks worker protocol {version}, and this Photofinish speaks {ours}"
+                )));
+            }
+            other => return Err(Fault::Lost(out_of_turn(&other))),
+        }
+        let reply = self.receive(limit).map_err(overdue)?;
+        self.tree.stop();
+        match reply {
+            FromWorker::Catalog(catalog) => Ok(catalog),
+            other => Err(Fault::Lost(out_of_turn(&other))),
+        }
+    }
+
+    pub fn can(&self, capability: &str) -> bool {
+        self.capabilities.iter().any(|own| own == capability)
+    }
+
+    /// Lets the worker run. [`reply`](Self::reply) must follow.
+    pub fn request(&mut self, request: &FromEngine) {
+        self.tree.resume();
+        self.send(request);
+    }
+
+    pub fn replies_within(&mut self, time: Duration) -> bool {
+        let Some(connection) = &mut self.connection else { return true };
+        let started = Instant::now();
+        while connection.fill_buf().is_err_and(|error| is_pause(&error)) {
+            if started.elapsed() + POLL / 2 >= time {
+                return false;
+            }
+        }
+        true
+    }
+
+    /// Stops the worker again, so that its background threads cannot slow the other side.
+    pub fn reply(&mut self, limit: Limit) -> Result<FromWorker, Fault> {
+        let reply = self.receive(limit);
+        self.tree.stop();
+        reply
+    }
+
+    pub fn begin_exit(&mut self) {
+        self.tree.resume();
+        self.send(&FromEngine::Exit);
+    }
+
+    /// Gives tear-down a moment. False if `run` went on to start a second worker.
+    pub fn exits_alone(&mut self) -> bool {
+        let second_came = Cancel::default();
+        let _ = photofinish_launcher::wait(&mut self.tree, GRACE, &second_came, || {
+            if self.listener.accept().is_ok() || self.cancel.is_raised() {
+                second_came.raise();
+            }
+        });
+        !second_came.is_raised() || self.cancel.is_raised()
+    }
+
+    /// Kills the worker, and keeps the end of what it printed.
+    pub fn into_problem(self, message: String) -> Problem {
+        drop(self.tree);
+        let output = String::from_utf8_lossy(&self.output.take_rest()).into_owned();
+        Problem { message, log: text::tail(text::printable(&output).trim_end(), LOG_TAIL_BYTES).to_owned() }
+    }
+
+    fn accept(&mut self, limit: TimeLimit, advice: &str) -> Result<UnixStream, Fault> {
+        let started = Instant::now();
+        loop {
+            // Asked first: a worker may connect and end between the two calls.
+            let status = self.tree.exit_status()?;
+            match (self.listener.accept(), status) {
+                (Ok((stream, _)), _) => return Ok(stream),
+                (Err(error), _) if error.kind() != ErrorKind::WouldBlock => return Err(error.into()),
+                _ if self.cancel.is_raised() => return Err(Fault::Cancelled),
+                (_, Some(status)) if status.success() => {
+                    return Err(Fault::Lost(format!("it ended without measuring anything; {advice}")));
+                }
+                (_, Some(status)) => return Err(Fault::Lost(format!("the process {}", describe_exit(status)))),
+                _ if started.elapsed() > limit.duration() => {
+                    return Err(Fault::Lost(format!("it did not connect within the suite's setup_timeout of {limit}")));
+                }
+                _ => std::thread::sleep(Duration::from_millis(5)),
+            }
+        }
+    }
+
+    /// A failure to write shows up in the next read, with its cause.
+    fn send(&mut self, request: &FromEngine) {
+        if let (Some(connection), Ok(line)) = (&mut self.connection, serde_json::to_string(request)) {
+            let _ = connection.get_mut().write_all(format!("{line}\n").as_bytes());
+        }
+    }
+
+    fn receive(&mut self, limit: Limit) -> Result<FromWorker, Fault> {
+        let mut line = Vec::new();
+        let mut waited = Duration::ZERO;
+        loop {
+            if self.cancel.is_raised() {
+                return Err(Fault::Cancelled);
+            }
+            let Some(connection) = &mut self.connection else { return Err(self.lost_process()) };
+            let room = (protocol::MAX_MESSAGE_BYTES - line.len()) as u64;
+            match connection.take(room).read_until(b'\n', &mut line) {
+                Ok(_) if line.ends_with(b"\n") => break,
+                Ok(_) if line.len() == protocol::MAX_MESSAGE_BYTES => {
+                    return Err(Fault::Lost("it sent a message longer than the limit of 16 MiB".to_owned()));
+                }
+                Err(error) if is_pause(&error) => {}
+                Ok(_) | Err(_) => return Err(self.lost_process()),
+            }
+            // A child of a dead worker may still hold the socket open.
+            if self.tree.exit_status()?.is_some() {
+                return Err(self.lost_process());
+            }
+            // Counted, not read from a clock: time for which we were suspended is no hang.
+            waited += POLL;
+            if waited >= limit.patience {
+                return Err(Fault::Overdue);
+            }
+            if limit.cutoff.is_some_and(|cutoff| Instant::now() + POLL > cutoff) {
+                return Err(Fault::CutOff);
+            }
+        }
+        serde_json::from_slice(&line).map_err(|error| {
+            Fault::Lost(format!(
+                "it sent a message that is not in the worker protocol: {}",
+                text::shorten(&error.to_string(), 200)
+            ))
+        })
+    }
+
+    fn lost_process(&mut self) -> Fault {
+        match photofinish_launcher::wait(&mut self.tree, GRACE, &self.cancel, || ()) {
+            Ok(Ending::Exited(status)) => Fault::Lost(format!("the process {}", describe_exit(status))),
+            Ok(Ending::Cancelled) => Fault::Cancelled,
+            Ok(Ending::TimedOut) | Err(_) => Fault::Lost("the process closed its connection".to_owned()),
+        }
+    }
+}
+
+fn is_pause(error: &io::Error) -> bool {
+    matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::TimedOut | ErrorKind::Interrupted)
+}
+
+pub(crate) fn out_of_turn(message: &FromWorker) -> String {
+    let message = serde_json::to_string(message).unwrap_or_default();
+    format!("it sent a message out of turn: {}", text::shorten(&message, 100))
+}

@@ -1,0 +1,5 @@
+//! What this machine has, and what its kernel says of a process.
+
+pub(crate) mod cpu;
+pub mod gpu;
+pub(crate) mod procfs;

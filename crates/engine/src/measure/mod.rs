@@ -1,0 +1,106 @@
+//! A whole job: both set-ups, the measurement, and the limits around them.
+
+mod ancestors;
+pub mod calibration;
+mod sides;
+
+use photofinish_core::comparison::Gap;
+use photofinish_core::config::ExtraInfo;
+use photofinish_core::judge::calibration::Calibration;
+use photofinish_core::judge::first_call;
+use photofinish_core::model::{Measurement, Outcome, Problem, Run, Side};
+
+use crate::scheduler::stopping_rule::Goal;
+use crate::workspace::limits::LimitExceeded;
+use crate::workspace::watchdog;
+use crate::{EngineError, Job};
+
+impl Job<'_> {
+    /// Sets both checkouts up and measures them.
+    pub fn measure(self) -> Result<Measurement, EngineError> {
+        self.run(Goal::Verdicts)
+    }
+
+    /// For two checkouts of one commit. No benchmark is stopped early.
+    pub fn calibrate(self) -> Result<Calibration, EngineError> {
+        let measurement = self.run(Goal::Calibration)?;
+        let runs = || measurement.base.iter().chain([&measurement.head]);
+        let failure = runs().flat_map(|run| &run.benchmarks).find_map(|benchmark| match &benchmark.outcome {
+            Outcome::Failed(problem) => {
+                Some(format!("{} failed: {}\n{}", benchmark.name, problem.message, problem.log))
+            }
+            _ => None,
+        });
+        let problem =
+            runs().find_map(|run| run.problem.as_ref()).map(|problem| format!("{}\n{}", problem.message, problem.log));
+        match (problem.or(failure), Calibration::of(&measurement, &self.plan.policy)) {
+            (None, Some(calibration)) => Ok(calibration),
+            (cause, _) => Err(EngineError::Unmeasurable(cause.unwrap_or_else(|| "no benchmark ran".to_owned()))),
+        }
+    }
+
+    fn run(self, goal: Goal) -> Result<Measurement, EngineError> {
+        let (Some(sandbox), limit_guard) = (&self.workspace.sandbox, &self.workspace.limit_guard) else {
+            return self.run_both_sides(goal);
+        };
+        self.note(if sandbox.settings.set_up_has_network {
+            "In a sandbox: `setup` has the network, and `run` has none"
+        } else {
+            "In a sandbox, with no network"
+        });
+        let confined = Job { cancel: &limit_guard.cancel, ..self };
+        let done =
+            watchdog::watch(self.workspace, &sandbox.settings.limits, self.cancel, || confined.run_both_sides(goal));
+        let Some(LimitExceeded { side, limit, message }) = limit_guard.exceeded() else { return done };
+        if matches!(limit, photofinish_sandbox::Limit::Disk)
+            && side.is_some_and(|side| self.workspace.restored_cache.includes(side))
+        {
+            return Err(EngineError::SuspectCache(message.clone()));
+        }
+        if *side != Some(Side::Head) {
+            return Err(EngineError::Unmeasurable(message.clone()));
+        }
+        self.note(message);
+        Ok(self.measurement(None, Run { problem: Some(Problem::new(message.clone())), ..Run::default() }))
+    }
+
+    fn run_both_sides(self, goal: Goal) -> Result<Measurement, EngineError> {
+        let Some(head) = &self.plan.head else { return Err(EngineError::Unmeasurable(Gap::Dropped.to_string())) };
+        if let Some(problem) = self.set_up(Side::Head, head)? {
+            // A head that does not build fails the gate whatever base does.
+            return Ok(self.measurement(None, Run { problem: Some(problem), ..Run::default() }));
+        }
+        let base = self.plan.base.as_ref().filter(|base| base.is_in_rounds() == head.is_in_rounds());
+        let mut measurement = match base {
+            Some(base) => ancestors::measure_against_a_working_base(self, goal, base, head)?,
+            None => self.measure_sides(goal, None, head)?,
+        };
+        first_call::drop_unjudged(&self.plan.policy, measurement.base.as_mut(), &mut measurement.head);
+        if measurement.head.problem.is_none() {
+            self.note_unused_settings(&measurement.head);
+        }
+        Ok(measurement)
+    }
+
+    /// A misspelt name would otherwise switch a gate off in silence.
+    fn note_unused_settings(&self, head: &Run) {
+        for (key, meaning) in &self.plan.extra_info {
+            let metric = if *meaning == ExtraInfo::Bytes { "throughput" } else { key };
+            if head.benchmarks.iter().all(|benchmark| benchmark.metric(metric).is_none()) {
+                self.observer.warn(&format!("no benchmark on head has {key:?} in its extra_info"));
+            }
+        }
+        // A filter may be why a rule meets nothing.
+        for rule in self.plan.policy.rules.iter().filter(|_| self.plan.filter.is_none()) {
+            if !head.benchmarks.iter().any(|benchmark| rule.pattern().matches(&benchmark.name)) {
+                self.observer
+                    .warn(&format!("no benchmark on head matches the rule for {:?}", rule.pattern().to_string()));
+            }
+        }
+        if let (Some(name), true) =
+            (&self.plan.variants, head.benchmarks.iter().all(|benchmark| benchmark.variant.is_none()))
+        {
+            self.observer.warn(&format!("no benchmark on head has the parameter {name}, which `variants` names"));
+        }
+    }
+}

@@ -1,0 +1,47 @@
+//! Sets one side up, and measures two sides by the method that their harness offers.
+
+use photofinish_core::model::{Measurement, Problem, Side};
+use photofinish_core::planning::Commands;
+
+use crate::harness::{self, Driver};
+use crate::lockstep::side::LockstepSide;
+use crate::rounds::side::RoundsSide;
+use crate::scheduler::stopping_rule::Goal;
+use crate::workspace::setup;
+use crate::{EngineError, Job, lockstep, rounds};
+
+impl Job<'_> {
+    /// Returns what went wrong, if the commit is to blame.
+    pub(super) fn set_up(self, side: Side, commands: &Commands) -> Result<Option<Problem>, EngineError> {
+        let problem = setup::run(self, side, commands)?;
+        self.workspace.restored_cache.check_side(side, problem.as_ref())?;
+        Ok(problem)
+    }
+
+    /// For sides that are set up. If either cannot be started, nothing is measured.
+    pub(super) fn measure_sides(
+        self,
+        goal: Goal,
+        base: Option<&Commands>,
+        head: &Commands,
+    ) -> Result<Measurement, EngineError> {
+        let base = base.map(|base| (base, harness::driver(base.harness)));
+        let (base, head) = match harness::driver(head.harness) {
+            Driver::Lockstep(driver) => {
+                let base = match base {
+                    Some((base, Driver::Lockstep(driver))) => Some(LockstepSide::new(self, Side::Base, base, driver)),
+                    _ => None,
+                };
+                lockstep::runner::measure(self, goal, base, LockstepSide::new(self, Side::Head, head, driver))?
+            }
+            Driver::Rounds(driver) => {
+                let base = match base {
+                    Some((base, Driver::Rounds(driver))) => Some(RoundsSide::new(self, Side::Base, base, driver)),
+                    _ => None,
+                };
+                rounds::runner::measure(self, goal, base, RoundsSide::new(self, Side::Head, head, driver))?
+            }
+        };
+        Ok(self.measurement(base, head))
+    }
+}

@@ -1,0 +1,162 @@
+//! Runs pair after pair until every benchmark is decided or the budget ends, in lockstep and in rounds alike.
+
+pub(crate) mod budget;
+pub(crate) mod stopping_rule;
+
+use std::collections::HashMap;
+use std::time::Duration;
+
+use budget::{Budget, CostEstimate, Spent};
+use photofinish_core::comparison::Row;
+use photofinish_core::config::Threshold;
+use photofinish_core::judge::{RowJudge, Sides, main_metrics};
+use photofinish_core::model::{BenchmarkRun, Outcome, Side};
+use photofinish_core::stats::evidence::{self, PairSpeedup};
+use photofinish_core::stats::verdict::LOOKS;
+use photofinish_core::text;
+use stopping_rule::{Evidence, Goal, StoppingRule};
+
+use crate::machine::cpu;
+use crate::{EngineError, Job};
+
+/// The names of benchmarks that can only run together. In lockstep, each benchmark is a group of its own.
+pub(crate) type BenchmarkGroup = Vec<String>;
+
+pub(crate) struct Schedule<'a> {
+    pub job: Job<'a>,
+    goal: Goal,
+    pub budget: Budget,
+    /// How many benchmarks both sides have.
+    pub compared: usize,
+    pub pairs_run: u16,
+    /// The benchmarks that need more pairs, in head's order.
+    pub open: Vec<BenchmarkGroup>,
+    pub stopping_rules: HashMap<String, StoppingRule>,
+}
+
+impl<'a> Schedule<'a> {
+    pub fn new(job: Job<'a>, goal: Goal) -> Self {
+        let (compared, pairs_run, open, stopping_rules) = Default::default();
+        Self {
+            job,
+            goal,
+            budget: Budget::from_now(job.plan.budget.duration()),
+            compared,
+            pairs_run,
+            open,
+            stopping_rules,
+        }
+    }
+}
+
+/// A method of measuring. It runs the pairs, and the provided methods decide which ones.
+pub(crate) trait PairRunner<'a> {
+    /// Whether a benchmark is closed when its first few tries give no pair, as values of zero never do.
+    const CLOSES_WITHOUT_PAIRS: bool;
+
+    fn schedule(&self) -> &Schedule<'a>;
+    fn schedule_mut(&mut self) -> &mut Schedule<'a>;
+    /// Whether the side could not be started.
+    fn is_broken(&self, side: Side) -> bool;
+    /// What base and head have found so far.
+    fn runs(&self, name: &str) -> Sides<'_>;
+    /// What its last pair cost. A benchmark that costs nothing is never left out of a pair.
+    fn last_pair(&self, name: &str) -> Spent;
+    /// Measures one pair, and [reviews](Self::review) what it has measured. `share` is the budget for each group.
+    fn run_pair(&mut self, groups: &[BenchmarkGroup], share: Duration) -> Result<(), EngineError>;
+
+    /// What starting and ending the processes adds to a pair.
+    fn process_start(&self) -> Duration {
+        Duration::ZERO
+    }
+
+    fn awaits_retry_on_head(&self, _name: &str) -> bool {
+        false
+    }
+
+    fn measure(&mut self, groups: Vec<BenchmarkGroup>) -> Result<(), EngineError> {
+        let job = self.schedule().job;
+        let count = |groups: &[BenchmarkGroup]| text::count(groups.iter().map(Vec::len).sum(), "benchmark");
+        self.schedule_mut().open = groups;
+        while self.has_work() && self.schedule().pairs_run < u16::MAX - 1 {
+            let Schedule { open, budget, pairs_run, .. } = self.schedule();
+            let left = budget.left();
+            let estimates: Vec<CostEstimate> = open.iter().map(|group| self.estimate(group)).collect();
+            let choices = budget::choose(&estimates, left, self.process_start());
+            let chosen = open.iter().zip(estimates).zip(choices).filter(|(_, is_chosen)| *is_chosen);
+            let (groups, to_go): (Vec<_>, Vec<_>) =
+                chosen.map(|((group, estimate), _)| (group.clone(), estimate.pairs_to_go)).unzip();
+            if groups.is_empty() {
+                break;
+            }
+            job.note(&format!("Pair {}: {}", pairs_run + 1, count(&groups)));
+            self.run_pair(&groups, left.div_f64(to_go.iter().sum()))?;
+
+            let Schedule { open, stopping_rules, pairs_run, .. } = self.schedule_mut();
+            *pairs_run += 1;
+            open.retain_mut(|group| {
+                group.retain(|name| stopping_rules.get(name).is_none_or(|rule| !rule.is_closed));
+                !group.is_empty()
+            });
+        }
+        if !self.schedule().open.is_empty() && !self.is_broken(Side::Head) {
+            job.note(&format!("The budget of {} has ended for {}", job.plan.budget, count(&self.schedule().open)));
+        }
+        Ok(())
+    }
+
+    fn has_work(&self) -> bool {
+        !self.schedule().open.is_empty() && !self.is_broken(Side::Head) && !self.schedule().budget.left().is_zero()
+    }
+
+    /// Counts a pair, and closes the benchmark if it needs no further one.
+    fn review(&mut self, name: &str) {
+        let (Schedule { job, goal, stopping_rules, .. }, (base, head)) = (self.schedule(), self.runs(name));
+        let is_ok = |run: Option<&BenchmarkRun>| run.is_some_and(|run| run.outcome == Outcome::Ok);
+        let pairs = self.pairs(name);
+        let so_far = Evidence {
+            goal: *goal,
+            runs_on_base: is_ok(base) && !self.is_broken(Side::Base),
+            runs_on_head: is_ok(head),
+            awaits_retry: self.awaits_retry_on_head(name),
+            pairs: &pairs,
+            threshold: self.threshold(name),
+        };
+        let mut rule = stopping_rules.get(name).copied().unwrap_or_default();
+        rule.is_closed = rule.close(&so_far, || self.rows(name))
+            || Self::CLOSES_WITHOUT_PAIRS && pairs.is_empty() && rule.tries >= LOOKS[0];
+        if rule.is_closed && *goal == Goal::Verdicts {
+            job.observer.decided(self.rows(name));
+        }
+        self.schedule_mut().stopping_rules.insert(name.to_owned(), rule);
+    }
+
+    /// That of the group's benchmark which is nearest to a verdict.
+    fn estimate(&self, group: &BenchmarkGroup) -> CostEstimate {
+        let each =
+            group.iter().map(|name| CostEstimate::new(self.last_pair(name), &self.pairs(name), self.threshold(name)));
+        let nearest = each.min_by(|a, b| a.pairs_to_go.total_cmp(&b.pairs_to_go)).unwrap_or_default();
+        if self.schedule().goal == Goal::Calibration { CostEstimate { pairs_to_go: 1.0, ..nearest } } else { nearest }
+    }
+
+    fn pairs(&self, name: &str) -> Vec<PairSpeedup> {
+        let (base, head) = self.runs(name);
+        let ((Some(before), Some(after)), Some(head)) = (main_metrics(base, head), head) else { return Vec::new() };
+        evidence::of_times(before, after, head.method)
+    }
+
+    /// The name that the config's rules are matched against.
+    fn name_on_base<'n>(&'n self, name: &'n str) -> &'n str {
+        self.runs(name).0.map_or(name, |run| &run.name)
+    }
+
+    fn threshold(&self, name: &str) -> Threshold {
+        self.schedule().job.plan.threshold_of(self.name_on_base(name))
+    }
+
+    fn rows(&self, name: &str) -> Vec<Row> {
+        let (Schedule { job, compared, .. }, (base, head)) = (self.schedule(), self.runs(name));
+        let testbed = cpu::testbed(job.gpu.card()).to_string();
+        RowJudge::new(job.plan, testbed, self.is_broken(Side::Base), *compared).rows(base, head)
+    }
+}

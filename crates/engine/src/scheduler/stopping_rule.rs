@@ -1,0 +1,62 @@
+//! When a benchmark needs no further pair. Lockstep and rounds stop by the same rule.
+
+use photofinish_core::comparison::Row;
+use photofinish_core::config::Threshold;
+use photofinish_core::judge::calibration;
+use photofinish_core::stats::evidence::PairSpeedup;
+use photofinish_core::stats::verdict::{self, LOOKS, MIN_PAIRS, Status};
+
+const MOST_PAIRS: u16 = LOOKS[LOOKS.len() - 1];
+/// From here on, the noise is known well enough to give up on a benchmark that can never be decided.
+const PAIRS_BEFORE_GIVING_UP: usize = 40;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Goal {
+    Verdicts,
+    /// A fixed number of pairs, however soon they agree.
+    Calibration,
+}
+
+#[derive(Clone, Copy, Default)]
+pub(crate) struct StoppingRule {
+    pub tries: u16,
+    pub is_closed: bool,
+    /// The pairs at the last look.
+    looked_at: usize,
+}
+
+/// How a benchmark stands after a pair.
+pub(crate) struct Evidence<'a> {
+    pub goal: Goal,
+    pub runs_on_base: bool,
+    pub runs_on_head: bool,
+    /// A failure on head waits for a second try.
+    pub awaits_retry: bool,
+    pub pairs: &'a [PairSpeedup],
+    pub threshold: Threshold,
+}
+
+impl StoppingRule {
+    /// Counts a pair, and says whether it was the last.
+    pub fn close(&mut self, so_far: &Evidence<'_>, rows: impl FnOnce() -> Vec<Row>) -> bool {
+        let &Evidence { goal, runs_on_base, runs_on_head, awaits_retry, pairs, threshold } = so_far;
+        self.tries += 1;
+        if !runs_on_head || self.tries >= MOST_PAIRS {
+            true
+        } else if awaits_retry {
+            false
+        } else if !runs_on_base {
+            // It needs a value, but can get no verdict.
+            usize::from(self.tries) >= MIN_PAIRS
+        } else if goal == Goal::Calibration {
+            self.tries >= calibration::PAIRS
+        } else if LOOKS.iter().any(|&look| (self.looked_at + 1..=pairs.len()).contains(&look.into())) {
+            self.looked_at = pairs.len();
+            let is_hopeless = verdict::pairs_needed(pairs, threshold) > 2.0 * f64::from(MOST_PAIRS);
+            rows().iter().all(|row| row.status != Status::Inconclusive || row.pairs == 0)
+                || (is_hopeless && pairs.len() >= PAIRS_BEFORE_GIVING_UP)
+        } else {
+            false
+        }
+    }
+}

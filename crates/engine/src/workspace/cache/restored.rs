@@ -1,0 +1,83 @@
+//! Tells when what a job got from an earlier one may be why its sides differ, or why one is broken.
+
+use std::collections::HashSet;
+
+use photofinish_core::comparison::PackageDifference;
+use photofinish_core::model::{Measurement, Problem, Run, Sha, Side};
+use photofinish_core::{judge, text};
+use photofinish_git::Mirror;
+
+use crate::EngineError;
+
+/// Where projects choose their dependencies.
+const MANIFESTS: [&str; 8] = [
+    "*.toml",
+    "*.lock",
+    "*requirements*",
+    "*constraints*",
+    "*setup.py",
+    "*setup.cfg",
+    "*environment*.y*ml",
+    "*Pipfile",
+];
+
+#[derive(Default)]
+pub(crate) struct RestoredCache {
+    /// The sides that got something.
+    sides: Vec<Side>,
+    /// The names and versions in the lines of manifests that head changes.
+    changed_words: HashSet<String>,
+}
+
+impl RestoredCache {
+    pub(crate) fn new(sides: Vec<Side>, mirror: &Mirror, base: &Sha, head: &Sha) -> Result<Self, EngineError> {
+        let lines = if sides.is_empty() { Vec::new() } else { mirror.changed_lines(base, head, &MANIFESTS)? };
+        Ok(Self { sides, changed_words: lines.iter().flat_map(|line| words(line)).collect() })
+    }
+
+    pub fn includes(&self, side: Side) -> bool {
+        self.sides.contains(&side)
+    }
+
+    /// A build script that is not run again may not have left a file that a benchmark needs.
+    pub fn suspect_failures(&self, measurement: &Measurement) -> Vec<(Side, String)> {
+        let runs = self.sides.iter().filter_map(|side| Some((*side, measurement.side(*side)?)));
+        let benchmarks = runs.flat_map(|(side, run)| run.benchmarks.iter().map(move |benchmark| (side, benchmark)));
+        // A new benchmark is expected to fail on base.
+        let failed = benchmarks.filter(|(_, run)| run.outcome.failure().is_some() && !run.details.borrowed);
+        failed.map(|(side, run)| (side, run.name.clone())).collect()
+    }
+
+    /// `problem` is why the side could not be set up or started.
+    pub fn check_side(&self, side: Side, problem: Option<&Problem>) -> Result<(), EngineError> {
+        let problem = problem.filter(|_| self.includes(side));
+        problem.map_or(Ok(()), |problem| Err(EngineError::SuspectCache(problem.message.clone())))
+    }
+
+    /// For sides that are listed, before anything is measured.
+    pub fn check(&self, base: Option<&Run>, head: &Run) -> Result<(), EngineError> {
+        self.check_side(Side::Base, base.and_then(|base| base.problem.as_ref()))?;
+        self.check_side(Side::Head, head.problem.as_ref())?;
+        let Some(base) = base.filter(|_| !self.sides.is_empty()) else { return Ok(()) };
+        let differences = judge::package_differences(base, head);
+        let unexplained: Vec<String> =
+            differences.iter().filter(|difference| !self.explains(difference)).map(ToString::to_string).collect();
+        if unexplained.is_empty() {
+            return Ok(());
+        }
+        let unexplained = text::shorten(&unexplained.join(", "), 300);
+        Err(EngineError::SuspectCache(format!("packages differ that head does not change: {unexplained}")))
+    }
+
+    /// In a lock file, the line that changes is often the version's alone.
+    fn explains(&self, PackageDifference { name, base, head }: &PackageDifference) -> bool {
+        let is_changed = |text: &String| words(text).any(|word| self.changed_words.contains(&word));
+        is_changed(name) || [base, head].into_iter().flatten().all(is_changed)
+    }
+}
+
+/// Python takes `-`, `_` and `.` in a name for the same.
+fn words(text: &str) -> impl Iterator<Item = String> {
+    let words = text.split(|letter: char| !letter.is_alphanumeric() && !"-_.+".contains(letter));
+    words.filter(|word| !word.is_empty()).map(|word| word.to_lowercase().replace(['_', '.'], "-"))
+}

@@ -1,0 +1,246 @@
+//! The directories of one job. Both sides' paths are equally long, since length can change a timing.
+
+use std::fs::{self, File, Permissions};
+use std::io;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+use photofinish_core::model::{Measurement, Sha, Side};
+use photofinish_git::Mirror;
+use photofinish_sandbox::{Limit, Mounts, Sandbox, files};
+use tempfile::TempDir;
+
+use super::cache::RestoredCache;
+use super::limits::LimitGuard;
+use super::same_code::outside_code::OutsideCode;
+use crate::EngineError;
+use crate::error::io_error;
+
+const PREFIX: &str = "photofinish-job-";
+
+/// Removed when dropped.
+pub struct Workspace {
+    root: PathBuf,
+    /// Apart from the rest, because a socket's path is limited to 107 bytes.
+    sockets: TempDir,
+    source: Option<PathBuf>,
+    history: Option<(Mirror, Sha)>,
+    has_other_base: AtomicBool,
+    pub(crate) outside_code: OutsideCode,
+    pub(crate) sandbox: Option<Arc<Sandbox>>,
+    pub(crate) limit_guard: LimitGuard,
+    pub(crate) restored_cache: RestoredCache,
+    _lock: File,
+}
+
+impl Workspace {
+    /// Gives each side a checkout of its own, under `parent`.
+    pub fn check_out(parent: &Path, mirror: &Mirror, base: &Sha, head: &Sha) -> Result<Self, EngineError> {
+        let workspace = Self::for_mirror(parent, mirror, base)?;
+        workspace.fill(Side::Base, mirror, base, base)?;
+        workspace.fill(Side::Head, mirror, head, head)?;
+        Ok(workspace)
+    }
+
+    /// The same, for commands that run in `sandbox`. Only a head that the project has merged is trusted.
+    pub fn check_out_confined(
+        parent: &Path,
+        mirror: &Mirror,
+        [base, head]: [&Sha; 2],
+        trusts_head: bool,
+        sandbox: &Arc<Sandbox>,
+    ) -> Result<Self, EngineError> {
+        let mut workspace = Self::for_mirror(parent, mirror, base)?;
+        workspace.sandbox = Some(Arc::clone(sandbox));
+        workspace.fill(Side::Base, mirror, base, base)?;
+        workspace.fill(Side::Head, mirror, head, if trusts_head { head } else { base })?;
+        Ok(workspace)
+    }
+
+    fn for_mirror(parent: &Path, mirror: &Mirror, base: &Sha) -> Result<Self, EngineError> {
+        let mut workspace =
+            Self::create(parent).map_err(io_error(format!("make a directory in {}", parent.display())))?;
+        workspace.source = mirror.local_source().and_then(|path| path.canonicalize().ok());
+        workspace.history = Some((mirror.unlocked(), base.clone()));
+        Ok(workspace)
+    }
+
+    /// In a sandbox, only the submodules of `trusted` are fetched with our rights.
+    fn fill(&self, side: Side, mirror: &Mirror, commit: &Sha, trusted: &Sha) -> Result<(), EngineError> {
+        let Some(sandbox) = &self.sandbox else { return Ok(mirror.checkout(commit, &self.checkout(side))?) };
+        let limits = &sandbox.settings.limits;
+        if mirror.files_at(commit)?.iter().map(|file| file.bytes).sum::<u64>() > limits.disk.0 {
+            return Err(EngineError::Unmeasurable(format!("{side}'s files pass {}", limits.describe(Limit::Disk))));
+        }
+        mirror.checkout_for_sandbox(commit, &self.checkout(side), trusted)?;
+        let mounts = self.mounts(side);
+        ([&mounts.home, &mounts.downloads].into_iter().try_for_each(fs::create_dir))
+            .and_then(|()| sandbox.prepare(&mounts))
+            .map_err(io_error("prepare the sandbox"))
+    }
+
+    /// The mirror, locked, and the commit that base was first checked out at.
+    pub(crate) fn history(&self) -> Result<Option<(Mirror, &Sha)>, EngineError> {
+        self.history.as_ref().map(|(mirror, base)| Ok((mirror.unlocked().lock()?, base))).transpose()
+    }
+
+    /// Puts another commit in base's place, with nothing left of what ran there.
+    pub(crate) fn replace_base(&self, commit: &Sha) -> Result<(), EngineError> {
+        let Some((mirror, _)) = self.history()? else { return Ok(()) };
+        self.has_other_base.store(true, Ordering::Relaxed);
+        let Mounts { checkout, temporary, home, downloads, results, .. } = self.mounts(Side::Base);
+        ([&checkout, &temporary, &home, &downloads, &results].into_iter().try_for_each(|path| files::remove(path)))
+            .and_then(|()| [&temporary, &results].into_iter().try_for_each(fs::create_dir))
+            .map_err(io_error("clear base's directories"))?;
+        self.fill(Side::Base, &mirror, commit, commit)
+    }
+
+    /// The benchmarks whose failure may be the fault of what was kept from an earlier job, each with its side.
+    pub fn suspect_failures(&self, measurement: &Measurement) -> Vec<(Side, String)> {
+        self.restored_cache.suspect_failures(measurement)
+    }
+
+    pub(crate) fn has_other_base(&self) -> bool {
+        self.has_other_base.load(Ordering::Relaxed)
+    }
+
+    /// Gives each side an empty directory, for a workload that needs no files.
+    pub fn empty(parent: &Path) -> Result<Self, EngineError> {
+        let create = || {
+            let workspace = Self::create(parent)?;
+            Side::BOTH.into_iter().try_for_each(|side| fs::create_dir(workspace.checkout(side)))?;
+            Ok(workspace)
+        };
+        create().map_err(io_error(format!("make a directory in {}", parent.display())))
+    }
+
+    fn create(parent: &Path) -> io::Result<Self> {
+        fs::create_dir_all(parent)?;
+        remove_abandoned(parent);
+        let private = |prefix: &str, parent: &Path| {
+            tempfile::Builder::new().prefix(prefix).permissions(Permissions::from_mode(0o700)).tempdir_in(parent)
+        };
+        let temporary = Some(std::env::temp_dir()).filter(|path| path.as_os_str().len() < 64);
+        let sockets = private("photofinish-", &temporary.unwrap_or("/tmp".into()))?;
+        let root = private(PREFIX, parent)?.keep().canonicalize()?;
+        let lock = File::open(&root)?;
+        lock.lock()?;
+        let (limit_guard, restored_cache) = Default::default();
+        let workspace = Self {
+            outside_code: OutsideCode::since(lock.metadata()?.modified()?),
+            root,
+            sockets,
+            source: None,
+            history: None,
+            has_other_base: AtomicBool::new(false),
+            sandbox: None,
+            limit_guard,
+            restored_cache,
+            _lock: lock,
+        };
+        fs::create_dir(workspace.support())?;
+        for side in Side::BOTH {
+            let Mounts { temporary, results, sockets, .. } = workspace.mounts(side);
+            [temporary, results, sockets].into_iter().try_for_each(fs::create_dir)?;
+        }
+        Ok(workspace)
+    }
+
+    pub(crate) fn mounts(&self, side: Side) -> Mounts {
+        Mounts {
+            checkout: self.checkout(side),
+            temporary: self.private(&format!("{side}-tmp")),
+            home: self.private(&format!("{side}-home")),
+            downloads: self.private(&format!("{side}-downloads")),
+            results: self.private(&format!("{side}-results")),
+            support: self.support(),
+            sockets: self.sockets.path().join(side.name()),
+        }
+    }
+
+    pub(crate) fn checkout(&self, side: Side) -> PathBuf {
+        self.root.join(side.name())
+    }
+
+    pub(crate) fn socket(&self, side: Side) -> PathBuf {
+        self.mounts(side).sockets.join("worker")
+    }
+
+    /// For files that a harness needs on both sides.
+    pub(crate) fn support(&self) -> PathBuf {
+        self.root.join("support")
+    }
+
+    /// A place that is removed with the rest, and that no sandbox shows of itself.
+    pub(crate) fn private(&self, name: &str) -> PathBuf {
+        self.root.join(name)
+    }
+
+    /// The name by which `side`'s commands know a path of ours.
+    pub(crate) fn inner(&self, side: Side, path: &Path) -> PathBuf {
+        if self.sandbox.is_some() { self.mounts(side).inner(path) } else { path.to_owned() }
+    }
+
+    /// Our name for a file that `side` says is in its checkout.
+    pub(crate) fn in_checkout(&self, side: Side, named: &Path) -> Option<PathBuf> {
+        let checkout = self.checkout(side);
+        Some(checkout.join(named.strip_prefix(self.inner(side, &checkout)).ok()?))
+    }
+
+    /// Lets the job's user have something that we have made for it.
+    pub(crate) fn chown_to_job(&self, tree: &Path) -> io::Result<()> {
+        self.sandbox.as_ref().map_or(Ok(()), |sandbox| sandbox.chown_to_job(tree))
+    }
+
+    pub(crate) fn shell(&self, side: Side, script: &str) -> Command {
+        let Mounts { checkout, temporary, .. } = self.mounts(side);
+        let mut shell = (self.sandbox.as_ref())
+            .map_or_else(|| photofinish_launcher::shell(script, &checkout), |sandbox| sandbox.shell(script));
+        // Two pytest processes that share a temporary directory delete each other's files.
+        shell.env("TMPDIR", self.inner(side, &temporary)).env("PHOTOFINISH_CHECKOUT", self.inner(side, &checkout));
+        shell
+    }
+
+    /// Whether a path, as `side`'s commands know it, is in a directory that is that side's alone.
+    pub(crate) fn is_own(&self, side: Side, path: &Path) -> bool {
+        let Mounts { checkout, temporary, home, downloads, results, .. } = self.mounts(side);
+        [checkout, temporary, home, downloads, results].iter().any(|own| path.starts_with(self.inner(side, own)))
+    }
+
+    /// Names the place, if code from `origin` is a copy of the project other than `side`'s own.
+    pub(crate) fn foreign_copy(&self, side: Side, origin: &Path) -> Option<String> {
+        if Side::BOTH.into_iter().any(|other| other != side && origin.starts_with(self.checkout(other))) {
+            return Some("the other side's checkout".to_owned());
+        }
+        let source = self.source.as_ref().filter(|_| !origin.starts_with(&self.root))?;
+        // What the repository does not track, such as a wheel that lies there, is not the project.
+        self.checkout(side).join(origin.strip_prefix(source).ok()?).exists().then(|| source.display().to_string())
+    }
+}
+
+impl Drop for Workspace {
+    fn drop(&mut self) {
+        let _ = files::remove(&self.root);
+    }
+}
+
+/// A job that was killed leaves its directory, but not its lock.
+fn remove_abandoned(parent: &Path) {
+    for entry in fs::read_dir(parent).into_iter().flatten().flatten() {
+        // A new directory is not locked yet.
+        let is_old_directory = entry.metadata().is_ok_and(|metadata| {
+            metadata.is_dir()
+                && metadata.modified().is_ok_and(|time| time.elapsed().is_ok_and(|age| age > Duration::from_secs(10)))
+        });
+        if entry.file_name().to_string_lossy().starts_with(PREFIX)
+            && is_old_directory
+            && File::open(entry.path()).is_ok_and(|directory| directory.try_lock().is_ok())
+        {
+            let _ = files::remove(&entry.path());
+        }
+    }
+}

@@ -1,0 +1,10 @@
+//! A job's directories, the commands that run in them, and what is kept for the next job.
+
+pub mod cache;
+pub(crate) mod directories;
+pub(crate) mod limits;
+pub(crate) mod overlay;
+pub(crate) mod same_code;
+pub(crate) mod setup;
+pub(crate) mod spawn;
+pub(crate) mod watchdog;

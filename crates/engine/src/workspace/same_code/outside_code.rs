@@ -1,0 +1,18 @@
+//! Remembers the code that each side ran from outside its checkout.
+
+use std::collections::HashSet;
+use std::path::PathBuf;
+use std::sync::Mutex;
+use std::time::SystemTime;
+
+/// The programs from outside its own directories that each side has run in the place of its own.
+pub(crate) struct OutsideCode {
+    pub(crate) job_began: SystemTime,
+    pub(crate) suspects: Mutex<HashSet<(&'static str, PathBuf)>>,
+}
+
+impl OutsideCode {
+    pub fn since(job_began: SystemTime) -> Self {
+        Self { job_began, suspects: Mutex::default() }
+    }
+}

@@ -1,0 +1,27 @@
+//! What is read from a history.
+
+use photofinish_core::model::Better;
+use photofinish_core::model::archive::StoredRun;
+
+/// What a history may not say itself.
+#[derive(Clone, Default)]
+pub struct Defaults {
+    pub testbed: String,
+    pub better: Option<Better>,
+}
+
+#[derive(Default)]
+pub struct History {
+    pub runs: Vec<StoredRun>,
+    pub warnings: Vec<String>,
+}
+
+impl History {
+    pub(super) fn warn(&mut self, warnings: Vec<String>) {
+        for warning in warnings {
+            if self.warnings.len() < 20 && !self.warnings.contains(&warning) {
+                self.warnings.push(warning);
+            }
+        }
+    }
+}

@@ -1,0 +1,5 @@
+//! The sandbox's first process, which confines the command and watches it.
+
+pub mod init;
+mod system_calls;
+mod usage;

@@ -1,0 +1,87 @@
+//! What every handler and task shares.
+
+use std::num::NonZeroU32;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use photofinish_github::app::Apps;
+use photofinish_github::oidc::Verifier;
+use photofinish_github::{Addresses, ApiError, Transport};
+use photofinish_store::Store;
+use tokio::sync::{Mutex, Notify, Semaphore, watch};
+use tokio::time::Instant;
+
+use crate::http::rates::Rates;
+use crate::{Secret, app, metrics};
+
+pub struct Settings {
+    pub admin_token: Secret,
+    /// Good for leasing and reporting jobs, and for nothing else.
+    pub runner_token: Secret,
+    /// The built-in runner's. It never leaves the process.
+    pub built_in_token: Secret,
+    pub webhook_secret: Secret,
+    /// The address in links that leave the service, with no slash at the end.
+    pub public_url: String,
+    pub github: GitHubSettings,
+    /// A cache of git mirrors, for planning.
+    pub mirrors: PathBuf,
+    /// How long raw samples, logs and payloads are kept; `None` is for ever.
+    pub retention: Option<Duration>,
+    /// Requests a second from one address.
+    pub rate_limit: Option<NonZeroU32>,
+}
+
+#[derive(Clone)]
+pub(crate) struct App {
+    pub(crate) store: Store,
+    pub(crate) settings: Arc<Settings>,
+    pub(crate) github: Arc<app::GitHub>,
+    /// Wakes the background work early. It also polls, for the tasks of other servers.
+    pub(crate) new_tasks: Arc<Notify>,
+    pub(crate) inbox_load: Arc<app::InboxLoad>,
+    /// A crowd of reports must leave connections for heartbeats, and time for deliveries.
+    pub(crate) reports: Arc<Semaphore>,
+    /// Anyone can send a large body before its signature is known to be wrong.
+    pub(crate) large_deliveries: Arc<Semaphore>,
+    pub(crate) rates: Option<Arc<Rates>>,
+    pub(crate) metrics: Arc<metrics::Metrics>,
+}
+
+pub struct GitHubSettings {
+    pub addresses: Addresses,
+    /// For repositories that the App is not installed on.
+    pub token: Option<Secret>,
+    /// Set where GitHub cannot reach us.
+    pub poll: Option<Duration>,
+    /// The accounts that may install the App, besides its owner.
+    pub other_owners: Vec<String>,
+}
+
+pub(crate) struct GitHub {
+    pub transport: Arc<Transport>,
+    pub apps: Apps,
+    pub oidc: Verifier,
+}
+
+impl GitHub {
+    pub fn new(settings: &GitHubSettings) -> Result<Self, ApiError> {
+        let transport = Transport::new(settings.addresses.clone())?;
+        Ok(Self { apps: Apps::new(Arc::clone(&transport)), oidc: Verifier::new(Arc::clone(&transport)), transport })
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct InboxLoad {
+    /// Held by a request that acts on deliveries.
+    pub(crate) acting: Mutex<()>,
+    /// When a request last found another doing so, or a backlog was found.
+    pub(crate) busy_at: watch::Sender<Option<Instant>>,
+}
+
+impl InboxLoad {
+    pub fn note_busy(&self) {
+        self.busy_at.send_replace(Some(Instant::now()));
+    }
+}

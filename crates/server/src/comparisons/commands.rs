@@ -1,0 +1,82 @@
+//! What someone with write access can ask of a pull request, from its page or the API.
+
+use axum::Json;
+use axum::extract::FromRequestParts;
+use axum::http::StatusCode;
+use axum::http::request::Parts;
+use axum::response::Response;
+use photofinish_core::api::{Acknowledge, Approve, Queued, Run};
+use photofinish_core::planning::BotCommand;
+use photofinish_store::{Command, Target};
+
+use crate::App;
+use crate::auth::Writer;
+use crate::http::{Error, Last, Path, Result, Submitted};
+use crate::ui::Frame;
+
+pub(crate) struct CommandRequest {
+    app: App,
+    frame: Frame,
+    writer: Writer,
+    number: i32,
+}
+
+impl FromRequestParts<App> for CommandRequest {
+    type Rejection = Error;
+
+    async fn from_request_parts(parts: &mut Parts, app: &App) -> Result<Self> {
+        let (frame, writer) =
+            (Frame::from_request_parts(parts, app).await?, Writer::from_request_parts(parts, app).await?);
+        let Path((_, _, number)) = Last::<i32>::from_request_parts(parts, app).await?;
+        Ok(Self { app: app.clone(), frame, writer, number })
+    }
+}
+
+pub(crate) async fn approve(request: CommandRequest, Submitted(body): Submitted<Approve>) -> Result<Response> {
+    request.ask(BotCommand::approve(&body.commit), (None, None)).await
+}
+
+pub(crate) async fn acknowledge(request: CommandRequest, Submitted(body): Submitted<Acknowledge>) -> Result<Response> {
+    request.ask(BotCommand::acknowledge(&body.reason), (body.comparison_id, body.headline)).await
+}
+
+pub(crate) async fn run(request: CommandRequest, Submitted(body): Submitted<Run>) -> Result<Response> {
+    request.ask(BotCommand::run(&body.filter.unwrap_or_default()), (None, None)).await
+}
+
+pub(crate) async fn run_again(request: CommandRequest) -> Result<Response> {
+    request.ask(Ok(BotCommand::RunAgain), (None, None)).await
+}
+
+pub(crate) async fn cancel(request: CommandRequest) -> Result<Response> {
+    request.ask(Ok(BotCommand::Cancel), (None, None)).await
+}
+
+impl CommandRequest {
+    async fn ask(
+        self,
+        action: std::result::Result<BotCommand, String>,
+        (comparison, headline): (Option<i64>, Option<String>),
+    ) -> Result<Response> {
+        let Self { app, frame, writer: Writer { repository, name }, number } = self;
+        let command = Command {
+            login: name,
+            user_id: None,
+            comment_id: None,
+            headline,
+            given_at: chrono::Utc::now(),
+            target: Target::PullRequest { number, comparison },
+            action: Ok(action.map_err(Error::bad_request)?),
+        };
+        crate::github::inbox::catch_up(&app, repository.id, number).await?;
+        if app.store.newest_comparison(repository.id, number).await?.is_none() {
+            return Err(Error::not_found(format!("No delivery has arrived for pull request {number}.")));
+        }
+        let outcome = app.store.run_command(repository.id, &command, None).await?;
+        app.new_tasks.notify_waiters();
+        let comparison_id = outcome.map_err(|cause| Error::new(StatusCode::CONFLICT, cause))?.0;
+        let path = format!("/repos/{}/pulls/{number}", repository.name);
+        let queued = Queued { comparison_id, url: format!("{}{path}", app.settings.public_url) };
+        Ok(frame.after_action((StatusCode::ACCEPTED, Json(queued)), &path))
+    }
+}

@@ -1,0 +1,227 @@
+//! Finds a comparison's base and config in git, and queues a job for each suite that is to run.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use photofinish_core::api::Idle;
+use photofinish_core::comparison::Gate;
+use photofinish_core::config::{Config, GitHubConfig};
+use photofinish_core::model::Sha;
+use photofinish_core::planning::{Occasion, Plan, PlanError, Selection, SideConfig};
+use photofinish_git::{GitError, Mirror};
+use photofinish_store::{PlanInput, PlanOutcome, Planning, StoreError, Task};
+
+use crate::github::{self, trust};
+use crate::tasks::error::{Next, TaskError, back_off};
+use crate::{App, git};
+
+/// About half a minute in all. After that the error is shown, unless GitHub is down.
+const MOST_ATTEMPTS: i32 = 5;
+/// A commit can be a moment behind its delivery, but no more.
+const MOST_ATTEMPTS_FOR_A_COMMIT: i32 = 3;
+const LONGEST_PAUSE: Duration = Duration::from_secs(60);
+pub(crate) const MOST_COMMITS_LISTED: usize = 250;
+pub(crate) const MOST_ANCESTORS_SEARCHED: usize = 5000;
+
+pub(crate) async fn plan(app: &App, task: &Task) -> Result<Next, StoreError> {
+    let input = Arc::new(app.store.plan_input(task.comparison()).await?);
+    if input.is_cancelled || input.from_upload {
+        return Ok(Next::Done);
+    }
+    let retry = |error: String| Next::Retry { delay: back_off(task, LONGEST_PAUSE), error };
+    let mut next = Next::Done;
+    let mut planning = match consult_git(app, task, &input).await {
+        Ok(planning) => planning,
+        Err(TaskError::Store(error)) => return Err(error),
+        Err(TaskError::GitHub(_) | TaskError::TooEarly) => return Ok(Next::Soon),
+        Err(TaskError::Git(error)) => {
+            let is_missing = matches!(error, GitError::MissingCommit { .. });
+            if task.attempts < if is_missing { MOST_ATTEMPTS_FOR_A_COMMIT } else { MOST_ATTEMPTS }
+                || input.settled_base.is_some() && !app.store.link(input.repository).await?.is_removed
+                || error.to_string().contains("No space left on device")
+                || github::is_down(app, input.repository).await
+            {
+                next = retry(error.to_string());
+            }
+            let outcome = match next {
+                _ if input.unapproved.is_some() => PlanOutcome::AwaitingApproval,
+                Next::Done => not_measured(error.to_string()),
+                _ => return Ok(next),
+            };
+            Planning { outcome, github: None, trusted_by: None }
+        }
+    };
+    let needs_trust = match &planning.outcome {
+        PlanOutcome::Planned { selection, .. } if !selection.has_no_suite() => selection.runs_code(),
+        // Nothing would run, but scripts for repositories with no App rely on this state until uploads come.
+        PlanOutcome::Planned { .. } | PlanOutcome::Idle(Idle::NoUploads, _) => {
+            app.store.link(input.repository).await?.installation_id.is_none()
+        }
+        _ => false,
+    };
+    // The one place where a fork's code is let through.
+    if let Some(fork) = input.unapproved.as_ref().filter(|_| needs_trust) {
+        match trust::is_trusted(app, &input, fork, &planning.github.clone().unwrap_or_default()).await {
+            Ok(true) => planning.trusted_by = Some(trust::RULE),
+            Err(TaskError::Store(error)) => return Err(error),
+            Err(TaskError::GitHub(error)) if error.is_temporary() => next = retry(error.to_string()),
+            Ok(false) | Err(_) => {}
+        }
+        if planning.trusted_by.is_none() {
+            planning.outcome = PlanOutcome::AwaitingApproval;
+        }
+    }
+    app.store.save_plan(task.comparison(), &input, &planning).await?;
+    Ok(next)
+}
+
+async fn consult_git(app: &App, task: &Task, input: &Arc<PlanInput>) -> Result<Planning, TaskError> {
+    let (repository, asked) = (input.repository, Arc::clone(input));
+    let is_a_push = input.pull_request.is_none() && !input.is_requested;
+    let fetched = git::consult(app, repository, move |mirror| {
+        mirror.update()?;
+        mirror.ensure(&asked.head, asked.pull_request)?;
+        mirror.ancestors(&asked.head, if is_a_push { MOST_ANCESTORS_SEARCHED } else { 0 })
+    });
+    let ancestors = fetched.await?;
+    let mut base = input.settled_base.clone().or(input.base_hint.clone().filter(|_| input.is_requested));
+    if is_a_push && base.is_none() {
+        let onto = app.store.absorb_waiting_pushes(repository, task.comparison(), &ancestors).await?;
+        // With no history yet, it is what the push was pushed onto. A first commit is measured against itself.
+        base = (app.store.last_measured(repository, &ancestors).await?)
+            .or_else(|| onto.filter(|before| ancestors.contains(before)))
+            .or_else(|| Some(ancestors.first().unwrap_or(&input.head).clone()));
+    }
+    let delivered_branch = app.store.git_source(repository).await?.delivered_branch;
+    let (has_uploads, input) = (app.store.last_upload(repository).await? > 0, Arc::clone(input));
+    let read = git::consult(app, repository, move |mirror| {
+        let Some(base) = base.map_or_else(|| merge_base(mirror, &input), |base| Ok(Some(base)))? else {
+            let branch = input.base_branch.as_deref().unwrap_or_default();
+            let cause =
+                format!("no merge base: the base branch {branch} is missing, or shares no history with the head");
+            return Ok(Planning { outcome: not_measured(cause), github: None, trusted_by: None });
+        };
+        mirror.ensure(&base, None)?;
+        let mut fallback = fallback_config(&input);
+        if input.is_requested && !input.is_merge_group {
+            // A commit from before the config is measured by today's.
+            let tip = mirror.default_branch(delivered_branch.as_deref())?;
+            fallback = fallback.or(tip.map(|(_, tip)| mirror.config_at(&tip)).transpose()?.flatten());
+        }
+        read_configs(mirror, &input, base, fallback, has_uploads)
+    });
+    Ok(read.await?)
+}
+
+/// The payload's `base.sha` is neither reliably the merge base nor the branch's tip. It serves only
+/// where the branch is gone, or already holds the head.
+pub(crate) fn merge_base(mirror: &Mirror, pull: &PlanInput) -> Result<Option<Sha>, GitError> {
+    let tip = base_tip(mirror, pull)?;
+    let found = tip.as_ref().map(|tip| mirror.merge_base(tip, &pull.head)).transpose()?.flatten();
+    match &pull.base_hint {
+        Some(hint) if tip.is_none() || found.as_ref() == Some(&pull.head) => {
+            mirror.ensure(hint, None)?;
+            mirror.merge_base(hint, &pull.head)
+        }
+        _ => Ok(found),
+    }
+}
+
+fn base_tip(mirror: &Mirror, input: &PlanInput) -> Result<Option<Sha>, GitError> {
+    Ok(input.base_branch.as_deref().map(|branch| mirror.branch_tip(branch)).transpose()?.flatten())
+}
+
+pub(crate) fn config_at_tip(mirror: &Mirror, input: &PlanInput, fallback: &SideConfig) -> Result<SideConfig, GitError> {
+    let Some(tip) = base_tip(mirror, input)? else { return Ok(None) };
+    Ok(mirror.config_at(&tip)?.or_else(|| fallback.clone()))
+}
+
+/// The tip's, since a pull request chooses its merge base, and an old one may trust too much.
+pub(crate) fn github_rules(of_tip: SideConfig, otherwise: Option<&GitHubConfig>) -> Option<GitHubConfig> {
+    match of_tip {
+        Some(config) => Some(config.map(|config| config.github).unwrap_or_default()),
+        None => otherwise.map(|rules| GitHubConfig { allow: Vec::new(), ..rules.clone() }),
+    }
+}
+
+pub(crate) fn fallback_config(input: &PlanInput) -> SideConfig {
+    input.fallback_config.as_ref().map(|text| Config::parse("the repository's stored config", text.as_bytes()))
+}
+
+fn read_configs(
+    mirror: &Mirror,
+    input: &PlanInput,
+    base: Sha,
+    fallback: SideConfig,
+    has_uploads: bool,
+) -> Result<Planning, GitError> {
+    let config_at = |commit: &Sha| Ok::<_, GitError>(mirror.config_at(commit)?.or_else(|| fallback.clone()));
+    let of_base = config_at(&base)?;
+    let base_has_none = !matches!(of_base, Some(Ok(_)));
+    let of_tip = config_at_tip(mirror, input, &fallback)?;
+    let is_proposed = input.pull_request.is_some() || input.is_merge_group;
+    let tip = of_tip.as_ref().filter(|_| is_proposed).and_then(|config| config.as_ref().ok());
+    let plan = match (Plan::with_tip(of_base, config_at(&input.head)?, tip), tip) {
+        // A branch from before the config must bring the required uploads too.
+        (Err(PlanError::NoConfig), Some(tip)) if tip.suites.is_empty() => Plan::new(None, Some(Ok(tip.clone()))),
+        (plan, _) => plan,
+    };
+    let is_behind =
+        base_has_none && input.pull_request.is_some() && matches!(&of_tip, Some(Ok(tip)) if !tip.suites.is_empty());
+    let github = github_rules(of_tip, plan.as_ref().ok().map(|plan| &plan.github));
+    let outcome = match plan {
+        Ok(plan) if plan.suites.is_empty() && input.pull_request.is_none() => PlanOutcome::Idle(
+            Idle::NoUploads,
+            "the config has no suite to run, and no results have been uploaded yet".to_owned(),
+        ),
+        Ok(plan) => PlanOutcome::Planned {
+            selection: Selection::new(
+                &plan,
+                &occasion(input),
+                &mirror.changed_paths(&base, &input.head)?,
+                &input.run_requests,
+            ),
+            commits: mirror.commits_between(&base, &input.head, MOST_COMMITS_LISTED)?,
+            idle: if plan.required_uploads.is_empty() && !plan.suites.is_empty() {
+                Idle::NoSuite
+            } else {
+                Idle::NoUploads
+            },
+            // Uploads play no part in a merge queue, and a push has no check to hold up.
+            required_uploads: if input.pull_request.is_some() { plan.required_uploads } else { Vec::new() },
+            threshold: plan.threshold,
+            note: plan.note,
+            base,
+        },
+        // A repository that has not adopted Photofinish gets no red mark for it.
+        Err(error @ PlanError::NoConfig) => PlanOutcome::Idle(
+            if has_uploads { Idle::NoUploads } else { Idle::NoConfig },
+            format!("{error}: add one, or give the repository a config with `photofinish repo add --config`"),
+        ),
+        Err(error @ PlanError::Invalid(_)) => PlanOutcome::Failed(Gate::Failed, error.to_string()),
+        Err(error @ PlanError::OnlyBaseAndInvalid(_)) => not_measured(error.to_string()),
+    };
+    let runs_nothing = match &outcome {
+        PlanOutcome::Planned { selection, .. } => selection.wanted.is_empty(),
+        outcome => matches!(outcome, PlanOutcome::Idle(..)),
+    };
+    // Starting from an old commit must not be a way past the gate.
+    let advice = "this branch began before the base branch's config; merge that branch into it, or rebase";
+    let outcome = if is_behind && runs_nothing { not_measured(advice.to_owned()) } else { outcome };
+    Ok(Planning { outcome, github, trusted_by: None })
+}
+
+fn occasion(input: &PlanInput) -> Occasion<'_> {
+    match &input.scheduled_suite {
+        Some(suite) => Occasion::Scheduled { suite },
+        None if input.pull_request.is_some() || input.is_merge_group => {
+            Occasion::PullRequest { labels: &input.labels, is_draft: input.is_draft }
+        }
+        None if input.is_requested => Occasion::Request,
+        None => Occasion::Push,
+    }
+}
+
+fn not_measured(message: String) -> PlanOutcome {
+    PlanOutcome::Failed(Gate::NotMeasured, message)
+}

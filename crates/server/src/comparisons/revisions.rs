@@ -1,0 +1,159 @@
+//! What a user means by a commit, a branch, a tag or a run, and the comparison of two such picks.
+
+use photofinish_core::api::{ComparisonView, Review, RunSummary, State};
+use photofinish_core::comparison::{Comparison, Revision};
+use photofinish_core::config::Policy;
+use photofinish_core::model::{Problem, Sha};
+use photofinish_core::{judge, text};
+use photofinish_store::{ComparisonId, MergedRun, Repository, Source, Stream};
+
+use crate::auth::Viewer;
+use crate::http::{Error, Result};
+use crate::uploads::unpaired;
+use crate::{App, git};
+
+/// No branch or tag can have a colon.
+const RUN_PREFIX: &str = "run:";
+const MAX_NAME_BYTES: usize = 1000;
+
+pub(crate) struct ResolvedRevision {
+    pub revision: Revision,
+    run: Option<RunSummary>,
+}
+
+pub(crate) async fn find(app: &App, repository: &Repository, viewer: &Viewer, name: &str) -> Result<ResolvedRevision> {
+    let name = name.trim();
+    if name.is_empty() || name.len() > MAX_NAME_BYTES || name.contains(char::is_control) {
+        return Err(Error::bad_request("Each side is a commit, a branch, a tag or run:ID."));
+    }
+    if let Some(id) = name.strip_prefix(RUN_PREFIX) {
+        let run = app.store.run_summaries(repository.id, id.parse().ok().as_slice()).await?.pop();
+        let run = run.ok_or_else(|| Error::not_found(format!("There is no run {}.", text::shorten(id, 40))))?;
+        return Ok(ResolvedRevision { revision: run.commit.clone(), run: Some(run) });
+    }
+    if Sha::could_start(name) {
+        match &app.store.commits_starting(repository.id, &name.to_ascii_lowercase()).await?[..] {
+            [] => {}
+            [commit] => return Ok(ResolvedRevision { revision: Revision::new(commit.clone(), None), run: None }),
+            _ => return Err(Error::bad_request(format!("More than one commit starts with {name}."))),
+        }
+    }
+    // Strangers must not be able to keep git busy, so they get the names of the last survey.
+    let found = match viewer.seems_to_write(repository.name.as_str()) {
+        true => ask_git(app, repository, name).await,
+        false => app.store.index_if_old(repository.id).await.map(|()| None)?,
+    };
+    let commit = match found {
+        Some(commit) => Some(commit),
+        None => app.store.named_commit(repository.id, name).await?,
+    };
+    let unknown = || {
+        let name = text::shorten(name, 80);
+        Error::not_found(format!("No commit, branch or tag is known as “{name}”. A commit needs 7 digits or more."))
+    };
+    let commit = commit.ok_or_else(unknown)?;
+    let label = (!Sha::could_start(name)).then(|| name.to_owned());
+    Ok(ResolvedRevision { revision: Revision::new(commit, label), run: None })
+}
+
+async fn ask_git(app: &App, repository: &Repository, name: &str) -> Option<Sha> {
+    let name = name.to_owned();
+    let found = git::consult(app, repository.id, move |mirror| mirror.update().and_then(|()| mirror.find(&name)));
+    found.await.inspect_err(|error| tracing::warn!(%error, "cannot look a name up in git")).ok().flatten()
+}
+
+/// The stored comparison of the two, or else one that is judged now, with no pairs.
+pub(crate) async fn compare(
+    app: &App,
+    repository: &Repository,
+    base: ResolvedRevision,
+    head: ResolvedRevision,
+) -> Result<ComparisonView> {
+    let stored = match (&base.run, &head.run) {
+        (None, None) => app.store.comparison_between(repository.id, &base.revision.sha, &head.revision.sha).await?,
+        (Some(one), Some(other)) if one.job == other.job && one.id < other.id => one.comparison_id.map(ComparisonId),
+        _ => None,
+    };
+    // An upload's comparison names its parent even where that had nothing to compare with.
+    let compares = |view: &ComparisonView| {
+        view.comparison.as_ref().is_some_and(|comparison| comparison.speedup.is_some() || !view.jobs.is_empty())
+    };
+    if let Some(id) = stored
+        && let Some(view) = app.store.comparison(repository.id, id).await?.filter(compares)
+    {
+        return Ok(view);
+    }
+
+    let (before, after) = tokio::try_join!(runs_of(app, repository, &base), runs_of(app, repository, &head))?;
+    if !after.iter().any(|(one, _)| before.iter().any(|(other, _)| one.suite == other.suite)) {
+        return Err(Error::not_found(format!("{} and {} have no suite in common.", base.revision, head.revision)));
+    }
+    let unmatched = || before.iter().filter(|(one, _)| after.iter().all(|(other, _)| one != other));
+    let threshold = app.store.usual_threshold(repository.id).await?;
+    let mut verdicts = Vec::new();
+    for (stream, sum) in &after {
+        let partner = before
+            .iter()
+            .find(|(other, _)| other == stream)
+            .or_else(|| unmatched().find(|(other, _)| other.suite == stream.suite));
+        // The past noise is that of base's testbed.
+        let of_base = partner.map_or(stream, |(of_base, _)| of_base);
+        let sides = (partner.map(|(_, sum)| sum), sum);
+        let mut verdict = unpaired::judge(&app.store, of_base, sides, threshold, &Policy::default()).await?;
+        if of_base != stream {
+            let warning = format!(
+                "Across testbeds: base ran on {}, and head on {}. The figures compare the machines as much as the commits.",
+                of_base.testbed, stream.testbed
+            );
+            verdict.summary.remarks.insert(0, warning);
+            verdict.summary.testbed = Some(stream.testbed.to_string());
+            verdict.rows.iter_mut().for_each(|row| row.testbed = stream.testbed.to_string());
+        }
+        verdicts.push(verdict);
+    }
+    for (stream, _) in unmatched().filter(|(one, _)| after.iter().all(|(other, _)| one.suite != other.suite)) {
+        verdicts.push(judge::missing(&stream.suite, true, Problem::new("base has this suite, and head does not")));
+    }
+    let (base, head) = (base.revision, head.revision);
+    Ok(ComparisonView {
+        id: 0,
+        state: State::Done,
+        message: None,
+        pull_request: None,
+        comparison: Some(Comparison::new(base.clone(), head.clone(), threshold, verdicts)),
+        base: Some(base),
+        head,
+        partial: None,
+        jobs: Vec::new(),
+        commits: Vec::new(),
+        review: Review::default(),
+    })
+}
+
+/// One for each suite and testbed, and at least one.
+async fn runs_of(app: &App, repository: &Repository, resolved: &ResolvedRevision) -> Result<Vec<(Stream, MergedRun)>> {
+    let (commit, mut runs) = (&resolved.revision.sha, Vec::new());
+    let ids = match &resolved.run {
+        Some(run) => vec![run.id],
+        None => app.store.job_runs(repository.id, commit).await?,
+    };
+    for id in ids {
+        runs.extend(app.store.run_alone(repository.id, id).await?);
+    }
+    // A fork's upload can claim any commit, so a pull request's serve only where there is nothing else.
+    for source in [Source::Branches, Source::Any].into_iter().filter(|_| resolved.run.is_none()) {
+        if matches!(source, Source::Any) && !runs.is_empty() {
+            break;
+        }
+        for stream in app.store.uploaded_streams(repository.id, commit, source).await? {
+            if runs.iter().all(|(known, _)| *known != stream) {
+                runs.extend(app.store.uploaded(&stream, commit, source).await?.map(|sum| (stream, sum)));
+            }
+        }
+    }
+    if runs.is_empty() {
+        Err(Error::not_found(format!("{} has not been measured.", resolved.revision)))
+    } else {
+        Ok(runs)
+    }
+}

@@ -1,0 +1,204 @@
+//! The ways to reach a comparison, and its jobs' logs and samples.
+
+use std::time::{Duration, Instant};
+
+use axum::Json;
+use axum::extract::State;
+use axum::http::{StatusCode, header};
+use axum::response::{IntoResponse, Redirect, Response};
+use photofinish_core::api::{ComparisonView, comparisons};
+use photofinish_core::comparison::Row;
+use photofinish_core::model::{Measurement, Side};
+use photofinish_core::report;
+use photofinish_store::{ComparisonId, JobId, Repository, TrendFilter};
+use serde::Deserialize;
+
+use super::page::ComparisonPage;
+use super::revisions;
+use super::row_choice::{Download, RowChoice};
+use super::row_detail::RowDetail;
+use crate::App;
+use crate::auth::Visible;
+use crate::http::{Error, Last, Path, Query, Result};
+use crate::runs::pages::ChoosePage;
+use crate::ui::{self, Frame, range_address};
+
+/// Scripts ask straight after a fork's delivery whether it awaits approval, which the planner is about to find out.
+const WAIT_FOR_TRUST: Duration = Duration::from_secs(5);
+
+#[derive(Deserialize)]
+pub(crate) struct Sides {
+    base: Option<String>,
+    head: Option<String>,
+}
+
+pub(crate) async fn of_pull_request(
+    State(app): State<App>,
+    frame: Frame,
+    Visible(repository): Visible,
+    Path((_, _, number)): Last<i32>,
+    Query(choice): Query<RowChoice>,
+) -> Result<Response> {
+    let is_behind = match crate::github::inbox::catch_up(&app, repository.id, number).await {
+        Err(error) if error.is_a_lock_timeout() => true,
+        caught_up => caught_up.map(|()| false)?,
+    };
+    let id = app.store.newest_comparison(repository.id, number).await?;
+    let asked = Instant::now();
+    let mut view = loop {
+        let view =
+            load(&app, &repository, id, || format!("No delivery has arrived for pull request {number}.")).await?;
+        let is_undecided =
+            view.state == comparisons::State::Queued && view.review.is_fork && view.review.approved_by.is_none();
+        if !is_undecided || asked.elapsed() > WAIT_FOR_TRUST {
+            break view;
+        }
+        tokio::time::sleep(WAIT_FOR_TRUST / 50).await;
+    };
+    if is_behind {
+        (view.state, view.comparison, view.partial, view.review) =
+            (comparisons::State::Queued, None, None, comparisons::Review::default());
+        view.message = Some("A newer delivery is stored, and waits for other work on this repository.".to_owned());
+    }
+    show(&app, frame, repository, view, choice).await
+}
+
+pub(crate) async fn by_id(
+    State(app): State<App>,
+    frame: Frame,
+    Visible(repository): Visible,
+    Path((_, _, id)): Last<i64>,
+    Query(choice): Query<RowChoice>,
+) -> Result<Response> {
+    let view = load(&app, &repository, Some(ComparisonId(id)), || format!("There is no comparison {id}.")).await?;
+    show(&app, frame, repository, view, choice).await
+}
+
+pub(crate) async fn between(
+    State(app): State<App>,
+    frame: Frame,
+    Visible(repository): Visible,
+    Path((_, _, range)): Last<String>,
+    Query(choice): Query<RowChoice>,
+) -> Result<Response> {
+    let (base, head) = (range.split_once("..."))
+        .ok_or_else(|| Error::bad_request("A range is BASE...HEAD, each a commit, a branch, a tag or run:ID."))?;
+    let compared = async {
+        let base = revisions::find(&app, &repository, frame.viewer(), base).await?;
+        revisions::compare(&app, &repository, base, revisions::find(&app, &repository, frame.viewer(), head).await?)
+            .await
+    };
+    match compared.await {
+        Ok(view) if frame.is_json() && choice.format.is_none() => Ok(Json(view.comparison).into_response()),
+        Ok(view) => show(&app, frame, repository, view, choice).await,
+        Err(error) if error.status == StatusCode::NOT_FOUND && !frame.is_json() => {
+            let page = chooser(&app, frame, repository, [base, head].map(str::to_owned), Some(error.message)).await?;
+            Ok((error.status, page).into_response())
+        }
+        Err(error) => Err(error),
+    }
+}
+
+/// The pickers, and the address that their form leads to.
+pub(crate) async fn choose(
+    State(app): State<App>,
+    frame: Frame,
+    Visible(repository): Visible,
+    Query(Sides { base, head }): Query<Sides>,
+) -> Result<Response> {
+    match (base, head) {
+        (Some(base), Some(head)) => Ok(Redirect::to(&range_address(&repository.name, &base, &head)).into_response()),
+        (base, head) => chooser(&app, frame, repository, [base, head].map(Option::unwrap_or_default), None).await,
+    }
+}
+
+async fn chooser(
+    app: &App,
+    frame: Frame,
+    repository: Repository,
+    [base, head]: [String; 2],
+    problem: Option<String>,
+) -> Result<Response> {
+    let runs = app.store.runs(repository.id, None, None).await?.runs;
+    ui::render(&ChoosePage { frame, repository: repository.name, base, head, problem, runs })
+}
+
+async fn show(
+    app: &App,
+    frame: Frame,
+    repository: Repository,
+    view: ComparisonView,
+    choice: RowChoice,
+) -> Result<Response> {
+    if let Some(format) = choice.format {
+        return download(&view, &choice, format);
+    }
+    if frame.is_json() {
+        return Ok(Json(view).into_response());
+    }
+    let opened =
+        view.results().filter(|_| choice.open.is_some()).and_then(|results| choice.select(results).into_iter().next());
+    let detail = match opened {
+        Some(shown) => Some(detail(app, &repository, &view, &shown.row).await?),
+        None => None,
+    };
+    ui::render(&ComparisonPage::new(frame, repository.name, &view, &choice, detail))
+}
+
+fn download(view: &ComparisonView, choice: &RowChoice, format: Download) -> Result<Response> {
+    let comparison =
+        view.comparison.as_ref().ok_or_else(|| Error::not_found("This comparison has no verdict to download yet."))?;
+    let (media, extension, body) = match format {
+        Download::Markdown => ("text/markdown; charset=utf-8", "md", report::markdown(comparison).into_bytes()),
+        Download::Csv => ("text/csv; charset=utf-8", "csv", choice.csv(comparison).map_err(Error::internal)?),
+        Download::Json => ("application/json", "json", serde_json::to_vec(comparison).map_err(Error::internal)?),
+    };
+    let file =
+        format!("attachment; filename=\"{}-{}.{extension}\"", comparison.base.sha.short(), comparison.head.sha.short());
+    Ok(([(header::CONTENT_TYPE, media), (header::CONTENT_DISPOSITION, &file)], body).into_response())
+}
+
+async fn detail(app: &App, repository: &Repository, view: &ComparisonView, row: &Row) -> Result<RowDetail> {
+    let base = view.base.as_ref().unwrap_or(&view.head);
+    let suites = view.results().into_iter().flat_map(|results| &results.suites);
+    let substitute = suites.filter(|suite| suite.name == row.suite).find_map(|suite| suite.substitute_base.as_ref());
+    let base = substitute.unwrap_or(&base.sha);
+    let before = app.store.samples_of_row(repository.id, view.id, row, (Side::Base, base)).await?;
+    let after = app.store.samples_of_row(repository.id, view.id, row, (Side::Head, &view.head.sha)).await?;
+    let filter = TrendFilter {
+        name: Some(&row.name),
+        suite: Some(&row.suite),
+        testbed: Some(&row.testbed),
+        ..TrendFilter::default()
+    };
+    let mut trends = app.store.stored_trends(repository.id, &filter).await?.into_iter().map(|stored| stored.trend);
+    let trend = trends.find(|trend| trend.series.metric == row.metric);
+    Ok(RowDetail::new(row, [base, &view.head.sha], [before, after], trend))
+}
+
+pub(crate) async fn log(
+    State(app): State<App>,
+    Visible(repository): Visible,
+    Path((_, _, id)): Last<i64>,
+) -> Result<String> {
+    app.store.log(repository.id, JobId(id)).await?.ok_or_else(|| Error::not_found(format!("There is no job {id}.")))
+}
+
+pub(crate) async fn samples(
+    State(app): State<App>,
+    Visible(repository): Visible,
+    Path((_, _, id)): Last<i64>,
+) -> Result<Json<Measurement>> {
+    let measurement = app.store.measurement(repository.id, JobId(id)).await?;
+    measurement.map(Json).ok_or_else(|| Error::not_found(format!("There is no job {id} with samples.")))
+}
+
+async fn load(
+    app: &App,
+    repository: &Repository,
+    id: Option<ComparisonId>,
+    missing: impl Fn() -> String,
+) -> Result<ComparisonView> {
+    let id = id.ok_or_else(|| Error::not_found(missing()))?;
+    app.store.comparison(repository.id, id).await?.ok_or_else(|| Error::not_found(missing()))
+}

@@ -1,0 +1,6 @@
+//! Runners, their tokens and the queue.
+
+pub(crate) mod page;
+pub(crate) mod routes;
+pub(crate) mod runner_api;
+pub(crate) mod tokens;

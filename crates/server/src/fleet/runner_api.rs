@@ -1,0 +1,128 @@
+//! The API that runners pull their work through.
+
+use std::time::Duration;
+
+use axum::Json;
+use axum::extract::State;
+use axum::http::StatusCode;
+use axum::response::{IntoResponse, Response};
+use photofinish_core::api::{
+    CalibrationList, Declined, Heartbeat, JobResult, Lease, LeaseRequest, MAX_LABELS, Report, RunnerCalibration,
+};
+use photofinish_core::{judge, text};
+use photofinish_git::CloneUrl;
+use photofinish_store::JobId;
+
+use crate::auth::{Administrator, Runner};
+use crate::http::{Error, JsonBody, Path, Result};
+use crate::tasks::error::TaskError;
+use crate::{App, github};
+
+const WAIT_FOR_GITHUB: Duration = Duration::from_secs(15);
+
+pub(crate) async fn lease(
+    State(app): State<App>,
+    Runner(holder): Runner,
+    JsonBody(request): JsonBody<LeaseRequest>,
+) -> Result<Response> {
+    check_labels(&request)?;
+    let Some((lease, repository)) = app.store.lease_job(&holder, &request).await? else {
+        return Ok(StatusCode::NO_CONTENT.into_response());
+    };
+    match github::clone_url(&app, &app.store.link(repository).await?).await {
+        Ok(clone_url) => Ok(Json(Lease { clone_url, ..lease }).into_response()),
+        // The fetch will fail if it needs the token, and say so.
+        Err(TaskError::GitHub(error)) if !error.is_temporary() => Ok(Json(lease).into_response()),
+        Err(error) => {
+            tracing::warn!(%error, job = lease.job, "a job waits for its token");
+            app.store.hand_back(JobId(lease.job), lease.attempt, WAIT_FOR_GITHUB).await?;
+            Ok(StatusCode::NO_CONTENT.into_response())
+        }
+    }
+}
+
+pub(crate) async fn decline(
+    State(app): State<App>,
+    Runner(holder): Runner,
+    JsonBody(declined): JsonBody<Declined>,
+) -> Result<StatusCode> {
+    check_labels(&declined.runner)?;
+    app.store.note_obstacle(&holder, &declined.runner, &text::one_line(&declined.reason, 1000)).await?;
+    Ok(StatusCode::NO_CONTENT)
+}
+
+pub(crate) async fn heartbeat(
+    State(app): State<App>,
+    Runner(holder): Runner,
+    Path(id): Path<i64>,
+    JsonBody(mut beat): JsonBody<Heartbeat>,
+) -> Result<StatusCode> {
+    conceal_clone_address(&app, JobId(id), beat.log.iter_mut().map(|chunk| &mut chunk.text).collect()).await?;
+    app.store.heartbeat(&holder, JobId(id), &beat).await?.then_some(StatusCode::NO_CONTENT).ok_or_else(lease_is_lost)
+}
+
+pub(crate) async fn report(
+    State(app): State<App>,
+    Runner(holder): Runner,
+    Path(id): Path<i64>,
+    JsonBody(mut report): JsonBody<Report>,
+) -> Result<StatusCode> {
+    let job = app.store.held_job(&holder, JobId(id), report.attempt).await?.ok_or_else(lease_is_lost)?;
+    let texts = report.result.problems_mut().into_iter().flat_map(|problem| [&mut problem.message, &mut problem.log]);
+    conceal_clone_address(&app, job.id, texts.collect()).await?;
+    let outcome = match report.result {
+        JobResult::Measured(_) => "measured",
+        JobResult::Trouble(_) => "trouble",
+        JobResult::HandedBack => "handed_back",
+    };
+    let was_held = match report.result {
+        JobResult::Measured(measurement) => {
+            let _turn = app.reports.acquire().await;
+            app.store.finish_job(&job, &judge::judge(&job.plan, &measurement), Some(&measurement)).await?
+        }
+        JobResult::Trouble(_) if github::is_down(&app, app.store.repository_of(job.id).await?).await => {
+            app.store.hand_back(job.id, job.attempt, WAIT_FOR_GITHUB).await.map(|()| true)?
+        }
+        JobResult::Trouble(problem) => {
+            app.store.finish_job(&job, &judge::not_measured(&job.plan, problem), None).await?
+        }
+        JobResult::HandedBack => app.store.hand_back(job.id, job.attempt, Duration::ZERO).await.map(|()| true)?,
+    };
+    app.new_tasks.notify_waiters();
+    was_held.then_some(StatusCode::NO_CONTENT).inspect(|_| app.metrics.count_job(outcome)).ok_or_else(lease_is_lost)
+}
+
+pub(crate) async fn add_calibration(
+    State(app): State<App>,
+    _: Runner,
+    JsonBody(calibration): JsonBody<RunnerCalibration>,
+) -> Result<StatusCode> {
+    app.store
+        .add_calibration(&RunnerCalibration { testbed: text::one_line(&calibration.testbed, 300), ..calibration })
+        .await?;
+    Ok(StatusCode::NO_CONTENT)
+}
+
+pub(crate) async fn calibrations(State(app): State<App>, _: Administrator) -> Result<Json<CalibrationList>> {
+    Ok(Json(CalibrationList { calibrations: app.store.calibrations().await? }))
+}
+
+/// Logs and problems are as public as the repository's pages. It is done here, so that it holds for any runner.
+async fn conceal_clone_address(app: &App, job: JobId, texts: Vec<&mut String>) -> Result<()> {
+    if !texts.is_empty()
+        && let Some(url) = app.store.clone_url_of(job).await?.and_then(|url| url.parse::<CloneUrl>().ok())
+    {
+        texts.into_iter().for_each(|text| *text = url.conceal(text));
+    }
+    Ok(())
+}
+
+fn check_labels(request: &LeaseRequest) -> Result<()> {
+    let is_within =
+        [&request.labels, &request.other_labels, &request.only_for].iter().all(|list| list.len() <= MAX_LABELS);
+    is_within.then_some(()).ok_or_else(|| Error::bad_request(format!("The limit is {MAX_LABELS} labels.")))
+}
+
+fn lease_is_lost() -> Error {
+    Error::new(StatusCode::CONFLICT, "This runner does not hold the job: it has ended, or is another runner's.")
+}

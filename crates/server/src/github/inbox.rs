@@ -1,0 +1,81 @@
+//! Acts on stored deliveries: before the answer while the server is quiet, and in the background during a burst.
+
+use std::time::Duration;
+
+use photofinish_github::payload::Event;
+use photofinish_store::{Change, Identity, PendingDelivery, RepositoryId, StoreError};
+use tokio::time::{sleep, timeout};
+
+use super::changes;
+use crate::App;
+use crate::tasks::error::DATABASE_PATIENCE;
+
+/// Then it is another repository's turn.
+const DELIVERIES_A_TURN: i64 = 50;
+const PAUSE: Duration = Duration::from_secs(1);
+
+/// What this leaves undone is done later.
+pub(crate) async fn act_if_quiet(app: &App, repository: RepositoryId) {
+    let is_a_burst = app.inbox_load.busy_at.borrow().is_some_and(|time| time.elapsed() < PAUSE);
+    match app.inbox_load.acting.try_lock() {
+        Ok(_) if is_a_burst => {}
+        Ok(_acting) => drop(timeout(DATABASE_PATIENCE, act_on(app, repository, None)).await),
+        Err(_) => app.inbox_load.note_busy(),
+    }
+}
+
+/// So that an old head's verdict is never shown after a new head has been acknowledged.
+pub(crate) async fn catch_up(app: &App, repository: RepositoryId, pull_request: i32) -> Result<(), StoreError> {
+    if app.store.has_waiting_delivery(repository, pull_request).await? {
+        while act_on(app, repository, Some(pull_request)).await? {}
+    }
+    Ok(())
+}
+
+/// Runs for ever.
+pub(crate) async fn keep_up(app: &App) {
+    loop {
+        let mut has_acted = false;
+        let backlog = timeout(DATABASE_PATIENCE, app.store.repositories_with_backlog()).await;
+        for repository in backlog.ok().and_then(Result::ok).unwrap_or_default() {
+            app.inbox_load.note_busy();
+            match timeout(DATABASE_PATIENCE, act_on(app, repository, None)).await {
+                Ok(Ok(_)) => has_acted = true,
+                Ok(Err(error)) => tracing::warn!(%error, "stored deliveries are held up"),
+                Err(error) => tracing::warn!(%error, "stored deliveries are held up"),
+            }
+        }
+        if !has_acted {
+            sleep(PAUSE).await;
+        }
+    }
+}
+
+/// Takes one turn. True if more may be waiting.
+async fn act_on(app: &App, repository: RepositoryId, pull_request: Option<i32>) -> Result<bool, StoreError> {
+    let can_ask_github =
+        app.settings.github.token.is_some() || app.store.link(repository).await?.installation_id.is_some();
+    let (mut turn, taken) = app.store.take_waiting(repository, pull_request, DELIVERIES_A_TURN).await?;
+    for waiting in &taken {
+        let cause = match read(app, waiting) {
+            Some((identity, change)) => match turn.act(waiting, &identity, &change).await {
+                Ok(()) => continue,
+                Err(error) if error.is_lasting() => error.to_string(),
+                Err(error) => return Err(error),
+            },
+            None => "it cannot be read".to_owned(),
+        };
+        drop(turn);
+        tracing::error!(guid = waiting.guid, cause, "a delivery is set aside");
+        return app.store.set_aside(&waiting.guid).await.map(|()| true);
+    }
+    turn.end(can_ask_github).await?;
+    app.new_tasks.notify_waiters();
+    Ok(taken.len() as i64 == DELIVERIES_A_TURN)
+}
+
+fn read(app: &App, waiting: &PendingDelivery) -> Option<(Identity, Change)> {
+    let Event::OfRepository(envelope, body) = Event::parse(&waiting.event, &waiting.payload).ok()? else { return None };
+    changes::identity(&app.settings.github.addresses, &envelope.repository)
+        .zip(changes::of_delivery(&envelope, &body).ok()?)
+}

@@ -1,0 +1,46 @@
+//! Tells GitHub a commit's present state. It never replays an old one, so order cannot go wrong.
+
+use photofinish_store::Task;
+
+use super::wording::Wording;
+use crate::tasks::error::TaskError;
+use crate::{App, github};
+
+pub(crate) async fn publish(app: &App, task: &Task) -> Result<(), TaskError> {
+    let publications = app.store.publications(task.comparison()).await?;
+    let Some(first) = publications.first() else { return Ok(()) };
+    let (repository, sha) = (first.repository, first.sha.as_str());
+    let link = app.store.link(repository).await?;
+    let Some(api) = github::api(app, &link).await? else { return Ok(()) };
+    let mut views = Vec::new();
+    // A status cannot be taken back, and a repository with no config is to have none.
+    for publication in publications.iter().filter(|one| api.app_id.is_some() || !one.may_have_no_config) {
+        views.extend(
+            app.store.comparison(repository, publication.comparison).await?.map(|view| (view, &publication.config)),
+        );
+    }
+    if views.iter().any(|(view, _)| view.is_being_judged()) {
+        return Err(TaskError::TooEarly);
+    }
+    let address = format!("{}/repos/{}", app.settings.public_url, link.name);
+    let wordings = views.iter().map(|(view, config)| Wording { view, config, address: &address });
+    // A check belongs to a commit, and two pull requests can share one. The worse verdict stands.
+    let chosen =
+        wordings.filter(|wording| api.app_id.is_some() || wording.status().is_some()).max_by_key(Wording::rank);
+    let told = match (api.app_id, chosen) {
+        (Some(app_id), Some(chosen)) => {
+            api.set_check(app_id, sha, &chosen.check(app.settings.github.poll.is_none())).await
+        }
+        (_, chosen) => match chosen.and_then(|chosen| chosen.status()) {
+            Some(status) => api.set_status(sha, &status).await,
+            None => Ok(()),
+        },
+    };
+    // The comment does not wait for a check that fails.
+    if told.is_ok() || task.attempts <= 3 {
+        for number in publications.iter().filter_map(|publication| publication.pull_request) {
+            app.store.follow_pull_request_soon(repository, number).await?;
+        }
+    }
+    Ok(told?)
+}

@@ -1,0 +1,160 @@
+//! Asks GitHub for what deliveries would have told: after downtime, or always, where it cannot reach us.
+
+use std::time::Duration;
+
+use chrono::Utc;
+use photofinish_github::models::{Comment, PullRequest};
+use photofinish_github::{ApiError, RepositoryApi};
+use photofinish_store::{KnownPullRequest, RepositoryId, RepositoryLink, StoreError, Task};
+
+use super::changes;
+use crate::tasks::error::TaskError;
+use crate::{App, github};
+
+/// With webhooks, this only catches what GitHub has failed to deliver.
+const USUAL_PERIOD: Duration = Duration::from_secs(600);
+
+/// Runs for ever.
+pub(crate) async fn keep_asking(app: &App) {
+    let settings = &app.settings.github;
+    let period = settings.poll.unwrap_or(USUAL_PERIOD);
+    // At the start, every repository is due. Later, another server may have just asked.
+    let mut age = Duration::ZERO;
+    loop {
+        let pass = async {
+            let has_app = github::credentials(app).await?.is_some();
+            if has_app {
+                app.store.list_installations_soon().await?;
+            }
+            if has_app || settings.token.is_some() {
+                app.store.reconcile_soon(age, settings.poll.is_some()).await?;
+            }
+            Ok::<_, StoreError>(())
+        };
+        if let Err(error) = pass.await {
+            tracing::warn!(%error, "cannot ask for a reconciliation");
+        }
+        age = period / 2;
+        tokio::time::sleep(period).await;
+    }
+}
+
+pub(crate) async fn list_installations(app: &App) -> Result<(), TaskError> {
+    let Some(own) = github::credentials(app).await? else { return Ok(()) };
+    let settings = &app.settings.github;
+    let (mut kept, mut unread, mut failure) = (Vec::new(), Vec::new(), None);
+    for installation in app.github.apps.installations(&own).await? {
+        let Some(account) = installation.account.filter(|_| installation.suspended_at.is_none()) else { continue };
+        let login = account.login.unwrap_or_default();
+        if account.id != Some(own.owner.id)
+            && !settings.other_owners.iter().any(|owner| owner.eq_ignore_ascii_case(&login))
+        {
+            tracing::warn!(login, "the App is installed on an account that PHOTOFINISH_GITHUB_OWNERS does not name");
+            continue;
+        }
+        match app.github.apps.repositories(&own, installation.id).await {
+            Ok(repositories) => {
+                let identities =
+                    repositories.iter().filter_map(|repository| changes::identity(&settings.addresses, repository));
+                for mut identity in identities.filter(|identity| identity.id.is_some()) {
+                    identity.clone_url.get_or_insert(format!("{}/{}.git", settings.addresses.web, identity.name));
+                    kept.push(app.store.install(installation.id, &identity).await?);
+                }
+            }
+            Err(error) => {
+                unread.push(installation.id);
+                failure = Some(error);
+            }
+        }
+    }
+    app.store.uninstall_all_but(&kept, &unread).await?;
+    failure.map_or(Ok(()), |error| Err(error.into()))
+}
+
+pub(crate) async fn reconcile(app: &App, task: &Task) -> Result<(), TaskError> {
+    let repository = task.repository();
+    let link = app.store.link(repository).await?;
+    let Some(api) = github::api(app, &link).await? else { return Ok(()) };
+    let Some(itself) = if_shown(api.itself().await)? else {
+        if link.installation_id.is_some() {
+            app.store.list_installations_soon().await?;
+        }
+        return Ok(());
+    };
+    let Some(identity) = changes::identity(&app.settings.github.addresses, &itself) else { return Ok(()) };
+    if !app.store.refresh_identity(repository, &identity).await? {
+        // Its name has passed to another.
+        if link.installation_id.is_some() {
+            app.store.list_installations_soon().await?;
+        }
+        return Ok(());
+    }
+    let api = RepositoryApi { name: identity.name.to_string(), ..api };
+    if let Some(open) = if_shown(api.open_pull_requests().await)? {
+        follow_what_differs(app, repository, &link, &open).await?;
+    }
+    if let Some(comments) = if_shown(api.comments_since(link.comments_since).await)? {
+        take_commands(app, repository, &link, &comments).await?;
+    }
+    if let Some(branch) = &itself.default_branch
+        && let Some(tip) = if_shown(api.tip(branch).await)?.and_then(|tip| tip.parse().ok())
+    {
+        app.store.save_polled_tip(repository, branch, &tip).await?;
+    }
+    let asked_at = Utc::now();
+    if let Some(queue) = if_shown(api.merge_queue().await)? {
+        let groups: Vec<_> = queue.iter().filter_map(changes::of_queue_reference).collect();
+        app.store.save_polled_queue(repository, &groups, asked_at).await?;
+    }
+    Ok(())
+}
+
+/// A token may lack the right to one part, and still serve for the others.
+fn if_shown<T>(answer: Result<T, ApiError>) -> Result<Option<T>, ApiError> {
+    match answer {
+        Err(error @ (ApiError::Forbidden(_) | ApiError::Missing | ApiError::Refused(_))) => {
+            tracing::debug!(%error, "a part of a reconciliation is left out");
+            Ok(None)
+        }
+        answer => answer.map(Some),
+    }
+}
+
+async fn follow_what_differs(
+    app: &App,
+    repository: RepositoryId,
+    link: &RepositoryLink,
+    open: &[PullRequest],
+) -> Result<(), StoreError> {
+    let numbers: Vec<i32> = open.iter().filter_map(|pull| pull.number).collect();
+    let known = app.store.known_pull_requests(repository, &numbers).await?;
+    let is_as_known = |pull: &PullRequest, known: &KnownPullRequest| {
+        !known.closed && known.updated_at == pull.updated_at && known.head_sha == pull.head.sha
+    };
+    let differs = |pull: &&PullRequest| match pull.number.and_then(|number| known.get(&number)) {
+        Some(known) => !is_as_known(pull, known),
+        // A new installation must not queue years of forgotten pull requests.
+        None => pull.updated_at.is_some_and(|time| time >= link.watched_since),
+    };
+    let closed = known.keys().copied().filter(|number| !numbers.contains(number));
+    for number in open.iter().filter(differs).filter_map(|pull| pull.number).chain(closed).collect::<Vec<_>>() {
+        app.store.follow_pull_request_soon(repository, number).await?;
+    }
+    Ok(())
+}
+
+async fn take_commands(
+    app: &App,
+    repository: RepositoryId,
+    link: &RepositoryLink,
+    comments: &[Comment],
+) -> Result<(), StoreError> {
+    let Some(until) = comments.iter().filter_map(|comment| comment.created_at).max() else { return Ok(()) };
+    // Others can edit a comment, so only one that stands as it was written is its author's word.
+    let unedited = comments.iter().filter(|comment| comment.created_at == comment.updated_at);
+    let commands: Vec<_> = unedited
+        .filter_map(|comment| changes::of_comment(comment.pull_request()?, comment, comment.created_at?))
+        .filter(|command| command.given_at.timestamp() >= link.comments_since.timestamp())
+        .collect();
+    app.store.save_polled_commands(repository, &commands, until).await
+}

@@ -1,0 +1,128 @@
+//! The administrator's page that makes the GitHub App from a manifest.
+
+use askama::Template;
+use axum::extract::State;
+use axum::http::header;
+use axum::response::{IntoResponse, Redirect, Response};
+use axum_extra::extract::CookieJar;
+use lazy_regex::regex_is_match;
+use photofinish_github::ApiError;
+use photofinish_github::app::{self, Callbacks};
+use serde::Deserialize;
+
+use crate::auth::oauth_state::{self, Returned};
+use crate::auth::session;
+use crate::auth::{Administrator, Viewer};
+use crate::http::headers::content_policy;
+use crate::http::{Error, Query, Result};
+use crate::ui::{self, Frame};
+use crate::{App, github};
+
+pub(crate) const CREATED: &str = "/setup/created";
+pub(crate) const INSTALLED: &str = "/setup/installed";
+const TRIP_COOKIE: &str = "photofinish_setup";
+
+#[derive(Deserialize)]
+pub(crate) struct Choice {
+    /// Set by the first step's button.
+    create: Option<String>,
+    organization: Option<String>,
+}
+
+pub(crate) async fn page(State(app): State<App>, frame: Frame, Query(choice): Query<Choice>) -> Result<Response> {
+    if !frame.viewer().is_administrator() {
+        return Ok(Redirect::to("/login?next=/setup").into_response());
+    }
+    let (settings, home) = (&app.settings.github, &app.settings.public_url);
+    let (form, jar) = match choice.create {
+        Some(_) => {
+            manifest_form(&app, choice.organization.as_deref().map(str::trim)).map(|(form, jar)| (Some(form), jar))?
+        }
+        None => (None, CookieJar::new()),
+    };
+    let is_local = regex_is_match!(r"^https?://(localhost|127\.[\d.]+|\[::1\])(:\d+)?(/|$)", home);
+    let page = SetupPage {
+        frame,
+        form,
+        app: github::credentials(&app).await?.map(|own| (own.name, own.html_url)),
+        github: settings.addresses.web.clone(),
+        home: home.clone(),
+        is_polling: settings.poll.is_some(),
+        is_unreachable: is_local && settings.poll.is_none(),
+    };
+    // This page alone may send a form elsewhere.
+    let policy = content_policy(
+        &url::Url::parse(&settings.addresses.web).map_err(Error::internal)?.origin().ascii_serialization(),
+    );
+    Ok((jar, [(header::CONTENT_SECURITY_POLICY, policy)], ui::render(&page)?).into_response())
+}
+
+fn manifest_form(app: &App, organization: Option<&str>) -> Result<(ManifestForm, CookieJar)> {
+    if organization.is_some_and(|name| !regex_is_match!(r"^[A-Za-z0-9_-]{1,39}$", name)) {
+        return Err(Error::bad_request("An organisation's name takes up to 39 letters, digits, '-' or '_'."));
+    }
+    let (settings, home) = (&app.settings.github, &app.settings.public_url);
+    let (state, jar) = oauth_state::begin(app, TRIP_COOKIE, "")?;
+    let callbacks = Callbacks {
+        home: home.clone(),
+        webhook: settings.poll.is_none().then(|| format!("{home}/webhooks/github")),
+        created: format!("{home}{CREATED}"),
+        installed: format!("{home}{INSTALLED}"),
+        signed_in: format!("{home}{}", session::CALLBACK),
+    };
+    // It must be unique on GitHub, and 34 characters at most.
+    let name: String = format!("Photofinish {}", organization.unwrap_or(&state[..6])).chars().take(34).collect();
+    let owner = organization.map(|name| format!("/organizations/{name}")).unwrap_or_default();
+    let form = ManifestForm {
+        action: format!("{}{owner}/settings/apps/new?state={state}", settings.addresses.web),
+        manifest: app::manifest(&name, &callbacks).to_string(),
+        organization: organization.map(str::to_owned),
+    };
+    Ok((form, jar))
+}
+
+pub(crate) async fn created(
+    State(app): State<App>,
+    _: Administrator,
+    jar: CookieJar,
+    Query(returned): Query<Returned>,
+) -> Result<Response> {
+    let (_, jar) = oauth_state::end(jar, TRIP_COOKIE, &returned)?;
+    let own = match app.github.apps.create(&returned.code.unwrap_or_default()).await {
+        Err(ApiError::Missing) => {
+            return Err(Error::bad_request("GitHub does not know that code; it lasts an hour. Begin again."));
+        }
+        answer => answer?,
+    };
+    app.store.set_github_app(&own).await?;
+    app.github.apps.forget_tokens();
+    Ok((jar, Redirect::to(&format!("{}/installations/new", own.html_url))).into_response())
+}
+
+/// The `installation_id` that comes with it can be forged, so GitHub is asked for the list.
+pub(crate) async fn installed(State(app): State<App>, viewer: Viewer) -> Result<Redirect> {
+    if viewer.is_administrator() {
+        app.store.list_installations_soon().await?;
+        app.new_tasks.notify_waiters();
+    }
+    Ok(Redirect::to("/?installed=1"))
+}
+
+#[derive(Template)]
+#[template(path = "setup.html")]
+pub(crate) struct SetupPage {
+    pub frame: Frame,
+    /// Its name and its page.
+    pub app: Option<(String, String)>,
+    pub form: Option<ManifestForm>,
+    pub github: String,
+    pub home: String,
+    pub is_polling: bool,
+    pub is_unreachable: bool,
+}
+
+pub(crate) struct ManifestForm {
+    pub action: String,
+    pub manifest: String,
+    pub organization: Option<String>,
+}

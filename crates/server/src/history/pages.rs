@@ -1,0 +1,80 @@
+//! The pages of the default branch's history.
+
+use std::collections::HashMap;
+
+use askama::Template;
+use photofinish_core::api::{BenchmarkHistory, Decision, Figure, Point, Series, Standing, StepList, Trend, Trends};
+use photofinish_core::model::{RepoName, TIME};
+use photofinish_core::{display, text};
+
+use super::history_chart::{self, Look};
+use crate::ui::chart::{self, Chart};
+use crate::ui::{Frame, address, age, benchmark_address, split_name};
+
+const COMMITS_LISTED: usize = 15;
+
+#[derive(Template)]
+#[template(path = "trends.html")]
+pub(crate) struct TrendsPage {
+    pub frame: Frame,
+    pub repository: RepoName,
+    pub trends: Trends,
+}
+
+#[derive(Template)]
+#[template(path = "steps.html")]
+pub(crate) struct StepsPage {
+    pub frame: Frame,
+    pub repository: RepoName,
+    pub list: StepList,
+}
+
+#[derive(Template)]
+#[template(path = "benchmark.html")]
+pub(crate) struct BenchmarkPage {
+    pub frame: Frame,
+    pub repository: RepoName,
+    pub history: BenchmarkHistory,
+    /// Of the commits that are listed.
+    pub subjects: HashMap<String, String>,
+}
+
+impl BenchmarkPage {
+    /// The points that are listed under the chart.
+    pub fn newest(history: &BenchmarkHistory) -> impl Iterator<Item = &Point> {
+        history.lines.iter().take(1).flat_map(|line| line.points.iter().rev()).take(COMMITS_LISTED)
+    }
+
+    fn chart(&self) -> Option<Chart> {
+        let look = Look { is_log: self.frame.has("scale", "log"), is_raw: self.frame.has("values", "raw") };
+        history_chart::draw(&self.repository, &self.history, &look)
+    }
+
+    fn subject(&self, point: &Point) -> &str {
+        self.subjects.get(point.commit.as_str()).map_or("", String::as_str)
+    }
+
+    fn upgrades(&self) -> Vec<(&Point, &str)> {
+        let points = self.history.lines.iter().take(1).flat_map(|line| line.points.iter().rev());
+        points.filter_map(|point| Some((point, point.note.as_deref()?))).take(COMMITS_LISTED).collect()
+    }
+
+    fn badge_address(&self) -> String {
+        let Series { name, suite, metric, testbed, .. } = &self.history.trend.series;
+        let fields = [("name", name), ("suite", suite), ("metric", metric), ("testbed", testbed)];
+        address(&format!("/repos/{}/badge.svg", self.repository), &fields)
+    }
+}
+
+pub(crate) fn sparkline(trend: &Trend) -> String {
+    chart::sparkline(&trend.recent.iter().map(|recent| recent.value).collect::<Vec<_>>())
+}
+
+/// A class and a sign.
+fn tone(change: &Option<Figure>, is_clear: &bool) -> (&'static str, &'static str) {
+    match change.as_ref().filter(|_| *is_clear) {
+        Some(change) if change.speedup < 1.0 => ("bad", "▼"),
+        Some(_) => ("good", "▲"),
+        None => ("plain", ""),
+    }
+}

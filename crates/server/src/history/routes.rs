@@ -1,0 +1,223 @@
+//! The history of the default branch: all benchmarks, one benchmark, and the steps.
+
+use axum::Json;
+use axum::extract::State;
+use axum::http::StatusCode;
+use axum::response::{IntoResponse, Response};
+use photofinish_core::api::{BenchmarkHistory, Decide, Decision, Line, Point, SetStanding, StepList};
+use photofinish_core::history::trend;
+use photofinish_core::model::TIME;
+use photofinish_core::text;
+use photofinish_store::{Repository, StoredTrend, TrendFilter};
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::pages::{BenchmarkPage, StepsPage, TrendsPage};
+use crate::App;
+use crate::auth::{Visible, Writer};
+use crate::http::{Error, Last, Path, Query, Result, Submitted};
+use crate::ui::{self, Frame};
+
+const MOST_OVERLAID: usize = 6;
+const MOST_DRIFTS: usize = 20;
+
+#[derive(Deserialize, JsonSchema)]
+pub(crate) struct Choice {
+    /// A part of the name.
+    q: Option<String>,
+    suite: Option<String>,
+    testbed: Option<String>,
+    /// Left out, those that are gated.
+    metric: Option<String>,
+    #[serde(default)]
+    archived: bool,
+    page: Option<u32>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub(crate) struct Which {
+    pub name: Option<String>,
+    suite: Option<String>,
+    metric: Option<String>,
+    testbed: Option<String>,
+    /// Before the newest measured commit.
+    #[serde(default)]
+    range: Range,
+    /// Add the other testbeds' lines.
+    #[serde(default)]
+    overlay: bool,
+}
+
+#[derive(Clone, Copy, Default, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+enum Range {
+    Month,
+    Quarter,
+    #[default]
+    Year,
+    All,
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub(crate) struct StepChoice {
+    #[serde(default)]
+    decision: Decision,
+    page: Option<u32>,
+}
+
+pub(crate) async fn overview(
+    State(app): State<App>,
+    frame: Frame,
+    Visible(repository): Visible,
+    Query(choice): Query<Choice>,
+) -> Result<Response> {
+    let filter = TrendFilter {
+        search: choice.q.as_deref().map(str::trim),
+        suite: choice.suite.as_deref(),
+        testbed: choice.testbed.as_deref(),
+        metric: choice.metric.as_deref(),
+        archived: choice.archived,
+        page: choice.page.unwrap_or(1).saturating_sub(1),
+        ..TrendFilter::default()
+    };
+    // No delivery tells of a new tag, and a repository that uploads may send none at all.
+    app.store.index_if_old(repository.id).await?;
+    let trends = app.store.trends(repository.id, &filter).await?;
+    frame.respond(trends, |frame, trends| TrendsPage { frame, repository: repository.name, trends })
+}
+
+/// The series that is asked for, and the benchmark's others in its suite.
+pub(crate) async fn find(app: &App, repository: &Repository, which: &Which) -> Result<(StoredTrend, Vec<StoredTrend>)> {
+    let name = which.name.as_deref().ok_or_else(|| Error::bad_request("The benchmark's `name` is missing."))?;
+    let filter = TrendFilter { name: Some(name), suite: which.suite.as_deref(), ..TrendFilter::default() };
+    let mut all = app.store.stored_trends(repository.id, &filter).await?;
+    let is = |wanted: &Option<String>, value: &str| wanted.as_ref().is_none_or(|wanted| wanted == value);
+    let best = (all.iter().enumerate())
+        .filter(|(_, one)| is(&which.metric, &one.trend.series.metric) && is(&which.testbed, &one.trend.series.testbed))
+        .min_by_key(|(_, one)| (one.trend.series.metric != TIME, !one.gated));
+    let Some((index, _)) = best else {
+        let name = text::shorten(name, 200);
+        return Err(Error::not_found(match all.is_empty() {
+            true => format!(
+                "No benchmark “{name}” has a result on the default branch. The Trends page lists those that do."
+            ),
+            false => format!("“{name}” has no result of that metric on that testbed."),
+        }));
+    };
+    let chosen = all.remove(index);
+    all.retain(|other| other.trend.series.suite == chosen.trend.series.suite);
+    Ok((chosen, all))
+}
+
+pub(crate) async fn benchmark(
+    State(app): State<App>,
+    frame: Frame,
+    Visible(repository): Visible,
+    Query(which): Query<Which>,
+) -> Result<Response> {
+    let (chosen, others) = find(&app, &repository, &which).await?;
+    let first = match which.range {
+        Range::Month => app.store.position_days_back(chosen.stream, 31).await?,
+        Range::Quarter => app.store.position_days_back(chosen.stream, 92).await?,
+        Range::Year => app.store.position_days_back(chosen.stream, 366).await?,
+        Range::All => 0,
+    };
+    let series = &chosen.trend.series;
+    let alike = || others.iter().filter(|other| other.trend.series.metric == series.metric);
+    let mut lines = vec![line(&app, &chosen, first).await?];
+    // Only git's order is common to two testbeds.
+    let fits =
+        |other: &&StoredTrend| chosen.in_git_order && other.in_git_order && other.trend.series.unit == series.unit;
+    for other in alike().filter(fits).take(if which.overlay { MOST_OVERLAID - 1 } else { 0 }) {
+        lines.push(line(&app, other, first).await?);
+    }
+    let on_its_testbed = others.iter().filter(|other| other.trend.series.testbed == series.testbed);
+    let history = BenchmarkHistory {
+        metrics: sorted(on_its_testbed.chain([&chosen]).map(|one| &one.trend.series.metric)),
+        testbeds: sorted(alike().chain([&chosen]).map(|one| &one.trend.series.testbed)),
+        tags: if chosen.in_git_order { app.store.tags(repository.id, first).await? } else { Vec::new() },
+        lines,
+        trend: chosen.trend,
+    };
+    if frame.is_json() {
+        return Ok(Json(history).into_response());
+    }
+    let listed: Vec<String> = BenchmarkPage::newest(&history).map(|point| point.commit.to_string()).collect();
+    let subjects = app.store.subjects(repository.id, &listed).await?;
+    ui::render(&BenchmarkPage { frame, repository: repository.name, history, subjects })
+}
+
+fn sorted<'a>(names: impl Iterator<Item = &'a String>) -> Vec<String> {
+    names.collect::<std::collections::BTreeSet<_>>().into_iter().cloned().collect()
+}
+
+async fn line(app: &App, stored: &StoredTrend, first: i32) -> Result<Line> {
+    let runs = app.store.stream_runs(stored.stream, first).await?;
+    let levels = trend::levels(&app.store.observe(stored.series, &runs).await?.observations);
+    let mut previous = None;
+    let points = levels.iter().zip(trend::bands(&levels)).map(|(level, band)| {
+        let run = &runs[level.source];
+        let of_commit = runs[runs.partition_point(|run| run.position < level.position)..].iter();
+        Point {
+            commit: run.sha.clone(),
+            position: level.position,
+            committed_at: run.committed_at,
+            value: level.value,
+            raw: level.raw,
+            band,
+            comparison: run.page(previous.replace(run)),
+            note: of_commit.take_while(|run| run.position == level.position).find_map(|run| run.note.clone()),
+        }
+    });
+    Ok(Line {
+        testbed: stored.trend.series.testbed.clone(),
+        in_git_order: stored.in_git_order,
+        is_chained: levels.iter().any(|level| level.link.is_some()),
+        points: points.collect(),
+        steps: app.store.steps_of(stored.series, first).await?,
+    })
+}
+
+pub(crate) async fn set_standing(
+    State(app): State<App>,
+    frame: Frame,
+    Writer { repository, .. }: Writer,
+    Submitted(change): Submitted<SetStanding>,
+) -> Result<Response> {
+    if !app.store.set_standing(repository.id, &change).await? {
+        return Err(Error::not_found("That suite has no such benchmark."));
+    }
+    Ok(frame.after_action(StatusCode::NO_CONTENT, &format!("/repos/{}/trends", repository.name)))
+}
+
+pub(crate) async fn steps(
+    State(app): State<App>,
+    frame: Frame,
+    Visible(repository): Visible,
+    Query(StepChoice { decision, page }): Query<StepChoice>,
+) -> Result<Response> {
+    let page = page.unwrap_or(1).saturating_sub(1);
+    let (steps, has_more) = app.store.steps(repository.id, decision, page).await?;
+    let drifts = match page == 0 && decision == Decision::Open {
+        true => {
+            app.store.stored_trends(repository.id, &TrendFilter { drifting: true, ..TrendFilter::default() }).await?
+        }
+        false => Vec::new(),
+    };
+    let drifts = drifts.into_iter().take(MOST_DRIFTS).map(|stored| stored.trend).collect();
+    let list = StepList { steps, drifts, next_page: has_more.then(|| page.saturating_add(2)) };
+    frame.respond(list, |frame, list| StepsPage { frame, repository: repository.name, list })
+}
+
+pub(crate) async fn decide(
+    State(app): State<App>,
+    frame: Frame,
+    Writer { repository, .. }: Writer,
+    Path((_, _, id)): Last<i64>,
+    Submitted(Decide { decision }): Submitted<Decide>,
+) -> Result<Response> {
+    if !app.store.decide_step(repository.id, id, decision).await? {
+        return Err(Error::not_found(format!("There is no step {id}. Newer results may have moved it.")));
+    }
+    Ok(frame.after_action(StatusCode::NO_CONTENT, &format!("/repos/{}/steps", repository.name)))
+}

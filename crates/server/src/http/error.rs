@@ -1,0 +1,98 @@
+//! One error type for every route. It renders as JSON, and `pages::errors` makes that a page.
+
+use axum::Json;
+use axum::extract::rejection::{BytesRejection, FormRejection, JsonRejection, PathRejection, QueryRejection};
+use axum::http::{StatusCode, header};
+use axum::response::{IntoResponse, Response};
+use photofinish_core::api::ErrorBody;
+use photofinish_github::ApiError;
+use photofinish_store::StoreError;
+
+use crate::tasks::error::TaskError;
+
+pub(crate) type Result<T> = std::result::Result<T, Error>;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Error {
+    pub status: StatusCode,
+    pub message: String,
+}
+
+impl Error {
+    pub fn new(status: StatusCode, message: impl ToString) -> Self {
+        Self { status, message: message.to_string() }
+    }
+
+    pub fn bad_request(message: impl ToString) -> Self {
+        Self::new(StatusCode::BAD_REQUEST, message)
+    }
+
+    pub fn unauthorized(message: &str) -> Self {
+        Self::new(StatusCode::UNAUTHORIZED, message)
+    }
+
+    pub fn not_found(message: impl ToString) -> Self {
+        Self::new(StatusCode::NOT_FOUND, message)
+    }
+
+    /// The cause goes to the log alone: it may name things that the caller must not see.
+    pub fn internal(cause: impl std::fmt::Display) -> Self {
+        tracing::error!(%cause, "a request failed");
+        Self::new(StatusCode::INTERNAL_SERVER_ERROR, "Something went wrong on the server. Its log has the cause.")
+    }
+}
+
+impl From<StoreError> for Error {
+    fn from(error: StoreError) -> Self {
+        match error {
+            _ if error.is_bad_value() => Self::bad_request(format!("A value cannot be stored: {error}")),
+            StoreError::Database(cause) => {
+                tracing::error!(%cause, "the database failed");
+                Self::new(StatusCode::SERVICE_UNAVAILABLE, "The database is not available. Try again shortly.")
+            }
+            error => Self::internal(error),
+        }
+    }
+}
+
+impl From<ApiError> for Error {
+    fn from(error: ApiError) -> Self {
+        tracing::warn!(%error, "a request needed GitHub");
+        Self::new(
+            StatusCode::BAD_GATEWAY,
+            "GitHub did not answer as it should. Try again shortly; the server's log has the cause.",
+        )
+    }
+}
+
+impl From<TaskError> for Error {
+    fn from(failure: TaskError) -> Self {
+        match failure {
+            TaskError::Store(error) => error.into(),
+            TaskError::GitHub(error) => error.into(),
+            TaskError::Git(_) | TaskError::TooEarly => Self::internal(failure),
+        }
+    }
+}
+
+macro_rules! from_rejections {
+    ($($rejection:ty),*) => {$(
+        impl From<$rejection> for Error {
+            fn from(rejection: $rejection) -> Self {
+                Self::new(rejection.status(), photofinish_core::text::shorten(&rejection.body_text(), 500))
+            }
+        }
+    )*};
+}
+from_rejections!(BytesRejection, FormRejection, JsonRejection, PathRejection, QueryRejection);
+
+impl IntoResponse for Error {
+    fn into_response(self) -> Response {
+        let mut response = (self.status, Json(ErrorBody { error: self.message.clone() })).into_response();
+        if self.status == StatusCode::UNAUTHORIZED {
+            response.headers_mut().insert(header::WWW_AUTHENTICATE, header::HeaderValue::from_static("Bearer"));
+        }
+        response.extensions_mut().insert(self);
+        response
+    }
+}

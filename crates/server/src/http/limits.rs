@@ -1,0 +1,81 @@
+//! Refuses, before any work is done, requests that are too many or too large.
+
+use std::net::{IpAddr, Ipv6Addr, SocketAddr};
+use std::time::Duration;
+
+use axum::body::{Body, HttpBody};
+use axum::extract::{ConnectInfo, Request, State};
+use axum::http::header::{EXPECT, RETRY_AFTER};
+use axum::http::{HeaderMap, StatusCode};
+use axum::middleware::Next;
+use axum::response::{IntoResponse, Response};
+use http_body_util::BodyExt;
+
+use super::Error;
+use crate::App;
+use crate::auth::bearer_in;
+
+pub(crate) const USUAL_BYTES: usize = 2 << 20;
+const DISCARDING_TIME: Duration = Duration::from_secs(5);
+
+/// Middleware for one route. A body that states its length is refused unread.
+pub(crate) async fn limit_body(State(limit): State<usize>, request: Request, next: Next) -> Response {
+    let refusal = || {
+        Error::new(
+            StatusCode::PAYLOAD_TOO_LARGE,
+            format!("The body is too large: the limit here is {} MiB.", limit >> 20),
+        )
+    };
+    if request.body().size_hint().lower() > limit as u64 {
+        if !request.headers().contains_key(EXPECT) {
+            tokio::spawn(tokio::time::timeout(DISCARDING_TIME, discard(request.into_body())));
+        }
+        return refusal().into_response();
+    }
+    let response = next.run(request).await;
+    if response.status() == StatusCode::PAYLOAD_TOO_LARGE { refusal().into_response() } else { response }
+}
+
+/// A client that is still sending would see a reset in place of the answer.
+async fn discard(mut body: Body) {
+    while let Some(Ok(_)) = body.frame().await {}
+}
+
+/// GitHub never sends a delivery again, and a probe that is refused takes the server out of service.
+pub(crate) const EXEMPT: [&str; 3] = ["/webhooks/github", "/healthz", "/readyz"];
+
+/// Middleware.
+pub(crate) async fn limit_rate(
+    State(app): State<App>,
+    ConnectInfo(peer): ConnectInfo<SocketAddr>,
+    request: Request,
+    next: Next,
+) -> Response {
+    let token = bearer_in(request.headers());
+    let is_exempt = EXEMPT.contains(&request.uri().path())
+        || token.is_some_and(|token| app.settings.admin_token.is(token) || app.settings.built_in_token.is(token));
+    if let Some(rates) = app.rates.as_ref().filter(|_| !is_exempt) {
+        let (rate, limiter) = &rates.limits[usize::from(token.is_some())];
+        if limiter.check_key(&sender(peer.ip(), request.headers())).is_err() {
+            let message = format!("Too many requests: the limit is {rate} a second from one address.");
+            return ([(RETRY_AFTER, "1")], Error::new(StatusCode::TOO_MANY_REQUESTS, message)).into_response();
+        }
+    }
+    next.run(request).await
+}
+
+/// A peer on a private network is taken for a proxy, which adds its own peer last.
+pub(crate) fn sender(peer: IpAddr, headers: &HeaderMap) -> IpAddr {
+    let is_near = match peer.to_canonical() {
+        IpAddr::V4(address) => address.is_loopback() || address.is_private(),
+        IpAddr::V6(address) => address.is_loopback() || address.is_unique_local(),
+    };
+    let forwarded = || {
+        headers.get_all("x-forwarded-for").iter().next_back()?.to_str().ok()?.rsplit(',').next()?.trim().parse().ok()
+    };
+    match is_near.then(forwarded).flatten().unwrap_or(peer).to_canonical() {
+        // One subscriber has a whole /64.
+        IpAddr::V6(address) => Ipv6Addr::from_bits(address.to_bits() >> 64 << 64).into(),
+        address => address,
+    }
+}

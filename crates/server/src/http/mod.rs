@@ -1,0 +1,14 @@
+//! The table of routes, and what every request passes through.
+
+mod assets;
+mod error;
+mod extractors;
+pub(crate) mod headers;
+mod health;
+mod limits;
+pub(crate) mod rates;
+mod route;
+pub(crate) mod router;
+
+pub(crate) use error::*;
+pub(crate) use extractors::*;

@@ -1,0 +1,4 @@
+//! Adding, showing and removing repositories.
+
+mod pages;
+pub(crate) mod routes;

@@ -1,0 +1,4 @@
+//! The list of runs, and one run.
+
+pub(crate) mod pages;
+pub(crate) mod routes;

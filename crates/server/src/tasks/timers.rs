@@ -1,0 +1,77 @@
+//! Does what only the passing of time calls for.
+
+use std::time::Duration;
+
+use photofinish_core::api::jobs;
+use photofinish_core::judge;
+use photofinish_core::model::Problem;
+use photofinish_store::{HeldJob, StoreError};
+use tokio::time::{sleep, timeout};
+
+use super::error::DATABASE_PATIENCE;
+use crate::App;
+
+const PERIOD: Duration = Duration::from_secs(2);
+/// After downtime every lease looks expired. Runners that are still at work get time to say so.
+const RECOVERY_GRACE: Duration = Duration::from_secs(6);
+const TIDYING_PERIOD: Duration = Duration::from_secs(600);
+
+/// Runs for ever.
+pub(crate) async fn keep_time(app: &App) {
+    loop {
+        while !matches!(timeout(DATABASE_PATIENCE, app.store.give_runners_time()).await, Ok(Ok(()))) {
+            sleep(PERIOD).await;
+        }
+        sleep(RECOVERY_GRACE).await;
+        let error = loop {
+            match timeout(DATABASE_PATIENCE, tick(app)).await {
+                Ok(Ok(())) => sleep(PERIOD).await,
+                Ok(Err(error)) => break error.to_string(),
+                Err(error) => break error.to_string(),
+            }
+        };
+        tracing::warn!(error, "cannot look for abandoned jobs, overdue uploads and due schedules");
+    }
+}
+
+async fn tick(app: &App) -> Result<(), StoreError> {
+    let give_up = async |job: &HeldJob, outcome: &str, reason: String| {
+        if app.store.finish_job(job, &judge::not_measured(&job.plan, Problem::new(&reason)), None).await? {
+            tracing::warn!(job = job.id.0, reason, "gave a job up");
+            app.metrics.count_job(outcome);
+        }
+        Ok::<_, StoreError>(())
+    };
+    for job in app.store.recover_jobs().await? {
+        give_up(&job, "lost", "its runner stopped answering three times; the job may be what kills it".to_owned())
+            .await?;
+    }
+    for job in app.store.unwanted_jobs().await? {
+        give_up(
+            &job,
+            "no_runner",
+            format!("no {} came within {}", jobs::runner_with(&job.plan.needs), job.plan.runner_wait),
+        )
+        .await?;
+    }
+    app.store.stop_waiting_for_overdue_uploads().await?;
+    app.store.start_due_schedules().await
+}
+
+/// Runs for ever.
+pub(crate) async fn keep_tidy(app: &App) {
+    loop {
+        app.rates.iter().for_each(|rates| rates.forget_quiet_addresses());
+        let pass = async {
+            if let Some(age) = app.settings.retention {
+                while app.store.thin_results(age).await? {}
+                while app.store.thin_deliveries(age).await? {}
+            }
+            app.store.forget_old_runners().await
+        };
+        if let Ok(Err(error)) = timeout(TIDYING_PERIOD, pass).await {
+            tracing::warn!(%error, "cannot remove what is past its time");
+        }
+        sleep(TIDYING_PERIOD).await;
+    }
+}

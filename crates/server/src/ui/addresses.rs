@@ -1,0 +1,35 @@
+//! The addresses of pages, with users' text encoded.
+
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use photofinish_core::api::Series;
+use photofinish_core::model::RepoName;
+
+const IN_PATH: &AsciiSet = &NON_ALPHANUMERIC.remove(b'.').remove(b'-').remove(b'_').remove(b':');
+
+/// Empty fields are left out.
+pub(crate) fn address(path: &str, fields: &[(impl AsRef<str>, impl AsRef<str>)]) -> String {
+    let filled = fields.iter().filter(|(_, value)| !value.as_ref().is_empty());
+    let query = url::form_urlencoded::Serializer::new(String::new()).extend_pairs(filled).finish();
+    if query.is_empty() { path.to_owned() } else { format!("{path}?{query}") }
+}
+
+pub(crate) fn range_address(repository: &RepoName, base: &str, head: &str) -> String {
+    let [base, head] = [base, head].map(|side| utf8_percent_encode(side.trim(), IN_PATH));
+    format!("/repos/{repository}/compare/{base}...{head}")
+}
+
+pub(crate) fn benchmark_address(repository: &RepoName, series: &Series) -> String {
+    let Series { name, suite, metric, testbed, .. } = series;
+    let fields = [("name", name), ("suite", suite), ("metric", metric), ("testbed", testbed)];
+    address(&format!("/repos/{repository}/benchmark"), &fields)
+}
+
+/// `wanted` if it is a path of this site. Browsers read `//host` and `/\host` as another.
+pub(crate) fn local_path<'a>(wanted: Option<&'a str>, otherwise: &'a str) -> &'a str {
+    let is_local = |path: &&str| {
+        path.starts_with('/')
+            && !path.starts_with("//")
+            && path.bytes().all(|byte| byte.is_ascii_graphic() && byte != b'\\')
+    };
+    wanted.filter(is_local).unwrap_or(otherwise)
+}

@@ -1,0 +1,119 @@
+//! A chart of any width. Its lines stretch, while its text and its dots are placed by percentages and keep their size.
+
+use askama::Template;
+use plotters::coord::Shift;
+use plotters::prelude::*;
+
+use super::axis::Axis;
+
+/// The lines are drawn on a square grid of this many steps.
+const GRID: i32 = 2000;
+/// It becomes `currentColor`, so that the style sheet sets the colours.
+const INK: RGBColor = RGBColor(0, 0, 1);
+/// Classes in `style.css`. Each has a colour and a dash of its own.
+pub(crate) const TONES: [&str; 6] = ["line-1", "line-2", "line-3", "line-4", "line-5", "line-6"];
+
+#[derive(Template)]
+#[template(path = "chart.html")]
+pub(crate) struct Chart {
+    pub title: String,
+    /// Each entry with its class.
+    pub legend: Vec<(&'static str, String)>,
+    pub caption: String,
+    x: Axis,
+    y: Axis,
+    layers: Vec<(&'static str, String)>,
+    dots: Vec<(Place, Dot)>,
+    marks: Vec<(Place, Dot)>,
+    x_labels: Vec<(Place, String)>,
+    y_labels: Vec<(Place, String)>,
+}
+
+#[derive(Default)]
+pub(crate) struct Dot {
+    pub class: &'static str,
+    /// Shown on hovering.
+    pub title: String,
+    /// Shown beside it.
+    pub label: String,
+    pub link: Option<String>,
+}
+
+struct Place {
+    x: String,
+    y: String,
+    /// Its label goes to its left.
+    is_far_right: bool,
+}
+
+impl Chart {
+    pub fn new(title: impl ToString, x: Axis, y: Axis) -> Self {
+        let (legend, caption, layers, dots, marks, x_labels, y_labels) = Default::default();
+        Self { title: title.to_string(), legend, caption, x, y, layers, dots, marks, x_labels, y_labels }
+    }
+
+    pub fn label_x(&mut self, ticks: impl IntoIterator<Item = (f64, String)>) {
+        self.x_labels = ticks.into_iter().map(|(x, text)| (self.place((x, 0.0)), text)).collect();
+    }
+
+    pub fn label_y(&mut self, ticks: impl IntoIterator<Item = (f64, String)>) {
+        self.y_labels = ticks.into_iter().map(|(y, text)| (self.place((0.0, y)), text)).collect();
+    }
+
+    pub fn line(&mut self, class: &'static str, points: impl IntoIterator<Item = (f64, f64)>) {
+        let path =
+            PathElement::new(points.into_iter().map(|point| on_grid(self.x, self.y, point)).collect::<Vec<_>>(), INK);
+        self.layers.push((class, stretched(|area| area.draw(&path).ok())));
+    }
+
+    /// Each `x` has a low and a high value.
+    pub fn band(&mut self, class: &'static str, ranges: &[(f64, [f64; 2])]) {
+        let low = ranges.iter().map(|(x, [low, _])| (*x, *low));
+        let outline = low.chain(ranges.iter().rev().map(|(x, [_, high])| (*x, *high)));
+        let polygon =
+            Polygon::new(outline.map(|point| on_grid(self.x, self.y, point)).collect::<Vec<_>>(), INK.mix(0.14));
+        self.layers.push((class, stretched(|area| area.draw(&polygon).ok())));
+    }
+
+    pub fn dot(&mut self, point: (f64, f64), dot: Dot) {
+        self.dots.push((self.place(point), dot));
+    }
+
+    /// A line from top to bottom.
+    pub fn mark(&mut self, x: f64, mark: Dot) {
+        self.marks.push((self.place((x, 0.0)), mark));
+    }
+
+    fn place(&self, (x, y): (f64, f64)) -> Place {
+        let percent = |share: f64| format!("{:.2}%", 100.0 * share);
+        let x = self.x.share(x);
+        Place { x: percent(x), y: percent(1.0 - self.y.share(y)), is_far_right: x > 0.85 }
+    }
+}
+
+/// An `<svg>` that holds no text.
+pub(crate) fn sparkline(values: &[f64]) -> String {
+    // A steady benchmark must look steady beside one that has moved.
+    let around = values.last().into_iter().flat_map(|last| [last * 0.95, last * 1.05]);
+    let y = Axis::over(values.iter().copied().chain(around), false);
+    let x = Axis::between(0.0, values.len().saturating_sub(1) as f64);
+    let points: Vec<_> =
+        values.iter().enumerate().map(|(index, value)| on_grid(x, y, (index as f64, *value))).collect();
+    stretched(|area| area.draw(&PathElement::new(points, INK)).ok())
+}
+
+fn on_grid(x: Axis, y: Axis, point: (f64, f64)) -> (i32, i32) {
+    let step = |share: f64| (share * f64::from(GRID)).round() as i32;
+    (step(x.share(point.0)), step(1.0 - y.share(point.1)))
+}
+
+/// An `<svg>` that fills whatever holds it.
+fn stretched(draw: impl FnOnce(&DrawingArea<SVGBackend<'_>, Shift>) -> Option<()>) -> String {
+    let mut svg = String::new();
+    let area = SVGBackend::with_string(&mut svg, (GRID.unsigned_abs(), GRID.unsigned_abs())).into_drawing_area();
+    let drawn = draw(&area).and_then(|()| area.present().ok());
+    drop(area);
+    let filling = "width=\"100%\" height=\"100%\" preserveAspectRatio=\"none\"";
+    let sized = format!("width=\"{GRID}\" height=\"{GRID}\"");
+    drawn.map(|()| svg.replacen(&sized, filling, 1).replace("#000001", "currentColor")).unwrap_or_default()
+}

@@ -1,0 +1,6 @@
+//! Results that were measured elsewhere.
+
+pub(crate) mod routes;
+pub(crate) mod tokens;
+pub(crate) mod unpaired;
+pub(crate) mod upload_judge;

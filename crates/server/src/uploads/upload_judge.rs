@@ -1,0 +1,239 @@
+//! Finds the base of each suite that a comparison's head has uploaded, and judges it.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use photofinish_core::comparison::{Gap, SuiteVerdict};
+use photofinish_core::config::{Config, TimeLimit};
+use photofinish_core::model::{Commit, Problem, Sha};
+use photofinish_core::planning::SideConfig;
+use photofinish_core::{judge, text};
+use photofinish_git::{GitError, Mirror};
+use photofinish_store::{JudgedUploads, PlanInput, Source, StoreError, Stream, Task};
+
+use super::unpaired;
+use crate::comparisons::planner::{self, MOST_ANCESTORS_SEARCHED, MOST_COMMITS_LISTED};
+use crate::tasks::error::{Next, back_off};
+use crate::{App, git};
+
+/// After these, the uploads are judged without git.
+const MOST_ATTEMPTS: i32 = 3;
+/// The verdict is renewed if git answers within these, which take about an hour.
+const MOST_LATER_ATTEMPTS: i32 = 14;
+const MOST_AWAITED: usize = 200;
+
+/// What git knows of the head.
+#[derive(Default)]
+struct GitContext {
+    /// The commit that it should be compared with, and then that one's ancestors.
+    bases: Vec<Sha>,
+    commits: Vec<Commit>,
+    /// It has the gate's settings: the base branch's present one for a pull request, else base's.
+    config: Option<Config>,
+    config_of_head: Option<Config>,
+    /// The base branch's present one.
+    config_of_tip: SideConfig,
+    wants_runner: bool,
+    /// Why git could not tell.
+    caveat: Option<String>,
+}
+
+pub(crate) async fn judge(app: &App, task: &Task) -> Result<Next, StoreError> {
+    let input = Arc::new(app.store.plan_input(task.comparison()).await?);
+    let last_upload = app.store.last_upload(input.repository).await?;
+    let source = input.pull_request.map_or(Source::Branches, Source::PullRequest);
+    let streams = app.store.uploaded_streams(input.repository, &input.head, source).await?;
+    if streams.is_empty() {
+        return Ok(Next::Done);
+    }
+    let asked = Arc::clone(&input);
+    let traced = git::consult(app, input.repository, move |mirror| trace(mirror, &asked));
+    let mut failure = None;
+    let context = match traced.await {
+        Ok(context) => context,
+        Err(error) if task.attempts < MOST_ATTEMPTS && !matches!(error, GitError::MissingCommit { .. }) => {
+            return Ok(Next::Retry { delay: back_off(task, Duration::from_secs(4)), error: error.to_string() });
+        }
+        Err(error) => {
+            tracing::warn!(%error, head = %input.head, "uploads are judged without git");
+            let may_pass = !matches!(error, GitError::MissingCommit { .. }) && task.attempts < MOST_LATER_ATTEMPTS;
+            failure = may_pass.then(|| error.to_string());
+            let config = planner::fallback_config(&input).and_then(Result::ok);
+            GitContext {
+                bases: input.base_hint.iter().chain(&input.previous).take(1).cloned().collect(),
+                // Unknown, so a fork's uploads do not end the wait for approval.
+                wants_runner: true,
+                config,
+                caveat: Some("The server could not find this commit in git, so it read no config there.".to_owned()),
+                ..GitContext::default()
+            }
+        }
+    };
+
+    let mut judged = JudgedUploads {
+        base: context.bases.first().unwrap_or(&input.head).clone(),
+        threshold: context.config.as_ref().map(|config| config.threshold).unwrap_or_default(),
+        github: planner::github_rules(
+            context.config_of_tip.clone(),
+            context.config.as_ref().map(|config| &config.github),
+        ),
+        required_uploads: (context.config.is_some() || context.caveat.is_none()).then(|| {
+            let config = context.config.as_ref().filter(|_| input.pull_request.is_some());
+            config.map(Config::required_uploads).unwrap_or_default()
+        }),
+        commits: context.commits.clone(),
+        awaited: Vec::new(),
+        wants_runner: context.wants_runner,
+        suites: Vec::new(),
+        last_upload,
+    };
+    let mut bases = Vec::new();
+    for stream in &streams {
+        let place = app.store.first_uploaded(stream, &context.bases).await?;
+        let awaited = place.map_or(MOST_AWAITED, |place| place + 1).min(MOST_AWAITED).max(judged.awaited.len());
+        judged.awaited = context.bases.iter().take(awaited).cloned().collect();
+        if let Some((verdict, base)) = judge_stream(app, &input, &context, stream, source, place).await? {
+            judged.suites.push(verdict);
+            bases.extend(base.map(|base| (stream.suite.clone(), base)));
+        }
+    }
+    if input.pull_request.is_some() {
+        let is_first_upload = !app.store.has_uploads_of_branches(input.repository).await?;
+        let has_base = |suite: &str| bases.iter().any(|(name, _)| name == suite);
+        for summary in judged.suites.iter_mut().map(|verdict| &mut verdict.summary) {
+            // A misnamed testbed, or a base branch that uploads nothing, must not pass every pull request.
+            let is_required = wait_for(&context.config, &summary.name).is_some();
+            let is_first =
+                is_first_upload && !is_required && wait_for(&context.config_of_head, &summary.name).is_some();
+            if !has_base(&summary.name) && !is_first && (is_required || bases.is_empty()) {
+                summary.set_gaps(vec![Gap::NoUploadedBase]);
+            }
+        }
+    }
+    judged.base = bases.into_iter().next().map_or(judged.base, |(_, base)| base);
+    judged.awaited.push(judged.base.clone());
+    if input.pull_request.is_some() {
+        judged.suites.extend(missing_suites(app, &input, &context, &streams, &judged.base).await?);
+    }
+    app.store.save_upload_verdicts(input.repository, task.comparison(), judged).await?;
+    Ok(failure.map_or(Next::Done, |error| Next::Retry { delay: back_off(task, Duration::from_secs(600)), error }))
+}
+
+fn wait_for(config: &Option<Config>, suite: &str) -> Option<TimeLimit> {
+    config.as_ref()?.wait_for_upload(suite)
+}
+
+/// What base has uploaded, or a runner should measure, and head lacks.
+async fn missing_suites(
+    app: &App,
+    input: &PlanInput,
+    context: &GitContext,
+    streams: &[Stream],
+    base: &Sha,
+) -> Result<Vec<SuiteVerdict>, StoreError> {
+    let of_base = app.store.uploaded_streams(input.repository, base, Source::Branches).await?;
+    let not_uploaded =
+        of_base.iter().filter(|stream| !streams.contains(stream)).map(|Stream { suite, testbed, .. }| {
+            match wait_for(&context.config, suite) {
+                Some(wait) => judge::awaited(suite, Some(testbed.to_string()), wait, input.created_at),
+                // Such as a nightly suite. It is named, and only the config can make the gate wait for it.
+                None => judge::missing(
+                    suite,
+                    true,
+                    Problem::new(format!("base has an upload from {testbed}, and head none so far")),
+                ),
+            }
+        });
+    let for_runners = context.config.iter().flat_map(|config| &config.suites).filter(|_| input.from_upload);
+    let not_run = for_runners.map(|suite| {
+        judge::missing(
+            suite.name(),
+            suite.optional,
+            Problem::new("it needs a runner, and no webhook has asked for one"),
+        )
+    });
+    Ok(not_uploaded.chain(not_run).collect())
+}
+
+/// Also returns the commit that it was compared with.
+async fn judge_stream(
+    app: &App,
+    input: &PlanInput,
+    context: &GitContext,
+    stream: &Stream,
+    source: Source,
+    place: Option<usize>,
+) -> Result<Option<(SuiteVerdict, Option<Sha>)>, StoreError> {
+    let Some(head) = app.store.uploaded(stream, &input.head, source).await? else { return Ok(None) };
+    let wanted = if input.pull_request.is_some() { "merge base" } else { "parent" };
+    let (commit, why) = match (place, &context.caveat) {
+        (Some(0), None) => (context.bases.first().cloned(), format!("the {wanted}")),
+        (Some(0), Some(_)) => (context.bases.first().cloned(), "which was given as its base".to_owned()),
+        (Some(place), _) => {
+            let (exact, distance) = (context.bases[0].short(), text::count(place, "commit"));
+            (
+                Some(context.bases[place].clone()),
+                format!("the nearest measured ancestor, {distance} before the {wanted} {exact}"),
+            )
+        }
+        (None, Some(_)) => {
+            let before = app.store.uploaded_before(stream, &head, input.base_branch.as_deref()).await?;
+            (before, "the last upload before it".to_owned())
+        }
+        (None, None) => (None, String::new()),
+    };
+    let base = match &commit {
+        Some(commit) => app.store.uploaded(stream, commit, Source::Branches).await?,
+        None => None,
+    };
+    let threshold = context.config.as_ref().map(|config| config.threshold).unwrap_or_default();
+    let policy_of = |config: &Option<Config>| config.as_ref().map(|config| config.policy_of_upload(&stream.suite));
+    let mut policy = policy_of(&context.config).unwrap_or_default();
+    // The pull request that renames a benchmark is the one that can say so.
+    policy.renamed.extend(policy_of(&context.config_of_head).unwrap_or_default().renamed);
+    let mut verdict = unpaired::judge(&app.store, stream, (base.as_ref(), &head), threshold, &policy).await?;
+    let first = match &base {
+        Some(base) => format!("Uploaded from {}, and compared with {}, {why}.", stream.testbed, base.commit.short()),
+        None => format!("Uploaded from {}. No earlier commit has this suite on that testbed.", stream.testbed),
+    };
+    verdict.summary.remarks.insert(0, first);
+    verdict.summary.remarks.extend(context.caveat.clone());
+    Ok(Some((verdict, base.map(|base| base.commit))))
+}
+
+fn trace(mirror: &Mirror, input: &PlanInput) -> Result<GitContext, GitError> {
+    mirror.update()?;
+    mirror.ensure(&input.head, input.pull_request)?;
+    let base = match input.pull_request {
+        Some(_) => planner::merge_base(mirror, input)?,
+        None => mirror.ancestors(&input.head, 1)?.pop(),
+    };
+    let config_at = |commit| Ok::<_, GitError>(mirror.config_at(commit)?.or_else(|| planner::fallback_config(input)));
+    let of_head = config_at(&input.head)?;
+    let config_of_tip = planner::config_at_tip(mirror, input, &planner::fallback_config(input))?;
+    let config_of_head = of_head.clone().and_then(Result::ok);
+    let of_tip = config_of_tip.clone().and_then(Result::ok).filter(|_| input.pull_request.is_some());
+    let Some(base) = base else {
+        let config = of_tip.or(config_of_head);
+        return Ok(GitContext {
+            wants_runner: config.as_ref().is_some_and(|config| !config.suites.is_empty()),
+            config,
+            config_of_tip,
+            ..GitContext::default()
+        });
+    };
+    let configs = [config_at(&base)?, of_head];
+    Ok(GitContext {
+        commits: mirror.commits_between(&base, &input.head, MOST_COMMITS_LISTED)?,
+        wants_runner: configs
+            .iter()
+            .flatten()
+            .any(|config| !config.as_ref().is_ok_and(|config| config.suites.is_empty())),
+        // Never head's, so that a pull request cannot loosen its own gate.
+        config: of_tip.or(configs.into_iter().next().flatten().and_then(Result::ok)),
+        config_of_head,
+        bases: [vec![base.clone()], mirror.ancestors(&base, MOST_ANCESTORS_SEARCHED)?].concat(),
+        config_of_tip,
+        caveat: None,
+    })
+}

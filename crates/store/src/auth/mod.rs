@@ -1,0 +1,5 @@
+//! Sessions and tokens.
+
+pub(crate) mod runner_tokens;
+pub(crate) mod sessions;
+mod upload_tokens;

@@ -1,0 +1,130 @@
+//! What the planner reads.
+
+use chrono::{DateTime, Utc};
+use photofinish_core::model::{Commit, Sha};
+use photofinish_core::planning::RunRequest;
+use sqlx::PgConnection;
+
+use crate::db::columns::{from_optional_text, from_text, to_json};
+use crate::{ComparisonId, RepositoryId, Result, Store};
+
+/// What a delivery or an upload has said of a comparison.
+pub struct PlanInput {
+    pub repository: RepositoryId,
+    pub fallback_config: Option<String>,
+    pub pull_request: Option<i32>,
+    pub head: Sha,
+    pub base_branch: Option<String>,
+    pub base_hint: Option<Sha>,
+    pub previous: Option<Sha>,
+    /// Set once it has jobs. Any further ones must measure against the same commit.
+    pub settled_base: Option<Sha>,
+    pub is_cancelled: bool,
+    /// No delivery has come for it.
+    pub from_upload: bool,
+    /// Someone chose both commits, and `base_hint` is the base.
+    pub is_requested: bool,
+    pub is_merge_group: bool,
+    pub scheduled_suite: Option<String>,
+    /// Its pull request's, also for a merge group.
+    pub labels: Vec<String>,
+    pub is_draft: bool,
+    /// Set for a fork's head that has not been approved.
+    pub unapproved: Option<Fork>,
+    pub run_requests: Vec<RunRequest>,
+    /// How often more had been asked of it when this was read.
+    pub(crate) plans_asked: i32,
+    pub created_at: DateTime<Utc>,
+}
+
+pub struct Fork {
+    pub author: Option<String>,
+    pub pusher: Option<String>,
+    pub repository: Option<String>,
+    pub branch: Option<String>,
+}
+
+impl Store {
+    pub async fn plan_input(&self, comparison: ComparisonId) -> Result<PlanInput> {
+        let row = sqlx::query!(
+            r#"select c.repository_id, r.fallback_config, p.number as "number?", p.author, p.head_repository,
+                   c.head_sha, c.head_branch, c.base_branch, c.base_hint_sha, c.previous_sha, c.from_upload, c.pusher,
+                   c.plans_asked, c.created_at,
+                   c.is_merge_group, c.scheduled_suite, c.requested is not null as "is_requested!",
+                   c.state = 'cancelled' as "is_cancelled!", coalesce(p.is_draft, false) as "is_draft!",
+                   coalesce(p.labels, merged.labels, '{}') as "labels!",
+                   case when exists (select from jobs where comparison_id = c.id) then c.base_sha end as settled_base,
+                   coalesce(p.is_fork, false) and not exists (select from approvals where (pull_request_id, sha) = (p.id, c.head_sha))
+                       as "is_unapproved!"
+               from comparisons c join repositories r on r.id = c.repository_id
+               left join pull_requests p on p.id = c.pull_request_id
+               left join pull_requests merged on (merged.repository_id, merged.number) = (r.id, c.merged_number)
+               where c.id = $1"#,
+            comparison.0,
+        );
+        let row = row.fetch_one(&self.pool).await?;
+        let run_requests = sqlx::query_as!(
+            RunRequest,
+            "select id, filter, is_granted from wishes where comparison_id = $1 order by id",
+            comparison.0
+        );
+        let fork =
+            Fork { author: row.author, pusher: row.pusher, repository: row.head_repository, branch: row.head_branch };
+        Ok(PlanInput {
+            repository: RepositoryId(row.repository_id),
+            fallback_config: row.fallback_config,
+            pull_request: row.number,
+            head: from_text(row.head_sha)?,
+            base_branch: row.base_branch,
+            base_hint: from_optional_text(row.base_hint_sha)?,
+            previous: from_optional_text(row.previous_sha)?,
+            settled_base: from_optional_text(row.settled_base)?,
+            is_cancelled: row.is_cancelled,
+            from_upload: row.from_upload,
+            is_requested: row.is_requested,
+            is_merge_group: row.is_merge_group,
+            scheduled_suite: row.scheduled_suite,
+            labels: row.labels,
+            is_draft: row.is_draft,
+            plans_asked: row.plans_asked,
+            created_at: row.created_at,
+            unapproved: row.is_unapproved.then_some(fork),
+            run_requests: run_requests.fetch_all(&self.pool).await?,
+        })
+    }
+
+    /// The first of `ancestors` that the default branch's history holds or will hold, which keeps
+    /// its chain of ratios whole. Failing that, the first that any job has measured.
+    pub async fn last_measured(&self, repository: RepositoryId, ancestors: &[Sha]) -> Result<Option<Sha>> {
+        let ancestors: Vec<String> = ancestors.iter().map(Sha::to_string).collect();
+        let found = sqlx::query_scalar!(
+            r#"select sha as "sha!" from (
+                   select sha, distance,
+                       exists (select from comparisons c where c.repository_id = $1 and c.head_sha = a.sha
+                               and c.pull_request_id is null and c.requested is distinct from 'request' and c.scheduled_suite is null
+                               and exists (select from jobs where comparison_id = c.id union select from tasks where comparison_id = c.id and kind = 'plan')
+                               and c.state in ('queued', 'done')) as in_history,
+                       exists (select from placed_runs r where r.repository_id = $1 and r.sha = a.sha and r.problem is null
+                               and r.job_id is not null and r.requested is distinct from 'request') as has_run
+                   from unnest($2::text[]) with ordinality as a (sha, distance)) as candidates
+               where in_history or has_run order by in_history desc, distance limit 1"#,
+            repository.0,
+            &ancestors,
+        );
+        from_optional_text(found.fetch_optional(&self.pool).await?)
+    }
+}
+
+pub(crate) async fn save_commits(tx: &mut PgConnection, repository: i64, commits: &[Commit]) -> Result<()> {
+    sqlx::query!(
+        "insert into commits (repository_id, sha, parents, author, committed_at, subject)
+         select $1, sha, parents, author, committed_at, subject
+         from jsonb_to_recordset($2) as c (sha text, parents text[], author text, committed_at timestamptz, subject text)
+         order by sha on conflict do nothing",
+        repository,
+        to_json(commits)?,
+    )
+    .execute(tx)
+    .await?;
+    Ok(())
+}

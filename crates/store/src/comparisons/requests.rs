@@ -1,0 +1,101 @@
+//! Comparisons whose two commits someone has chosen, and the names by which commits are chosen.
+
+use std::collections::HashSet;
+
+use photofinish_core::api::Trigger;
+use photofinish_core::comparison::Revision;
+use photofinish_core::model::Sha;
+
+use crate::db::columns::{from_optional_text, from_text, to_text};
+use crate::{ComparisonId, RepositoryId, Result, Store, repositories, tasks};
+
+impl Store {
+    /// Up to two known commits that start with these digits, which are in lower case.
+    pub async fn commits_starting(&self, repository: RepositoryId, start: &str) -> Result<Vec<Sha>> {
+        let found = sqlx::query_scalar!(
+            r#"select sha as "sha!" from runs where repository_id = $1 and sha >= $2 and sha < $3
+               union select sha from commits where repository_id = $1 and sha >= $2 and sha < $3
+               union select head_sha from comparisons where repository_id = $1 and head_sha >= $2 and head_sha < $3
+               union select base_sha from comparisons where repository_id = $1 and base_sha >= $2 and base_sha < $3
+               limit 2"#,
+            repository.0,
+            start,
+            format!("{start}g"),
+        );
+        found.fetch_all(&self.pool).await?.into_iter().map(from_text).collect()
+    }
+
+    /// As the last survey found it. A branch that git does not have goes by its last upload.
+    pub async fn named_commit(&self, repository: RepositoryId, name: &str) -> Result<Option<Sha>> {
+        let found = sqlx::query_scalar!(
+            "select coalesce(
+                 (select sha from refs where repository_id = $1 and name = $2),
+                 (select sha from runs where repository_id = $1 and branch = $2 and pull_request is null
+                  order by created_at desc limit 1))",
+            repository.0,
+            name,
+        );
+        from_optional_text(found.fetch_one(&self.pool).await?)
+    }
+
+    /// A pair that is being measured already is not queued again.
+    pub async fn request_comparisons(
+        &self,
+        repository: RepositoryId,
+        pairs: &[[Revision; 2]],
+        trigger: Trigger,
+    ) -> Result<Vec<ComparisonId>> {
+        let mut tx = self.pool.begin().await?;
+        repositories::lock(&mut tx, repository).await?;
+        let mut ids = Vec::new();
+        for [base, head] in pairs {
+            let row = sqlx::query!(
+                r#"with known as (
+                       select max(id) as id from comparisons
+                       where repository_id = $1 and base_hint_sha = $2 and head_sha = $4 and requested = $6 and state = 'queued'
+                           and scheduled_suite is null and not is_merge_group),
+                   added as (
+                       insert into comparisons (repository_id, base_hint_sha, base_branch, head_sha, head_branch, requested, state)
+                       select $1, $2, $3, $4, $5, $6, 'queued' from known where id is null returning id)
+                   select coalesce(known.id, added.id) as "id!", known.id is null as "is_new!" from known left join added on true"#,
+                repository.0,
+                base.sha.as_str(),
+                base.label,
+                head.sha.as_str(),
+                head.label,
+                to_text(trigger)?,
+            );
+            let row = row.fetch_one(&mut *tx).await?;
+            if row.is_new {
+                tasks::plan(&mut tx, ComparisonId(row.id)).await?;
+            }
+            ids.push(ComparisonId(row.id));
+        }
+        tx.commit().await?;
+        Ok(ids)
+    }
+
+    /// The base and the head of each comparison that is a link of the history, or will be.
+    pub async fn linked_pairs(&self, repository: RepositoryId) -> Result<HashSet<(String, String)>> {
+        let rows = sqlx::query!(
+            r#"select coalesce(base_sha, base_hint_sha, previous_sha, '') as "base!", head_sha from comparisons c
+               where repository_id = $1 and pull_request_id is null and not from_upload and scheduled_suite is null
+                   and (state = 'queued' or state = 'done' and exists (select from jobs where comparison_id = c.id))"#,
+            repository.0,
+        );
+        Ok(rows.fetch_all(&self.pool).await?.into_iter().map(|row| (row.base, row.head_sha)).collect())
+    }
+
+    /// The median time that runners spent on each of the last 20 comparisons.
+    pub async fn usual_seconds(&self, repository: RepositoryId) -> Result<Option<f64>> {
+        let seconds = sqlx::query_scalar!(
+            "select percentile_cont(0.5) within group (order by seconds) from (
+                 select sum(extract(epoch from j.finished_at - j.started_at))::float8 as seconds
+                 from comparisons c join jobs j on j.comparison_id = c.id
+                 where c.repository_id = $1 and c.state = 'done' and j.started_at is not null
+                 group by c.id order by c.id desc limit 20) as recent",
+            repository.0,
+        );
+        Ok(seconds.fetch_one(&self.pool).await?)
+    }
+}

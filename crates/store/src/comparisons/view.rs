@@ -1,0 +1,194 @@
+//! Reads one comparison, with its jobs and commits.
+
+use std::collections::BTreeSet;
+
+use photofinish_core::api::{ComparisonView, Job, MeasuredCommit, PullRequest, Review, State};
+use photofinish_core::comparison::Revision;
+use photofinish_core::model::{Commit, Sha};
+use sqlx::PgConnection;
+
+use super::{acknowledgements, evidence};
+use crate::db::columns::{from_json, from_optional_text, from_text};
+use crate::queue::{calibrations, job_logs};
+use crate::{ComparisonId, RepositoryId, Result, Store};
+
+impl Store {
+    /// The comparison of a pull request's newest head.
+    pub async fn newest_comparison(&self, repository: RepositoryId, number: i32) -> Result<Option<ComparisonId>> {
+        let id = sqlx::query_scalar!(
+            "select max(c.id) from comparisons c join pull_requests p on p.id = c.pull_request_id
+             where p.repository_id = $1 and p.number = $2",
+            repository.0,
+            number,
+        );
+        Ok(id.fetch_one(&self.pool).await?.map(ComparisonId))
+    }
+
+    /// The newest finished comparison of these two commits.
+    pub async fn comparison_between(
+        &self,
+        repository: RepositoryId,
+        base: &Sha,
+        head: &Sha,
+    ) -> Result<Option<ComparisonId>> {
+        let id = sqlx::query_scalar!(
+            "select id from comparisons
+             where repository_id = $1 and base_sha = $2 and head_sha = $3 and headline is not null
+             order by state = 'done' desc, from_upload, id desc limit 1",
+            repository.0,
+            base.as_str(),
+            head.as_str(),
+        );
+        Ok(id.fetch_optional(&self.pool).await?.map(ComparisonId))
+    }
+
+    pub async fn comparison(&self, repository: RepositoryId, id: ComparisonId) -> Result<Option<ComparisonView>> {
+        // One snapshot, so that a report which lands meanwhile is seen whole or not at all.
+        let mut tx = self.pool.begin_with("begin isolation level repeatable read read only").await?;
+        let view = view(&mut tx, repository, id).await?;
+        tx.commit().await?;
+        Ok(view)
+    }
+}
+
+pub(crate) async fn view(
+    tx: &mut PgConnection,
+    repository: RepositoryId,
+    id: ComparisonId,
+) -> Result<Option<ComparisonView>> {
+    let row = sqlx::query!(
+        r#"select c.state, c.head_sha, c.head_branch, c.base_sha, c.base_branch,
+               coalesce(c.message, (select 'Trying again: ' || last_error from tasks where kind = 'plan' and comparison_id = c.id)) as message,
+               exists (select from tasks where kind = 'judge' and comparison_id = c.id
+                       and (attempts < 3 or leased_until is not null)) as "is_being_judged!",
+               p.number as "number?", p.title as "title?", p.author, p.closed as "closed?"
+           from comparisons c left join pull_requests p on p.id = c.pull_request_id
+           where c.id = $1 and c.repository_id = $2"#,
+        id.0,
+        repository.0,
+    );
+    let Some(row) = row.fetch_optional(&mut *tx).await? else { return Ok(None) };
+    let jobs = jobs(tx, id).await?;
+    let state = match from_text(row.state)? {
+        State::Queued if jobs.iter().any(|job| job.state == State::Running) => State::Running,
+        State::Done | State::Failed if row.is_being_judged => State::Running,
+        state => state,
+    };
+    let assembled = evidence::assemble(tx, id).await?.comparison;
+    let mut review = review(tx, id, state).await?;
+    let awaited = assembled.iter().flat_map(|comparison| &comparison.suites).filter(|suite| suite.is_awaited());
+    review.awaited_uploads = awaited.map(|suite| suite.name.clone()).collect::<BTreeSet<_>>().into_iter().collect();
+    let assembled = assembled.filter(|comparison| !comparison.only_waits());
+    let (comparison, partial) = match state {
+        State::Done | State::Failed => (assembled, None),
+        _ => (None, assembled),
+    };
+    // The stored copies are for lists.
+    if let Some(comparison) = &comparison {
+        (review.gate, review.is_acknowledged, review.idle) =
+            (Some(comparison.gate), comparison.is_acknowledged(), None);
+    }
+    let pull_request = row.number.zip(row.title).map(|(number, title)| PullRequest {
+        number,
+        title,
+        author: row.author,
+        closed: row.closed.unwrap_or_default(),
+    });
+    Ok(Some(ComparisonView {
+        id: id.0,
+        state,
+        message: row.message,
+        pull_request,
+        base: from_optional_text(row.base_sha)?.map(|sha| Revision::new(sha, row.base_branch)),
+        head: Revision::new(from_text(row.head_sha)?, row.head_branch),
+        comparison,
+        partial,
+        jobs,
+        commits: commits(tx, id).await?,
+        review,
+    }))
+}
+
+async fn review(connection: &mut PgConnection, id: ComparisonId, state: State) -> Result<Review> {
+    let row = sqlx::query!(
+        r#"select gate, is_acknowledged, idle, refusal, coalesce(p.is_fork and not from_upload, false) as "is_fork!",
+               (select coalesce(jsonb_agg(s), '[]') from jsonb_array_elements(skipped_suites) s where not exists (
+                    select from jobs where comparison_id = $1 and suite = s ->> 'name' and filter is null and state <> 'cancelled')) as "skipped!",
+               (select approved_by from approvals where (pull_request_id, sha) = (p.id, c.head_sha)),
+               c.id = (select max(id) from comparisons where pull_request_id = p.id) as is_current
+           from comparisons c left join pull_requests p on p.id = c.pull_request_id where c.id = $1"#,
+        id.0,
+    );
+    let row = row.fetch_one(&mut *connection).await?;
+    let has_ended = matches!(state, State::Done | State::Failed);
+    Ok(Review {
+        idle: from_optional_text(row.idle.filter(|_| has_ended && row.gate.is_none()))?,
+        gate: from_optional_text(row.gate.filter(|_| has_ended))?,
+        is_acknowledged: row.is_acknowledged && has_ended,
+        skipped_suites: from_json(row.skipped)?,
+        is_current: row.is_current == Some(true),
+        is_fork: row.is_fork,
+        approved_by: row.approved_by,
+        acknowledgements: acknowledgements::of(connection, id).await?.into_iter().map(|(given, _)| given).collect(),
+        refusal: row.refusal,
+        awaited_uploads: Vec::new(),
+    })
+}
+
+async fn jobs(connection: &mut PgConnection, id: ComparisonId) -> Result<Vec<Job>> {
+    let rows = sqlx::query!(
+        "select id, suite, filter, state, needs, attempt, runner, progress, obstacle,
+             case when state = 'queued' and coalesce(seen_at < now() - interval '30 seconds', true)
+                  then greatest(seen_at, created_at) + runner_wait end as gives_up_at
+         from jobs cross join lateral (
+             select case when state = 'queued' then greatest(runner_seen_at, runner_busy_at(repository_id, needs)) end as seen_at) s
+         where comparison_id = $1 order by id",
+        id.0
+    );
+    let mut jobs = Vec::new();
+    for row in rows.fetch_all(&mut *connection).await? {
+        jobs.push(Job {
+            id: row.id,
+            suite: row.suite,
+            filter: row.filter,
+            state: from_text(row.state)?,
+            needs: row.needs,
+            gives_up_at: row.gives_up_at,
+            // It does not matter while another runner is only busy.
+            obstacle: row.gives_up_at.and(row.obstacle).map(from_json).transpose()?,
+            attempt: row.attempt,
+            runner: row.runner,
+            calibration: calibrations::before_job(connection, row.id).await?,
+            progress: row.progress.map(from_json).transpose()?,
+            log: job_logs::tail(connection, row.id, row.attempt).await?,
+        });
+    }
+    Ok(jobs)
+}
+
+async fn commits(connection: &mut PgConnection, id: ComparisonId) -> Result<Vec<MeasuredCommit>> {
+    let rows = sqlx::query!(
+        r#"select k.sha, k.parents, k.author, k.committed_at, k.subject, m.id as "comparison_id?", m.display
+           from comparisons c cross join unnest(c.commit_shas) with ordinality as listed (sha, position)
+           join commits k on k.repository_id = c.repository_id and k.sha = listed.sha
+           left join lateral (
+               select id, display from comparisons
+               where repository_id = c.repository_id and head_sha = k.sha and headline is not null
+                   and case when requested is null then pull_request_id is not distinct from c.pull_request_id else base_sha = c.base_sha end
+               order by id = c.id desc, id desc limit 1) m on true
+           where c.id = $1 order by listed.position"#,
+        id.0,
+    );
+    (rows.fetch_all(connection).await?.into_iter())
+        .map(|row| {
+            let commit = Commit {
+                sha: from_text(row.sha)?,
+                parents: row.parents.into_iter().map(from_text).collect::<Result<Vec<Sha>>>()?,
+                author: row.author,
+                committed_at: row.committed_at,
+                subject: row.subject,
+            };
+            Ok(MeasuredCommit { commit, comparison_id: row.comparison_id, display: row.display })
+        })
+        .collect()
+}

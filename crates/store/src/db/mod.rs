@@ -1,0 +1,9 @@
+//! The connections, the ids of rows, the stored forms, and the private Postgres.
+
+pub(crate) mod cluster;
+pub(crate) mod columns;
+pub(crate) mod error;
+pub(crate) mod ids;
+pub(crate) mod inbox_writer;
+pub(crate) mod inspection;
+pub(crate) mod pool;

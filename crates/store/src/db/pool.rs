@@ -1,0 +1,69 @@
+//! The connections to Postgres.
+
+use std::time::Duration;
+
+use sqlx::PgPool;
+use sqlx::postgres::{PgConnectOptions, PgPoolOptions};
+
+use super::inbox_writer;
+use crate::{Result, StoreError};
+
+pub(crate) static MIGRATIONS: sqlx::migrate::Migrator = sqlx::migrate!("../../migrations");
+
+/// So that Postgres frees the locks of a server whose machine or network has gone.
+pub(crate) const SESSION_SETTINGS: &str =
+    "set tcp_keepalives_idle = 15; set tcp_keepalives_interval = 5; set tcp_keepalives_count = 3";
+
+#[derive(Clone)]
+pub struct Store {
+    pub(crate) pool: PgPool,
+    /// Deliveries must not wait behind reports and pages.
+    pub(crate) inbox_pool: PgPool,
+    pub(crate) intake: tokio::sync::mpsc::Sender<inbox_writer::Entry>,
+}
+
+impl Store {
+    /// Connects, and brings the schema up to date.
+    pub async fn open(options: PgConnectOptions) -> Result<Self> {
+        // On its own connection: a pool would report every failure as a time-out.
+        let mut connection = sqlx::ConnectOptions::connect(&options).await?;
+        MIGRATIONS.run(&mut connection).await.map_err(|error| match error {
+            sqlx::migrate::MigrateError::VersionMissing(version) => StoreError::NewerSchema(version),
+            error => StoreError::Migration(error),
+        })?;
+        sqlx::Connection::close(connection).await?;
+        let inbox_pool = pool(2, options.clone());
+        Ok(Self { pool: pool(10, options), intake: inbox_writer::start(inbox_pool.clone()), inbox_pool })
+    }
+
+    /// False for a standby, or a database that has been made read-only.
+    pub async fn is_writable(&self) -> Result<bool> {
+        let asked = sqlx::query_scalar!(r#"select current_setting('transaction_read_only') = 'off' as "is_writable!""#);
+        Ok(asked.fetch_one(&self.inbox_pool).await?)
+    }
+
+    pub async fn close(&self) {
+        self.inbox_pool.close().await;
+        self.pool.close().await;
+    }
+}
+
+pub(crate) fn pool(connections: u32, options: PgConnectOptions) -> PgPool {
+    (PgPoolOptions::new().max_connections(connections))
+        // GitHub waits 10 s for an answer.
+        .acquire_timeout(Duration::from_secs(4))
+        .after_connect(|connection, _| {
+            Box::pin(async { sqlx::raw_sql(SESSION_SETTINGS).execute(connection).await.map(drop) })
+        })
+        // One that has only just been returned was tested then.
+        .test_before_acquire(false)
+        .before_acquire(|connection, facts| {
+            Box::pin(async move {
+                if facts.idle_for > Duration::from_millis(20) {
+                    sqlx::Connection::ping(connection).await?;
+                }
+                Ok(true)
+            })
+        })
+        .connect_lazy_with(options)
+}

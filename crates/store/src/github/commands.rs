@@ -1,0 +1,238 @@
+//! Carries out what someone with write access has asked.
+
+use chrono::{DateTime, TimeDelta, Utc};
+use photofinish_core::api::{ComparisonView, State};
+use photofinish_core::planning::BotCommand;
+use sqlx::PgConnection;
+
+use super::{command_queue, pull_requests};
+use crate::comparisons::plans::{self, approve};
+use crate::comparisons::{cancellations, conclusions, view};
+use crate::db::columns::{from_text, to_json};
+use crate::{Command, CommandId, ComparisonId, RepositoryId, Result, Store, Target, repositories, tasks};
+
+/// A polled comment has GitHub's time, in whole seconds.
+const CLOCK_MARGIN: TimeDelta = TimeDelta::seconds(2);
+
+/// The comparison that now shows the outcome, or why nothing was done.
+pub type CommandOutcome = std::result::Result<ComparisonId, String>;
+
+struct Current {
+    id: i64,
+    pull_request_id: Option<i64>,
+    closed: Option<bool>,
+    head_sha: String,
+    state: String,
+    headline: Option<String>,
+    from_upload: bool,
+    is_newest: bool,
+    has_plan: bool,
+    created_at: DateTime<Utc>,
+    finished_at: Option<DateTime<Utc>>,
+}
+
+impl Store {
+    /// `stored` is marked as done in the same transaction.
+    pub async fn run_command(
+        &self,
+        repository: RepositoryId,
+        command: &Command,
+        stored: Option<CommandId>,
+    ) -> Result<CommandOutcome> {
+        let mut tx = self.pool.begin().await?;
+        repositories::lock(&mut tx, repository).await?;
+        if let Some(id) = stored
+            && !command_queue::finish(&mut tx, id).await?
+        {
+            return Ok(Err("It has been done already.".to_owned()));
+        }
+        let Some(current) = find(&mut tx, repository, &command.target).await? else {
+            tx.commit().await?;
+            return Ok(Err("Nothing is known of that pull request.".to_owned()));
+        };
+        let outcome = match &command.action {
+            Ok(action) => carry_out(&mut tx, repository, &current, action, command).await?,
+            Err(cause) => Err(cause.clone()),
+        };
+        // The one comment is where a command's sender is answered.
+        let refusal = outcome.as_ref().err().filter(|_| stored.is_some());
+        sqlx::query!("update comparisons set refusal = $2 where id = $1", current.id, refusal)
+            .execute(&mut *tx)
+            .await?;
+        tasks::publish(&mut tx, ComparisonId(current.id)).await?;
+        tx.commit().await?;
+        Ok(outcome)
+    }
+}
+
+async fn find(tx: &mut PgConnection, repository: RepositoryId, target: &Target) -> Result<Option<Current>> {
+    let (number, head, comparison) = match target {
+        Target::PullRequest { number, .. } => (Some(*number), None, None),
+        Target::Check { head, comparison } => (None, Some(head.as_str()), *comparison),
+    };
+    let found = sqlx::query_as!(
+        Current,
+        r#"select c.id, c.pull_request_id, p.closed as "closed?", c.head_sha, c.state, c.headline, c.from_upload, c.created_at, c.finished_at,
+               c.base_sha is not null or c.state in ('queued', 'awaiting_approval') as "has_plan!",
+               not exists (select from comparisons n where n.id > c.id and (n.pull_request_id = c.pull_request_id
+                   or n.is_merge_group and c.is_merge_group and (n.repository_id, n.head_sha) = ($1, c.head_sha))) as "is_newest!"
+           from comparisons c left join pull_requests p on p.id = c.pull_request_id
+           where c.repository_id = $1 and (p.id is not null or c.is_merge_group)
+               and (p.number = $2 or c.head_sha = $3 and coalesce(c.id = $4, true))
+           order by c.id desc limit 1 for no key update of c"#,
+        repository.0,
+        number,
+        head,
+        comparison,
+    );
+    Ok(found.fetch_optional(tx).await?)
+}
+
+async fn carry_out(
+    tx: &mut PgConnection,
+    repository: RepositoryId,
+    current: &Current,
+    action: &BotCommand,
+    command: &Command,
+) -> Result<CommandOutcome> {
+    let refuse = |cause: &str| Ok(Err(cause.to_owned()));
+    let (id, state) = (ComparisonId(current.id), from_text::<State>(current.state.clone())?);
+    let came_later = |time: DateTime<Utc>| time > command.given_at + CLOCK_MARGIN;
+    let is_another = matches!(command.target, Target::PullRequest { comparison: Some(seen), .. } if seen != current.id);
+    if !current.is_newest || is_another {
+        return refuse("A newer comparison has taken that one's place.");
+    }
+    if current.closed == Some(true) {
+        return refuse("The pull request is closed.");
+    }
+    match action {
+        BotCommand::Acknowledge { .. }
+            if current.finished_at.is_some_and(came_later) || !has_read(command, current) =>
+        {
+            refuse("The verdict is newer than the acknowledgement. Read it, and acknowledge again.")
+        }
+        BotCommand::Acknowledge { reason } => match acknowledge(tx, repository, id, &command.login, reason).await? {
+            true => Ok(Ok(id)),
+            false => refuse("There is nothing to acknowledge."),
+        },
+        _ if current.from_upload => refuse("Its results are uploaded, and no webhook has asked for a runner."),
+        BotCommand::Cancel if came_later(current.created_at) => refuse("This run began after the command."),
+        BotCommand::Cancel => match cancel(tx, id, &command.login).await? {
+            true => Ok(Ok(id)),
+            false => refuse("Nothing is running."),
+        },
+        BotCommand::Approve { commit } if commit.as_str() != current.head_sha => {
+            refuse(&format!("{} is not the head any more. Read what has been pushed since.", commit.short()))
+        }
+        BotCommand::Approve { commit } => {
+            approve(tx, id, commit, &command.login).await?;
+            match state {
+                State::Cancelled => begin_again(tx, current).await.map(Ok),
+                State::Queued | State::AwaitingApproval => reopen(tx, id).await.map(|()| Ok(id)),
+                _ => Ok(Ok(id)),
+            }
+        }
+        // A check's own button can be pressed twice.
+        BotCommand::RunAgain if state.is_active() || state == State::AwaitingApproval => Ok(Ok(id)),
+        BotCommand::RunAgain => begin_again(tx, current).await.map(Ok),
+        BotCommand::Run { filter } => {
+            let adds_to_it = filter.is_some() && current.has_plan && state != State::Cancelled;
+            let id = if adds_to_it { id } else { begin_again(tx, current).await? };
+            sqlx::query!("insert into wishes (comparison_id, filter) values ($1, $2)", id.0, *filter)
+                .execute(&mut *tx)
+                .await?;
+            plans::plan_again(tx, id).await.map(|()| Ok(id))
+        }
+    }
+}
+
+/// A check's title is the headline, perhaps cut short and with some characters replaced.
+fn has_read(command: &Command, current: &Current) -> bool {
+    let letters = |text: &str| text.chars().take(200).filter(char::is_ascii_alphanumeric).collect::<String>();
+    command.headline.as_deref().zip(current.headline.as_deref()).is_none_or(|(read, now)| letters(read) == letters(now))
+}
+
+async fn reopen(tx: &mut PgConnection, id: ComparisonId) -> Result<()> {
+    sqlx::query!(
+        "update comparisons set state = 'queued', base_sha = null where id = $1 and state = 'awaiting_approval'
+             and not exists (select from jobs where comparison_id = $1)",
+        id.0,
+    )
+    .execute(&mut *tx)
+    .await?;
+    sqlx::query!(
+        "delete from upload_verdicts using comparisons c where c.id = $1 and comparison_id = $1 and base_sha is null",
+        id.0
+    )
+    .execute(&mut *tx)
+    .await?;
+    tasks::plan(tx, id).await
+}
+
+async fn begin_again(tx: &mut PgConnection, current: &Current) -> Result<ComparisonId> {
+    if let Some(pull_request) = current.pull_request_id {
+        pull_requests::leave_head(tx, pull_request, "It was started again.").await?;
+    }
+    let added = sqlx::query_scalar!(
+        "insert into comparisons (repository_id, pull_request_id, head_sha, head_branch, base_branch, previous_sha, base_hint_sha,
+                                  pushed_at, pusher, requested, is_merge_group, merged_number, github, state)
+         select repository_id, pull_request_id, head_sha, head_branch, base_branch, previous_sha, base_hint_sha,
+             pushed_at, pusher, requested, is_merge_group, merged_number, github, 'queued'
+         from comparisons where id = $1 returning id",
+        current.id,
+    );
+    let added = ComparisonId(added.fetch_one(&mut *tx).await?);
+    pull_requests::begin(tx, added).await.map(|()| added)
+}
+
+/// Where only repeated or filtered runs are under way, the verdict from before them comes back.
+async fn cancel(tx: &mut PgConnection, id: ComparisonId, by: &str) -> Result<bool> {
+    let filtered = sqlx::query!(
+        "update jobs set state = 'cancelled', finished_at = now()
+         where comparison_id = $1 and state in ('queued', 'running') and not exists (
+             select from jobs j where comparison_id = $1 and state in ('queued', 'running') and filter is null and not exists (
+                 select from jobs where (comparison_id, suite) = ($1, j.suite) and filter is null and summary is not null))",
+        id.0,
+    );
+    if filtered.execute(&mut *tx).await?.rows_affected() > 0 {
+        return conclusions::conclude(tx, id).await.map(|_| true);
+    }
+    cancellations::cancel(tx, id, &format!("Cancelled by {by}.")).await
+}
+
+/// Acknowledges all that the gate counts. False if that is nothing. The caller holds the comparison's lock.
+async fn acknowledge(
+    tx: &mut PgConnection,
+    repository: RepositoryId,
+    id: ComparisonId,
+    by: &str,
+    reason: &str,
+) -> Result<bool> {
+    let Some(view) = view::view(tx, repository, id).await?.filter(ComparisonView::can_be_acknowledged) else {
+        return Ok(false);
+    };
+    sqlx::query!(
+        "insert into acknowledgements (repository_id, pull_request, comparison_id, given_by, reason, concerns)
+         select $1, coalesce(p.number, c.merged_number), c.id, $3, $4, $5
+         from comparisons c left join pull_requests p on p.id = c.pull_request_id where c.id = $2",
+        repository.0,
+        id.0,
+        by,
+        reason,
+        to_json(view.comparison.as_ref().map_or(&[][..], |comparison| &comparison.blockers))?,
+    )
+    .execute(&mut *tx)
+    .await?;
+    if view.comparison.is_some() {
+        return conclusions::conclude(tx, id).await;
+    }
+    // It has no suite or row to lift: it could not be planned, or nothing has been uploaded.
+    sqlx::query!(
+        "update comparisons set gate = 'passed', is_acknowledged = true, required_uploads = '[]', upload_due_at = null
+         where id = $1",
+        id.0,
+    )
+    .execute(tx)
+    .await?;
+    Ok(true)
+}

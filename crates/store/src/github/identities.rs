@@ -1,0 +1,161 @@
+//! Ties our repositories to GitHub's, through renames, transfers and changes of visibility.
+
+use photofinish_core::model::RepoName;
+use sqlx::PgConnection;
+
+use crate::{Result, tasks};
+
+/// What GitHub says of a repository.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Identity {
+    pub host: String,
+    pub id: Option<i64>,
+    pub name: RepoName,
+    pub is_private: Option<bool>,
+    pub clone_url: Option<String>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Source {
+    /// It may be late.
+    Payload {
+        is_about_it: bool,
+    },
+    /// Of an installation's repositories. It may be some seconds old.
+    List,
+    Answer,
+}
+
+pub(crate) struct Known {
+    pub id: i64,
+    pub is_removed: bool,
+    pub is_installed: bool,
+    name: String,
+    public: bool,
+    kept_private: bool,
+    by_hand: bool,
+    github_id: Option<i64>,
+}
+
+impl Known {
+    /// The operator chose it by its name, and no App has said more.
+    fn goes_by_name(&self) -> bool {
+        self.by_hand && !self.is_installed
+    }
+}
+
+/// Locks it. The number decides wherever it is known: a new repository must not inherit an old one's results.
+pub(crate) async fn find(tx: &mut PgConnection, identity: &Identity) -> Result<Option<Known>> {
+    let mut found = candidates(tx, identity).await?;
+    let by_id = found.iter().position(|known| known.github_id.is_some() && known.github_id == identity.id);
+    let by_name = found.iter().position(|known| known.name.eq_ignore_ascii_case(identity.name.as_str()));
+    let by_name = by_name.filter(|place| identity.id.is_none() || found[*place].goes_by_name());
+    let is_another = |place: &usize| found[*place].github_id.zip(identity.id).is_some_and(|(own, told)| own != told);
+    let chosen = match (by_id, by_name.filter(is_another)) {
+        (None, Some(former)) => return succeed(tx, &found[former], identity).await,
+        (Some(_), Some(_)) => by_id,
+        (_, None) => by_id.filter(|place| !found[*place].goes_by_name()).or(by_name).or(by_id),
+    };
+    Ok(chosen.map(|place| found.swap_remove(place)))
+}
+
+/// A new repository has taken the name of one that was added by hand. It gets that one's settings, and nothing else.
+async fn succeed(tx: &mut PgConnection, former: &Known, identity: &Identity) -> Result<Option<Known>> {
+    make_room(tx, None, identity).await?;
+    let id = sqlx::query_scalar!(
+        "insert into repositories (name, clone_url, fallback_config, kept_private, public, github_host, github_id)
+         select $2, clone_url, fallback_config, kept_private, not kept_private and $3, $4, $5 from repositories where id = $1
+         returning id",
+        former.id,
+        identity.name.as_str(),
+        identity.is_private.map_or(former.public, |is_private| !is_private),
+        identity.host,
+        identity.id,
+    );
+    let id = id.fetch_one(&mut *tx).await?;
+    tasks::index(tx, id).await?;
+    Ok(candidates(tx, identity).await?.pop())
+}
+
+/// As [`find`], for what the App has been installed on.
+pub(crate) async fn find_to_install(tx: &mut PgConnection, identity: &Identity) -> Result<Option<Known>> {
+    let found = candidates(tx, identity).await?.into_iter();
+    let fits = found.filter(|known| known.github_id.map_or(known.by_hand, |id| Some(id) == identity.id));
+    Ok(fits.max_by_key(|known| known.github_id.is_some()))
+}
+
+async fn candidates(tx: &mut PgConnection, identity: &Identity) -> Result<Vec<Known>> {
+    let found = sqlx::query_as!(
+        Known,
+        r#"select id, name, public, kept_private, by_hand, is_removed, installation_id is not null as "is_installed!",
+               case when github_host = $2 then github_id end as github_id
+           from repositories where lower(name) = lower($1) or (github_host, github_id) = ($2, $3)
+           order by id for no key update"#,
+        identity.name.as_str(),
+        identity.host,
+        identity.id,
+    );
+    Ok(found.fetch_all(tx).await?)
+}
+
+pub(crate) async fn refresh(tx: &mut PgConnection, known: &Known, identity: &Identity, source: Source) -> Result<()> {
+    let is_renamed = known.name != identity.name.as_str();
+    // A late payload has an old name, which may be another repository's by now.
+    if is_renamed && known.is_installed && matches!(source, Source::Payload { .. }) {
+        sqlx::query!(
+            "update repositories set public = false where id = $1 and $2",
+            known.id,
+            identity.is_private == Some(true)
+        )
+        .execute(&mut *tx)
+        .await?;
+        return tasks::list_installations(tx).await;
+    }
+    let would_open = identity.is_private == Some(false) && !known.public && !known.kept_private;
+    // A late payload must not open what has become private. With no App, there may be no way to ask.
+    let may_open = source == Source::Answer || source == (Source::Payload { is_about_it: true }) && !known.is_installed;
+    let public = if would_open { may_open } else { known.public && identity.is_private != Some(true) };
+    if is_renamed || known.github_id != identity.id {
+        make_room(tx, Some(known.id), identity).await?;
+    }
+    sqlx::query!(
+        "update repositories set name = $2, public = $3, github_host = $4, github_id = coalesce($5, github_id),
+             clone_url = case when by_hand then clone_url else coalesce($6, clone_url) end, is_followed = true
+         where id = $1 and ($7 or not is_followed)",
+        known.id,
+        identity.name.as_str(),
+        public,
+        identity.host,
+        identity.id,
+        identity.clone_url,
+        is_renamed || public != known.public || known.github_id != identity.id || source == Source::Answer,
+    )
+    .execute(&mut *tx)
+    .await?;
+    if source != Source::Answer && (is_renamed || would_open) {
+        tasks::reconcile(tx, known.id).await?;
+    }
+    Ok(())
+}
+
+/// Another row that has this name keeps its results, out of sight, until GitHub tells its new one.
+pub(crate) async fn make_room(tx: &mut PgConnection, own: Option<i64>, identity: &Identity) -> Result<()> {
+    sqlx::query!(
+        "update repositories set public = false, is_removed = installation_id is null,
+             name = split_part(name, '/', 1) || '/' || left(split_part(name, '/', 2), 70) || '.former-' || id
+         where lower(name) = lower($1) and id is distinct from $2",
+        identity.name.as_str(),
+        own,
+    )
+    .execute(&mut *tx)
+    .await?;
+    sqlx::query!(
+        "update repositories set github_id = null where (github_host, github_id) = ($1, $2) and id is distinct from $3",
+        identity.host,
+        identity.id,
+        own,
+    )
+    .execute(tx)
+    .await?;
+    Ok(())
+}

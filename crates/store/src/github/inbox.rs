@@ -1,0 +1,125 @@
+//! Deliveries that are stored in one statement, and acted on afterwards. So a burst waits for no lock.
+
+use std::collections::BTreeSet;
+
+use sqlx::{Postgres, Transaction};
+use tokio::sync::oneshot;
+
+use super::deliveries;
+use super::identities::{self, Source};
+use crate::db::inbox_writer::Entry;
+use crate::{Change, Delivery, Identity, RepositoryId, Result, Store, repositories, tasks};
+
+pub struct PendingDelivery {
+    pub guid: String,
+    pub event: String,
+    pub payload: Vec<u8>,
+    /// The repository's name or visibility has changed since.
+    is_outdated: bool,
+}
+
+/// Holds a repository's lock. Unless it is ended, the deliveries that it took go on waiting.
+pub struct InboxBatch {
+    tx: Transaction<'static, Postgres>,
+    /// What the last delivery said of the repository, and which of ours that was. Most say the same.
+    last: Option<(Identity, i64)>,
+    /// The pull requests to read from GitHub afterwards.
+    touched: BTreeSet<(i64, i32)>,
+}
+
+impl Store {
+    /// `None` if it is of a rare kind, or calls for a closer look: [`Self::receive`] takes those.
+    pub async fn add_to_inbox(&self, delivery: &Delivery<'_>) -> Result<Option<RepositoryId>> {
+        if !matches!(delivery.change, Change::PullRequest(_) | Change::Push(_)) {
+            return Ok(None);
+        }
+        let pull_request = delivery.change.pull_request();
+        let (answer, answered) = oneshot::channel();
+        let (guid, event, payload) = (delivery.guid.to_owned(), delivery.event.to_owned(), delivery.payload.to_vec());
+        let Identity { name, host, id: github_id, .. } = delivery.repository.clone();
+        let entry = Entry { guid, event, payload, pull_request, name, host, github_id, answer };
+        let _ = self.intake.send(entry).await;
+        Ok(answered.await.map_err(|_| sqlx::Error::PoolTimedOut)?)
+    }
+
+    /// Those with a delivery that the request which brought it has left behind.
+    pub async fn repositories_with_backlog(&self) -> Result<Vec<RepositoryId>> {
+        let ids = sqlx::query_scalar!(
+            "select id from repositories r where now() - interval '1 second' > (
+                 select received_at from deliveries where repository_id = r.id and inbox_place is not null order by inbox_place limit 1)
+             order by random()",
+        );
+        Ok(ids.fetch_all(&self.pool).await?.into_iter().map(RepositoryId).collect())
+    }
+
+    pub async fn has_waiting_delivery(&self, repository: RepositoryId, pull_request: i32) -> Result<bool> {
+        let found = sqlx::query_scalar!(
+            r#"select exists (select from deliveries where repository_id = $1 and inbox_place is not null and pull_request = $2) as "found!""#,
+            repository.0,
+            pull_request,
+        );
+        Ok(found.fetch_one(&self.pool).await?)
+    }
+
+    /// Takes the oldest. It fails if the repository stays locked, as by a long import.
+    pub async fn take_waiting(
+        &self,
+        repository: RepositoryId,
+        pull_request: Option<i32>,
+        most: i64,
+    ) -> Result<(InboxBatch, Vec<PendingDelivery>)> {
+        // If this commit is lost, the deliveries merely wait again.
+        let mut tx =
+            self.pool.begin_with("begin; set local lock_timeout = '2s'; set local synchronous_commit = off").await?;
+        repositories::lock(&mut tx, repository).await?;
+        let taken = sqlx::query_as!(
+            PendingDelivery,
+            r#"with oldest as (select guid, inbox_place from deliveries where repository_id = $1 and inbox_place is not null
+                                   and ($2::integer is null or pull_request = $2) order by inbox_place limit $3),
+               taken as (update deliveries set inbox_place = null where guid = any(array(select guid from oldest))
+                         returning guid, event, payload, received_at)
+               select guid as "guid!", event, payload,
+                   coalesce(received_at < (select changed_at from repositories where id = $1), false) as "is_outdated!"
+               from taken join oldest using (guid) order by inbox_place"#,
+            repository.0,
+            pull_request,
+            most,
+        );
+        let taken = taken.fetch_all(&mut *tx).await?;
+        Ok((InboxBatch { tx, last: None, touched: BTreeSet::new() }, taken))
+    }
+
+    /// For one that can never be acted on. It stays stored.
+    pub async fn set_aside(&self, guid: &str) -> Result<()> {
+        sqlx::query!("update deliveries set inbox_place = null, is_set_aside = true where guid = $1", guid)
+            .execute(&self.pool)
+            .await?;
+        Ok(())
+    }
+}
+
+impl InboxBatch {
+    pub async fn act(&mut self, waiting: &PendingDelivery, identity: &Identity, change: &Change) -> Result<()> {
+        let repository = match &self.last {
+            Some((same, repository)) if same == identity => *repository,
+            _ => {
+                let Some(known) = deliveries::find_served(&mut self.tx, identity).await? else { return Ok(()) };
+                if !waiting.is_outdated {
+                    identities::refresh(&mut self.tx, &known, identity, Source::Payload { is_about_it: false }).await?;
+                    self.last = Some((identity.clone(), known.id));
+                }
+                known.id
+            }
+        };
+        self.touched.extend(change.pull_request().map(|number| (repository, number)));
+        deliveries::act(&mut self.tx, repository, change, true).await
+    }
+
+    /// With neither a token nor an App, GitHub cannot be asked.
+    pub async fn end(mut self, can_ask_github: bool) -> Result<()> {
+        for (repository, number) in self.touched.into_iter().filter(|_| can_ask_github) {
+            tasks::follow_pull_request(&mut self.tx, repository, number).await?;
+        }
+        Ok(self.tx.commit().await?)
+    }
+}

@@ -1,0 +1,69 @@
+//! The commits that a merge queue asks about.
+
+use chrono::{DateTime, Utc};
+use photofinish_core::model::Sha;
+use sqlx::PgConnection;
+
+use crate::comparisons::cancellations;
+use crate::{ComparisonId, Result, tasks};
+
+const DROPPED: &str = "It has left the merge queue.";
+
+pub struct MergeGroup {
+    pub head: Sha,
+    pub base: Sha,
+    pub base_branch: Option<String>,
+    /// The pull request that it adds to its base.
+    pub number: Option<i32>,
+    pub is_destroyed: bool,
+}
+
+pub(crate) async fn apply(tx: &mut PgConnection, repository: i64, group: &MergeGroup) -> Result<()> {
+    let known = sqlx::query_scalar!(
+        "select max(id) from comparisons where repository_id = $1 and head_sha = $2 and is_merge_group",
+        repository,
+        group.head.as_str(),
+    );
+    match (known.fetch_one(&mut *tx).await?, group.is_destroyed) {
+        (Some(id), true) => cancellations::cancel(tx, ComparisonId(id), DROPPED).await.map(drop),
+        (None, false) => {
+            let added = sqlx::query_scalar!(
+                "insert into comparisons (repository_id, head_sha, head_branch, base_hint_sha, base_branch, merged_number,
+                                          requested, is_merge_group, state)
+                 values ($1, $2, 'merge queue', $3, $4, $5, 'request', true, 'queued') returning id",
+                repository,
+                group.head.as_str(),
+                group.base.as_str(),
+                group.base_branch,
+                group.number,
+            );
+            let added = ComparisonId(added.fetch_one(&mut *tx).await?);
+            tasks::plan(tx, added).await
+        }
+        _ => Ok(()),
+    }
+}
+
+pub(crate) async fn keep_only(
+    tx: &mut PgConnection,
+    repository: i64,
+    groups: &[MergeGroup],
+    as_of: DateTime<Utc>,
+) -> Result<()> {
+    // The margin is for the two clocks, and for a listing that lags behind a delivery.
+    let gone = sqlx::query_scalar!(
+        "select id from comparisons
+         where repository_id = $1 and is_merge_group and state = 'queued' and head_sha <> all($2)
+             and created_at + interval '1 minute' < $3",
+        repository,
+        &groups.iter().map(|group| group.head.to_string()).collect::<Vec<_>>(),
+        as_of,
+    );
+    for id in gone.fetch_all(&mut *tx).await? {
+        cancellations::cancel(tx, ComparisonId(id), DROPPED).await?;
+    }
+    for group in groups {
+        apply(tx, repository, group).await?;
+    }
+    Ok(())
+}

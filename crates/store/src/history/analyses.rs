@@ -1,0 +1,185 @@
+//! A series' values along its stream, and the trend and the steps that a survey makes of them.
+
+use std::collections::HashSet;
+
+use chrono::{DateTime, Utc};
+use photofinish_core::history::trend::{Link, Observation};
+use photofinish_core::model::{Better, Sha};
+use serde::Serialize;
+use sqlx::types::Json;
+
+use crate::db::columns::from_text;
+use crate::{PlacedRun, Result, SeriesId, Store, StreamId};
+
+pub struct IndexedSeries {
+    pub id: SeriesId,
+    pub better: Better,
+    /// The commits of the steps that someone has confirmed or dismissed.
+    pub decided: Vec<String>,
+    /// The positions of all its steps.
+    pub stepped: Vec<i32>,
+}
+
+pub struct Observed {
+    /// Their sources are indices of the runs that were asked for.
+    pub observations: Vec<Observation>,
+    /// In the newest of them, or by a verdict on any.
+    pub gated: bool,
+}
+
+#[derive(Serialize)]
+pub struct FoundTrend {
+    pub series_id: SeriesId,
+    pub gated: bool,
+    pub recent_values: Vec<f64>,
+    pub recent_positions: Vec<i32>,
+    pub speedup: Option<f64>,
+    pub is_clear: bool,
+    pub drift: Option<f64>,
+    pub drift_commits: Option<usize>,
+    pub weight: f64,
+}
+
+#[derive(Serialize)]
+pub struct FoundStep {
+    pub series_id: SeriesId,
+    pub position: i32,
+    pub sha: Sha,
+    pub committed_at: DateTime<Utc>,
+    pub value_before: f64,
+    pub value_after: f64,
+    pub comparison: String,
+}
+
+/// What has been found in some series of one stream.
+#[derive(Default)]
+pub struct Analysis {
+    pub series: Vec<SeriesId>,
+    /// `steps` replace those from this position on.
+    pub first: i32,
+    pub trends: Vec<FoundTrend>,
+    pub steps: Vec<FoundStep>,
+}
+
+impl Store {
+    /// The position from which the stream's trends and steps are out of date.
+    pub async fn stale_from(&self, stream: StreamId) -> Result<Option<i32>> {
+        Ok(sqlx::query_scalar!("select stale_from from streams where id = $1", stream.0).fetch_one(&self.pool).await?)
+    }
+
+    pub async fn mark_fresh(&self, stream: StreamId) -> Result<()> {
+        sqlx::query!("update streams set stale_from = null where id = $1", stream.0).execute(&self.pool).await?;
+        Ok(())
+    }
+
+    pub async fn series_of(&self, stream: StreamId) -> Result<Vec<IndexedSeries>> {
+        let rows = sqlx::query!(
+            r#"select s.id, better, array(select sha from steps where series_id = s.id and decision <> 'open') as "decided!",
+                   array(select position from steps where series_id = s.id) as "stepped!"
+               from streams m join series s using (repository_id, testbed_id, suite) where m.id = $1 order by s.id"#,
+            stream.0,
+        );
+        (rows.fetch_all(&self.pool).await?.into_iter())
+            .map(|row| {
+                Ok(IndexedSeries {
+                    id: SeriesId(row.id),
+                    better: from_text(row.better)?,
+                    decided: row.decided,
+                    stepped: row.stepped,
+                })
+            })
+            .collect()
+    }
+
+    pub async fn observe(&self, series: SeriesId, runs: &[PlacedRun]) -> Result<Observed> {
+        let ids: Vec<i64> = runs.iter().map(|run| run.run_id).collect();
+        let has_pairs = runs.iter().any(|run| run.base_position.is_some());
+        // The limits keep it to one probe a run, however long the whole series is.
+        let rows = sqlx::query!(
+            r#"select place as "place!", median as "median!", gated as "gated!",
+                   factor as "factor?", error as "error?", is_change
+               from unnest($2::bigint[]) with ordinality as listed (id, place)
+               cross join lateral (select median, gated from samples where run_id = listed.id and series_id = $1 limit 1) s
+               left join lateral (select * from ratios where $3 and run_id = listed.id and series_id = $1 limit 1) r on true
+               where median between '-1e300' and '1e300' order by place"#,
+            series.0,
+            &ids,
+            has_pairs,
+        );
+        let rows = rows.fetch_all(&self.pool).await?;
+        let observations = rows.iter().filter_map(|row| {
+            let source = usize::try_from(row.place - 1).ok()?;
+            let run = runs.get(source)?;
+            let link = (run.base_position.zip(row.factor.zip(row.error))).map(|(from, (factor, error))| Link {
+                from,
+                factor,
+                error,
+                is_change: row.is_change,
+            });
+            Some(Observation { position: run.position, value: row.median, link, source })
+        });
+        Ok(Observed {
+            observations: observations.collect(),
+            gated: rows.last().is_some_and(|row| row.gated) || rows.iter().any(|row| row.is_change.is_some()),
+        })
+    }
+
+    pub async fn save_analysis(&self, stream: StreamId, analysis: &Analysis) -> Result<()> {
+        let series: Vec<i64> = analysis.series.iter().map(|series| series.0).collect();
+        let mut tx = self.pool.begin().await?;
+        // One that has no new trend has ended before `first`, or has left the history with its commits.
+        let renewed: HashSet<i64> = analysis.trends.iter().map(|trend| trend.series_id.0).collect();
+        let ended: Vec<i64> = series.iter().copied().filter(|id| !renewed.contains(id)).collect();
+        sqlx::query!(
+            "delete from trends where series_id = any($1) and recent_positions[1] >= $2",
+            &ended,
+            analysis.first
+        )
+        .execute(&mut *tx)
+        .await?;
+        sqlx::query!("update trends set weight = 0 where series_id = any($1) and weight > 0", &ended)
+            .execute(&mut *tx)
+            .await?;
+        sqlx::query!(
+            "insert into trends select series_id, $1, gated, recent_values, recent_positions, speedup, is_clear, drift,
+                 drift_commits, weight
+             from jsonb_populate_recordset(null::trends, $2)
+             on conflict (series_id) do update
+                 set (gated, recent_values, recent_positions, speedup, is_clear, drift, drift_commits, weight) = (
+                     excluded.gated, excluded.recent_values, excluded.recent_positions, excluded.speedup,
+                     excluded.is_clear, excluded.drift, excluded.drift_commits, excluded.weight)",
+            stream.0,
+            Json(&analysis.trends) as _,
+        )
+        .execute(&mut *tx)
+        .await?;
+        // A decision stays whatever happens to the history. While its commit is not in it, its position is -1.
+        sqlx::query!(
+            "update steps s set position = coalesce((select min(position) from stream_runs where stream_id = $1 and sha = s.sha), -1)
+             where series_id = any($2) and decision <> 'open'",
+            stream.0,
+            &series,
+        )
+        .execute(&mut *tx)
+        .await?;
+        // A step that is found again keeps its id.
+        sqlx::query!(
+            "with found as (select * from jsonb_populate_recordset(null::steps, $4)),
+             gone as (
+                 delete from steps s where series_id = any($2) and (position >= $3 or position < 0) and decision = 'open'
+                     and (series_id, sha) not in (select series_id, sha from found))
+             insert into steps (repository_id, series_id, position, sha, committed_at, value_before, value_after, comparison)
+             select (select repository_id from streams where id = $1), series_id, position, sha, committed_at,
+                 value_before, value_after, comparison
+             from found on conflict (series_id, sha) do update set (position, value_before, value_after, comparison)
+                 = (excluded.position, excluded.value_before, excluded.value_after, excluded.comparison)",
+            stream.0,
+            &series,
+            analysis.first,
+            Json(&analysis.steps) as _,
+        )
+        .execute(&mut *tx)
+        .await?;
+        Ok(tx.commit().await?)
+    }
+}

@@ -1,0 +1,84 @@
+//! Lists the steps that surveys have found, and keeps the decisions on them.
+
+use photofinish_core::api::{Decision, Figure, Series, Step};
+use photofinish_core::model::Better;
+
+use crate::db::columns::{from_text, to_text};
+use crate::results::runs;
+use crate::{RepositoryId, Result, SeriesId, Store};
+
+const PAGE_SIZE: usize = 100;
+
+impl Store {
+    /// A page of those of gated metrics and active benchmarks, and whether more follow. Pages count from 0.
+    pub async fn steps(&self, repository: RepositoryId, decision: Decision, page: u32) -> Result<(Vec<Step>, bool)> {
+        let ids = sqlx::query_scalar!(
+            "select id from steps p where repository_id = $1 and decision = $2
+                 and (select gated and standing = 'active' from trends join series s on s.id = series_id where s.id = p.series_id)
+             order by committed_at desc, position desc, id desc limit $3 offset $4",
+            repository.0,
+            to_text(decision)?,
+            PAGE_SIZE as i64 + 1,
+            PAGE_SIZE as i64 * i64::from(page),
+        );
+        let ids = ids.fetch_all(&self.pool).await?;
+        Ok((self.steps_by_id(&ids[..ids.len().min(PAGE_SIZE)]).await?, ids.len() > PAGE_SIZE))
+    }
+
+    /// From the position `first` on, newest first.
+    pub async fn steps_of(&self, series: SeriesId, first: i32) -> Result<Vec<Step>> {
+        let ids = sqlx::query_scalar!(
+            "select id from steps where series_id = $1 and position >= $2 order by position desc",
+            series.0,
+            first,
+        );
+        self.steps_by_id(&ids.fetch_all(&self.pool).await?).await
+    }
+
+    async fn steps_by_id(&self, ids: &[i64]) -> Result<Vec<Step>> {
+        let rows = sqlx::query!(
+            r#"select p.id, p.sha, p.committed_at, value_before, value_after, comparison, decision,
+                   suite, benchmark, metric, unit, better, cpu, cores, gpu,
+                   (select subject from commits where repository_id = p.repository_id and sha = p.sha) as subject
+               from unnest($1::bigint[]) with ordinality as listed (id, place) join steps p on p.id = listed.id
+               join series s on s.id = series_id join testbeds t on t.id = testbed_id order by place"#,
+            ids,
+        );
+        (rows.fetch_all(&self.pool).await?.into_iter())
+            .map(|row| {
+                let better: Better = from_text(row.better)?;
+                let testbed = runs::testbed(row.cpu, row.cores, row.gpu).to_string();
+                Ok(Step {
+                    id: row.id,
+                    commit: from_text(row.sha)?,
+                    subject: row.subject,
+                    committed_at: row.committed_at,
+                    before: row.value_before,
+                    after: row.value_after,
+                    change: Figure::new(better.speedup(row.value_before, row.value_after), &row.unit),
+                    decision: from_text(row.decision)?,
+                    comparison: row.comparison,
+                    series: Series {
+                        suite: row.suite,
+                        name: row.benchmark,
+                        metric: row.metric,
+                        unit: row.unit,
+                        better,
+                        testbed,
+                    },
+                })
+            })
+            .collect()
+    }
+
+    /// False if the repository has no such step.
+    pub async fn decide_step(&self, repository: RepositoryId, id: i64, decision: Decision) -> Result<bool> {
+        let decided = sqlx::query!(
+            "update steps set decision = $3 where repository_id = $1 and id = $2",
+            repository.0,
+            id,
+            to_text(decision)?,
+        );
+        Ok(decided.execute(&self.pool).await?.rows_affected() > 0)
+    }
+}

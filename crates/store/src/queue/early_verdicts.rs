@@ -1,0 +1,47 @@
+//! The rows that jobs have decided while they still run.
+
+use photofinish_core::api::RowChunk;
+use photofinish_core::comparison::SuiteVerdict;
+use photofinish_core::judge;
+use sqlx::PgConnection;
+
+use crate::db::columns::{from_json, to_json};
+use crate::{ComparisonId, JobId, Result, Store};
+
+impl Store {
+    pub(crate) async fn add_early_verdicts(&self, job: JobId, attempt: i32, chunk: &RowChunk) -> Result<()> {
+        sqlx::query!(
+            "insert into early_verdicts select $1, $2, $3 + position, verdict
+             from jsonb_array_elements($4) with ordinality as v (verdict, position) on conflict do nothing",
+            job.0,
+            attempt,
+            i64::from(chunk.offset),
+            to_json(&chunk.rows)?,
+        )
+        .execute(&self.pool)
+        .await?;
+        Ok(())
+    }
+
+    /// Removes those whose attempt has ended, in whatever way.
+    pub(crate) async fn sweep_early_verdicts(&self) -> Result<()> {
+        sqlx::query!(
+            "delete from early_verdicts e using jobs j
+             where j.id = e.job_id and (j.state <> 'running' or j.attempt <> e.attempt)"
+        )
+        .execute(&self.pool)
+        .await?;
+        Ok(())
+    }
+}
+
+pub(crate) async fn of_running_jobs(connection: &mut PgConnection, id: ComparisonId) -> Result<Vec<SuiteVerdict>> {
+    let suites = sqlx::query!(
+        r#"select suite, jsonb_agg(verdict order by position) as "rows!"
+           from jobs j join early_verdicts e on (e.job_id, e.attempt) = (j.id, j.attempt)
+           where comparison_id = $1 and state = 'running' group by j.id order by j.id"#,
+        id.0,
+    );
+    let suites = suites.fetch_all(connection).await?;
+    suites.into_iter().map(|job| Ok(judge::so_far(&job.suite, from_json(job.rows)?))).collect()
+}

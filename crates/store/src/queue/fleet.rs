@@ -1,0 +1,160 @@
+//! The runners and the queue, as their page and the metrics show them.
+
+use std::collections::HashMap;
+
+use photofinish_core::api::{Delay, Fleet, FleetJob, FleetRunner, LEASE_SECONDS, QueueDepth};
+use photofinish_core::config::Label;
+
+use super::runners::texts;
+use crate::db::columns::from_text;
+use crate::{Grant, Result, Store};
+
+const MOST_QUEUED_LISTED: i64 = 100;
+const MOST_FAILED_LISTED: i64 = 20;
+
+/// One sample of a metric that the database holds.
+pub struct Reading {
+    pub metric: String,
+    /// The value of the metric's one label.
+    pub label: String,
+    pub value: f64,
+}
+
+impl Store {
+    pub async fn fleet(&self) -> Result<Fleet> {
+        let active = sqlx::query!(
+            r#"select (select count(*) from jobs where state = 'queued') as "length!", now() as "now!",
+                   array(select id from jobs where state = 'running' order by started_at) as "running!",
+                   array(select id from jobs where state = 'queued'
+                         order by priority, row_number() over (partition by repository_id, priority order by id), id limit $1) as "queued!",
+                   array(select j.id from jobs j join comparisons c on c.id = comparison_id
+                         where j.state = 'failed' and j.finished_at > now() - interval '7 days' and c.state <> 'cancelled'
+                             and not exists (select from jobs where (comparison_id, suite) = (c.id, j.suite) and id > j.id)
+                             and not exists (select from comparisons where pull_request_id = c.pull_request_id and id > c.id)
+                             and not exists (select from pull_requests where id = c.pull_request_id and closed)
+                         order by j.finished_at desc limit $2) as "failed!""#,
+            MOST_QUEUED_LISTED,
+            MOST_FAILED_LISTED,
+        );
+        let active = active.fetch_one(&self.pool).await?;
+        let delays = sqlx::query_as!(
+            Delay,
+            r#"select kind, count(*) as "count!", (array_agg(last_error order by attempts desc))[1] as "error!"
+               from tasks where last_error is not null group by kind order by kind"#,
+        );
+        let mut fleet = Fleet {
+            runners: self.runners().await?,
+            running: self.fleet_jobs(&active.running).await?,
+            queued: self.fleet_jobs(&active.queued).await?,
+            queue_length: active.length,
+            failed: self.fleet_jobs(&active.failed).await?,
+            delays: delays.fetch_all(&self.pool).await?,
+        };
+        fleet.estimate_waits(active.now);
+        Ok(fleet)
+    }
+
+    /// Those that are connected, and a few that went in the last day and have not come back.
+    async fn runners(&self) -> Result<Vec<FleetRunner>> {
+        let rows = sqlx::query!(
+            r#"with known as (select *, seen_at > now() - make_interval(secs => $1) as is_connected from runners)
+               select r.name as "name!", labels as "labels!", only_for as "only_for!", obstacle, seen_at as "seen_at!",
+                   is_connected as "is_connected!", (select name from runner_tokens where id = token_id) as token,
+                   (select max(id) from jobs where state = 'running' and (holder, runner) = (r.holder, r.name)) as job,
+                   case when repositories is not null
+                        then array(select name from repositories where id = any(r.repositories) order by 1) end as repositories
+               from (select * from known where is_connected union all (
+                     select * from known k where not is_connected and seen_at > now() - interval '1 day'
+                         and seen_at = (select max(seen_at) from runners where name = k.name)
+                     order by seen_at desc limit 10)) r
+               order by not is_connected, r.name"#,
+            f64::from(LEASE_SECONDS),
+        );
+        let noise: HashMap<_, _> =
+            self.calibrations().await?.into_iter().map(|one| (one.runner.to_string(), one)).collect();
+        Ok((rows.fetch_all(&self.pool).await?.into_iter())
+            .map(|row| FleetRunner {
+                calibration: noise.get(&row.name).cloned(),
+                name: row.name,
+                labels: row.labels,
+                only_for: row.only_for,
+                token: row.token,
+                repositories: row.repositories,
+                is_connected: row.is_connected,
+                seen_at: row.seen_at,
+                job: row.job,
+                obstacle: row.obstacle,
+            })
+            .collect())
+    }
+
+    async fn fleet_jobs(&self, ids: &[i64]) -> Result<Vec<FleetJob>> {
+        let rows = sqlx::query!(
+            r#"select j.id, r.name, comparison_id, p.number as "number?", head_sha, suite, needs,
+                   case when j.state <> 'queued' then runner end as runner,
+                   coalesce(j.finished_at, case when j.state = 'running' then started_at end, j.created_at) as "since!",
+                   coalesce(progress ->> 'message', summary #>> '{problem,message}') as message,
+                   (select percentile_cont(0.5) within group (order by seconds) from (
+                        select extract(epoch from finished_at - started_at)::float8 as seconds from jobs
+                        where (repository_id, suite) = (j.repository_id, j.suite) and state = 'done' and filter is null
+                        order by id desc limit 10) recent) as usual_seconds
+               from unnest($1::bigint[]) with ordinality as listed (id, place) join jobs j using (id)
+               join comparisons c on c.id = comparison_id join repositories r on r.id = j.repository_id
+               left join pull_requests p on p.id = pull_request_id order by place"#,
+            ids,
+        );
+        (rows.fetch_all(&self.pool).await?.into_iter())
+            .map(|row| {
+                Ok(FleetJob {
+                    id: row.id,
+                    repository: from_text(row.name)?,
+                    comparison_id: row.comparison_id,
+                    pull_request: row.number,
+                    head: from_text(row.head_sha)?,
+                    suite: row.suite,
+                    needs: row.needs,
+                    runner: row.runner,
+                    since: row.since,
+                    usual_seconds: row.usual_seconds,
+                    expected_wait_seconds: None,
+                    message: row.message,
+                })
+            })
+            .collect()
+    }
+
+    pub async fn queue_depth(&self, grant: &Grant, labels: &[Label], only_for: &[Label]) -> Result<QueueDepth> {
+        let depth = sqlx::query_as!(
+            QueueDepth,
+            r#"select count(*) filter (where state = 'queued' and coalesce(not_before <= now(), true)) as "queued!",
+                   count(*) filter (where state = 'running') as "running!", now() as "now!"
+               from jobs where (state = 'queued' or state = 'running') and needs <@ $1 and needs @> $2
+                   and coalesce(repository_id = any($3), true)"#,
+            &texts(labels.iter().chain(only_for)),
+            &texts(only_for),
+            grant.repositories.as_deref(),
+        );
+        Ok(depth.fetch_one(&self.pool).await?)
+    }
+
+    /// No label names a repository, a suite or a runner.
+    pub async fn readings(&self) -> Result<Vec<Reading>> {
+        let readings = sqlx::query_as!(
+            Reading,
+            r#"select metric as "metric!", label as "label!", value::float8 as "value!" from (
+                   select metric, pool as label, value from unnest(array['cpu', 'gpu']) as pool cross join lateral (
+                       select count(*) filter (where state = 'queued') as queued, count(*) filter (where state = 'running') as running,
+                           extract(epoch from now() - min(created_at) filter (where state = 'queued')) as oldest
+                       from jobs where (state = 'queued' or state = 'running') and (pool = 'gpu') = ('gpu' = any(needs))) j
+                   cross join lateral (values
+                       ('jobs_queued', queued), ('jobs_running', running), ('oldest_queued_job_seconds', coalesce(oldest, 0)),
+                       ('runners', (select count(*) from runners where seen_at > now() - make_interval(secs => $1)
+                                        and obstacle is null and (pool = 'gpu') = ('gpu' = any(labels))))) as v (metric, value)
+                   union all select 'tasks', kind, count(*) from tasks group by kind
+                   union all select 'failing_tasks', kind, count(last_error) from tasks group by kind
+                   union all select 'waiting_deliveries', event, count(*) from deliveries where inbox_place is not null group by event) r"#,
+            f64::from(LEASE_SECONDS),
+        );
+        Ok(readings.fetch_all(&self.pool).await?)
+    }
+}

@@ -1,0 +1,232 @@
+//! Leasing jobs to runners. The attempt number fences out a runner that has lost its lease.
+
+use std::time::Duration;
+
+use photofinish_core::api::{Heartbeat, LEASE_SECONDS, Lease, LeaseRequest};
+use photofinish_core::planning::SuitePlan;
+
+use super::runners::texts;
+use crate::db::columns::{from_json, from_text, to_json};
+use crate::{ComparisonId, JobId, LeaseHolder, RepositoryId, Result, Store, tasks};
+
+/// A job whose runner vanishes this often is probably what kills it.
+const MOST_LOST_LEASES: i32 = 3;
+
+pub struct HeldJob {
+    pub id: JobId,
+    pub attempt: i32,
+    pub plan: SuitePlan,
+}
+
+impl Store {
+    /// Pull requests go before history. Then it is the turn of the repository that has the fewest such jobs running,
+    /// and has waited longest for one. After an hour without, its history counts as a pull request.
+    pub async fn lease_job(
+        &self,
+        holder: &LeaseHolder,
+        request: &LeaseRequest,
+    ) -> Result<Option<(Lease, RepositoryId)>> {
+        self.note_runner(holder, request, None).await?;
+        let row = sqlx::query!(
+            r#"with turns as (
+                   select r.id, first.priority from repositories r cross join lateral (
+                       select id, priority, needs, created_at from jobs
+                       where repository_id = r.id and state = 'queued' and needs <@ $2 and needs @> $4 and coalesce(not_before <= now(), true)
+                       order by priority, id limit 1) first
+                   cross join lateral (select max(started_at) as at from jobs where repository_id = r.id and needs = first.needs) served
+                   left join (select repository_id, needs, count(*) as jobs from jobs where state = 'running' group by 1, 2) running
+                       on (running.repository_id, running.needs) = (r.id, first.needs)
+                   where coalesce(r.id = any($5), true)
+                   order by case when greatest(served.at, first.created_at) < now() - interval '1 hour' then 0 else first.priority end,
+                       running.jobs nulls first, served.at nulls first, first.id),
+               leased as (
+                   update jobs set state = 'running', attempt = attempt + 1, runner = $1, holder = $6,
+                       started_at = now(), progress = null, obstacle = null, lease_expires_at = now() + make_interval(secs => $3)
+                   where id = (select free.id from (select * from turns offset 0) turns cross join lateral (
+                       select id from jobs where (repository_id, priority) = (turns.id, turns.priority) and state = 'queued'
+                           and needs <@ $2 and needs @> $4 and coalesce(not_before <= now(), true)
+                       order by id for update skip locked limit 1) free limit 1)
+                   returning id, attempt, plan, comparison_id)
+               select j.id, j.attempt, j.plan, j.comparison_id, c.repository_id, r.installation_id, r.name, r.clone_url,
+                   r.cache_key::text,
+                   p.number as "number?", c.base_sha as "base_sha!", c.head_sha,
+                   c.pull_request_id is null and c.requested is distinct from 'request' as "is_default_branch!"
+               from leased j join comparisons c on c.id = j.comparison_id join repositories r on r.id = c.repository_id
+               left join pull_requests p on p.id = c.pull_request_id"#,
+            request.runner.as_str(),
+            &texts(&request.labels),
+            f64::from(LEASE_SECONDS),
+            &texts(&request.only_for),
+            holder.grant.repositories.as_deref(),
+            holder.key,
+        );
+        let Some(row) = row.fetch_optional(&self.pool).await? else { return Ok(None) };
+        // Only a check can say that it is in progress.
+        if row.installation_id.is_some() {
+            tasks::publish(&mut *self.pool.acquire().await?, ComparisonId(row.comparison_id)).await?;
+        }
+        let lease = Lease {
+            job: row.id,
+            attempt: row.attempt,
+            repository: from_text(row.name)?,
+            repository_key: row.cache_key,
+            clone_url: row.clone_url,
+            pull_request: row.number,
+            is_default_branch: row.is_default_branch,
+            base: from_text(row.base_sha)?,
+            head: from_text(row.head_sha)?,
+            suite: from_json(row.plan)?,
+        };
+        Ok(Some((lease, RepositoryId(row.repository_id))))
+    }
+
+    /// Renews the lease. False if the job was cancelled or is another runner's.
+    pub async fn heartbeat(&self, holder: &LeaseHolder, job: JobId, heartbeat: &Heartbeat) -> Result<bool> {
+        let renewed = sqlx::query_scalar!(
+            r#"with renewed as (
+                   update jobs set lease_expires_at = now() + make_interval(secs => $3), progress = coalesce($4, progress)
+                   where id = $1 and attempt = $2 and state = 'running' and holder in ('', coalesce($5, holder))
+                       and coalesce(repository_id = any($6), true)
+                   returning holder, runner),
+               seen as (update runners set seen_at = now(), busy_at = now() where (holder, name) in (
+                   select holder, name from runners where (holder, name) in (select * from renewed) for update skip locked))
+               select exists (select from renewed) as "is_held!""#,
+            job.0,
+            heartbeat.attempt,
+            f64::from(LEASE_SECONDS),
+            heartbeat.progress.as_ref().map(to_json).transpose()?,
+            holder.required_key(),
+            holder.grant.repositories.as_deref(),
+        );
+        let is_held = renewed.fetch_one(&self.pool).await?;
+        if let (true, Some(chunk)) = (is_held, &heartbeat.log) {
+            self.append_log(job, heartbeat.attempt, chunk).await?;
+        }
+        if let (true, Some(chunk)) = (is_held, &heartbeat.decided) {
+            self.add_early_verdicts(job, heartbeat.attempt, chunk).await?;
+        }
+        Ok(is_held)
+    }
+
+    /// No runner could come while the service was down, and a scaler takes minutes to start one.
+    pub async fn give_runners_time(&self) -> Result<()> {
+        sqlx::query!(
+            "update jobs set runner_seen_at = now() - runner_wait + least(runner_wait, '15 minutes') where id in (
+                 select id from jobs where state = 'queued'
+                     and coalesce(runner_seen_at, created_at) + runner_wait < now() + least(runner_wait, '15 minutes')
+                 for update skip locked)",
+        )
+        .execute(&self.pool)
+        .await?;
+        Ok(())
+    }
+
+    /// The queued jobs for which no runner has come in time. The caller must finish them.
+    pub async fn unwanted_jobs(&self) -> Result<Vec<HeldJob>> {
+        // These are only waiting their turn.
+        sqlx::query!(
+            "update jobs set runner_seen_at = runner_busy_at(repository_id, needs) where id in (
+                 select id from jobs where state = 'queued' and coalesce(runner_seen_at, created_at) + runner_wait < now()
+                     and runner_busy_at(repository_id, needs) + runner_wait >= now()
+                 for update skip locked)",
+        )
+        .execute(&self.pool)
+        .await?;
+        let unwanted = sqlx::query_as!(
+            JobRow,
+            "select id, attempt, plan from jobs
+             where state = 'queued' and coalesce(runner_seen_at, created_at) + runner_wait < now()
+                 and coalesce(runner_busy_at(repository_id, needs) + runner_wait < now(), true)",
+        );
+        unwanted.fetch_all(&self.pool).await?.into_iter().map(JobRow::into_job).collect()
+    }
+
+    /// The job, if this runner's `attempt` still holds it.
+    pub async fn held_job(&self, holder: &LeaseHolder, job: JobId, attempt: i32) -> Result<Option<HeldJob>> {
+        let held = sqlx::query_as!(
+            JobRow,
+            "select id, attempt, plan from jobs
+             where id = $1 and attempt = $2 and state = 'running' and holder in ('', coalesce($3, holder))
+                 and coalesce(repository_id = any($4), true)",
+            job.0,
+            attempt,
+            holder.required_key(),
+            holder.grant.repositories.as_deref(),
+        );
+        held.fetch_optional(&self.pool).await?.map(JobRow::into_job).transpose()
+    }
+
+    /// In whatever state it is, with its comparison.
+    pub async fn job(&self, repository: RepositoryId, job: JobId) -> Result<Option<(HeldJob, ComparisonId)>> {
+        let found = sqlx::query!(
+            "select attempt, plan, comparison_id from jobs where id = $1 and repository_id = $2",
+            job.0,
+            repository.0
+        );
+        let Some(row) = found.fetch_optional(&self.pool).await? else { return Ok(None) };
+        Ok(Some((
+            HeldJob { id: job, attempt: row.attempt, plan: from_json(row.plan)? },
+            ComparisonId(row.comparison_id),
+        )))
+    }
+
+    pub async fn clone_url_of(&self, job: JobId) -> Result<Option<String>> {
+        let found = sqlx::query_scalar!(
+            "select clone_url from jobs j join repositories r on r.id = repository_id where j.id = $1",
+            job.0
+        );
+        Ok(found.fetch_optional(&self.pool).await?)
+    }
+
+    pub async fn repository_of(&self, job: JobId) -> Result<RepositoryId> {
+        let found = sqlx::query_scalar!("select repository_id from jobs where id = $1", job.0);
+        Ok(RepositoryId(found.fetch_one(&self.pool).await?))
+    }
+
+    /// No runner gets it until `delay` has passed.
+    pub async fn hand_back(&self, job: JobId, attempt: i32, delay: Duration) -> Result<()> {
+        sqlx::query!(
+            "update jobs set state = 'queued', progress = null, not_before = now() + make_interval(secs => $3),
+                 runner_seen_at = now() + make_interval(secs => $3)
+             where id = $1 and attempt = $2 and state = 'running'",
+            job.0,
+            attempt,
+            delay.as_secs_f64(),
+        )
+        .execute(&self.pool)
+        .await?;
+        Ok(())
+    }
+
+    /// Queues again the jobs whose runners have gone silent. Returns those that have been lost too
+    /// often, which the caller must finish.
+    pub async fn recover_jobs(&self) -> Result<Vec<HeldJob>> {
+        self.sweep_early_verdicts().await?;
+        sqlx::query!(
+            "update jobs set state = 'queued', progress = null, runner_seen_at = now(), lost_leases = lost_leases + 1
+             where id in (select id from jobs where state = 'running' and lease_expires_at < now() and lost_leases + 1 < $1
+                          for update skip locked)",
+            MOST_LOST_LEASES,
+        )
+        .execute(&self.pool)
+        .await?;
+        let hopeless = sqlx::query_as!(
+            JobRow,
+            "select id, attempt, plan from jobs where state = 'running' and lease_expires_at < now() and lost_leases + 1 >= $1",
+            MOST_LOST_LEASES,
+        );
+        hopeless.fetch_all(&self.pool).await?.into_iter().map(JobRow::into_job).collect()
+    }
+}
+
+struct JobRow {
+    id: i64,
+    attempt: i32,
+    plan: serde_json::Value,
+}
+
+impl JobRow {
+    fn into_job(self) -> Result<HeldJob> {
+        Ok(HeldJob { id: JobId(self.id), attempt: self.attempt, plan: from_json(self.plan)? })
+    }
+}

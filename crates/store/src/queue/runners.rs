@@ -1,0 +1,79 @@
+//! Which runners there are. Each is known by what it asks for; none registers.
+
+use photofinish_core::api::{LeaseRequest, Obstacle};
+use photofinish_core::config::Label;
+
+use crate::db::columns::to_json;
+use crate::{Grant, Result, Store};
+
+/// One runner's process.
+pub struct LeaseHolder {
+    pub key: Vec<u8>,
+    pub grant: Grant,
+    /// The administrator may speak for any lease.
+    pub holds_all: bool,
+}
+
+impl LeaseHolder {
+    pub(crate) fn required_key(&self) -> Option<&[u8]> {
+        (!self.holds_all).then_some(&self.key)
+    }
+}
+
+pub(crate) fn texts<'a>(labels: impl IntoIterator<Item = &'a Label>) -> Vec<String> {
+    labels.into_iter().map(ToString::to_string).collect()
+}
+
+impl Store {
+    /// Runners ask every second, so it writes only what is news.
+    pub async fn note_runner(
+        &self,
+        holder: &LeaseHolder,
+        request: &LeaseRequest,
+        obstacle: Option<&str>,
+    ) -> Result<()> {
+        let mut labels = texts(request.labels.iter().chain(&request.other_labels));
+        labels.sort();
+        labels.dedup();
+        sqlx::query!(
+            "insert into runners (holder, name, token_id, repositories, labels, only_for, obstacle)
+             select $1, $2, $3, $4, $5, $6, $7 where not exists (
+                 select from runners where (holder, name, labels, only_for) = ($1, $2, $5, $6)
+                     and obstacle is not distinct from $7 and seen_at > now() - interval '10 seconds')
+             on conflict (holder, name) do update set (labels, only_for, obstacle, seen_at) = ($5, $6, $7, now())",
+            holder.key,
+            request.runner.as_str(),
+            holder.grant.token_id,
+            holder.grant.repositories.as_deref(),
+            &labels,
+            &texts(&request.only_for),
+            obstacle,
+        )
+        .execute(&self.pool)
+        .await?;
+        Ok(())
+    }
+
+    /// Marks the waiting jobs that the runner could take.
+    pub async fn note_obstacle(&self, holder: &LeaseHolder, request: &LeaseRequest, reason: &str) -> Result<()> {
+        self.note_runner(holder, request, Some(reason)).await?;
+        sqlx::query!(
+            "update jobs set obstacle = $4 where id in (
+                 select id from jobs where state = 'queued' and needs <@ $1 and needs @> $2
+                     and coalesce(repository_id = any($3), true) and obstacle is distinct from $4
+                 for update skip locked)",
+            &texts(&request.labels),
+            &texts(&request.only_for),
+            holder.grant.repositories.as_deref(),
+            to_json(Obstacle { runner: request.runner.to_string(), reason: reason.to_owned() })?,
+        )
+        .execute(&self.pool)
+        .await?;
+        Ok(())
+    }
+
+    pub async fn forget_old_runners(&self) -> Result<()> {
+        sqlx::query!("delete from runners where seen_at < now() - interval '7 days'").execute(&self.pool).await?;
+        Ok(())
+    }
+}

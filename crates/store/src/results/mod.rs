@@ -1,0 +1,9 @@
+//! Runs and their samples, from jobs and from uploads.
+
+mod retention;
+mod run_lists;
+pub(crate) mod runs;
+mod samples;
+pub(crate) mod upload_verdicts;
+pub(crate) mod uploaded_runs;
+pub(crate) mod uploads;

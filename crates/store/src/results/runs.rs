@@ -1,0 +1,141 @@
+//! Runs, into the database and out again.
+
+use photofinish_core::model::{BenchmarkRun, Details, Measurement, Method, Outcome, Run, Side, Testbed, Variant};
+use serde::{Deserialize, Serialize};
+use sqlx::PgConnection;
+use sqlx::types::Json;
+
+use super::samples::{self, Place};
+use crate::db::columns::{from_json, to_json};
+use crate::{JobId, RepositoryId, Result, Store};
+
+/// It bounds the size of one document.
+const BENCHMARKS_A_PART: usize = 1000;
+
+/// A benchmark without its metrics. What is usual is left out.
+#[derive(Serialize, Deserialize)]
+struct Listed {
+    name: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    file: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    outcome: Option<Outcome>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    variant: Option<Variant>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    method: Option<Method>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    details: Option<Details>,
+}
+
+impl Listed {
+    fn of(run: &BenchmarkRun) -> Self {
+        Self {
+            name: run.name.clone(),
+            file: run.file.clone(),
+            outcome: (run.outcome != Outcome::Ok).then(|| run.outcome.clone()),
+            variant: run.variant.clone(),
+            method: (run.method != Method::default()).then_some(run.method),
+            details: (run.details != Details::default()).then(|| run.details.clone()),
+        }
+    }
+}
+
+pub(crate) struct Origin<'a> {
+    pub repository: i64,
+    pub job: i64,
+    pub suite: &'a str,
+    pub base: &'a str,
+    pub head: &'a str,
+}
+
+pub(crate) async fn testbed_id(tx: &mut PgConnection, testbed: &Testbed) -> Result<i64> {
+    let id = sqlx::query_scalar!(
+        r#"with known as (select id from testbeds where (cpu, cores, gpu) = ($1, $2, $3)),
+           added as (insert into testbeds (cpu, cores, gpu) select $1, $2, $3 where not exists (select from known)
+                     on conflict (cpu, cores, gpu) do update set cpu = $1 returning id)
+           select id as "id!" from known union all select id from added"#,
+        testbed.cpu,
+        i32::from(testbed.cores),
+        testbed.gpu.as_deref().unwrap_or_default(),
+    );
+    Ok(id.fetch_one(tx).await?)
+}
+
+pub(crate) fn testbed(cpu: String, cores: i32, gpu: String) -> Testbed {
+    Testbed { cpu, cores: cores.try_into().unwrap_or(u16::MAX), gpu: Some(gpu).filter(|gpu| !gpu.is_empty()) }
+}
+
+pub(crate) async fn save(tx: &mut PgConnection, origin: &Origin<'_>, measurement: &Measurement) -> Result<()> {
+    let testbed = testbed_id(tx, &measurement.testbed).await?;
+    let base = measurement.base.as_ref().map(|run| (Side::Base, origin.base, run));
+    for (side, sha, run) in base.into_iter().chain([(Side::Head, origin.head, &measurement.head)]) {
+        let id = sqlx::query_scalar!(
+            "insert into runs (repository_id, job_id, side, sha, testbed_id, system, packages, problem)
+             values ($1, $2, $3, $4, $5, $6, $7, $8) returning id",
+            origin.repository,
+            origin.job,
+            side.name(),
+            sha,
+            testbed,
+            measurement.system,
+            to_json(&run.packages)?,
+            run.problem.as_ref().map(to_json).transpose()?,
+        );
+        let id = id.fetch_one(&mut *tx).await?;
+        save_benchmarks(tx, &Place { repository: origin.repository, testbed, suite: origin.suite, run: id }, run)
+            .await?;
+    }
+    Ok(())
+}
+
+pub(crate) async fn save_benchmarks(tx: &mut PgConnection, place: &Place<'_>, run: &Run) -> Result<()> {
+    for (part, benchmarks) in (0_i32..).zip(run.benchmarks.chunks(BENCHMARKS_A_PART)) {
+        let listed: Vec<Listed> = benchmarks.iter().map(Listed::of).collect();
+        sqlx::query!("insert into run_benchmarks values ($1, $2, $3)", place.run, part, Json(listed) as _)
+            .execute(&mut *tx)
+            .await?;
+    }
+    samples::save(tx, place, &run.benchmarks).await
+}
+
+impl Store {
+    /// All that a job reported. `None` if the repository has no such job, or it measured nothing.
+    pub async fn measurement(&self, repository: RepositoryId, job: JobId) -> Result<Option<Measurement>> {
+        let rows = sqlx::query!(
+            "select r.id, side, system, packages, problem, cpu, cores, gpu
+             from runs r join testbeds t on t.id = r.testbed_id where job_id = $1 and repository_id = $2 order by side",
+            job.0,
+            repository.0,
+        );
+        let mut base = None;
+        for row in rows.fetch_all(&self.pool).await? {
+            let run = Run {
+                problem: row.problem.map(from_json).transpose()?,
+                packages: from_json(row.packages)?,
+                benchmarks: benchmarks(&mut *self.pool.acquire().await?, row.id).await?,
+            };
+            if row.side == Side::Base.name() {
+                base = Some(run);
+            } else {
+                let testbed = testbed(row.cpu, row.cores, row.gpu);
+                return Ok(Some(Measurement { testbed, system: row.system, base, head: run, substitute_base: None }));
+            }
+        }
+        Ok(None)
+    }
+}
+
+pub(crate) async fn benchmarks(connection: &mut PgConnection, run: i64) -> Result<Vec<BenchmarkRun>> {
+    let mut metrics = samples::of_run(connection, run).await?;
+    let parts = sqlx::query_scalar!(
+        r#"select benchmarks as "part: Json<Vec<Listed>>" from run_benchmarks where run_id = $1 order by run_benchmarks.part"#,
+        run,
+    );
+    let whole = |Listed { name, file, outcome, variant, method, details }| {
+        let (metrics, outcome) = (metrics.remove(&name).unwrap_or_default(), outcome.unwrap_or(Outcome::Ok));
+        let (method, details) = (method.unwrap_or_default(), details.unwrap_or_default());
+        BenchmarkRun { name, file, outcome, metrics, variant, method, details }
+    };
+    Ok(parts.fetch_all(connection).await?.into_iter().flat_map(|part| part.0).map(whole).collect())
+}

@@ -1,0 +1,206 @@
+//! The values of a run's metrics, into the database and out again.
+
+use std::collections::{BTreeMap, HashMap};
+use std::io::Write;
+
+use photofinish_core::comparison::Row;
+use photofinish_core::model::{BenchmarkRun, Metric, Sha, Side, TIME};
+use sqlx::PgConnection;
+
+use crate::db::columns::from_text;
+use crate::{RepositoryId, Result, Store};
+
+const BYTES_A_MESSAGE: usize = 1 << 16;
+
+/// The benchmark, the metric, its unit and its direction.
+type SeriesKey<'a> = [&'a str; 4];
+
+pub(crate) async fn save(tx: &mut PgConnection, place: &Place<'_>, benchmarks: &[BenchmarkRun]) -> Result<()> {
+    let metrics = benchmarks.iter().flat_map(|run| run.metrics.iter().map(move |metric| (run, metric)));
+    let (keys, metrics): (Vec<SeriesKey<'_>>, Vec<&Metric>) =
+        metrics.map(|(run, metric)| ([&*run.name, &*metric.name, &*metric.unit, metric.better.name()], metric)).unzip();
+    let ids = series_ids(tx, place, &keys).await?;
+
+    let columns = "run_id, series_id, gated, median, pairs, raw_values, steady_pairs, steady_values";
+    let mut copy = tx.copy_in_raw(&format!("copy samples ({columns}) from stdin")).await?;
+    let mut lines = Vec::new();
+    for (series, metric) in ids.into_iter().zip(metrics) {
+        write_line(&mut lines, place.run, series, metric).map_err(sqlx::Error::Io)?;
+        if lines.len() > BYTES_A_MESSAGE {
+            copy.send(std::mem::take(&mut lines)).await?;
+        }
+    }
+    copy.send(lines).await?;
+    copy.finish().await?;
+    Ok(())
+}
+
+/// In `COPY`'s text form. It holds numbers alone, so nothing needs escaping.
+fn write_line(out: &mut Vec<u8>, run: i64, series: i64, metric: &Metric) -> std::io::Result<()> {
+    write!(out, "{run}\t{series}\t{}\t", metric.gated)?;
+    match metric.value().filter(|value| value.is_finite()) {
+        Some(value) => write!(out, "{value:e}")?,
+        None => write!(out, "\\N")?,
+    }
+    for samples in [&metric.samples, &metric.steady] {
+        if samples.is_empty() {
+            write!(out, "\t\\N\t\\N")?;
+            continue;
+        }
+        let all = || samples.iter().flat_map(|(pair, values)| values.iter().map(move |value| (pair, value)));
+        let pairs: Vec<String> = all().map(|(pair, _)| pair.to_string()).collect();
+        let values: Vec<String> = all().map(|(_, value)| format!("{value:e}")).collect();
+        write!(out, "\t{{{}}}\t{{{}}}", pairs.join(","), values.join(","))?;
+    }
+    writeln!(out)
+}
+
+struct KnownSeries {
+    id: i64,
+    benchmark: String,
+    metric: String,
+    unit: String,
+    better: String,
+}
+
+impl KnownSeries {
+    fn entry(&self) -> (SeriesKey<'_>, i64) {
+        ([&self.benchmark, &self.metric, &self.unit, &self.better], self.id)
+    }
+}
+
+/// One for each key. New series are added.
+async fn series_ids(tx: &mut PgConnection, place: &Place<'_>, keys: &[SeriesKey<'_>]) -> Result<Vec<i64>> {
+    let read = || {
+        sqlx::query_as!(
+            KnownSeries,
+            "select id, benchmark, metric, unit, better from series where repository_id = $1 and testbed_id = $2 and suite = $3",
+            place.repository,
+            place.testbed,
+            place.suite,
+        )
+    };
+    let known = read().fetch_all(&mut *tx).await?;
+    let ids: HashMap<SeriesKey<'_>, i64> = known.iter().map(KnownSeries::entry).collect();
+    if let Some(all) = keys.iter().map(|key| ids.get(key).copied()).collect() {
+        return Ok(all);
+    }
+
+    // So that two runs cannot deadlock on the series that both add.
+    sqlx::query!("select from testbeds where id = $1 for no key update", place.testbed).execute(&mut *tx).await?;
+    let known = read().fetch_all(&mut *tx).await?;
+    let mut ids: HashMap<SeriesKey<'_>, i64> = known.iter().map(KnownSeries::entry).collect();
+    let new: Vec<&SeriesKey<'_>> = keys.iter().filter(|key| !ids.contains_key(*key)).collect();
+    let [benchmarks, metrics, units, directions]: [Vec<String>; 4] =
+        std::array::from_fn(|part| new.iter().map(|key| key[part].to_owned()).collect());
+    let added = sqlx::query_as!(
+        KnownSeries,
+        "insert into series (repository_id, testbed_id, suite, benchmark, metric, unit, better, standing)
+         select $1, $2, $3, added.*, coalesce(standing, 'active')
+         from unnest($4::text[], $5::text[], $6::text[], $7::text[]) as added (benchmark, metric, unit, better)
+         left join (select benchmark, min(standing) as standing from series
+                    where repository_id = $1 and suite = $3 and standing <> 'active' group by 1) as known using (benchmark)
+         returning id, benchmark, metric, unit, better",
+        place.repository,
+        place.testbed,
+        place.suite,
+        &benchmarks,
+        &metrics,
+        &units,
+        &directions,
+    );
+    let added = if new.is_empty() { Vec::new() } else { added.fetch_all(tx).await? };
+    ids.extend(added.iter().map(KnownSeries::entry));
+    keys.iter().map(|key| Ok(*ids.get(key).ok_or(sqlx::Error::RowNotFound)?)).collect()
+}
+
+struct Stored {
+    benchmark: String,
+    metric: String,
+    unit: String,
+    better: String,
+    gated: bool,
+    median: Option<f64>,
+    raw_values: Option<Vec<f64>>,
+    pairs: Option<Vec<i32>>,
+    steady_values: Option<Vec<f64>>,
+    steady_pairs: Option<Vec<i32>>,
+}
+
+impl Stored {
+    /// With its benchmark's name.
+    fn into_metric(self) -> Result<(String, Metric)> {
+        let (samples, steady) = (by_pair(self.pairs, self.raw_values), by_pair(self.steady_pairs, self.steady_values));
+        let (better, stated) = (from_text(self.better)?, self.median.filter(|_| samples.is_empty()));
+        let metric = Metric { name: self.metric, unit: self.unit, better, gated: self.gated, samples, steady, stated };
+        Ok((self.benchmark, metric))
+    }
+}
+
+fn by_pair(pairs: Option<Vec<i32>>, values: Option<Vec<f64>>) -> BTreeMap<u16, Vec<f64>> {
+    let mut samples = BTreeMap::<u16, Vec<f64>>::new();
+    for (pair, value) in pairs.into_iter().flatten().zip(values.into_iter().flatten()) {
+        samples.entry(pair.try_into().unwrap_or(u16::MAX)).or_default().push(value);
+    }
+    samples
+}
+
+/// By benchmark.
+pub(crate) async fn of_run(connection: &mut PgConnection, run: i64) -> Result<HashMap<String, Vec<Metric>>> {
+    let rows = sqlx::query_as!(
+        Stored,
+        "select benchmark, metric, unit, better, gated, median, raw_values, pairs, steady_values, steady_pairs
+         from samples join series s on s.id = series_id where run_id = $1",
+        run,
+    );
+    let mut metrics = HashMap::<String, Vec<Metric>>::new();
+    for row in rows.fetch_all(connection).await? {
+        let (benchmark, metric) = row.into_metric()?;
+        metrics.entry(benchmark).or_default().push(metric);
+    }
+    let order = |metric: &Metric| (metric.name != TIME, !metric.gated, metric.name.clone());
+    metrics.values_mut().for_each(|metrics| metrics.sort_by_key(order));
+    Ok(metrics)
+}
+
+impl Store {
+    /// The samples behind one side of a row. Where no job of `comparison` took them, the row's value tells the run.
+    pub async fn samples_of_row(
+        &self,
+        repository: RepositoryId,
+        comparison: i64,
+        row: &Row,
+        (side, commit): (Side, &Sha),
+    ) -> Result<Option<Metric>> {
+        let (name, value) = match side {
+            Side::Base => (row.renamed_from.as_ref().unwrap_or(&row.name), row.base_median.or(row.base)),
+            Side::Head => (&row.name, row.head_median.or(row.head)),
+        };
+        let found = sqlx::query_as!(
+            Stored,
+            "select benchmark, metric, unit, better, gated, median, raw_values, pairs, steady_values, steady_pairs
+             from runs r left join jobs j on j.id = r.job_id
+             join series s on s.repository_id = $1 and md5(benchmark) = md5($3) and metric = $4
+             cross join lateral (select * from samples where run_id = r.id and series_id = s.id limit 1) v
+             where r.repository_id = $1 and sha = $2 and (comparison_id = $5 and side = $6 and s.suite = $7 or median = $8)
+             order by coalesce(comparison_id = $5 and side = $6, false) desc, r.id desc limit 1",
+            repository.0,
+            commit.as_str(),
+            name,
+            row.metric,
+            comparison,
+            side.name(),
+            row.suite,
+            value,
+        );
+        Ok(found.fetch_optional(&self.pool).await?.map(Stored::into_metric).transpose()?.map(|(_, metric)| metric))
+    }
+}
+
+/// Where a run's benchmarks belong.
+pub(crate) struct Place<'a> {
+    pub repository: i64,
+    pub testbed: i64,
+    pub suite: &'a str,
+    pub run: i64,
+}

@@ -1,0 +1,142 @@
+//! The verdicts on a comparison's uploads. They join those of its jobs, if it has any.
+
+use photofinish_core::api::State;
+use photofinish_core::comparison::{Row, SuiteVerdict};
+use photofinish_core::config::{GitHubConfig, Threshold, TimeLimit};
+use photofinish_core::judge::reruns;
+use photofinish_core::model::{Commit, Sha};
+use sqlx::PgConnection;
+use sqlx::types::Json;
+
+use crate::comparisons::{conclusions, plan_input};
+use crate::db::columns::{from_optional_text, from_text, to_json};
+use crate::{ComparisonId, RepositoryId, Result, Store, repositories, tasks};
+
+pub struct JudgedUploads {
+    /// The commit that they were compared with.
+    pub base: Sha,
+    pub threshold: Threshold,
+    pub github: Option<GitHubConfig>,
+    /// `None` where no config could be read. Those of the last pull request that had one then stand.
+    pub required_uploads: Option<Vec<(String, TimeLimit)>>,
+    pub commits: Vec<Commit>,
+    /// An upload for one of these would change the verdicts.
+    pub awaited: Vec<Sha>,
+    /// The config has suites that a runner must measure.
+    pub wants_runner: bool,
+    pub suites: Vec<SuiteVerdict>,
+    /// [`Store::last_upload`], from before any was read.
+    pub last_upload: i64,
+}
+
+impl Store {
+    /// It grows with each upload.
+    pub async fn last_upload(&self, repository: RepositoryId) -> Result<i64> {
+        let last =
+            sqlx::query_scalar!("select max(id) from runs where repository_id = $1 and job_id is null", repository.0);
+        Ok(last.fetch_one(&self.pool).await?.unwrap_or(0))
+    }
+
+    pub async fn has_uploads_of_branches(&self, repository: RepositoryId) -> Result<bool> {
+        let found = sqlx::query_scalar!(
+            r#"select exists (select from runs where repository_id = $1 and job_id is null and pull_request is null) as "found!""#,
+            repository.0,
+        );
+        Ok(found.fetch_one(&self.pool).await?)
+    }
+
+    pub async fn save_upload_verdicts(
+        &self,
+        repository: RepositoryId,
+        id: ComparisonId,
+        judged: JudgedUploads,
+    ) -> Result<()> {
+        let mut tx = self.pool.begin().await?;
+        repositories::lock(&mut tx, repository).await?;
+        let known = sqlx::query!(
+            r#"select repository_id, state, from_upload, base_sha is not null as "has_base!", gate is not null and idle is null as "has_gate!"
+               from comparisons where id = $1 for no key update"#,
+            id.0,
+        );
+        let known = known.fetch_one(&mut *tx).await?;
+        let state: State = from_text(known.state)?;
+        let is_unplanned = state == State::Queued && !known.from_upload && !known.has_base;
+        let is_refused = state == State::Failed && known.has_gate && !known.has_base;
+        // Planning asks for them again when it ends.
+        if is_unplanned || is_refused || state == State::Cancelled {
+            return Ok(());
+        }
+        let earlier = regressions_of(&mut tx, id).await?;
+        sqlx::query!("delete from upload_verdicts where comparison_id = $1", id.0).execute(&mut *tx).await?;
+        for (position, mut suite) in (0_i32..).zip(judged.suites) {
+            let (name, testbed) = (&suite.summary.name, &suite.summary.testbed);
+            let own = earlier.iter().filter(|row| row.suite == *name && Some(&row.testbed) == testbed.as_ref());
+            let own: Vec<Row> = own.cloned().collect();
+            reruns::keep_regressions(&own, &mut suite);
+            let (summary, rows) = (to_json(&suite.summary)?, Json(&suite.rows));
+            sqlx::query!("insert into upload_verdicts values ($1, $2, $3, $4)", id.0, position, summary, rows as _)
+                .execute(&mut *tx)
+                .await?;
+        }
+        let awaited: Vec<String> = judged.awaited.iter().map(Sha::to_string).collect();
+        let github = judged.github.as_ref().map(to_json).transpose()?;
+        sqlx::query!(
+            "update comparisons c set awaited_shas = $2, github = coalesce(github, $3), required_uploads = coalesce($4, (
+                 select required_uploads from comparisons
+                 where c.from_upload and c.pull_request_id is not null and repository_id = c.repository_id and id <= c.id
+                     and pull_request_id is not null and base_sha is not null order by id desc limit 1), required_uploads)
+             where id = $1",
+            id.0,
+            &awaited,
+            github,
+            judged.required_uploads.as_ref().map(to_json).transpose()?,
+        )
+        .execute(&mut *tx)
+        .await?;
+        let commits: Vec<String> = judged.commits.iter().map(|commit| commit.sha.to_string()).collect();
+        sqlx::query!(
+            "update comparisons set base_sha = $2, threshold = $3, commit_shas = $4, message = null
+             where id = $1 and not exists (select from jobs where comparison_id = $1)",
+            id.0,
+            judged.base.as_str(),
+            judged.threshold.to_string(),
+            &commits,
+        )
+        .execute(&mut *tx)
+        .await?;
+        plan_input::save_commits(&mut tx, known.repository_id, &judged.commits).await?;
+        // An upload that came meanwhile did not know that this comparison awaits it.
+        let missed = sqlx::query_scalar!(
+            "select sha from runs where repository_id = $1 and job_id is null and id > $2 and sha = any($3)",
+            known.repository_id,
+            judged.last_upload,
+            &awaited,
+        );
+        let missed = missed.fetch_all(&mut *tx).await?;
+        tasks::judge_uploads(&mut tx, known.repository_id, &missed).await?;
+        // A fork's uploads cannot stand in for the suites that wait for approval.
+        if !(state == State::AwaitingApproval && judged.wants_runner) && conclusions::conclude(&mut tx, id).await? {
+            tasks::publish(&mut tx, id).await?;
+        }
+        Ok(tx.commit().await?)
+    }
+
+    /// That of the repository's newest comparison, for one that no config is read for.
+    pub async fn usual_threshold(&self, repository: RepositoryId) -> Result<Threshold> {
+        let found = sqlx::query_scalar!(
+            "select threshold from comparisons where repository_id = $1 and threshold is not null and requested is null
+             order by id desc limit 1",
+            repository.0,
+        );
+        Ok(from_optional_text(found.fetch_optional(&self.pool).await?.flatten())?.unwrap_or_default())
+    }
+}
+
+async fn regressions_of(connection: &mut PgConnection, id: ComparisonId) -> Result<Vec<Row>> {
+    let rows = sqlx::query_scalar!(
+        r#"select jsonb_path_query(verdicts, '$[*] ? (@.status == "regression")') as "row!: Json<Row>"
+           from upload_verdicts where comparison_id = $1"#,
+        id.0,
+    );
+    Ok(rows.fetch_all(connection).await?.into_iter().map(|row| row.0).collect())
+}

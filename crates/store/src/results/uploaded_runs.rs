@@ -1,0 +1,291 @@
+//! Reads runs that are judged with no pair: a commit's, the nearest that can be its base, and the history before that.
+
+use std::collections::HashSet;
+
+use chrono::{DateTime, Utc};
+use photofinish_core::judge::History;
+use photofinish_core::model::archive::{self, StoredRun};
+use photofinish_core::model::{Run, Sha, Testbed};
+use photofinish_core::stats;
+
+use super::runs;
+use crate::db::columns::{from_json, from_optional_text, from_text};
+use crate::{RepositoryId, Result, Store};
+
+/// An export's page ends with the run that passes this many benchmarks.
+const BENCHMARKS_A_PAGE: usize = 5000;
+
+/// One suite on one testbed.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Stream {
+    repository: RepositoryId,
+    testbed_id: i64,
+    pub testbed: Testbed,
+    pub suite: String,
+}
+
+/// Whose uploads of a commit count.
+#[derive(Clone, Copy)]
+pub enum Source {
+    /// Those of branches alone. A fork's run can claim any commit.
+    Branches,
+    PullRequest(i32),
+    /// Those of branches, else those of any pull request.
+    Any,
+}
+
+impl Source {
+    /// 0 stands for every pull request.
+    fn number(self) -> Option<i32> {
+        match self {
+            Self::Branches => None,
+            Self::PullRequest(number) => Some(number),
+            Self::Any => Some(0),
+        }
+    }
+}
+
+/// A commit's uploads of one stream, added up.
+pub struct MergedRun {
+    pub commit: Sha,
+    pub run: Run,
+    /// The uploads that brought a benchmark which no earlier one had.
+    pub parts: usize,
+    /// The benchmarks that are in more than one of them.
+    pub repeated: usize,
+    pub measured_at: DateTime<Utc>,
+    pub branch: Option<String>,
+    /// Set where it is one run of a job, and no upload.
+    pub job: Option<i64>,
+}
+
+impl Store {
+    pub async fn uploaded_streams(
+        &self,
+        repository: RepositoryId,
+        commit: &Sha,
+        source: Source,
+    ) -> Result<Vec<Stream>> {
+        let rows = sqlx::query!(
+            r#"select distinct suite as "suite!", t.id, cpu, cores, gpu from runs r join testbeds t on t.id = r.testbed_id
+               where job_id is null and repository_id = $1 and sha = $2 and (pull_request is null or $3 in (0, pull_request))
+               order by 1, cpu, t.id"#,
+            repository.0,
+            commit.as_str(),
+            source.number(),
+        );
+        let rows = rows.fetch_all(&self.pool).await?.into_iter();
+        Ok(rows
+            .map(|row| Stream {
+                repository,
+                testbed_id: row.id,
+                testbed: runs::testbed(row.cpu, row.cores, row.gpu),
+                suite: row.suite,
+            })
+            .collect())
+    }
+
+    /// `None` if the commit has no such upload.
+    pub async fn uploaded(&self, stream: &Stream, commit: &Sha, source: Source) -> Result<Option<MergedRun>> {
+        // One snapshot, since an upload may be replaced meanwhile.
+        let mut tx = self.pool.begin_with("begin isolation level repeatable read read only").await?;
+        let rows = sqlx::query!(
+            "select id, packages, problem, created_at, branch, pull_request from runs
+             where job_id is null and repository_id = $1 and sha = $2 and suite = $3 and testbed_id = $4
+                 and (pull_request is null or $5 in (0, pull_request))
+             order by created_at, id",
+            stream.repository.0,
+            commit.as_str(),
+            stream.suite,
+            stream.testbed_id,
+            source.number(),
+        );
+        let mut rows = rows.fetch_all(&mut *tx).await?;
+        if matches!(source, Source::Any) && rows.iter().any(|row| row.pull_request.is_none()) {
+            rows.retain(|row| row.pull_request.is_none());
+        }
+        let Some((measured_at, branch)) = rows.last().map(|row| (row.created_at, row.branch.clone())) else {
+            return Ok(None);
+        };
+        let mut all = Vec::new();
+        for row in rows {
+            let (problem, packages) = (row.problem.map(from_json).transpose()?, from_json(row.packages)?);
+            all.push(Run { problem, packages, benchmarks: runs::benchmarks(&mut tx, row.id).await? });
+        }
+        tx.commit().await?;
+        let mut seen = HashSet::new();
+        let parts = all
+            .iter()
+            .filter(|run| run.benchmarks.iter().filter(|benchmark| seen.insert(&benchmark.name)).count() > 0)
+            .count();
+        let (run, repeated) = archive::add_up(all);
+        Ok(Some(MergedRun { commit: commit.clone(), run, parts, repeated, measured_at, branch, job: None }))
+    }
+
+    /// The place of the first of `commits` that a branch has uploaded. One whose run has no result at all counts last.
+    pub async fn first_uploaded(&self, stream: &Stream, commits: &[Sha]) -> Result<Option<usize>> {
+        let commits: Vec<String> = commits.iter().map(Sha::to_string).collect();
+        let place = sqlx::query_scalar!(
+            "select coalesce(min(place) filter (where exists (select from samples where run_id = runs.id)), min(place)) - 1
+             from unnest($4::text[]) with ordinality as c (sha, place) join runs using (sha)
+             where job_id is null and pull_request is null and repository_id = $1 and suite = $2 and testbed_id = $3",
+            stream.repository.0,
+            stream.suite,
+            stream.testbed_id,
+            &commits,
+        );
+        Ok(place.fetch_one(&self.pool).await?.and_then(|place| place.try_into().ok()))
+    }
+
+    /// For a commit that git cannot place: the one that was uploaded last before it, on `branch`.
+    pub async fn uploaded_before(
+        &self,
+        stream: &Stream,
+        head: &MergedRun,
+        branch: Option<&str>,
+    ) -> Result<Option<Sha>> {
+        let found = sqlx::query_scalar!(
+            "select sha from runs
+             where job_id is null and pull_request is null and repository_id = $1 and suite = $2 and testbed_id = $3
+                 and sha <> $4 and created_at <= $5 and coalesce(branch = $6, true)
+             order by created_at desc, id desc limit 1",
+            stream.repository.0,
+            stream.suite,
+            stream.testbed_id,
+            head.commit.as_str(),
+            head.measured_at,
+            branch,
+        );
+        from_optional_text(found.fetch_optional(&self.pool).await?)
+    }
+
+    /// The values of the last `commits` that were measured up to `base` on its branch, leaving `head` out.
+    pub async fn history(
+        &self,
+        stream: &Stream,
+        (base, head): (&MergedRun, &Sha),
+        commits: usize,
+        only: Option<&[String]>,
+    ) -> Result<History> {
+        // `offset 0` keeps each lookup on its index. With no statistics yet, the planner would loop over whole tables.
+        let rows = sqlx::query!(
+            r#"with uploaded as (
+                   select id, sha, created_at from runs
+                   where job_id is null and pull_request is null and repository_id = $1 and suite = $2 and testbed_id = $3
+                       and created_at <= $4 and coalesce(branch = $5, true)
+                   order by created_at desc limit 40 * $7::bigint),
+               of_jobs as (
+                   select run_id, sha, committed_at from streams m join stream_runs r on r.stream_id = m.id
+                   where $9::text is not null and repository_id = $1 and suite = $2 and testbed_id = $3 and comparison_id is not null
+                       and coalesce(position <= (select min(position) from stream_runs where stream_id = m.id and sha = $9), true)
+                   order by position desc limit $7),
+               wanted as materialized (
+                   select array_agg(id) as ids from (select distinct unnest($8::text[]) as name) as names cross join lateral (
+                       select id from series
+                       where repository_id = $1 and suite = $2 and testbed_id = $3 and md5(benchmark) = md5(name) offset 0) s),
+               earlier as materialized (
+                   select array_agg(id) as runs, row_number() over (order by max(created_at), max(id))::integer as place
+                   from (select * from uploaded union all select * from of_jobs) as both_kinds where sha <> $6
+                   group by sha order by 2 desc limit $7)
+               select benchmark, metric, unit, places as "places!", medians as "medians!" from (
+                   select series_id, array_agg(place) as places, array_agg(median) as medians
+                   from (select place, unnest(runs) as run from earlier) as each_run cross join lateral (
+                       (select * from samples where $8::text[] is null and run_id = run offset 0) union all
+                       (select * from samples where $8 is not null and run_id = run and series_id = any((select ids from wanted)::bigint[]) offset 0)) v
+                   where gated and median is not null group by series_id) h
+               cross join lateral (select * from series where id = series_id offset 0) s
+               where repository_id = $1 and suite = $2 and testbed_id = $3"#,
+            stream.repository.0,
+            stream.suite,
+            stream.testbed_id,
+            base.measured_at,
+            base.branch,
+            head.as_str(),
+            commits as i64,
+            only,
+            base.job.map(|_| base.commit.as_str()),
+        );
+        let by_commit = |places: Vec<i32>, values: Vec<f64>| {
+            let mut placed: Vec<(i32, f64)> = places.into_iter().zip(values).collect();
+            placed.sort_by_key(|(place, _)| *place);
+            let commits = placed.chunk_by(|one, other| one.0 == other.0);
+            commits.filter_map(|runs| stats::median(runs.iter().map(|(_, value)| *value))).collect()
+        };
+        let rows = rows.fetch_all(&self.pool).await?.into_iter();
+        Ok(rows.map(|row| ((row.benchmark, row.metric, row.unit), by_commit(row.places, row.medians))).collect())
+    }
+
+    /// For each suite and testbed, the newest run that a job has made of `commit`.
+    pub async fn job_runs(&self, repository: RepositoryId, commit: &Sha) -> Result<Vec<i64>> {
+        let ids = sqlx::query_scalar!(
+            r#"select distinct on (suite, testbed_id) id as "id!" from placed_runs
+               where repository_id = $1 and sha = $2 and job_id is not null
+               order by suite, testbed_id, problem is not null, id desc"#,
+            repository.0,
+            commit.as_str(),
+        );
+        Ok(ids.fetch_all(&self.pool).await?)
+    }
+
+    /// Any one run, to be judged like an upload.
+    pub async fn run_alone(&self, repository: RepositoryId, id: i64) -> Result<Option<(Stream, MergedRun)>> {
+        let mut tx = self.pool.begin_with("begin isolation level repeatable read read only").await?;
+        let row = sqlx::query!(
+            r#"select r.sha, r.testbed_id, r.job_id, r.created_at, r.problem, packages, p.branch, p.suite as "suite!", cpu, cores, gpu
+               from runs r join placed_runs p using (id) join testbeds t on t.id = r.testbed_id
+               where r.repository_id = $1 and r.id = $2"#,
+            repository.0,
+            id,
+        );
+        let Some(row) = row.fetch_optional(&mut *tx).await? else { return Ok(None) };
+        let (problem, packages) = (row.problem.map(from_json).transpose()?, from_json(row.packages)?);
+        let run = Run { problem, packages, benchmarks: runs::benchmarks(&mut tx, id).await? };
+        tx.commit().await?;
+        let testbed = runs::testbed(row.cpu, row.cores, row.gpu);
+        let (commit, measured_at) = (from_text(row.sha)?, row.created_at);
+        Ok(Some((
+            Stream { repository, testbed_id: row.testbed_id, testbed, suite: row.suite },
+            MergedRun { commit, run, parts: 1, repeated: 0, measured_at, branch: row.branch, job: row.job_id },
+        )))
+    }
+
+    /// A page of all runs, those of jobs too, each with its id.
+    pub async fn export(&self, repository: RepositoryId, after: i64) -> Result<Vec<(i64, StoredRun)>> {
+        let mut tx = self.pool.begin_with("begin isolation level repeatable read read only").await?;
+        let rows = sqlx::query!(
+            r#"select r.id, r.sha, r.system, r.packages, r.problem, r.created_at, cpu, cores, gpu,
+                   coalesce(r.suite, j.suite) as "suite!",
+                   coalesce(r.upload_key, 'job ' || j.id || ' ' || r.side) as "key!",
+                   coalesce(r.branch, case r.side when 'head' then c.head_branch else c.base_branch end) as branch,
+                   coalesce(r.pull_request, case r.side when 'head' then p.number end) as pull_request
+               from runs r join testbeds t on t.id = r.testbed_id left join jobs j on j.id = r.job_id
+               left join comparisons c on c.id = j.comparison_id left join pull_requests p on p.id = c.pull_request_id
+               where r.repository_id = $1 and r.id > $2 order by r.id limit 200"#,
+            repository.0,
+            after,
+        );
+        let (mut page, mut count) = (Vec::new(), 0);
+        for row in rows.fetch_all(&mut *tx).await? {
+            let (problem, packages) = (row.problem.map(from_json).transpose()?, from_json(row.packages)?);
+            let run = Run { problem, packages, benchmarks: runs::benchmarks(&mut tx, row.id).await? };
+            count += run.benchmarks.len();
+            let stored = StoredRun {
+                commit: from_text(row.sha)?,
+                branch: row.branch,
+                pull_request: row.pull_request,
+                suite: row.suite,
+                testbed: runs::testbed(row.cpu, row.cores, row.gpu),
+                key: row.key,
+                measured_at: row.created_at,
+                system: row.system,
+                run,
+            };
+            page.push((row.id, stored));
+            if count >= BENCHMARKS_A_PAGE {
+                break;
+            }
+        }
+        tx.commit().await?;
+        Ok(page)
+    }
+}

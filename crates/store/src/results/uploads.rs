@@ -1,0 +1,168 @@
+//! Stores runs that were measured elsewhere, and asks for the comparisons that they bear on to be judged.
+
+use photofinish_core::api::{Imported, UploadedPullRequest};
+use photofinish_core::model::Sha;
+use photofinish_core::model::archive::StoredRun;
+use photofinish_core::text;
+use sqlx::PgConnection;
+
+use super::{runs, samples};
+use crate::db::columns::to_json;
+use crate::repositories::lock;
+use crate::{ComparisonId, RepositoryId, Result, Store, tasks};
+
+pub struct StoredUpload {
+    pub replaced: bool,
+    /// `None` for an old head of a pull request that was never compared.
+    pub comparison: Option<ComparisonId>,
+}
+
+impl Store {
+    pub async fn add_upload(
+        &self,
+        repository: RepositoryId,
+        run: &StoredRun,
+        pull_request: Option<&UploadedPullRequest>,
+    ) -> Result<StoredUpload> {
+        let mut tx = self.pool.begin().await?;
+        lock(&mut tx, repository).await?;
+        let comparison = match pull_request {
+            Some(pull_request) => of_pull_request(&mut tx, repository, run, pull_request).await?,
+            None => Some(of_push(&mut tx, repository, run).await?),
+        };
+        let replaced = save(&mut tx, repository, run).await?;
+        tasks::judge_uploads(&mut tx, repository.0, &[run.commit.to_string()]).await?;
+        if pull_request.is_none() {
+            tasks::index(&mut tx, repository.0).await?;
+        }
+        tx.commit().await?;
+        Ok(StoredUpload { replaced, comparison })
+    }
+
+    /// They get no comparison, and serve as bases and as history.
+    pub async fn import(&self, repository: RepositoryId, runs: &[StoredRun]) -> Result<Imported> {
+        let mut tx = self.pool.begin().await?;
+        lock(&mut tx, repository).await?;
+        let mut imported = Imported::default();
+        for run in runs {
+            let is_of_a_job = sqlx::query_scalar!(
+                r#"select exists (select from runs
+                       where repository_id = $1 and sha = $2 and job_id is not null and created_at = $3) as "is!""#,
+                repository.0,
+                run.commit.as_str(),
+                run.measured_at,
+            );
+            if is_of_a_job.fetch_one(&mut *tx).await? || save(&mut tx, repository, run).await? {
+                imported.known += 1;
+            } else {
+                imported.added += 1;
+            }
+        }
+        let commits: Vec<String> = runs.iter().map(|run| run.commit.to_string()).collect();
+        tasks::judge_uploads(&mut tx, repository.0, &commits).await?;
+        tasks::index(&mut tx, repository.0).await?;
+        tx.commit().await?;
+        Ok(imported)
+    }
+}
+
+/// True if it replaced a run.
+async fn save(tx: &mut PgConnection, repository: RepositoryId, stored: &StoredRun) -> Result<bool> {
+    let testbed = runs::testbed_id(tx, &stored.testbed).await?;
+    let replaced = sqlx::query!(
+        "delete from runs where job_id is null and repository_id = $1 and sha = $2 and suite = $3 and testbed_id = $4
+             and coalesce(pull_request, 0) = $5 and upload_key = $6",
+        repository.0,
+        stored.commit.as_str(),
+        stored.suite,
+        testbed,
+        stored.pull_request.unwrap_or(0),
+        stored.key,
+    );
+    let replaced = replaced.execute(&mut *tx).await?.rows_affected() > 0;
+    let id = sqlx::query_scalar!(
+        "insert into runs (repository_id, side, sha, testbed_id, system, packages, problem, created_at,
+                           upload_key, suite, branch, pull_request)
+         values ($1, 'head', $2, $3, $4, $5, $6, $7, $8, $9, $10, $11) returning id",
+        repository.0,
+        stored.commit.as_str(),
+        testbed,
+        stored.system,
+        to_json(&stored.run.packages)?,
+        stored.run.problem.as_ref().map(to_json).transpose()?,
+        stored.measured_at,
+        stored.key,
+        stored.suite,
+        stored.branch,
+        stored.pull_request,
+    );
+    let run = id.fetch_one(&mut *tx).await?;
+    runs::save_benchmarks(
+        tx,
+        &samples::Place { repository: repository.0, testbed, suite: &stored.suite, run },
+        &stored.run,
+    )
+    .await?;
+    Ok(replaced)
+}
+
+async fn of_push(tx: &mut PgConnection, repository: RepositoryId, run: &StoredRun) -> Result<ComparisonId> {
+    let id = sqlx::query_scalar!(
+        r#"with known as (select max(id) as id from comparisons where repository_id = $1 and head_sha = $2
+                          and pull_request_id is null and requested is null and state <> 'cancelled'),
+           added as (insert into comparisons (repository_id, head_sha, head_branch, base_branch, state, from_upload)
+                     select $1, $2, $3, $3, 'queued', true from known where id is null returning id)
+           select coalesce((select id from known), (select id from added)) as "id!""#,
+        repository.0,
+        run.commit.as_str(),
+        run.branch,
+    );
+    Ok(ComparisonId(id.fetch_one(tx).await?))
+}
+
+async fn of_pull_request(
+    tx: &mut PgConnection,
+    repository: RepositoryId,
+    run: &StoredRun,
+    pull: &UploadedPullRequest,
+) -> Result<Option<ComparisonId>> {
+    // What a delivery has said stands.
+    let id = sqlx::query_scalar!(
+        "insert into pull_requests as p (repository_id, number, title, author, closed) values ($1, $2, $3, $4, false)
+         on conflict (repository_id, number) do update
+             set title = case when p.updated_at is null and $3 <> '' then $3 else p.title end
+         returning id",
+        repository.0,
+        pull.number,
+        text::one_line(pull.title.as_deref().unwrap_or_default(), 300),
+        pull.author.as_deref().map(|author| text::one_line(author, 200)),
+    );
+    let id = id.fetch_one(&mut *tx).await?;
+    let known =
+        sqlx::query!("select id, head_sha, pushed_at from comparisons where pull_request_id = $1 order by id desc", id);
+    let known = known.fetch_all(&mut *tx).await?;
+    let of_this_head =
+        known.iter().find(|known| known.head_sha == run.commit.as_str()).map(|known| ComparisonId(known.id));
+    // A slow run of an old head must not take the place of the newest.
+    let is_no_new_head = known.first().is_some_and(|current| match current.pushed_at.zip(pull.pushed_at) {
+        _ if current.head_sha == run.commit.as_str() => true,
+        Some((current, this)) if current != this => this < current,
+        _ => of_this_head.is_some(),
+    });
+    if is_no_new_head {
+        return Ok(of_this_head);
+    }
+    let added = sqlx::query_scalar!(
+        "insert into comparisons (repository_id, pull_request_id, head_sha, head_branch, base_branch, base_hint_sha, pushed_at,
+                                  state, from_upload)
+         values ($1, $2, $3, $4, $5, $6, $7, 'queued', true) returning id",
+        repository.0,
+        id,
+        run.commit.as_str(),
+        run.branch,
+        pull.base_branch.as_deref().map(|branch| text::one_line(branch, 300)),
+        pull.base.as_ref().map(Sha::as_str),
+        pull.pushed_at,
+    );
+    Ok(Some(ComparisonId(added.fetch_one(tx).await?)))
+}

@@ -47,10 +47,10 @@ struct Trial {
 }
 
 /// The seed fixes the faults and the pushes. Where each fault finds the programs is left to chance.
-pub async fn run(program: &Path, count: usize, seed: u64) {
+pub async fn run(program: &Path, count: usize, seed: u64, settings: &[(&str, &str)]) {
     let directory = tempfile::tempdir().unwrap();
     let _postgres = PrivateCluster::start(directory.path()).await.unwrap();
-    let (trial, mut random) = (Trial::start(program, directory.path()).await, Rng::with_seed(seed));
+    let (trial, mut random) = (Trial::start(program, directory.path(), settings).await, Rng::with_seed(seed));
     let story = async {
         tokio::join!(
             trial.strike(count, random.fork()),
@@ -77,7 +77,7 @@ pub async fn run(program: &Path, count: usize, seed: u64) {
 }
 
 impl Trial {
-    async fn start(program: &Path, directory: &Path) -> Self {
+    async fn start(program: &Path, directory: &Path, settings: &[(&str, &str)]) -> Self {
         let (github, project, database) =
             (FakeGitHub::default(), Project::with_suites(2), Database(directory.join("postgres")));
         github.world().git = Some(project.repo.path().to_owned());
@@ -91,7 +91,8 @@ impl Trial {
                 ("PHOTOFINISH_GITHUB_TOKEN", GITHUB_TOKEN),
                 ("PHOTOFINISH_PUBLIC_URL", "https://bench.example.org"),
             ];
-            let (server, url) = Supervised::server(program, &directory.join(name), &variables).await;
+            let (server, url) =
+                Supervised::server(program, &directory.join(name), &[&variables, settings].concat()).await;
             programs.push(server);
             servers.push(url);
             cables.push(cable);

@@ -33,7 +33,7 @@ async fn main() -> ExitCode {
     let Args { photofinish, trial } = Args::parse();
     match trial {
         Trial::Faults { count, seed } => {
-            faults::run(&photofinish, count, seed).await;
+            faults::run(&photofinish, count, seed, &[]).await;
             full_disk::run(&photofinish).await;
             ExitCode::SUCCESS
         }

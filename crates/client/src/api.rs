@@ -8,12 +8,12 @@ use photofinish_core::api::{
     RepositoryOverview, RunnerCalibration, RunnerToken, RunnerTokenList, Runs, Upload, UploadToken, UploadTokenList,
     Uploaded,
 };
-use photofinish_core::model::RepoName;
+use photofinish_core::model::{RepoName, is_loopback};
 use reqwest::header::CONTENT_TYPE;
 use reqwest::{Method, RequestBuilder, Response, StatusCode};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use url::{Host, Url};
+use url::Url;
 
 const TIME_LIMIT: Duration = Duration::from_secs(30);
 /// Well inside a lease, so that one heartbeat which hangs does not lose it.
@@ -91,8 +91,7 @@ impl Client {
     }
 
     pub async fn pull_request(&self, repository: &RepoName, number: i32) -> Result<ComparisonView, ClientError> {
-        self.read(self.send(self.request(Method::GET, &format!("/api/v1/repos/{repository}/pulls/{number}"))).await?)
-            .await
+        self.get(&format!("/api/v1/repos/{repository}/pulls/{number}")).await
     }
 
     /// Sending one again does no harm, so trouble that may pass is waited out.
@@ -134,7 +133,7 @@ impl Client {
     }
 
     pub async fn tokens(&self, repository: &RepoName) -> Result<UploadTokenList, ClientError> {
-        self.read(self.send(self.request(Method::GET, &format!("/api/v1/repos/{repository}/tokens"))).await?).await
+        self.get(&format!("/api/v1/repos/{repository}/tokens")).await
     }
 
     pub async fn revoke_token(&self, repository: &RepoName, id: i64) -> Result<(), ClientError> {
@@ -237,16 +236,6 @@ impl Client {
 
     async fn read<T: DeserializeOwned>(&self, response: Response) -> Result<T, ClientError> {
         response.json().await.map_err(|error| unreachable(&self.url, &error))
-    }
-}
-
-/// Whether `url` names this machine.
-pub fn is_loopback(url: &Url) -> bool {
-    match url.host() {
-        Some(Host::Domain(name)) => name == "localhost",
-        Some(Host::Ipv4(address)) => address.is_loopback(),
-        Some(Host::Ipv6(address)) => address.is_loopback(),
-        None => false,
     }
 }
 

@@ -1,17 +1,9 @@
 //! A runner whose disk is full would fail every job in the queue, one after another.
 
-use std::path::Path;
-
-use nix::sys::statvfs::statvfs;
 use photofinish_engine::cache::Cache;
+use photofinish_sandbox::files::free_bytes;
 
 pub const LEAST_FREE_BYTES: u64 = 256 << 20;
-
-pub fn free_bytes(directory: &Path) -> Option<u64> {
-    let disk = directory.ancestors().find_map(|path| statvfs(path).ok())?;
-    // Some file systems state no size at all.
-    (disk.blocks() > 0).then(|| disk.blocks_available().saturating_mul(disk.fragment_size()))
-}
 
 /// Empties the cache if that may help. False if the disk is full even so.
 pub(crate) async fn make_room(cache: &Cache) -> bool {

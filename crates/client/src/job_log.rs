@@ -71,3 +71,29 @@ impl Observer for JobLog {
         self.state().progress = Some(progress);
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn text_is_sent_again_until_a_heartbeat_has_arrived() {
+        let log = JobLog::default();
+        log.log("one\n");
+        let lost = log.heartbeat(1);
+        log.log("two\n");
+        assert_eq!(log.heartbeat(1).log.unwrap().text, "one\ntwo\n");
+        assert!(log.acknowledge(&lost));
+        let rest = log.heartbeat(1).log.unwrap();
+        assert_eq!((rest.offset, rest.text.as_str()), (4, "two\n"));
+    }
+
+    #[test]
+    fn a_log_past_its_limit_is_cut_between_characters_and_says_so() {
+        let log = JobLog::default();
+        log.log(&"速".repeat(MAX_LOG_BYTES));
+        log.log("more\n");
+        let text = &log.state().text;
+        assert!(text.len() <= MAX_LOG_BYTES && text.ends_with(&format!("速{CUT_NOTICE}")));
+    }
+}

@@ -8,7 +8,7 @@ mod job_log;
 mod readiness;
 mod runner;
 
-pub use api::{Client, ClientError, is_loopback};
+pub use api::{Client, ClientError};
 pub use calibrator::CalibrationSettings;
-pub use disk::{LEAST_FREE_BYTES, free_bytes};
+pub use disk::LEAST_FREE_BYTES;
 pub use runner::Runner;

@@ -3,8 +3,9 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use photofinish_core::api::{JobResult, LEASE_SECONDS, Lease, LeaseRequest, Report};
+use photofinish_core::api::{JobResult, Lease, LeaseRequest, Report};
 use photofinish_core::model::Problem;
+use photofinish_core::timings::Timings;
 use photofinish_engine::cache::Cache;
 use photofinish_engine::gpu::{self, Access, Claim};
 use photofinish_engine::{Cancel, EngineError, Observer};
@@ -18,7 +19,6 @@ use crate::job_log::JobLog;
 use crate::{CalibrationSettings, Client, ClientError, disk};
 
 const POLL: Duration = Duration::from_secs(1);
-const HEARTBEAT_PERIOD: Duration = Duration::from_secs(2);
 /// A measurement is worth keeping through a restart of the server.
 const REPORT_PATIENCE: Duration = Duration::from_secs(600);
 /// How long a runner that must stop still tries to reach the server.
@@ -33,6 +33,7 @@ pub struct Runner {
     pub sandbox: Option<Settings>,
     /// Take one job at most, and wait no longer for it than a lease lasts.
     pub once: bool,
+    pub timings: Timings,
     /// `None` if it is never to calibrate itself.
     pub calibration: Option<CalibrationSettings>,
 }
@@ -60,7 +61,7 @@ impl Runner {
         }
         let mut sandbox = None;
         while stop.run_until_cancelled(self.get_ready(&identity, &mut sandbox)).await.transpose()?.is_some() {
-            let is_last_try = self.once && started.elapsed().as_secs() >= LEASE_SECONDS.into();
+            let is_last_try = self.once && started.elapsed() >= self.timings.lease;
             // A card is offered only while we hold it. They are offered in turn, since models may differ.
             let claim = cards.iter().find_map(gpu::Card::claim);
             cards.rotate_left(usize::from(has_cards));
@@ -155,7 +156,7 @@ impl Runner {
                 Err(error) => tracing::warn!(job = lease.job, %error, "a heartbeat failed"),
                 Ok(()) => {}
             }
-            sleep(HEARTBEAT_PERIOD).await;
+            sleep(self.timings.heartbeat()).await;
         }
     }
 
@@ -177,7 +178,7 @@ impl Runner {
             let _ = timeout(PARTING_PATIENCE, self.send_log(lease, log)).await;
             // A large report can take longer to send than a lease lasts.
             let renewals = async {
-                sleep(HEARTBEAT_PERIOD).await;
+                sleep(self.timings.heartbeat()).await;
                 self.keep_lease(lease, log).await;
                 std::future::pending().await
             };
@@ -187,7 +188,7 @@ impl Runner {
             };
             match sent {
                 Err(error) if error.is_temporary() && started.elapsed() < REPORT_PATIENCE => {
-                    sleep(HEARTBEAT_PERIOD).await
+                    sleep(self.timings.heartbeat()).await
                 }
                 // Left alone, the job would be measured and refused twice more.
                 Err(error) if !error.is_lost_lease() && matches!(report.result, JobResult::Measured(_)) => {

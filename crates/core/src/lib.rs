@@ -12,3 +12,4 @@ pub mod planning;
 pub mod report;
 pub mod stats;
 pub mod text;
+pub mod timings;

@@ -47,6 +47,19 @@ pub enum GitError {
     Io { doing: String, source: io::Error },
 }
 
+impl GitError {
+    /// git has no exit code for it, so its words must tell.
+    pub fn is_disk_full(&self) -> bool {
+        match self {
+            Self::Io { source, .. } => source.kind() == io::ErrorKind::StorageFull,
+            Self::Failed { message, .. } | Self::Incomplete { cause: message, .. } => {
+                message.contains("No space left on device")
+            }
+            _ => false,
+        }
+    }
+}
+
 pub(crate) fn io_error(doing: impl Into<String>) -> impl FnOnce(io::Error) -> GitError {
     move |source| GitError::Io { doing: doing.into(), source }
 }

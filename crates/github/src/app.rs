@@ -5,13 +5,13 @@ use std::convert::identity;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
+use http::Method;
 use jsonwebtoken::{Algorithm, EncodingKey, Header};
-use reqwest::Method;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::models::{Installation, Repositories, Repository, Token};
-use crate::transport::{lock, read};
+use crate::transport::lock;
 use crate::{ApiError, Caller, Transport};
 
 /// A token lasts an hour, and a runner must get most of that.
@@ -91,8 +91,10 @@ impl Apps {
         if code.is_empty() || !code.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte)) {
             return Err(ApiError::Missing);
         }
-        let caller = self.transport.caller("nobody", None);
-        read(caller.send(caller.request(Method::POST, &format!("/app-manifests/{code}/conversions"))).await?).await
+        self.transport
+            .caller("nobody", None)
+            .call(Method::POST, &format!("/app-manifests/{code}/conversions"), None)
+            .await
     }
 
     pub async fn installations(&self, app: &Credentials) -> Result<Vec<Installation>, ApiError> {
@@ -122,9 +124,8 @@ impl Apps {
         }
         let body =
             repository.map_or(json!({}), |id| json!({"repository_ids": [id], "permissions": {"contents": "read"}}));
-        let caller = self.as_itself(app)?;
-        let request = caller.request(Method::POST, &format!("/app/installations/{installation}/access_tokens"));
-        let Token { token } = read(caller.send(request.json(&body)).await?).await?;
+        let path = format!("/app/installations/{installation}/access_tokens");
+        let Token { token } = self.as_itself(app)?.call(Method::POST, &path, Some(&body)).await?;
         lock(&self.tokens).insert(key, (token.clone(), Instant::now()));
         Ok(token)
     }

@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use reqwest::StatusCode;
-use reqwest::header::HeaderMap;
+use http::StatusCode;
+use http::header::HeaderMap;
 
 const LONGEST_WAIT_SECONDS: i64 = 3600;
 
@@ -27,6 +27,12 @@ pub enum ApiError {
 impl ApiError {
     pub fn is_temporary(&self) -> bool {
         matches!(self, Self::RateLimited(_) | Self::Failed(_))
+    }
+
+    /// Only the innermost cause is named. The outer messages hold the address, which may hold a code.
+    pub(crate) fn unreachable(error: &dyn std::error::Error) -> Self {
+        let cause = std::iter::successors(Some(error), |cause| cause.source()).last().unwrap_or(error);
+        Self::Failed(format!("cannot call GitHub: {cause}"))
     }
 
     /// GitHub's API answers in JSON alone. Anything else is a proxy's or a portal's, and will pass.
@@ -62,14 +68,14 @@ fn stated_wait(headers: &HeaderMap) -> Option<i64> {
     })
 }
 
-impl From<reqwest::Error> for ApiError {
-    /// The outer messages hold the address, which may hold a code.
-    fn from(error: reqwest::Error) -> Self {
-        let error = error.without_url();
-        let causes = std::iter::successors(std::error::Error::source(&error), |cause| cause.source());
-        Self::Failed(format!(
-            "cannot call GitHub: {}",
-            causes.last().map_or_else(|| error.to_string(), ToString::to_string)
-        ))
+impl From<octocrab::Error> for ApiError {
+    fn from(error: octocrab::Error) -> Self {
+        Self::unreachable(&error)
+    }
+}
+
+impl From<http::Error> for ApiError {
+    fn from(error: http::Error) -> Self {
+        Self::unreachable(&error)
     }
 }

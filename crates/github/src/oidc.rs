@@ -3,11 +3,11 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use http::Request;
 use jsonwebtoken::jwk::JwkSet;
 use jsonwebtoken::{Algorithm, DecodingKey, Validation};
 use serde::Deserialize;
 
-use crate::transport::read;
 use crate::{ApiError, Transport};
 
 const KEYS_LAST: Duration = Duration::from_secs(3600);
@@ -74,10 +74,9 @@ impl Verifier {
             fetched.elapsed() < if set.find(id).is_some() { KEYS_LAST } else { BETWEEN_FETCHES }
         };
         if !keys.as_ref().is_some_and(serves) {
-            let get = async |url: &str| self.transport.http.get(url).send().await?.error_for_status();
             let discovery = format!("{}/.well-known/openid-configuration", self.transport.addresses.issuer);
-            let Discovery { jwks_uri } = read(get(&discovery).await?).await?;
-            *keys = Some((read(get(&jwks_uri).await?).await?, Instant::now()));
+            let Discovery { jwks_uri } = self.transport.fetch(Request::get(discovery), String::new()).await?;
+            *keys = Some((self.transport.fetch(Request::get(jwks_uri), String::new()).await?, Instant::now()));
         }
         (keys.as_ref().and_then(|(set, _)| DecodingKey::from_jwk(set.find(id)?).ok()))
             .ok_or_else(|| ApiError::Unauthorized("its key is not one of the issuer's".to_owned()))

@@ -1,6 +1,6 @@
 //! What we write on a repository: checks, statuses, comments and reactions.
 
-use reqwest::Method;
+use http::Method;
 use serde::Serialize;
 use serde::de::IgnoredAny;
 use serde_json::json;

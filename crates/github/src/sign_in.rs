@@ -4,13 +4,14 @@ use std::sync::Arc;
 
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
+use http::Request;
 use serde::Deserialize;
 use sha2::{Digest, Sha256};
 
 use crate::app::Credentials;
 use crate::models::{Installations, Repositories, Repository};
-use crate::transport::read;
 use crate::{ApiError, Transport};
+use http::Method;
 
 pub struct SignIn<'a> {
     pub transport: &'a Arc<Transport>,
@@ -54,15 +55,16 @@ impl SignIn<'_> {
             ("code", code),
             ("code_verifier", self.verifier),
         ];
-        let request = self.transport.http.post(format!("{}/login/oauth/access_token", self.transport.addresses.web));
-        let response = request.header("accept", "application/json").form(&form).send().await?.error_for_status()?;
+        let request = Request::post(format!("{}/login/oauth/access_token", self.transport.addresses.web))
+            .header("content-type", "application/x-www-form-urlencoded");
+        let form = url::form_urlencoded::Serializer::new(String::new()).extend_pairs(form).finish();
         // A refusal comes as a 200 too.
-        let token = match read(response).await? {
+        let token = match self.transport.fetch(request, form).await? {
             Answer { access_token: Some(token), error: None } => token,
             Answer { error, .. } => return Err(ApiError::Refused(error.unwrap_or_default())),
         };
         let caller = self.transport.caller("signing in", Some(token.clone()));
-        Ok((read(caller.request(reqwest::Method::GET, "/user").send().await?.error_for_status()?).await?, token))
+        Ok((caller.call(Method::GET, "/user", None).await?, token))
     }
 }
 

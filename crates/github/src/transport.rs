@@ -1,15 +1,18 @@
-//! Sends requests within GitHub's rate limits. Nothing is retried here: that is the outbox's job.
+//! Sends requests through octocrab, within GitHub's rate limits. Nothing is retried here: that is the outbox's job.
 
 use std::any::Any;
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-use reqwest::header::{ACCEPT, ETAG, IF_NONE_MATCH};
-use reqwest::{Method, RequestBuilder, Response, StatusCode};
+use http::header::{ACCEPT, AUTHORIZATION, CONTENT_TYPE, ETAG, IF_NONE_MATCH, LOCATION, USER_AGENT};
+use http::request::Builder;
+use http::{HeaderValue, Method, Request, Response, StatusCode};
+use http_body_util::BodyExt;
+use octocrab::Octocrab;
+use photofinish_core::model::is_loopback;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
-use url::{Host, Url};
 
 use crate::{Addresses, ApiError};
 
@@ -23,7 +26,9 @@ type TaggedAnswer = (String, Box<dyn Any + Send>);
 
 pub struct Transport {
     pub addresses: Addresses,
-    pub(crate) http: reqwest::Client,
+    api: Octocrab,
+    /// For whole addresses outside the API, to which the other would add its path.
+    web: Octocrab,
     accounts: Mutex<HashMap<String, Arc<Account>>>,
     /// By account and path, with the ETag. Being told that nothing has changed costs nothing of the limit.
     answers: Mutex<HashMap<String, TaggedAnswer>>,
@@ -52,13 +57,23 @@ pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 
 impl Transport {
     pub fn new(addresses: Addresses) -> Result<Arc<Self>, ApiError> {
-        let is_loopback = Url::parse(&addresses.api).is_ok_and(|url| match url.host() {
-            Some(Host::Ipv4(address)) => address.is_loopback(),
-            host => host == Some(Host::Domain("localhost")),
-        });
-        let builder = reqwest::Client::builder().timeout(TIME_LIMIT).user_agent("photofinish");
-        let http = if is_loopback { builder.no_proxy() } else { builder }.build()?;
-        Ok(Arc::new(Self { addresses, http, accounts: Mutex::default(), answers: Mutex::default() }))
+        // Through reqwest, since octocrab's own client ignores the proxy variables.
+        let builder = reqwest::Client::builder().timeout(TIME_LIMIT);
+        let is_local = addresses.api.parse().is_ok_and(|url| is_loopback(&url));
+        let http = if is_local { builder.no_proxy() } else { builder }
+            .build()
+            .map_err(|error| ApiError::unreachable(&error))?;
+        let api = Octocrab::builder().base_uri(&addresses.api)?.build_with_reqwest(http.clone())?;
+        let web = Octocrab::builder().build_with_reqwest(http)?;
+        Ok(Arc::new(Self { addresses, api, web, accounts: Mutex::default(), answers: Mutex::default() }))
+    }
+
+    /// For sign-ins and OIDC keys, which have no rate limit of ours to keep.
+    pub(crate) async fn fetch<T: DeserializeOwned>(&self, request: Builder, body: String) -> Result<T, ApiError> {
+        match execute(&self.web, request.header(ACCEPT, "application/json").body(body)?).await? {
+            response if response.status().is_success() => read(&response),
+            response => Err(ApiError::Failed(format!("GitHub answered {}", response.status()))),
+        }
     }
 
     /// Tokens that share a rate limit must name the same `account`.
@@ -76,14 +91,14 @@ impl Caller {
             .and_then(|(tag, answer)| Some((tag.clone(), answer.downcast_ref::<T>()?.clone())));
         let request = self.request(Method::GET, path);
         let response = match known {
-            Some((tag, answer)) => match self.send(request.header(IF_NONE_MATCH, tag)).await? {
+            Some((tag, answer)) => match self.send(request.header(IF_NONE_MATCH, tag), None).await? {
                 response if response.status() == StatusCode::NOT_MODIFIED => return Ok(answer),
                 response => response,
             },
-            None => self.send(request).await?,
+            None => self.send(request, None).await?,
         };
         let tag = response.headers().get(ETAG).and_then(|tag| tag.to_str().ok()).map(str::to_owned);
-        let answer: T = read(response).await?;
+        let answer: T = read(&response)?;
         // Only what is polled is worth keeping.
         if let Some(tag) = tag.filter(|_| !path.contains("/check-runs") && !path.contains("/pulls/")) {
             let mut answers = lock(&self.transport.answers);
@@ -122,32 +137,49 @@ impl Caller {
         if let Some(last) = *last {
             tokio::time::sleep(BETWEEN_WRITES.saturating_sub(last.elapsed())).await;
         }
-        let sent = self.send(self.request(method, path).json(body)).await;
+        let sent = self.call(method, path, Some(body)).await;
         *last = Some(Instant::now());
-        read(sent?).await
+        sent
     }
 
-    pub(crate) fn request(&self, method: Method, path: &str) -> RequestBuilder {
-        let request = self.transport.http.request(method, format!("{}{path}", self.transport.addresses.api));
-        let request =
-            request.header(ACCEPT, "application/vnd.github+json").header("x-github-api-version", "2022-11-28");
-        self.token.iter().fold(request, RequestBuilder::bearer_auth)
+    /// One request, with no pause before it and no ETag.
+    pub(crate) async fn call<T: DeserializeOwned>(
+        &self,
+        method: Method,
+        path: &str,
+        body: Option<&Value>,
+    ) -> Result<T, ApiError> {
+        read(&self.send(self.request(method, path), body).await?)
     }
 
-    pub(crate) async fn send(&self, request: RequestBuilder) -> Result<Response, ApiError> {
+    fn request(&self, method: Method, path: &str) -> Builder {
+        let request = Request::builder().method(method).uri(path).header(ACCEPT, "application/vnd.github+json");
+        self.token.iter().fold(request, |request, token| request.header(AUTHORIZATION, format!("Bearer {token}")))
+    }
+
+    async fn send(&self, request: Builder, body: Option<&Value>) -> Result<Response<String>, ApiError> {
         let pause = *lock(&self.account.pause);
         if let Some(left) = pause.and_then(|(until, _)| until.checked_duration_since(Instant::now())) {
             return Err(ApiError::RateLimited(left));
         }
-        let response = request.send().await?;
+        let mut request =
+            request.header(CONTENT_TYPE, "application/json").body(body.map(Value::to_string).unwrap_or_default())?;
+        let mut response = execute(&self.transport.api, request.clone()).await?;
+        // A write to a renamed repository is redirected, and octocrab cannot send a body twice.
+        let location = response.headers().get(LOCATION).filter(|_| response.status() == StatusCode::TEMPORARY_REDIRECT);
+        if let Some(path) =
+            location.and_then(|to| to.to_str().ok()?.strip_prefix(&self.transport.addresses.api)?.parse().ok())
+        {
+            *request.uri_mut() = path;
+            response = execute(&self.transport.api, request).await?;
+        }
         let (code, strikes) = (response.status(), pause.map_or(0, |(_, strikes)| strikes));
         if code.is_success() || code == StatusCode::NOT_MODIFIED {
             // Another request may have met a limit meanwhile.
             lock(&self.account.pause).take_if(|(until, _)| *until <= Instant::now());
             return Ok(response);
         }
-        let headers = response.headers().clone();
-        let error = ApiError::of_answer(code, &headers, &response.text().await.unwrap_or_default(), strikes);
+        let error = ApiError::of_answer(code, response.headers(), response.body(), strikes);
         if let ApiError::RateLimited(wait) = error {
             *lock(&self.account.pause) = Some((Instant::now() + wait, strikes + 1));
         }
@@ -155,10 +187,17 @@ impl Caller {
     }
 }
 
-pub(crate) async fn read<T: DeserializeOwned>(response: Response) -> Result<T, ApiError> {
-    let (code, body) = (response.status(), response.bytes().await?);
-    let body = if body.is_empty() && code != StatusCode::OK { &b"null"[..] } else { &body };
-    serde_json::from_slice(body).map_err(|error| match error.is_data() {
+/// Any status is an answer here. octocrab's typed calls would hide the headers, and refuse fields that are null.
+async fn execute(client: &Octocrab, mut request: Request<String>) -> Result<Response<String>, ApiError> {
+    request.headers_mut().insert(USER_AGENT, HeaderValue::from_static("photofinish"));
+    let (head, body) = client.execute(request).await?.into_parts();
+    Ok(Response::from_parts(head, String::from_utf8_lossy(&body.collect().await?.to_bytes()).into_owned()))
+}
+
+fn read<T: DeserializeOwned>(response: &Response<String>) -> Result<T, ApiError> {
+    let (code, body) = (response.status(), response.body());
+    let body = if body.is_empty() && code != StatusCode::OK { "null" } else { body };
+    serde_json::from_str(body).map_err(|error| match error.is_data() {
         true => ApiError::Refused(format!("its answer cannot be read: {error}")),
         false => ApiError::not_from_github(code),
     })

@@ -81,3 +81,9 @@ fn run(command: &mut Command) -> io::Result<()> {
 }
 
 pub(crate) const BUBBLEWRAP: &str = "bwrap";
+
+pub fn free_bytes(directory: &Path) -> Option<u64> {
+    let disk = directory.ancestors().find_map(|path| nix::sys::statvfs::statvfs(path).ok())?;
+    // Some file systems state no size at all.
+    (disk.blocks() > 0).then(|| disk.blocks_available().saturating_mul(disk.fragment_size()))
+}

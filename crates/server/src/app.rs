@@ -63,12 +63,19 @@ pub(crate) struct GitHub {
     pub transport: Arc<Transport>,
     pub apps: Apps,
     pub oidc: Verifier,
+    /// The App's, and when it was read from the store.
+    pub webhook_secret: watch::Sender<Option<(String, std::time::Instant)>>,
 }
 
 impl GitHub {
     pub fn new(settings: &GitHubSettings) -> Result<Self, ApiError> {
         let transport = Transport::new(settings.addresses.clone())?;
-        Ok(Self { apps: Apps::new(Arc::clone(&transport)), oidc: Verifier::new(Arc::clone(&transport)), transport })
+        Ok(Self {
+            apps: Apps::new(Arc::clone(&transport)),
+            oidc: Verifier::new(Arc::clone(&transport)),
+            webhook_secret: Default::default(),
+            transport,
+        })
     }
 }
 

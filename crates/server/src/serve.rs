@@ -4,23 +4,28 @@ use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
-use photofinish_store::{Store, StoreError};
+use futures_util::FutureExt;
+use photofinish_store::{Store, StoreError, TaskKind};
+use strum::VariantArray;
 use tokio::net::TcpListener;
 use tokio::sync::Semaphore;
+use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
 
-use crate::auth::tokens;
+use crate::app::GitHub;
+use crate::auth::token_hash;
+use crate::github::{inbox, reconciler};
 use crate::http::rates::Rates;
 use crate::http::router;
-use crate::tasks::worker;
-use crate::{App, Settings, app, metrics};
+use crate::tasks::{timers, worker};
+use crate::{App, Settings, metrics};
 
 /// For requests in flight to end, once we are asked to stop.
 pub(crate) const SHUTDOWN_GRACE: Duration = Duration::from_secs(5);
 
 /// Lists the runner token of `settings` among those that can be revoked. To be called before [`serve`].
 pub async fn prepare(store: &Store, settings: &Settings) -> Result<(), StoreError> {
-    store.add_shared_runner_token(&tokens::token_hash(settings.runner_token.expose())).await
+    store.add_shared_runner_token(&token_hash(settings.runner_token.expose())).await
 }
 
 /// Serves until `stop` is cancelled.
@@ -30,7 +35,7 @@ pub async fn serve(
     settings: Settings,
     stop: CancellationToken,
 ) -> std::io::Result<()> {
-    let github = Arc::new(app::GitHub::new(&settings.github).map_err(std::io::Error::other)?);
+    let github = Arc::new(GitHub::new(&settings.github).map_err(std::io::Error::other)?);
     let app = App {
         store,
         github,
@@ -42,15 +47,54 @@ pub async fn serve(
         large_deliveries: Arc::new(Semaphore::new(2)),
         metrics: Arc::new(metrics::Metrics::new()),
     };
-    let service = router::router(app.clone()).into_make_service_with_connect_info::<SocketAddr>();
+    // Each loop is a tokio task of its own, so that slow work in one cannot delay a request.
+    let mut loops = JoinSet::new();
+    // A second planner keeps one slow clone from holding up every repository.
+    for kind in TaskKind::VARIANTS.iter().chain([&TaskKind::Plan]) {
+        loops.spawn(worker::work_on(*kind, app.clone(), stop.clone()).map(Ok));
+    }
+    let periodic = [
+        reconciler::keep_asking(app.clone()).boxed(),
+        timers::expire_and_schedule(app.clone()).boxed(),
+        timers::apply_retention(app.clone()).boxed(),
+        inbox::keep_up(app.clone()).boxed(),
+    ];
+    for work in periodic {
+        loops.spawn(stop.clone().run_until_cancelled_owned(work).map(|_| Ok(())));
+    }
+    loops.spawn(answer_requests(listener, app, stop.clone()));
+    stop_together(loops, &stop).await
+}
+
+async fn answer_requests(listener: TcpListener, app: App, stop: CancellationToken) -> std::io::Result<()> {
+    let service = router::router(app).into_make_service_with_connect_info::<SocketAddr>();
     let http = axum::serve(listener, service).with_graceful_shutdown(stop.clone().cancelled_owned());
-    let http = async {
-        let result = tokio::select! {
-            result = http.into_future() => result,
-            () = async { stop.cancelled().await; tokio::time::sleep(SHUTDOWN_GRACE).await } => Ok(()),
-        };
+    tokio::select! {
+        result = http.into_future() => result,
+        () = async { stop.cancelled().await; tokio::time::sleep(SHUTDOWN_GRACE).await } => Ok(()),
+    }
+}
+
+/// When one loop ends or panics, the others are stopped. A server without its planner must not look healthy.
+async fn stop_together(mut loops: JoinSet<std::io::Result<()>>, stop: &CancellationToken) -> std::io::Result<()> {
+    let mut outcome = Ok(());
+    while let Some(ended) = loops.join_next().await {
         stop.cancel();
-        result
-    };
-    tokio::join!(http, worker::run(&app, &stop)).0
+        outcome = outcome.and(ended.unwrap_or_else(|panic| Err(std::io::Error::other(panic))));
+    }
+    outcome
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn a_loop_that_panics_stops_the_others_and_fails_the_server() {
+        let (mut loops, stop) = (JoinSet::new(), CancellationToken::new());
+        loops.spawn(stop.clone().cancelled_owned().map(Ok));
+        loops.spawn(async { panic!("a bug in the planner") });
+        let error = stop_together(loops, &stop).await.unwrap_err();
+        assert!(error.to_string().contains("a bug in the planner"), "{error}");
+    }
 }

@@ -5,7 +5,7 @@ use photofinish_core::model::RepoName;
 use sqlx::PgConnection;
 
 use crate::db::columns::from_text;
-use crate::{RepositoryId, Result, Store, tasks};
+use crate::{RepositoryId, Result, Store, Task, tasks};
 
 #[derive(Clone, Debug)]
 pub struct Repository {
@@ -29,7 +29,7 @@ impl Store {
             repository.config,
         );
         let row = row.fetch_one(&mut *tx).await?;
-        tasks::index(&mut tx, row.id).await?;
+        tasks::enqueue(&mut tx, Task::Index(RepositoryId(row.id))).await?;
         tx.commit().await?;
         Ok(row.added)
     }

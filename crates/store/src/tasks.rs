@@ -2,91 +2,77 @@
 
 use std::time::Duration;
 
-use photofinish_core::api::LEASE_SECONDS;
 use sqlx::PgConnection;
 
 use crate::{ComparisonId, RepositoryId, Result, Store};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum TaskKind {
-    /// Find a comparison's base and config, and queue its jobs.
-    Plan,
-    /// Judge the uploads of a comparison's head commit.
-    Judge,
-    /// Tell GitHub the present state of a comparison's head commit.
-    Publish,
-    /// Read a repository's branches and tags, put its runs in their order, and renew its trends and steps.
-    Index,
+/// The names are stored.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::EnumDiscriminants)]
+#[strum_discriminants(
+    name(TaskKind),
+    derive(strum::IntoStaticStr, strum::VariantArray),
+    strum(serialize_all = "lowercase")
+)]
+pub enum Task {
+    /// Find the comparison's base and config, and queue its jobs.
+    Plan(ComparisonId),
+    /// Judge the uploads of the comparison's head commit.
+    Judge(ComparisonId),
+    /// Tell GitHub the present state of the comparison's head commit.
+    Publish(ComparisonId),
+    /// Read the repository's branches and tags, put its runs in their order, and renew its trends and steps.
+    #[strum_discriminants(strum(serialize = "survey"))]
+    Index(RepositoryId),
     /// Read a pull request from GitHub, and renew its comment.
-    FollowPullRequest,
-    /// Carry out a repository's waiting commands.
-    RunCommands,
-    /// Ask GitHub for what deliveries would have told of a repository.
-    Reconcile,
+    #[strum_discriminants(strum(serialize = "follow"))]
+    FollowPullRequest(RepositoryId, i32),
+    /// Carry out the repository's waiting commands.
+    #[strum_discriminants(strum(serialize = "obey"))]
+    RunCommands(RepositoryId),
+    /// Ask GitHub for what deliveries would have told of the repository.
+    Reconcile(RepositoryId),
     /// Ask GitHub which repositories the App is installed on.
+    #[strum_discriminants(strum(serialize = "installations"))]
     ListInstallations,
 }
 
-impl TaskKind {
-    fn name(self) -> &'static str {
-        match self {
-            Self::Plan => "plan",
-            Self::Judge => "judge",
-            Self::Publish => "publish",
-            Self::Index => "survey",
-            Self::FollowPullRequest => "follow",
-            Self::RunCommands => "obey",
-            Self::Reconcile => "reconcile",
-            Self::ListInstallations => "installations",
-        }
-    }
-}
-
+/// A task that this server has leased.
 #[derive(Debug)]
-pub struct Task {
-    subject: i64,
-    /// Counts this one.
+pub struct ClaimedTask {
+    pub task: Task,
+    /// This attempt is included.
     pub attempts: i32,
-    kind: TaskKind,
+    kind: &'static str,
     key: String,
     generation: i64,
     claim: String,
 }
 
-impl Task {
-    /// For planning, judging and publishing.
-    pub fn comparison(&self) -> ComparisonId {
-        ComparisonId(self.subject)
-    }
-
-    pub fn pull_request(&self) -> i32 {
-        self.key.rsplit('#').next().and_then(|number| number.parse().ok()).unwrap_or(0)
-    }
-
-    pub fn repository(&self) -> RepositoryId {
-        RepositoryId(self.subject)
-    }
-}
-
-pub(crate) async fn plan(connection: &mut PgConnection, comparison: ComparisonId) -> Result<()> {
+/// Tasks of one kind and key are one task, and asking for it while it runs makes it run once more.
+///
+/// Publishing has one key for each commit, so that two posts cannot overtake each other, and none for a push.
+/// Indexing waits a moment, so that a burst of uploads is indexed once. A transaction adds it last.
+pub(crate) async fn enqueue(connection: &mut PgConnection, task: Task) -> Result<()> {
+    let (comparison, repository, key) = match task {
+        Task::Plan(id) | Task::Judge(id) => (Some(id.0), None, Some(id.0.to_string())),
+        Task::Publish(id) => (Some(id.0), None, None),
+        Task::Index(id) | Task::RunCommands(id) | Task::Reconcile(id) => (None, Some(id.0), Some(id.0.to_string())),
+        Task::FollowPullRequest(id, number) => (None, Some(id.0), Some(format!("{}#{number}", id.0))),
+        Task::ListInstallations => (None, None, Some("all".to_owned())),
+    };
     sqlx::query!(
-        "insert into tasks (kind, comparison_id, key, priority)
-         select 'plan', id, id::text, case requested when 'backfill' then 1 else 0 end from comparisons where id = $1
-         on conflict (kind, key) do update set generation = tasks.generation + 1, attempts = 0, run_at = now()",
-        comparison.0,
-    )
-    .execute(connection)
-    .await?;
-    Ok(())
-}
-
-/// It waits a moment, so that a burst of uploads makes few surveys. It is the last task that a transaction adds.
-pub(crate) async fn index(connection: &mut PgConnection, repository: i64) -> Result<()> {
-    sqlx::query!(
-        "insert into tasks (kind, repository_id, key, run_at) values ('survey', $1, $1::bigint::text, now() + interval '0.5 s')
-         on conflict (kind, key) do update
-             set generation = tasks.generation + 1, attempts = 0, run_at = least(tasks.run_at, excluded.run_at)",
+        "insert into tasks (kind, comparison_id, repository_id, key, priority, run_at)
+         select $1, $2, $3, coalesce($4, repository_id || '/' || head_sha),
+             case when ($1, requested) = ('plan', 'backfill') then 1 else 0 end,
+             now() + case $1 when 'survey' then interval '0.5 s' else '0' end
+         from (select) as one left join comparisons on id = $2::bigint
+         where $4::text is not null or pull_request_id is not null or is_merge_group
+         on conflict (kind, key) do update set generation = tasks.generation + 1, attempts = 0,
+             run_at = case $1 when 'survey' then least(tasks.run_at, excluded.run_at) else now() end",
+        <&str>::from(TaskKind::from(task)),
+        comparison,
         repository,
+        key,
     )
     .execute(connection)
     .await?;
@@ -111,20 +97,6 @@ pub(crate) async fn judge_uploads(connection: &mut PgConnection, repository: i64
     Ok(())
 }
 
-/// One task a commit, so that two posts for it can never overtake each other. Pushes get no status.
-pub(crate) async fn publish(connection: &mut PgConnection, comparison: ComparisonId) -> Result<()> {
-    sqlx::query!(
-        "insert into tasks (kind, comparison_id, key)
-         select 'publish', id, repository_id || '/' || head_sha from comparisons
-         where id = $1 and (pull_request_id is not null or is_merge_group)
-         on conflict (kind, key) do update set generation = tasks.generation + 1, attempts = 0, run_at = now()",
-        comparison.0,
-    )
-    .execute(connection)
-    .await?;
-    Ok(())
-}
-
 /// For each open pull request, since GitHub is now told in another way.
 pub(crate) async fn publish_current(connection: &mut PgConnection, repository: i64) -> Result<()> {
     let current = sqlx::query_scalar!(
@@ -133,43 +105,18 @@ pub(crate) async fn publish_current(connection: &mut PgConnection, repository: i
         repository,
     );
     for id in current.fetch_all(&mut *connection).await? {
-        publish(connection, ComparisonId(id)).await?;
+        enqueue(connection, Task::Publish(ComparisonId(id))).await?;
     }
     Ok(())
 }
 
-pub(crate) async fn follow_pull_request(connection: &mut PgConnection, repository: i64, number: i32) -> Result<()> {
-    ask(connection, TaskKind::FollowPullRequest, Some(repository), &format!("{repository}#{number}")).await
-}
-
-pub(crate) async fn run_commands(connection: &mut PgConnection, repository: i64) -> Result<()> {
-    ask(connection, TaskKind::RunCommands, Some(repository), &repository.to_string()).await
-}
-
-pub(crate) async fn reconcile(connection: &mut PgConnection, repository: i64) -> Result<()> {
-    ask(connection, TaskKind::Reconcile, Some(repository), &repository.to_string()).await
-}
-
-pub(crate) async fn list_installations(connection: &mut PgConnection) -> Result<()> {
-    ask(connection, TaskKind::ListInstallations, None, "all").await
-}
-
-async fn ask(connection: &mut PgConnection, kind: TaskKind, repository: Option<i64>, key: &str) -> Result<()> {
-    sqlx::query!(
-        "insert into tasks (kind, repository_id, key) values ($1, $2, $3)
-         on conflict (kind, key) do update set generation = tasks.generation + 1, attempts = 0, run_at = now()",
-        kind.name(),
-        repository,
-        key,
-    )
-    .execute(connection)
-    .await?;
-    Ok(())
-}
-
 impl Store {
+    pub async fn enqueue(&self, task: Task) -> Result<()> {
+        enqueue(&mut *self.pool.acquire().await?, task).await
+    }
+
     /// Leases the task that has been due longest. If its holder dies, it is due again.
-    pub async fn claim_task(&self, kind: TaskKind) -> Result<Option<Task>> {
+    pub async fn claim_task(&self, kind: TaskKind) -> Result<Option<ClaimedTask>> {
         let claimed = sqlx::query!(
             r#"update tasks set leased_until = now() + make_interval(secs => $2), attempts = attempts + 1, claim = gen_random_uuid()
              where kind = $1 and key = (
@@ -177,13 +124,28 @@ impl Store {
                  where kind = $1 and run_at <= now() and (leased_until is null or leased_until < now())
                  order by priority, run_at for update skip locked limit 1)
              returning coalesce(comparison_id, repository_id, 0) as "subject!", key, generation, attempts, claim as "claim!""#,
-            kind.name(),
-            f64::from(LEASE_SECONDS),
+            <&str>::from(kind),
+            self.timings.lease.as_secs_f64(),
         );
-        Ok(claimed.fetch_optional(&self.pool).await?.map(|row| Task {
-            subject: row.subject,
+        let Some(row) = claimed.fetch_optional(&self.pool).await? else { return Ok(None) };
+        let (comparison, repository) = (ComparisonId(row.subject), RepositoryId(row.subject));
+        let task = match kind {
+            TaskKind::Plan => Task::Plan(comparison),
+            TaskKind::Judge => Task::Judge(comparison),
+            TaskKind::Publish => Task::Publish(comparison),
+            TaskKind::Index => Task::Index(repository),
+            TaskKind::FollowPullRequest => Task::FollowPullRequest(
+                repository,
+                row.key.rsplit('#').next().and_then(|number| number.parse().ok()).unwrap_or(0),
+            ),
+            TaskKind::RunCommands => Task::RunCommands(repository),
+            TaskKind::Reconcile => Task::Reconcile(repository),
+            TaskKind::ListInstallations => Task::ListInstallations,
+        };
+        Ok(Some(ClaimedTask {
+            task,
             attempts: row.attempts,
-            kind,
+            kind: kind.into(),
             key: row.key,
             generation: row.generation,
             claim: row.claim,
@@ -191,22 +153,22 @@ impl Store {
     }
 
     /// False if it has passed to another server.
-    pub async fn renew_task(&self, task: &Task) -> Result<bool> {
+    pub async fn renew_task(&self, task: &ClaimedTask) -> Result<bool> {
         let renewed = sqlx::query!(
             "update tasks set leased_until = now() + make_interval(secs => $3) where kind = $1 and key = $2 and claim = $4",
-            task.kind.name(),
+            task.kind,
             task.key,
-            f64::from(LEASE_SECONDS),
+            self.timings.lease.as_secs_f64(),
             task.claim,
         );
         Ok(renewed.execute(&self.pool).await?.rows_affected() == 1)
     }
 
     /// Removes the task, unless it was asked for again while it ran.
-    pub async fn complete_task(&self, task: &Task) -> Result<()> {
+    pub async fn complete_task(&self, task: &ClaimedTask) -> Result<()> {
         let deleted = sqlx::query!(
             "delete from tasks where kind = $1 and key = $2 and generation = $3 and claim = $4",
-            task.kind.name(),
+            task.kind,
             task.key,
             task.generation,
             task.claim,
@@ -217,13 +179,13 @@ impl Store {
         Ok(())
     }
 
-    pub async fn retry_task(&self, task: &Task, delay: Duration, error: Option<&str>) -> Result<()> {
+    pub async fn retry_task(&self, task: &ClaimedTask, delay: Duration, error: Option<&str>) -> Result<()> {
         sqlx::query!(
             "update tasks set leased_until = null, claim = null, last_error = $5,
                  run_at = case when generation = $3 then now() + make_interval(secs => $4)
                                when kind = 'survey' then now() + interval '0.5 s' else run_at end
              where kind = $1 and key = $2 and claim = $6",
-            task.kind.name(),
+            task.kind,
             task.key,
             task.generation,
             delay.as_secs_f64(),

@@ -20,6 +20,9 @@ pub use visitor::Visitor;
 /// Long enough for a lease to run out on a loaded machine. It only bounds a failing test.
 const PATIENCE: Duration = Duration::from_secs(150);
 
+/// For a test that waits for a lease to run out. It still leaves a loaded machine time for a heartbeat.
+pub const SHORT_LEASE: (&str, &str) = ("PHOTOFINISH_TEST_LEASE", "9s");
+
 /// Polls until `probe` gives something.
 pub async fn eventually<T>(what: &str, mut probe: impl AsyncFnMut() -> Option<T>) -> T {
     let started = Instant::now();

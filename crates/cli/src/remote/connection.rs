@@ -20,7 +20,7 @@ pub fn connect(secret: &SecretName) -> anyhow::Result<Client> {
 pub fn connect_from(secret: &SecretName, data_dir: Option<&Path>) -> anyhow::Result<Client> {
     let url = server_url();
     let own_token = || {
-        url::Url::parse(&url).ok().filter(photofinish_client::is_loopback)?;
+        url::Url::parse(&url).ok().filter(photofinish_core::model::is_loopback)?;
         environment::secret(secret.variable).ok()?.or_else(|| secret.read(data_dir?).ok())
     };
     let token = (environment::secret("PHOTOFINISH_TOKEN")?.or_else(own_token)).with_context(|| {

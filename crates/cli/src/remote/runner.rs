@@ -11,6 +11,7 @@ use photofinish_server::Secret;
 use super::connection::{CONNECTION_HELP, connect};
 use crate::local::calibrate;
 use crate::settings::data_dir::{self, RUNNER_TOKEN};
+use crate::settings::environment;
 use crate::settings::sandbox::{self, OptOut};
 use crate::signals;
 
@@ -51,6 +52,7 @@ pub async fn runner(args: RunnerArgs) -> anyhow::Result<()> {
         sandbox: args.sandbox.runner_settings(&work_dir)?,
         cache: sandbox::cache(work_dir)?,
         once: args.once,
+        timings: environment::timings()?,
         calibration: calibrate::runner_settings()?.filter(|_| !args.once),
     };
     tracing::info!(name = %runner.identity.runner, "waiting for jobs");

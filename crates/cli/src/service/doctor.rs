@@ -6,11 +6,12 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use anyhow::{Context, anyhow, ensure};
-use photofinish_client::{ClientError, LEAST_FREE_BYTES, free_bytes};
+use photofinish_client::{ClientError, LEAST_FREE_BYTES};
 use photofinish_core::{display, text};
 use photofinish_engine::gpu;
 use photofinish_sandbox::Sandbox;
-use photofinish_store::{PrivateCluster, inspect, newest_migration};
+use photofinish_sandbox::files::free_bytes;
+use photofinish_store::{OLDEST_VERSION, PrivateCluster, inspect, newest_migration};
 
 use super::database::Database;
 use super::{demo, serve};
@@ -44,10 +45,10 @@ pub struct Args {
 
 enum Finding {
     Good(String),
-    Doubtful(String),
+    Warning(String),
 }
 
-use Finding::{Doubtful, Good};
+use Finding::{Good, Warning};
 
 type Checked = anyhow::Result<Finding>;
 
@@ -57,7 +58,7 @@ pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
         has_failed |= checked.is_err();
         let (mark, words) = match checked {
             Ok(Good(words)) => ("ok", words),
-            Ok(Doubtful(words)) => ("warn", words),
+            Ok(Warning(words)) => ("warn", words),
             Err(error) => ("FAIL", describe(&error)),
         };
         print(&format!("{mark:<5}{subject:<10}{}", text::single_line(&words)))
@@ -75,7 +76,7 @@ pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
         let cards: Vec<String> = gpu::find_cards().into_iter().map(|card| card.model).collect();
         report("gpu", Ok(Good(if cards.is_empty() { "none was found".to_owned() } else { cards.join(", ") })))?;
         let suite = demo::find_suite().map(|path| path.display().to_string());
-        report("suite", Ok(suite.map_or_else(|error| Doubtful(describe(&error)), Good)))?;
+        report("suite", Ok(suite.map_or_else(|error| Warning(describe(&error)), Good)))?;
     }
     report("server", in_time(server(args.runner, &directory)).await)?;
     Ok(ExitCode::from(if has_failed { 2 } else { 0 }))
@@ -105,9 +106,9 @@ fn disk(directory: &Path) -> Checked {
     ensure!(free >= LEAST_FREE_BYTES, "{words}");
     Ok(match directory.metadata() {
         Ok(metadata) if metadata.permissions().mode() & 0o077 != 0 => {
-            Doubtful(format!("{words}, and others can read it: `chmod 700` it"))
+            Warning(format!("{words}, and others can read it: `chmod 700` it"))
         }
-        _ if free < AMPLE_BYTES => Doubtful(words),
+        _ if free < AMPLE_BYTES => Warning(words),
         _ => Good(words),
     })
 }
@@ -116,13 +117,13 @@ fn settings() -> Checked {
     github::settings().and(serve::retention()).and(serve::rate_limit())?;
     for secret in data_dir::SECRETS {
         if environment::secret(secret.variable)?.is_some_and(|value| value.len() < 16) {
-            return Ok(Doubtful(format!("{} has under 16 characters, and could be guessed", secret.variable)));
+            return Ok(Warning(format!("{} has under 16 characters, and could be guessed", secret.variable)));
         }
     }
     Ok(match environment::web_address("PHOTOFINISH_PUBLIC_URL")? {
         Some(url) if url.starts_with("https") => Good(format!("the public address is {url}")),
-        Some(url) => Doubtful(format!("{url} has no TLS, so tokens travel in the clear")),
-        None => Doubtful("PHOTOFINISH_PUBLIC_URL is not set, so links on GitHub work on this machine alone".to_owned()),
+        Some(url) => Warning(format!("{url} has no TLS, so tokens travel in the clear")),
+        None => Warning("PHOTOFINISH_PUBLIC_URL is not set, so links on GitHub work on this machine alone".to_owned()),
     })
 }
 
@@ -134,7 +135,11 @@ async fn database(data_dir: &Path) -> Checked {
     }
     let database = Database::reach(data_dir).await?;
     let found = inspect(&database.options()).await.context(database.failure())?;
-    ensure!(found.version >= 13, "Postgres {} is too old: 13 or later is needed", found.version);
+    ensure!(
+        found.version >= OLDEST_VERSION,
+        "Postgres {} is too old: {OLDEST_VERSION} or later is needed",
+        found.version
+    );
     ensure!(found.migration <= Some(newest_migration()), "it was written by a newer Photofinish; upgrade this one");
     ensure!(
         found.is_durable,
@@ -144,7 +149,7 @@ async fn database(data_dir: &Path) -> Checked {
         if found.migration == Some(newest_migration()) { "is up to date" } else { "is migrated at the next start" };
     Ok(match database.client("pg_dump", found.version) {
         Ok(_) => Good(format!("Postgres {}; the schema {schema}", found.version)),
-        Err(error) => Doubtful(format!("no backup can be made here: {error}")),
+        Err(error) => Warning(format!("no backup can be made here: {error}")),
     })
 }
 
@@ -154,14 +159,14 @@ fn confinement(opt_out: &OptOut, directory: &Path) -> Checked {
         Some(settings) => {
             Sandbox::new(settings).map(|_| Good("a command has run inside".to_owned())).map_err(anyhow::Error::msg)
         }
-        None => Ok(Doubtful("it is off, so a job can do whatever this user can".to_owned())),
+        None => Ok(Warning("it is off, so a job can do whatever this user can".to_owned())),
     }
 }
 
 async fn server(is_runner: bool, data_dir: &Path) -> Checked {
     let url = connection::server_url();
     let may_be_stopped = !is_runner && variable("PHOTOFINISH_URL").is_none();
-    let stopped = || Ok(Doubtful(format!("none is running at {url}; set PHOTOFINISH_URL if it is elsewhere")));
+    let stopped = || Ok(Warning(format!("none is running at {url}; set PHOTOFINISH_URL if it is elsewhere")));
     let client = match connection::connect_from(
         if is_runner { &RUNNER_TOKEN } else { &ADMIN_TOKEN },
         Some(data_dir).filter(|_| !is_runner),
@@ -184,9 +189,9 @@ async fn server(is_runner: bool, data_dir: &Path) -> Checked {
     );
     Ok(match fleet.delays.first() {
         Some(delay) => {
-            Doubtful(format!("{words}. Its task {:?} is failing: {}", delay.kind, text::shorten(&delay.error, 300)))
+            Warning(format!("{words}. Its task {:?} is failing: {}", delay.kind, text::shorten(&delay.error, 300)))
         }
-        None if ready == 0 => Doubtful(words),
+        None if ready == 0 => Warning(words),
         None => Good(words),
     })
 }

@@ -18,7 +18,7 @@ use super::database::Database;
 use crate::local::calibrate;
 use crate::output::print;
 use crate::settings::data_dir::{self, ADMIN_TOKEN, RUNNER_TOKEN, WEBHOOK_SECRET};
-use crate::settings::environment::{variable, web_address};
+use crate::settings::environment::{self, variable, web_address};
 use crate::settings::github;
 use crate::settings::sandbox::{self, OptOut};
 use crate::signals;
@@ -101,7 +101,7 @@ impl Service {
             Some(given) => given,
             None => Database::Private(PrivateCluster::start(&data_dir).await?),
         };
-        let store = Store::open(database.options()).await.context(database.failure())?;
+        let store = Store::open(database.options(), environment::timings()?).await.context(database.failure())?;
         photofinish_server::prepare(&store, &settings).await.context(database.failure())?;
         Ok(Self { settings, data_dir, local_url, listener, store, database, stop: signals::stop_token()? })
     }
@@ -119,6 +119,7 @@ impl Service {
             cache: sandbox::cache(self.data_dir.join("runner"))?,
             sandbox: sandbox.runner_settings(&self.data_dir)?,
             once: false,
+            timings: self.store.timings,
             calibration: calibrate::runner_settings()?,
         })
     }
@@ -142,23 +143,27 @@ impl Service {
             let _stop_the_rest = stop.drop_guard_ref();
             photofinish_server::serve(listener, store.clone(), settings, stop_server.clone()).await
         };
-        let running = async {
-            let _stop_the_server = stop_server.drop_guard_ref();
-            match &runner {
-                Some(runner) => runner.run(&stop).await,
-                None => {
-                    stop.cancelled().await;
-                    Ok(())
+        // A task of its own, so that writing a large report cannot delay anything else.
+        let running = tokio::spawn({
+            let (stop, stop_the_server) = (stop.clone(), stop_server.clone().drop_guard());
+            async move {
+                let _guard = stop_the_server;
+                match runner {
+                    Some(runner) => runner.run(&stop).await,
+                    None => {
+                        stop.cancelled().await;
+                        Ok(())
+                    }
                 }
             }
-        };
+        });
         let accompanying =
             async { stop.run_until_cancelled(alongside).await.unwrap_or(Ok(())).inspect_err(|_| stop.cancel()) };
         let (served, ran, accompanied) = tokio::join!(serving, running, accompanying);
         let _ = tokio::time::timeout(Duration::from_secs(5), store.close()).await;
         drop(database);
         served.context("the server failed")?;
-        ran.context("the built-in runner failed")?;
+        ran?.context("the built-in runner failed")?;
         accompanied
     }
 }

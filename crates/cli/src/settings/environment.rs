@@ -6,6 +6,7 @@ use std::str::FromStr;
 
 use anyhow::{Context, anyhow, ensure};
 use photofinish_core::text;
+use photofinish_core::timings::Timings;
 
 const MAX_SECRET_BYTES: u64 = 64 << 10;
 
@@ -37,4 +38,10 @@ pub fn web_address(name: &str) -> anyhow::Result<Option<String>> {
     let is_valid = url::Url::parse(&value).is_ok_and(|url| matches!(url.scheme(), "http" | "https"));
     ensure!(is_valid, "{name} must be an address that starts with http:// or https://, not {value:?}");
     Ok(Some(value.trim_end_matches('/').to_owned()))
+}
+
+/// Tests shorten the lease, so that none waits for a real one. A server and its runners must agree on it.
+pub fn timings() -> anyhow::Result<Timings> {
+    let lease = variable("PHOTOFINISH_TEST_LEASE").map(|lease| humantime::parse_duration(&lease)).transpose();
+    Ok(lease.context("PHOTOFINISH_TEST_LEASE")?.map(|lease| Timings { lease }).unwrap_or_default())
 }

@@ -9,9 +9,6 @@ use crate::config::{Label, Threshold};
 use crate::model::{Measurement, Outcome, Problem, Progress, RepoName, Sha};
 use crate::planning::SuitePlan;
 
-/// A lease that has had no heartbeat for this long goes back to the queue.
-pub const LEASE_SECONDS: u32 = 30;
-
 /// How much of one attempt's log is kept.
 pub const MAX_LOG_BYTES: usize = 4 << 20;
 

@@ -1,7 +1,7 @@
 //! The bodies of the JSON API. Readers ignore fields that they do not know.
 
 mod commands;
-pub mod comparisons;
+mod comparisons;
 mod error;
 mod fleet;
 pub mod jobs;

@@ -48,29 +48,33 @@ pub fn keep_regressions(regressions: &[Row], later: &mut SuiteVerdict) {
     }
 }
 
-/// The suite, the benchmark and the metric.
-type Key = (String, String, String);
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
+struct RowKey {
+    suite: String,
+    name: String,
+    metric: String,
+}
 
-fn key(row: &Row) -> Key {
+fn key(row: &Row) -> RowKey {
     // One row stands for a benchmark's first calls and its later ones.
     let metric = if row.metric == FIRST_CALL { TIME } else { &row.metric };
-    (row.suite.clone(), row.name.clone(), metric.to_owned())
+    RowKey { suite: row.suite.clone(), name: row.name.clone(), metric: metric.to_owned() }
 }
 
 /// Whether `rerun` decides what an earlier row was about. A further metric that has not changed gets no row.
-fn decided_by(rerun: &[Row]) -> impl Fn(&Key) -> bool {
-    let rows: HashMap<Key, bool> = rerun.iter().map(|row| (key(row), row.is_decided())).collect();
+fn decided_by(rerun: &[Row]) -> impl Fn(&RowKey) -> bool {
+    let rows: HashMap<RowKey, bool> = rerun.iter().map(|row| (key(row), row.is_decided())).collect();
     let compared: HashSet<&str> = rerun.iter().filter(|row| row.is_decided()).map(|row| row.name.as_str()).collect();
-    move |old| rows.get(old).copied().unwrap_or_else(|| compared.contains(old.1.as_str()))
+    move |old| rows.get(old).copied().unwrap_or_else(|| compared.contains(old.name.as_str()))
 }
 
 /// The regressions that no later job has decided anew.
-fn standing_regressions<'a>(jobs: impl Iterator<Item = &'a SuiteVerdict>) -> BTreeMap<Key, Row> {
-    let mut standing = BTreeMap::<Key, Row>::new();
+fn standing_regressions<'a>(jobs: impl Iterator<Item = &'a SuiteVerdict>) -> BTreeMap<RowKey, Row> {
+    let mut standing = BTreeMap::<RowKey, Row>::new();
     for job in jobs {
         if !standing.is_empty() {
             let is_decided = decided_by(&job.rows);
-            standing.retain(|old, _| old.0 != job.summary.name || !is_decided(old));
+            standing.retain(|old, _| old.suite != job.summary.name || !is_decided(old));
         }
         standing
             .extend(job.rows.iter().filter(|row| row.status == Status::Regression).map(|row| (key(row), row.clone())));
@@ -78,9 +82,10 @@ fn standing_regressions<'a>(jobs: impl Iterator<Item = &'a SuiteVerdict>) -> BTr
     standing
 }
 
-fn restore(suite: &mut SuiteVerdict, regressions: &BTreeMap<Key, Row>) {
-    let shown: HashSet<Key> = suite.rows.iter().filter(|row| row.status == Status::Regression).map(key).collect();
-    let is_lost = |old: &Key| old.0 == suite.summary.name && regressions.contains_key(old) && !shown.contains(old);
+fn restore(suite: &mut SuiteVerdict, regressions: &BTreeMap<RowKey, Row>) {
+    let shown: HashSet<RowKey> = suite.rows.iter().filter(|row| row.status == Status::Regression).map(key).collect();
+    let is_lost =
+        |old: &RowKey| old.suite == suite.summary.name && regressions.contains_key(old) && !shown.contains(old);
     // A failure is news of its own, and stays beside it.
     suite.rows.retain(|row| row.status == Status::Failed || regressions.is_empty() || !is_lost(&key(row)));
     let note = Some("from an earlier run, since the last one did not decide it".to_owned());

@@ -100,6 +100,10 @@ pub enum PlanError {
 }
 
 impl Plan {
+    pub fn depends_on_paths(&self) -> bool {
+        self.conditions.values().any(|(when, _)| matches!(when, When::On(triggers) if triggers.paths.is_some()))
+    }
+
     /// For two commits that are no pull request. The gate's settings come from base.
     pub fn new(base: SideConfig, head: SideConfig) -> Result<Self, PlanError> {
         Self::with_tip(base, head, None)

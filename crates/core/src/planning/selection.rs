@@ -4,19 +4,16 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Plan, SuitePlan};
+use crate::comparison::Origin;
 use crate::config::{self, Filter, When};
 
-pub enum Occasion<'a> {
-    PullRequest {
-        labels: &'a [String],
-        is_draft: bool,
-    },
-    Push,
-    Scheduled {
-        suite: &'a str,
-    },
-    /// Someone chose both commits.
-    Request,
+/// What a suite's `when` is held against.
+pub struct Occasion<'a> {
+    pub origin: &'a Origin,
+    pub labels: &'a [String],
+    pub is_draft: bool,
+    /// The paths that differ between the sides. They are needed only if [`Plan::depends_on_paths`].
+    pub changed: &'a [String],
 }
 
 /// A `/photofinish run`.
@@ -45,14 +42,13 @@ pub struct Selection {
 }
 
 impl Selection {
-    /// `changed` are the paths that differ between the sides.
-    pub fn new(plan: &Plan, occasion: &Occasion<'_>, changed: &[String], run_requests: &[RunRequest]) -> Self {
+    pub fn new(plan: &Plan, occasion: &Occasion<'_>, run_requests: &[RunRequest]) -> Self {
         let mut selection = Self::default();
         let names_a_suite = |filter: &str| plan.suites.iter().any(|suite| suite.name == filter);
         for suite in &plan.suites {
             let wants_all_of_it =
                 |request: &RunRequest| request.filter.as_ref().is_none_or(|filter| *filter == suite.name);
-            let reason = why_not(plan, suite, occasion, changed).filter(|_| !run_requests.iter().any(wants_all_of_it));
+            let reason = why_not(plan, suite, occasion).filter(|_| !run_requests.iter().any(wants_all_of_it));
             // A regex may be meant for another suite, and must not leave the check waiting for a special runner.
             let takes_a_regex =
                 reason.is_none() || plan.suites.iter().all(|other| other.needs.len() >= suite.needs.len());
@@ -81,25 +77,23 @@ impl Selection {
     }
 }
 
-fn why_not(plan: &Plan, suite: &SuitePlan, occasion: &Occasion<'_>, changed: &[String]) -> Option<String> {
+fn why_not(plan: &Plan, suite: &SuitePlan, occasion: &Occasion<'_>) -> Option<String> {
+    let Occasion { origin, labels, is_draft, changed } = occasion;
     let (when, runs_on_drafts) = plan.conditions.get(&suite.name)?;
-    let labels = match occasion {
-        Occasion::Request => return None,
-        Occasion::Scheduled { suite: due } => return (*due != suite.name).then(|| "is not due".to_owned()),
+    match origin {
+        Origin::Request | Origin::Backfill => return None,
+        Origin::Schedule(due) => return (*due != suite.name).then(|| "is not due".to_owned()),
         // That head drops a suite must be seen, whenever it would run.
         _ if suite.head.is_none() => return None,
-        Occasion::PullRequest { is_draft: true, .. } if !runs_on_drafts => {
-            return Some("does not run on drafts".to_owned());
-        }
-        Occasion::PullRequest { labels, .. } => *labels,
-        Occasion::Push => &[],
-    };
+        _ if *is_draft && !runs_on_drafts => return Some("does not run on drafts".to_owned()),
+        _ => {}
+    }
     let When::On(triggers) = when else { return None };
     let is_labelled =
         triggers.labels.iter().any(|wanted| labels.iter().any(|label| label.eq_ignore_ascii_case(wanted.as_str())));
     let is_touched = (triggers.paths.as_ref())
         .is_some_and(|paths| changed.iter().any(|path| path == config::FILE_NAME || paths.matches(path)));
-    if is_labelled || is_touched || triggers.default_branch && matches!(occasion, Occasion::Push) {
+    if is_labelled || is_touched || triggers.default_branch && **origin == Origin::Push {
         return None;
     }
     let ways: Vec<String> = (triggers.labels.iter().map(|label| format!("with the label {label}")))

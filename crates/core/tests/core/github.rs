@@ -1,5 +1,6 @@
 //! The config's rules for GitHub, and commands in comments.
 
+use photofinish_core::comparison::Origin;
 use photofinish_core::config::Config;
 use photofinish_core::planning::{BotCommand, Occasion, Plan, Selection};
 
@@ -29,7 +30,11 @@ fn a_wrong_trigger_is_refused_with_its_line() {
 fn paths_start_at_the_root_and_a_directory_takes_in_all_under_it() {
     let side = || Some(Ok(config("when.paths = ['./src/', '*.toml', '**/*.pyx']").unwrap()));
     let plan = Plan::new(side(), side()).unwrap();
-    let runs = |path: &str| Selection::new(&plan, &Occasion::Push, &[path.to_owned()], &[]).runs_code();
+    assert!(plan.depends_on_paths());
+    let runs = |path: &str| {
+        let occasion = Occasion { origin: &Origin::Push, labels: &[], is_draft: false, changed: &[path.to_owned()] };
+        Selection::new(&plan, &occasion, &[]).runs_code()
+    };
     assert_eq!(["src/a/b.py", "Cargo.toml", "a.pyx", "a/b/c.pyx"].map(runs), [true; 4]);
     assert_eq!(["srcs/a", "docs/src/a", "docs/a.toml"].map(runs), [false; 3]);
 }

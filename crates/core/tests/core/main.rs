@@ -9,6 +9,7 @@ mod gate;
 mod gate_properties;
 mod github;
 mod matching;
+mod phases;
 mod runs;
 mod trend;
 mod verdict;

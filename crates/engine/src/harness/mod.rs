@@ -31,3 +31,21 @@ pub(crate) fn driver(harness: Harness) -> Driver {
         Harness::File => Driver::Rounds(Box::new(file::File)),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use photofinish_core::config::Harness;
+    use serde_json::Value;
+
+    use super::{Driver, driver};
+
+    /// The server judges without the engine, so it has its own word on the method.
+    #[test]
+    fn each_harness_is_driven_by_the_method_that_the_judge_expects() {
+        let schema = schemars::schema_for!(Harness).to_value();
+        for name in schema["enum"].as_array().unwrap() {
+            let harness: Harness = serde_json::from_value(Value::clone(name)).unwrap();
+            assert_eq!(matches!(driver(harness), Driver::Rounds(_)), harness.round().is_some(), "{name}");
+        }
+    }
+}

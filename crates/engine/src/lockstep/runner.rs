@@ -1,6 +1,7 @@
 //! Measures in lockstep, with a fresh pair of workers for each pair.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
+use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use photofinish_core::judge::Sides;
@@ -15,8 +16,6 @@ use crate::scheduler::stopping_rule::Goal;
 use crate::scheduler::{BenchmarkGroup, PairRunner, Schedule};
 use crate::workspace::overlay::Overlay;
 use crate::{EngineError, Job};
-use std::collections::BTreeSet;
-use std::path::PathBuf;
 
 /// The least share of the budget for new benchmarks, which are often the point of a pull request.
 const LEAST_SHARE_FOR_NEW: f64 = 0.25;

@@ -4,9 +4,9 @@ use std::ops::AddAssign;
 use std::time::{Duration, Instant};
 
 use photofinish_core::config::Threshold;
-use photofinish_core::stats;
 use photofinish_core::stats::evidence::PairSpeedup;
 use photofinish_core::stats::verdict::{self, LOOKS};
+use photofinish_core::stats::{self};
 
 /// Plans end here, which leaves room for a step that takes longer than it did before.
 const PLANNED_SHARE: f64 = 0.95;

@@ -92,9 +92,9 @@ impl Workspace {
     pub(crate) fn replace_base(&self, commit: &Sha) -> Result<(), EngineError> {
         let Some((mirror, _)) = self.history()? else { return Ok(()) };
         self.has_other_base.store(true, Ordering::Relaxed);
-        let Mounts { checkout, temporary, home, downloads, results, .. } = self.mounts(Side::Base);
-        ([&checkout, &temporary, &home, &downloads, &results].into_iter().try_for_each(|path| files::remove(path)))
-            .and_then(|()| [&temporary, &results].into_iter().try_for_each(fs::create_dir))
+        let mounts = self.mounts(Side::Base);
+        (mounts.writable().into_iter().try_for_each(|(path, _)| files::remove(path)))
+            .and_then(|()| [&mounts.temporary, &mounts.results].into_iter().try_for_each(fs::create_dir))
             .map_err(io_error("clear base's directories"))?;
         self.fill(Side::Base, &mirror, commit, commit)
     }
@@ -207,8 +207,7 @@ impl Workspace {
 
     /// Whether a path, as `side`'s commands know it, is in a directory that is that side's alone.
     pub(crate) fn is_own(&self, side: Side, path: &Path) -> bool {
-        let Mounts { checkout, temporary, home, downloads, results, .. } = self.mounts(side);
-        [checkout, temporary, home, downloads, results].iter().any(|own| path.starts_with(self.inner(side, own)))
+        self.mounts(side).writable().iter().any(|(own, _)| path.starts_with(self.inner(side, own)))
     }
 
     /// Names the place, if code from `origin` is a copy of the project other than `side`'s own.

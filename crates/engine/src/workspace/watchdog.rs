@@ -4,7 +4,6 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use nix::sys::statvfs::statvfs;
 use photofinish_core::model::Side;
 use photofinish_sandbox::{Limit, Limits, files};
 
@@ -61,13 +60,14 @@ struct DiskWatch<'a> {
 
 impl<'a> DiskWatch<'a> {
     fn start(workspace: &'a Workspace, limits: &Limits) -> Self {
-        let mut watch = Self { workspace, most: limits.disk.0, bound: 0, free: free_bytes(workspace) };
+        let mut watch =
+            Self { workspace, most: limits.disk.0, bound: 0, free: files::free_bytes(&workspace.support()) };
         watch.count();
         watch
     }
 
     fn look(&mut self) {
-        let free = free_bytes(self.workspace);
+        let free = files::free_bytes(&self.workspace.support());
         let growth = std::mem::replace(&mut self.free, free).zip(free).map(|(before, now)| before.saturating_sub(now));
         self.bound += growth.unwrap_or_default();
         if self.bound > self.most {
@@ -82,8 +82,4 @@ impl<'a> DiskWatch<'a> {
     fn count(&mut self) {
         self.bound = Side::BOTH.into_iter().map(|side| check_disk(self.workspace, side)).max().unwrap_or_default();
     }
-}
-
-fn free_bytes(workspace: &Workspace) -> Option<u64> {
-    statvfs(&workspace.support()).ok().map(|disk| disk.blocks_available() * disk.fragment_size())
 }

@@ -118,3 +118,14 @@ fn prune(table: &mut Table, kept: &[&[&str]]) {
         !rests.is_empty()
     });
 }
+
+#[cfg(test)]
+mod tests {
+    use super::without_passwords;
+
+    #[test]
+    fn a_job_gets_a_mirrors_address_without_its_password() {
+        assert_eq!(without_passwords("https://user:secret@mirror.invalid/simple"), "https://mirror.invalid/simple");
+        assert_eq!(without_passwords("proxy = user:secret@proxy.invalid:3128"), "proxy = proxy.invalid:3128");
+    }
+}

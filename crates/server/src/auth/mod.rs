@@ -5,7 +5,7 @@ mod repository;
 mod runner;
 pub(crate) mod secret;
 pub(crate) mod session;
-pub(crate) mod tokens;
+mod tokens;
 mod uploader;
 mod viewer;
 

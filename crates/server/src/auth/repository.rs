@@ -11,8 +11,6 @@ use super::Viewer;
 use crate::http::{Error, Result};
 use crate::{App, github};
 
-pub(crate) const NO_REPOSITORY: &str = "There is no such repository";
-
 /// Refuses anyone but the administrator.
 pub(crate) struct Administrator;
 
@@ -58,8 +56,10 @@ impl FromRequestParts<App> for Visible {
             Viewer::Person(_) => ", or it is private and you cannot read it on GitHub.",
             Viewer::Administrator => ". `photofinish repo add` adds one.",
         };
-        (repository.filter(|repository| viewer.can_read(repository)).map(Self))
-            .ok_or_else(|| Error::not_found(format!("{NO_REPOSITORY}{advice}")))
+        (repository.filter(|repository| viewer.can_read(repository)).map(Self)).ok_or_else(|| Error {
+            is_repository_missing: true,
+            ..Error::not_found(format!("There is no such repository{advice}"))
+        })
     }
 }
 

@@ -17,7 +17,7 @@ impl FromRequestParts<App> for Runner {
 
     async fn from_request_parts(parts: &mut Parts, app: &App) -> Result<Self> {
         let refusal = || Error::unauthorized("This needs a runner token that is not revoked.");
-        let (token, settings) = (bearer_token(parts).ok_or_else(refusal)?, &app.settings);
+        let (token, settings) = (bearer_token(&parts.headers).ok_or_else(refusal)?, &app.settings);
         let instance = parts.headers.get(INSTANCE_HEADER).map_or(&[][..], |value| value.as_bytes());
         let (hash, is_administrator) = (token_hash(token), settings.admin_token.is(token));
         let grant = match is_administrator || settings.built_in_token.is(token) {

@@ -41,7 +41,7 @@ impl FromRequestParts<App> for Uploader {
 
     async fn from_request_parts(parts: &mut Parts, app: &App) -> Result<Self> {
         let refusal = || Error::unauthorized("This needs an upload token of this repository that is not revoked.");
-        let token = bearer_token(parts).ok_or_else(refusal)?.to_owned();
+        let token = bearer_token(&parts.headers).ok_or_else(refusal)?.to_owned();
         if app.settings.admin_token.is(&token) {
             return Visible::from_request_parts(parts, app)
                 .await

@@ -64,7 +64,7 @@ impl FromRequestParts<App> for Viewer {
         if let Some(known) = parts.extensions.get::<Self>() {
             return Ok(known.clone());
         }
-        let viewer = match (bearer_token(parts), CookieJar::from_headers(&parts.headers).get(SESSION_COOKIE)) {
+        let viewer = match (bearer_token(&parts.headers), CookieJar::from_headers(&parts.headers).get(SESSION_COOKIE)) {
             (Some(token), _) if app.settings.admin_token.is(token) => Self::Administrator,
             (Some(_), _) => return Err(Error::unauthorized("The token is not the admin token.")),
             (None, Some(cookie)) => of_session(app, &session_hash(app, cookie.value())).await?,

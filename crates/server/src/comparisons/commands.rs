@@ -1,11 +1,10 @@
 //! What someone with write access can ask of a pull request, from its page or the API.
 
-use axum::Json;
 use axum::extract::FromRequestParts;
 use axum::http::StatusCode;
 use axum::http::request::Parts;
 use axum::response::Response;
-use photofinish_core::api::{Acknowledge, Approve, Queued, Run};
+use photofinish_core::api::{Acknowledge, Approve, Run};
 use photofinish_core::planning::BotCommand;
 use photofinish_store::{Command, Target};
 
@@ -76,7 +75,6 @@ impl CommandRequest {
         app.new_tasks.notify_waiters();
         let comparison_id = outcome.map_err(|cause| Error::new(StatusCode::CONFLICT, cause))?.0;
         let path = format!("/repos/{}/pulls/{number}", repository.name);
-        let queued = Queued { comparison_id, url: format!("{}{path}", app.settings.public_url) };
-        Ok(frame.after_action((StatusCode::ACCEPTED, Json(queued)), &path))
+        Ok(frame.after_queueing(&app, comparison_id, &path))
     }
 }

@@ -1,10 +1,10 @@
 //! Planning a comparison, showing it, and the commands on it.
 
 pub(crate) mod commands;
-pub(crate) mod page;
+mod page;
 pub(crate) mod planner;
 pub(crate) mod requests;
 mod revisions;
 pub(crate) mod routes;
 pub(crate) mod row_choice;
-pub(crate) mod row_detail;
+mod row_detail;

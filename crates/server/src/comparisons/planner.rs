@@ -4,15 +4,15 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use photofinish_core::api::Idle;
-use photofinish_core::comparison::Gate;
-use photofinish_core::config::{Config, GitHubConfig};
+use photofinish_core::comparison::{Ending, Gate, Origin};
+use photofinish_core::config::GitHubConfig;
 use photofinish_core::model::Sha;
 use photofinish_core::planning::{Occasion, Plan, PlanError, Selection, SideConfig};
 use photofinish_git::{GitError, Mirror};
-use photofinish_store::{PlanInput, PlanOutcome, Planning, StoreError, Task};
+use photofinish_store::{ComparisonId, PlanInput, PlanOutcome, Planning};
 
 use crate::github::{self, trust};
-use crate::tasks::error::{Next, TaskError, back_off};
+use crate::tasks::error::{Next, TaskError};
 use crate::{App, git};
 
 /// About half a minute in all. After that the error is shown, unless GitHub is down.
@@ -23,22 +23,21 @@ const LONGEST_PAUSE: Duration = Duration::from_secs(60);
 pub(crate) const MOST_COMMITS_LISTED: usize = 250;
 pub(crate) const MOST_ANCESTORS_SEARCHED: usize = 5000;
 
-pub(crate) async fn plan(app: &App, task: &Task) -> Result<Next, StoreError> {
-    let input = Arc::new(app.store.plan_input(task.comparison()).await?);
-    if input.is_cancelled || input.from_upload {
+pub(crate) async fn plan(app: &App, id: ComparisonId, attempts: i32) -> Result<Next, TaskError> {
+    let input = Arc::new(app.store.plan_input(id).await?);
+    if input.is_cancelled || input.origin.is_upload() {
         return Ok(Next::Done);
     }
-    let retry = |error: String| Next::Retry { delay: back_off(task, LONGEST_PAUSE), error };
+    let retry = |error: String| Next::back_off(app, attempts, LONGEST_PAUSE, error);
     let mut next = Next::Done;
-    let mut planning = match consult_git(app, task, &input).await {
+    let mut planning = match consult_git(app, id, &input).await {
         Ok(planning) => planning,
-        Err(TaskError::Store(error)) => return Err(error),
-        Err(TaskError::GitHub(_) | TaskError::TooEarly) => return Ok(Next::Soon),
+
         Err(TaskError::Git(error)) => {
             let is_missing = matches!(error, GitError::MissingCommit { .. });
-            if task.attempts < if is_missing { MOST_ATTEMPTS_FOR_A_COMMIT } else { MOST_ATTEMPTS }
+            if attempts < if is_missing { MOST_ATTEMPTS_FOR_A_COMMIT } else { MOST_ATTEMPTS }
                 || input.settled_base.is_some() && !app.store.link(input.repository).await?.is_removed
-                || error.to_string().contains("No space left on device")
+                || error.is_disk_full()
                 || github::is_down(app, input.repository).await
             {
                 next = retry(error.to_string());
@@ -50,11 +49,12 @@ pub(crate) async fn plan(app: &App, task: &Task) -> Result<Next, StoreError> {
             };
             Planning { outcome, github: None, trusted_by: None }
         }
+        Err(error) => return Err(error),
     };
     let needs_trust = match &planning.outcome {
         PlanOutcome::Planned { selection, .. } if !selection.has_no_suite() => selection.runs_code(),
         // Nothing would run, but scripts for repositories with no App rely on this state until uploads come.
-        PlanOutcome::Planned { .. } | PlanOutcome::Idle(Idle::NoUploads, _) => {
+        PlanOutcome::Planned { .. } | PlanOutcome::Ended(Ending::NothingToRun(Idle::NoUploads), _) => {
             app.store.link(input.repository).await?.installation_id.is_none()
         }
         _ => false,
@@ -63,7 +63,7 @@ pub(crate) async fn plan(app: &App, task: &Task) -> Result<Next, StoreError> {
     if let Some(fork) = input.unapproved.as_ref().filter(|_| needs_trust) {
         match trust::is_trusted(app, &input, fork, &planning.github.clone().unwrap_or_default()).await {
             Ok(true) => planning.trusted_by = Some(trust::RULE),
-            Err(TaskError::Store(error)) => return Err(error),
+            Err(error @ TaskError::Store(_)) => return Err(error),
             Err(TaskError::GitHub(error)) if error.is_temporary() => next = retry(error.to_string()),
             Ok(false) | Err(_) => {}
         }
@@ -71,22 +71,22 @@ pub(crate) async fn plan(app: &App, task: &Task) -> Result<Next, StoreError> {
             planning.outcome = PlanOutcome::AwaitingApproval;
         }
     }
-    app.store.save_plan(task.comparison(), &input, &planning).await?;
+    app.store.save_plan(id, &input, &planning).await?;
     Ok(next)
 }
 
-async fn consult_git(app: &App, task: &Task, input: &Arc<PlanInput>) -> Result<Planning, TaskError> {
+async fn consult_git(app: &App, id: ComparisonId, input: &Arc<PlanInput>) -> Result<Planning, TaskError> {
     let (repository, asked) = (input.repository, Arc::clone(input));
-    let is_a_push = input.pull_request.is_none() && !input.is_requested;
+    let is_a_push = input.origin == Origin::Push;
     let fetched = git::consult(app, repository, move |mirror| {
         mirror.update()?;
-        mirror.ensure(&asked.head, asked.pull_request)?;
+        mirror.ensure(&asked.head, asked.origin.pull_request())?;
         mirror.ancestors(&asked.head, if is_a_push { MOST_ANCESTORS_SEARCHED } else { 0 })
     });
     let ancestors = fetched.await?;
-    let mut base = input.settled_base.clone().or(input.base_hint.clone().filter(|_| input.is_requested));
+    let mut base = input.settled_base.clone().or(input.base_hint.clone().filter(|_| input.origin.has_given_base()));
     if is_a_push && base.is_none() {
-        let onto = app.store.absorb_waiting_pushes(repository, task.comparison(), &ancestors).await?;
+        let onto = app.store.absorb_waiting_pushes(repository, id, &ancestors).await?;
         // With no history yet, it is what the push was pushed onto. A first commit is measured against itself.
         base = (app.store.last_measured(repository, &ancestors).await?)
             .or_else(|| onto.filter(|before| ancestors.contains(before)))
@@ -102,8 +102,8 @@ async fn consult_git(app: &App, task: &Task, input: &Arc<PlanInput>) -> Result<P
             return Ok(Planning { outcome: not_measured(cause), github: None, trusted_by: None });
         };
         mirror.ensure(&base, None)?;
-        let mut fallback = fallback_config(&input);
-        if input.is_requested && !input.is_merge_group {
+        let mut fallback = input.fallback_config.clone();
+        if input.origin.has_given_base() && !input.origin.is_proposed() {
             // A commit from before the config is measured by today's.
             let tip = mirror.default_branch(delivered_branch.as_deref())?;
             fallback = fallback.or(tip.map(|(_, tip)| mirror.config_at(&tip)).transpose()?.flatten());
@@ -144,10 +144,6 @@ pub(crate) fn github_rules(of_tip: SideConfig, otherwise: Option<&GitHubConfig>)
     }
 }
 
-pub(crate) fn fallback_config(input: &PlanInput) -> SideConfig {
-    input.fallback_config.as_ref().map(|text| Config::parse("the repository's stored config", text.as_bytes()))
-}
-
 fn read_configs(
     mirror: &Mirror,
     input: &PlanInput,
@@ -159,28 +155,24 @@ fn read_configs(
     let of_base = config_at(&base)?;
     let base_has_none = !matches!(of_base, Some(Ok(_)));
     let of_tip = config_at_tip(mirror, input, &fallback)?;
-    let is_proposed = input.pull_request.is_some() || input.is_merge_group;
-    let tip = of_tip.as_ref().filter(|_| is_proposed).and_then(|config| config.as_ref().ok());
+
+    let tip = of_tip.as_ref().filter(|_| input.origin.is_proposed()).and_then(|config| config.as_ref().ok());
     let plan = match (Plan::with_tip(of_base, config_at(&input.head)?, tip), tip) {
         // A branch from before the config must bring the required uploads too.
         (Err(PlanError::NoConfig), Some(tip)) if tip.suites.is_empty() => Plan::new(None, Some(Ok(tip.clone()))),
         (plan, _) => plan,
     };
-    let is_behind =
-        base_has_none && input.pull_request.is_some() && matches!(&of_tip, Some(Ok(tip)) if !tip.suites.is_empty());
+    let is_behind = base_has_none
+        && input.origin.pull_request().is_some()
+        && matches!(&of_tip, Some(Ok(tip)) if !tip.suites.is_empty());
     let github = github_rules(of_tip, plan.as_ref().ok().map(|plan| &plan.github));
     let outcome = match plan {
-        Ok(plan) if plan.suites.is_empty() && input.pull_request.is_none() => PlanOutcome::Idle(
-            Idle::NoUploads,
+        Ok(plan) if plan.suites.is_empty() && input.origin.pull_request().is_none() => PlanOutcome::Ended(
+            Ending::NothingToRun(Idle::NoUploads),
             "the config has no suite to run, and no results have been uploaded yet".to_owned(),
         ),
         Ok(plan) => PlanOutcome::Planned {
-            selection: Selection::new(
-                &plan,
-                &occasion(input),
-                &mirror.changed_paths(&base, &input.head)?,
-                &input.run_requests,
-            ),
+            selection: select(mirror, input, &plan, &base)?,
             commits: mirror.commits_between(&base, &input.head, MOST_COMMITS_LISTED)?,
             idle: if plan.required_uploads.is_empty() && !plan.suites.is_empty() {
                 Idle::NoSuite
@@ -188,22 +180,22 @@ fn read_configs(
                 Idle::NoUploads
             },
             // Uploads play no part in a merge queue, and a push has no check to hold up.
-            required_uploads: if input.pull_request.is_some() { plan.required_uploads } else { Vec::new() },
+            required_uploads: if input.origin.pull_request().is_some() { plan.required_uploads } else { Vec::new() },
             threshold: plan.threshold,
             note: plan.note,
             base,
         },
         // A repository that has not adopted Photofinish gets no red mark for it.
-        Err(error @ PlanError::NoConfig) => PlanOutcome::Idle(
-            if has_uploads { Idle::NoUploads } else { Idle::NoConfig },
+        Err(error @ PlanError::NoConfig) => PlanOutcome::Ended(
+            Ending::NothingToRun(if has_uploads { Idle::NoUploads } else { Idle::NoConfig }),
             format!("{error}: add one, or give the repository a config with `photofinish repo add --config`"),
         ),
-        Err(error @ PlanError::Invalid(_)) => PlanOutcome::Failed(Gate::Failed, error.to_string()),
+        Err(error @ PlanError::Invalid(_)) => PlanOutcome::Ended(Ending::PlanFailed(Gate::Failed), error.to_string()),
         Err(error @ PlanError::OnlyBaseAndInvalid(_)) => not_measured(error.to_string()),
     };
     let runs_nothing = match &outcome {
         PlanOutcome::Planned { selection, .. } => selection.wanted.is_empty(),
-        outcome => matches!(outcome, PlanOutcome::Idle(..)),
+        outcome => matches!(outcome, PlanOutcome::Ended(Ending::NothingToRun(_), _)),
     };
     // Starting from an old commit must not be a way past the gate.
     let advice = "this branch began before the base branch's config; merge that branch into it, or rebase";
@@ -211,17 +203,13 @@ fn read_configs(
     Ok(Planning { outcome, github, trusted_by: None })
 }
 
-fn occasion(input: &PlanInput) -> Occasion<'_> {
-    match &input.scheduled_suite {
-        Some(suite) => Occasion::Scheduled { suite },
-        None if input.pull_request.is_some() || input.is_merge_group => {
-            Occasion::PullRequest { labels: &input.labels, is_draft: input.is_draft }
-        }
-        None if input.is_requested => Occasion::Request,
-        None => Occasion::Push,
-    }
+fn not_measured(message: String) -> PlanOutcome {
+    PlanOutcome::Ended(Ending::PlanFailed(Gate::NotMeasured), message)
 }
 
-fn not_measured(message: String) -> PlanOutcome {
-    PlanOutcome::Failed(Gate::NotMeasured, message)
+fn select(mirror: &Mirror, input: &PlanInput, plan: &Plan, base: &Sha) -> Result<Selection, GitError> {
+    let changed = if plan.depends_on_paths() { mirror.changed_paths(base, &input.head)? } else { Vec::new() };
+    let occasion =
+        Occasion { origin: &input.origin, labels: &input.labels, is_draft: input.is_draft, changed: &changed };
+    Ok(Selection::new(plan, &occasion, &input.run_requests))
 }

@@ -6,9 +6,9 @@ use axum::Json;
 use axum::extract::State;
 use axum::http::StatusCode;
 use axum::response::Response;
-use photofinish_core::api::{Backfill, Backfilled, MAX_BACKFILL, Measure, Queued, Trigger};
-use photofinish_core::comparison::Revision;
-use photofinish_core::config::{self, Config};
+use photofinish_core::api::{Backfill, Backfilled, MAX_BACKFILL, Measure};
+use photofinish_core::comparison::{Origin, Revision};
+use photofinish_core::config;
 use photofinish_core::model::Sha;
 use photofinish_core::planning::Plan;
 use photofinish_git::GitError;
@@ -42,12 +42,10 @@ pub(crate) async fn measure(
             "{side} is on no branch or tag of this repository, so it may be a fork's code. Push it to a branch to measure it."
         )));
     }
-    let ids = app.store.request_comparisons(repository.id, &[pair], Trigger::Request).await?;
-    app.new_tasks.notify_waiters();
+    let ids = app.store.request_comparisons(repository.id, &[pair], Origin::Request).await?;
     let comparison_id = ids.first().map_or(0, |id| id.0);
     let path = format!("/repos/{}/comparisons/{comparison_id}", repository.name);
-    let queued = Queued { comparison_id, url: format!("{}{path}", app.settings.public_url) };
-    Ok(frame.after_action((StatusCode::ACCEPTED, Json(queued)), &path))
+    Ok(frame.after_queueing(&app, comparison_id, &path))
 }
 
 pub(crate) async fn backfill(
@@ -65,8 +63,8 @@ pub(crate) async fn backfill(
     });
     let (branch, line, refs, config) =
         read.await.map_err(git_failed)?.ok_or_else(|| Error::bad_request("The repository has no default branch."))?;
-    let stored = || source.fallback_config.map(|text| Config::parse("the repository's stored config", text.as_bytes()));
-    let suites = Plan::new(None, config.or_else(stored)).map_err(Error::bad_request)?.suites;
+
+    let suites = Plan::new(None, config.or(source.fallback_config)).map_err(Error::bad_request)?.suites;
     if suites.is_empty() {
         return Err(Error::bad_request(format!("The {} of {branch} has no suite to run.", config::FILE_NAME)));
     }
@@ -90,7 +88,7 @@ pub(crate) async fn backfill(
         )));
     }
     if !choice.dry_run {
-        app.store.request_comparisons(repository.id, &pairs, Trigger::Backfill).await?;
+        app.store.request_comparisons(repository.id, &pairs, Origin::Backfill).await?;
         app.new_tasks.notify_waiters();
     }
     let usual = app.store.usual_seconds(repository.id).await?;

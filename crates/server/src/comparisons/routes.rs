@@ -6,7 +6,7 @@ use axum::Json;
 use axum::extract::State;
 use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Redirect, Response};
-use photofinish_core::api::{ComparisonView, comparisons};
+use photofinish_core::api::{ComparisonView, State as ComparisonState};
 use photofinish_core::comparison::Row;
 use photofinish_core::model::{Measurement, Side};
 use photofinish_core::report;
@@ -19,6 +19,7 @@ use super::row_choice::{Download, RowChoice};
 use super::row_detail::RowDetail;
 use crate::App;
 use crate::auth::Visible;
+use crate::github::inbox;
 use crate::http::{Error, Last, Path, Query, Result};
 use crate::runs::pages::ChoosePage;
 use crate::ui::{self, Frame, range_address};
@@ -39,28 +40,22 @@ pub(crate) async fn of_pull_request(
     Path((_, _, number)): Last<i32>,
     Query(choice): Query<RowChoice>,
 ) -> Result<Response> {
-    let is_behind = match crate::github::inbox::catch_up(&app, repository.id, number).await {
-        Err(error) if error.is_a_lock_timeout() => true,
-        caught_up => caught_up.map(|()| false)?,
-    };
-    let id = app.store.newest_comparison(repository.id, number).await?;
-    let asked = Instant::now();
-    let mut view = loop {
-        let view =
-            load(&app, &repository, id, || format!("No delivery has arrived for pull request {number}.")).await?;
+    match inbox::catch_up(&app, repository.id, number).await {
+        // The view then says that a delivery is waiting.
+        Err(error) if error.is_a_lock_timeout() => {}
+        caught_up => caught_up?,
+    }
+    let (asked, missing) =
+        (Instant::now(), || Error::not_found(format!("No delivery has arrived for pull request {number}.")));
+    loop {
+        let view = app.store.pull_request(repository.id, number).await?.ok_or_else(missing)?;
         let is_undecided =
-            view.state == comparisons::State::Queued && view.review.is_fork && view.review.approved_by.is_none();
+            view.state == ComparisonState::Queued && view.review.is_fork && view.review.approved_by.is_none();
         if !is_undecided || asked.elapsed() > WAIT_FOR_TRUST {
-            break view;
+            return show(&app, frame, repository, view, choice).await;
         }
         tokio::time::sleep(WAIT_FOR_TRUST / 50).await;
-    };
-    if is_behind {
-        (view.state, view.comparison, view.partial, view.review) =
-            (comparisons::State::Queued, None, None, comparisons::Review::default());
-        view.message = Some("A newer delivery is stored, and waits for other work on this repository.".to_owned());
     }
-    show(&app, frame, repository, view, choice).await
 }
 
 pub(crate) async fn by_id(
@@ -70,7 +65,8 @@ pub(crate) async fn by_id(
     Path((_, _, id)): Last<i64>,
     Query(choice): Query<RowChoice>,
 ) -> Result<Response> {
-    let view = load(&app, &repository, Some(ComparisonId(id)), || format!("There is no comparison {id}.")).await?;
+    let view = app.store.comparison(repository.id, ComparisonId(id)).await?;
+    let view = view.ok_or_else(|| Error::not_found(format!("There is no comparison {id}.")))?;
     show(&app, frame, repository, view, choice).await
 }
 
@@ -191,14 +187,4 @@ pub(crate) async fn samples(
 ) -> Result<Json<Measurement>> {
     let measurement = app.store.measurement(repository.id, JobId(id)).await?;
     measurement.map(Json).ok_or_else(|| Error::not_found(format!("There is no job {id} with samples.")))
-}
-
-async fn load(
-    app: &App,
-    repository: &Repository,
-    id: Option<ComparisonId>,
-    missing: impl Fn() -> String,
-) -> Result<ComparisonView> {
-    let id = id.ok_or_else(|| Error::not_found(missing()))?;
-    app.store.comparison(repository.id, id).await?.ok_or_else(|| Error::not_found(missing()))
 }

@@ -1,6 +1,6 @@
 //! Runners, their tokens and the queue.
 
-pub(crate) mod page;
+mod page;
 pub(crate) mod routes;
 pub(crate) mod runner_api;
 pub(crate) mod tokens;

@@ -4,7 +4,7 @@ use axum::Json;
 use axum::extract::State;
 use axum::http::StatusCode;
 use axum::response::Response;
-use photofinish_core::api::{QueueDepth, Queued};
+use photofinish_core::api::QueueDepth;
 use photofinish_core::comparison::Gap;
 use photofinish_core::config::Label;
 use photofinish_core::judge;
@@ -70,10 +70,7 @@ pub(crate) async fn retry(
 }
 
 fn accepted(app: &App, frame: &Frame, repository: &Repository, comparison: ComparisonId) -> Response {
-    app.new_tasks.notify_waiters();
-    let path = format!("/repos/{}/comparisons/{}", repository.name, comparison.0);
-    let queued = Queued { comparison_id: comparison.0, url: format!("{}{path}", app.settings.public_url) };
-    frame.after_action((StatusCode::ACCEPTED, Json(queued)), &path)
+    frame.after_queueing(app, comparison.0, &format!("/repos/{}/comparisons/{}", repository.name, comparison.0))
 }
 
 fn no_job(id: i64) -> Error {

@@ -18,8 +18,6 @@ use crate::http::{Error, JsonBody, Path, Result};
 use crate::tasks::error::TaskError;
 use crate::{App, github};
 
-const WAIT_FOR_GITHUB: Duration = Duration::from_secs(15);
-
 pub(crate) async fn lease(
     State(app): State<App>,
     Runner(holder): Runner,
@@ -35,7 +33,7 @@ pub(crate) async fn lease(
         Err(TaskError::GitHub(error)) if !error.is_temporary() => Ok(Json(lease).into_response()),
         Err(error) => {
             tracing::warn!(%error, job = lease.job, "a job waits for its token");
-            app.store.hand_back(JobId(lease.job), lease.attempt, WAIT_FOR_GITHUB).await?;
+            app.store.hand_back(JobId(lease.job), lease.attempt, app.store.timings.lease / 2).await?;
             Ok(StatusCode::NO_CONTENT.into_response())
         }
     }
@@ -81,7 +79,7 @@ pub(crate) async fn report(
             app.store.finish_job(&job, &judge::judge(&job.plan, &measurement), Some(&measurement)).await?
         }
         JobResult::Trouble(_) if github::is_down(&app, app.store.repository_of(job.id).await?).await => {
-            app.store.hand_back(job.id, job.attempt, WAIT_FOR_GITHUB).await.map(|()| true)?
+            app.store.hand_back(job.id, job.attempt, app.store.timings.lease / 2).await.map(|()| true)?
         }
         JobResult::Trouble(problem) => {
             app.store.finish_job(&job, &judge::not_measured(&job.plan, problem), None).await?

@@ -1,13 +1,12 @@
 //! Carries out comments and buttons, in their order, for those with write access.
 
-use photofinish_store::{Target, Task};
+use photofinish_store::{RepositoryId, Target};
 
 use super::commenter;
 use crate::tasks::error::TaskError;
 use crate::{App, github};
 
-pub(crate) async fn run_commands(app: &App, task: &Task) -> Result<(), TaskError> {
-    let repository = task.repository();
+pub(crate) async fn run_commands(app: &App, repository: RepositoryId) -> Result<(), TaskError> {
     let link = app.store.link(repository).await?;
     while let Some((id, command)) = app.store.next_command(repository).await? {
         let Some(api) = github::api(app, &link).await? else {

@@ -2,7 +2,7 @@
 
 use photofinish_core::config::Commenting;
 use photofinish_github::{ApiError, RepositoryApi};
-use photofinish_store::{OwnComment, RepositoryId, RepositoryLink, Task};
+use photofinish_store::{OwnComment, RepositoryId, RepositoryLink};
 use sha2::{Digest, Sha256};
 
 use super::changes;
@@ -10,8 +10,7 @@ use super::wording::{MARKER, Wording};
 use crate::tasks::error::TaskError;
 use crate::{App, github};
 
-pub(crate) async fn follow(app: &App, task: &Task) -> Result<(), TaskError> {
-    let (repository, number) = (task.repository(), task.pull_request());
+pub(crate) async fn follow(app: &App, repository: RepositoryId, number: i32) -> Result<(), TaskError> {
     let link = app.store.link(repository).await?;
     let Some(api) = github::api(app, &link).await? else { return Ok(()) };
     read_again(app, &api, (repository, &link), number).await?;

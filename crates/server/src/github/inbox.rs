@@ -11,7 +11,7 @@ use crate::App;
 use crate::tasks::error::DATABASE_PATIENCE;
 
 /// Then it is another repository's turn.
-const DELIVERIES_A_TURN: i64 = 50;
+const BATCH_SIZE: i64 = 50;
 const PAUSE: Duration = Duration::from_secs(1);
 
 /// What this leaves undone is done later.
@@ -33,13 +33,13 @@ pub(crate) async fn catch_up(app: &App, repository: RepositoryId, pull_request: 
 }
 
 /// Runs for ever.
-pub(crate) async fn keep_up(app: &App) {
+pub(crate) async fn keep_up(app: App) {
     loop {
         let mut has_acted = false;
         let backlog = timeout(DATABASE_PATIENCE, app.store.repositories_with_backlog()).await;
         for repository in backlog.ok().and_then(Result::ok).unwrap_or_default() {
             app.inbox_load.note_busy();
-            match timeout(DATABASE_PATIENCE, act_on(app, repository, None)).await {
+            match timeout(DATABASE_PATIENCE, act_on(&app, repository, None)).await {
                 Ok(Ok(_)) => has_acted = true,
                 Ok(Err(error)) => tracing::warn!(%error, "stored deliveries are held up"),
                 Err(error) => tracing::warn!(%error, "stored deliveries are held up"),
@@ -53,25 +53,23 @@ pub(crate) async fn keep_up(app: &App) {
 
 /// Takes one turn. True if more may be waiting.
 async fn act_on(app: &App, repository: RepositoryId, pull_request: Option<i32>) -> Result<bool, StoreError> {
-    let can_ask_github =
-        app.settings.github.token.is_some() || app.store.link(repository).await?.installation_id.is_some();
-    let (mut turn, taken) = app.store.take_waiting(repository, pull_request, DELIVERIES_A_TURN).await?;
+    let (mut batch, taken) = app.store.take_waiting(repository, pull_request, BATCH_SIZE).await?;
     for waiting in &taken {
         let cause = match read(app, waiting) {
-            Some((identity, change)) => match turn.act(waiting, &identity, &change).await {
+            Some((identity, change)) => match batch.act(waiting, &identity, &change).await {
                 Ok(()) => continue,
                 Err(error) if error.is_lasting() => error.to_string(),
                 Err(error) => return Err(error),
             },
             None => "it cannot be read".to_owned(),
         };
-        drop(turn);
+        drop(batch);
         tracing::error!(guid = waiting.guid, cause, "a delivery is set aside");
         return app.store.set_aside(&waiting.guid).await.map(|()| true);
     }
-    turn.end(can_ask_github).await?;
+    batch.end().await?;
     app.new_tasks.notify_waiters();
-    Ok(taken.len() as i64 == DELIVERIES_A_TURN)
+    Ok(taken.len() as i64 == BATCH_SIZE)
 }
 
 fn read(app: &App, waiting: &PendingDelivery) -> Option<(Identity, Change)> {

@@ -1,13 +1,13 @@
 //! Tells GitHub a commit's present state. It never replays an old one, so order cannot go wrong.
 
-use photofinish_store::Task;
+use photofinish_store::{ComparisonId, Task};
 
 use super::wording::Wording;
 use crate::tasks::error::TaskError;
 use crate::{App, github};
 
-pub(crate) async fn publish(app: &App, task: &Task) -> Result<(), TaskError> {
-    let publications = app.store.publications(task.comparison()).await?;
+pub(crate) async fn publish(app: &App, id: ComparisonId, attempts: i32) -> Result<(), TaskError> {
+    let publications = app.store.publications(id).await?;
     let Some(first) = publications.first() else { return Ok(()) };
     let (repository, sha) = (first.repository, first.sha.as_str());
     let link = app.store.link(repository).await?;
@@ -37,9 +37,9 @@ pub(crate) async fn publish(app: &App, task: &Task) -> Result<(), TaskError> {
         },
     };
     // The comment does not wait for a check that fails.
-    if told.is_ok() || task.attempts <= 3 {
+    if told.is_ok() || attempts <= 3 {
         for number in publications.iter().filter_map(|publication| publication.pull_request) {
-            app.store.follow_pull_request_soon(repository, number).await?;
+            app.store.enqueue(Task::FollowPullRequest(repository, number)).await?;
         }
     }
     Ok(told?)

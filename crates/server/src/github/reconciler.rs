@@ -15,16 +15,16 @@ use crate::{App, github};
 const USUAL_PERIOD: Duration = Duration::from_secs(600);
 
 /// Runs for ever.
-pub(crate) async fn keep_asking(app: &App) {
+pub(crate) async fn keep_asking(app: App) {
     let settings = &app.settings.github;
     let period = settings.poll.unwrap_or(USUAL_PERIOD);
     // At the start, every repository is due. Later, another server may have just asked.
     let mut age = Duration::ZERO;
     loop {
         let pass = async {
-            let has_app = github::credentials(app).await?.is_some();
+            let has_app = github::credentials(&app).await?.is_some();
             if has_app {
-                app.store.list_installations_soon().await?;
+                app.store.enqueue(Task::ListInstallations).await?;
             }
             if has_app || settings.token.is_some() {
                 app.store.reconcile_soon(age, settings.poll.is_some()).await?;
@@ -71,13 +71,12 @@ pub(crate) async fn list_installations(app: &App) -> Result<(), TaskError> {
     failure.map_or(Ok(()), |error| Err(error.into()))
 }
 
-pub(crate) async fn reconcile(app: &App, task: &Task) -> Result<(), TaskError> {
-    let repository = task.repository();
+pub(crate) async fn reconcile(app: &App, repository: RepositoryId) -> Result<(), TaskError> {
     let link = app.store.link(repository).await?;
     let Some(api) = github::api(app, &link).await? else { return Ok(()) };
     let Some(itself) = if_shown(api.itself().await)? else {
         if link.installation_id.is_some() {
-            app.store.list_installations_soon().await?;
+            app.store.enqueue(Task::ListInstallations).await?;
         }
         return Ok(());
     };
@@ -85,7 +84,7 @@ pub(crate) async fn reconcile(app: &App, task: &Task) -> Result<(), TaskError> {
     if !app.store.refresh_identity(repository, &identity).await? {
         // Its name has passed to another.
         if link.installation_id.is_some() {
-            app.store.list_installations_soon().await?;
+            app.store.enqueue(Task::ListInstallations).await?;
         }
         return Ok(());
     }
@@ -138,7 +137,7 @@ async fn follow_what_differs(
     };
     let closed = known.keys().copied().filter(|number| !numbers.contains(number));
     for number in open.iter().filter(differs).filter_map(|pull| pull.number).chain(closed).collect::<Vec<_>>() {
-        app.store.follow_pull_request_soon(repository, number).await?;
+        app.store.enqueue(Task::FollowPullRequest(repository, number)).await?;
     }
     Ok(())
 }

@@ -8,11 +8,11 @@ use axum_extra::extract::CookieJar;
 use lazy_regex::regex_is_match;
 use photofinish_github::ApiError;
 use photofinish_github::app::{self, Callbacks};
+use photofinish_store::Task;
 use serde::Deserialize;
 
 use crate::auth::oauth_state::{self, Returned};
-use crate::auth::session;
-use crate::auth::{Administrator, Viewer};
+use crate::auth::{Administrator, Viewer, session};
 use crate::http::headers::content_policy;
 use crate::http::{Error, Query, Result};
 use crate::ui::{self, Frame};
@@ -102,7 +102,7 @@ pub(crate) async fn created(
 /// The `installation_id` that comes with it can be forged, so GitHub is asked for the list.
 pub(crate) async fn installed(State(app): State<App>, viewer: Viewer) -> Result<Redirect> {
     if viewer.is_administrator() {
-        app.store.list_installations_soon().await?;
+        app.store.enqueue(Task::ListInstallations).await?;
         app.new_tasks.notify_waiters();
     }
     Ok(Redirect::to("/?installed=1"))

@@ -1,6 +1,6 @@
 //! Receives GitHub's deliveries. One is acknowledged only after it has been committed.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use axum::body::{Body, Bytes};
 use axum::extract::{FromRequest, Request, State};
@@ -9,7 +9,7 @@ use axum::{Json, RequestExt};
 use http_body_util::{BodyExt, LengthLimitError};
 use photofinish_github::payload::Event;
 use photofinish_github::signature;
-use photofinish_store::{Delivery, Received};
+use photofinish_store::{Delivery, Received, Task};
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
@@ -20,6 +20,8 @@ use crate::{App, github};
 const LARGE_BYTES: usize = 1 << 20;
 /// GitHub gives up sooner.
 const READING_TIME: Duration = Duration::from_secs(30);
+/// A burst of deliveries reads the App's secret once. A replaced App's is good for no longer than this.
+const SECRET_REUSE: Duration = Duration::from_secs(1);
 const NO_WORK: &str = "this event or action calls for no work";
 const UNKNOWN: &str = "the repository has not been added";
 
@@ -38,12 +40,19 @@ impl FromRequest<App> for Signed {
             tokio::time::timeout(READING_TIME, read(app, request.into_limited_body())).await.map_err(too_slow)??;
         let is_signed_with =
             |secret: &str| !secret.is_empty() && signature::is_valid(secret, &body, claimed.as_bytes());
-        if !is_signed_with(app.settings.webhook_secret.expose())
-            && !github::credentials(app)
-                .await?
-                .and_then(|own| own.webhook_secret)
-                .is_some_and(|secret| is_signed_with(&secret))
-        {
+        let is_by_the_app = || {
+            app.github
+                .webhook_secret
+                .borrow()
+                .as_ref()
+                .is_some_and(|(secret, read_at)| read_at.elapsed() < SECRET_REUSE && is_signed_with(secret))
+        };
+        if is_signed_with(app.settings.webhook_secret.expose()) || is_by_the_app() {
+            return Ok(Self(body));
+        }
+        let secret = github::credentials(app).await?.and_then(|own| own.webhook_secret);
+        app.github.webhook_secret.send_replace(secret.clone().map(|secret| (secret, Instant::now())));
+        if !secret.is_some_and(|secret| is_signed_with(&secret)) {
             return Err(Error::unauthorized(
                 "The signature is wrong: the webhook's secret on GitHub is not this server's.",
             ));
@@ -82,7 +91,7 @@ pub(crate) async fn receive(
         // They may come out of order, so GitHub is asked how things stand.
         Event::Installation => {
             app.github.apps.forget_tokens();
-            app.store.list_installations_soon().await.map(|()| Received::Stored)?
+            app.store.enqueue(Task::ListInstallations).await.map(|()| Received::Stored)?
         }
         Event::Revocation(user) => match user.and_then(|user| user.id) {
             Some(id) => app.store.end_sessions_of(id).await.map(|()| Received::Stored)?,

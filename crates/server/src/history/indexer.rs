@@ -1,18 +1,15 @@
 //! Follows a repository's default branch, and puts each stream's runs in its order.
 
 use std::collections::{HashMap, HashSet};
-use std::time::Duration;
 
-use photofinish_core::config::Config;
 use photofinish_core::model::Sha;
 use photofinish_core::{judge, text};
-use photofinish_store::{Candidate, PlacedRun, RepositoryId, StoreError, StreamId, Task, Upgrade};
+use photofinish_store::{Candidate, PlacedRun, RepositoryId, StreamId, Upgrade};
 
 use super::trend_analysis;
-use crate::tasks::error::{Next, TaskError, back_off};
+use crate::tasks::error::TaskError;
 use crate::{App, git};
 
-const LONGEST_PAUSE: Duration = Duration::from_secs(3600);
 /// For the system and the packages that a new run is held against.
 const RUNS_LOOKED_BACK: usize = 50;
 
@@ -55,21 +52,10 @@ impl Line {
     }
 }
 
-pub(crate) async fn index(app: &App, task: &Task) -> Result<Next, StoreError> {
-    if app.store.link(task.repository()).await?.is_removed {
-        return Ok(Next::Done);
+pub(crate) async fn index(app: &App, repository: RepositoryId) -> Result<(), TaskError> {
+    if app.store.link(repository).await?.is_removed {
+        return Ok(());
     }
-    match follow(app, task.repository()).await {
-        Ok(()) => Ok(Next::Done),
-        Err(TaskError::Store(error)) => Err(error),
-        Err(TaskError::GitHub(_) | TaskError::TooEarly) => return Ok(Next::Soon),
-        Err(TaskError::Git(error)) => {
-            Ok(Next::Retry { delay: back_off(task, LONGEST_PAUSE), error: error.to_string() })
-        }
-    }
-}
-
-async fn follow(app: &App, repository: RepositoryId) -> Result<(), TaskError> {
     let source = app.store.git_source(repository).await?;
     let delivered = source.delivered_branch;
     let read = git::consult(app, repository, move |mirror| {
@@ -86,9 +72,7 @@ async fn follow(app: &App, repository: RepositoryId) -> Result<(), TaskError> {
     });
     let (line, failure) = match read.await {
         Ok((line, refs, config)) => {
-            let stored =
-                || source.fallback_config.as_ref().map(|text| Config::parse("the stored config", text.as_bytes()));
-            app.store.save_config(repository, &config.or_else(stored)).await?;
+            app.store.save_config(repository, &config.or(source.fallback_config)).await?;
             app.store.save_refs(repository, line.branch.as_deref(), &refs, &line.positions).await?;
             (line, None)
         }

@@ -14,7 +14,7 @@ use crate::ui::{Frame, address, age, benchmark_address, split_name};
 const COMMITS_LISTED: usize = 15;
 
 #[derive(Template)]
-#[template(path = "trends.html")]
+#[template(path = "history/trends.html")]
 pub(crate) struct TrendsPage {
     pub frame: Frame,
     pub repository: RepoName,
@@ -22,7 +22,7 @@ pub(crate) struct TrendsPage {
 }
 
 #[derive(Template)]
-#[template(path = "steps.html")]
+#[template(path = "history/steps.html")]
 pub(crate) struct StepsPage {
     pub frame: Frame,
     pub repository: RepoName,
@@ -30,7 +30,7 @@ pub(crate) struct StepsPage {
 }
 
 #[derive(Template)]
-#[template(path = "benchmark.html")]
+#[template(path = "history/benchmark.html")]
 pub(crate) struct BenchmarkPage {
     pub frame: Frame,
     pub repository: RepoName,

@@ -17,7 +17,7 @@ use crate::http::{Error, Query, Result};
 const GREY: &str = "#59636e";
 
 #[derive(Template)]
-#[template(path = "shield.svg", escape = "html")]
+#[template(path = "history/shield.svg", escape = "html")]
 struct Shield {
     label: String,
     value: String,

@@ -16,11 +16,13 @@ pub(crate) type Result<T> = std::result::Result<T, Error>;
 pub(crate) struct Error {
     pub status: StatusCode,
     pub message: String,
+    /// The repository in the path does not exist, or the caller may not see it.
+    pub is_repository_missing: bool,
 }
 
 impl Error {
     pub fn new(status: StatusCode, message: impl ToString) -> Self {
-        Self { status, message: message.to_string() }
+        Self { status, message: message.to_string(), is_repository_missing: false }
     }
 
     pub fn bad_request(message: impl ToString) -> Self {

@@ -1,5 +1,7 @@
 //! The headers that protect pages from other sites.
 
+use std::sync::LazyLock;
+
 use axum::http::{HeaderValue, header};
 use axum::response::Response;
 use tower_http::csrf::CsrfLayer;
@@ -19,15 +21,14 @@ pub(crate) fn content_policy(form_target: &str) -> String {
 }
 
 pub(crate) async fn protective_headers(mut response: Response) -> Response {
+    static CONTENT_POLICY: LazyLock<String> = LazyLock::new(|| content_policy(""));
     for (name, value) in [
-        (header::CONTENT_SECURITY_POLICY, content_policy("").as_str()),
+        (header::CONTENT_SECURITY_POLICY, CONTENT_POLICY.as_str()),
         (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
         (header::REFERRER_POLICY, "same-origin"),
         (header::CACHE_CONTROL, "no-store"),
     ] {
-        if let Ok(value) = HeaderValue::from_str(value) {
-            response.headers_mut().entry(name).or_insert(value);
-        }
+        response.headers_mut().entry(name).or_insert(HeaderValue::from_static(value));
     }
     response
 }

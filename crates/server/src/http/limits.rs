@@ -13,7 +13,7 @@ use http_body_util::BodyExt;
 
 use super::Error;
 use crate::App;
-use crate::auth::bearer_in;
+use crate::auth::bearer_token;
 
 pub(crate) const USUAL_BYTES: usize = 2 << 20;
 const DISCARDING_TIME: Duration = Duration::from_secs(5);
@@ -51,7 +51,7 @@ pub(crate) async fn limit_rate(
     request: Request,
     next: Next,
 ) -> Response {
-    let token = bearer_in(request.headers());
+    let token = bearer_token(request.headers());
     let is_exempt = EXEMPT.contains(&request.uri().path())
         || token.is_some_and(|token| app.settings.admin_token.is(token) || app.settings.built_in_token.is(token));
     if let Some(rates) = app.rates.as_ref().filter(|_| !is_exempt) {

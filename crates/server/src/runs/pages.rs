@@ -11,7 +11,7 @@ use crate::ui::pictures::{self, Case};
 use crate::ui::{Badge, Frame, ROWS_A_PAGE, address, age, split_name};
 
 #[derive(Template)]
-#[template(path = "runs.html")]
+#[template(path = "runs/runs.html")]
 pub(crate) struct RunsPage {
     pub frame: Frame,
     pub repository: RepoName,
@@ -19,7 +19,7 @@ pub(crate) struct RunsPage {
 }
 
 #[derive(Template)]
-#[template(path = "run.html")]
+#[template(path = "runs/run.html")]
 pub(crate) struct RunPage {
     pub frame: Frame,
     pub repository: RepoName,

@@ -4,7 +4,9 @@ use std::time::Duration;
 
 use photofinish_git::GitError;
 use photofinish_github::ApiError;
-use photofinish_store::{StoreError, Task};
+use photofinish_store::StoreError;
+
+use crate::App;
 
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum TaskError {
@@ -29,7 +31,9 @@ pub(crate) enum Next {
     Retry { delay: Duration, error: String },
 }
 
-/// 2 s, 4 s, 8 s and so on, up to `longest`.
-pub(crate) fn back_off(task: &Task, longest: Duration) -> Duration {
-    Duration::from_secs(1 << task.attempts.clamp(0, 20)).min(longest)
+impl Next {
+    /// After a pause that doubles with each attempt, up to `longest`.
+    pub fn back_off(app: &App, attempts: i32, longest: Duration, error: impl ToString) -> Self {
+        Self::Retry { delay: app.store.timings.back_off(attempts).min(longest), error: error.to_string() }
+    }
 }

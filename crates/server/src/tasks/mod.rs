@@ -1,5 +1,5 @@
 //! Work that no request waits for. Any number of servers may do it at once.
 
 pub(crate) mod error;
-mod timers;
+pub(crate) mod timers;
 pub(crate) mod worker;

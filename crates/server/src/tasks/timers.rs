@@ -11,21 +11,20 @@ use tokio::time::{sleep, timeout};
 use super::error::DATABASE_PATIENCE;
 use crate::App;
 
-const PERIOD: Duration = Duration::from_secs(2);
-/// After downtime every lease looks expired. Runners that are still at work get time to say so.
-const RECOVERY_GRACE: Duration = Duration::from_secs(6);
 const TIDYING_PERIOD: Duration = Duration::from_secs(600);
 
 /// Runs for ever.
-pub(crate) async fn keep_time(app: &App) {
+pub(crate) async fn expire_and_schedule(app: App) {
+    let period = app.store.timings.heartbeat();
     loop {
         while !matches!(timeout(DATABASE_PATIENCE, app.store.give_runners_time()).await, Ok(Ok(()))) {
-            sleep(PERIOD).await;
+            sleep(period).await;
         }
-        sleep(RECOVERY_GRACE).await;
+        // After downtime every lease looks expired. Runners that are still at work get time to say so.
+        sleep(3 * period).await;
         let error = loop {
-            match timeout(DATABASE_PATIENCE, tick(app)).await {
-                Ok(Ok(())) => sleep(PERIOD).await,
+            match timeout(DATABASE_PATIENCE, tick(&app)).await {
+                Ok(Ok(())) => sleep(period).await,
                 Ok(Err(error)) => break error.to_string(),
                 Err(error) => break error.to_string(),
             }
@@ -35,19 +34,13 @@ pub(crate) async fn keep_time(app: &App) {
 }
 
 async fn tick(app: &App) -> Result<(), StoreError> {
-    let give_up = async |job: &HeldJob, outcome: &str, reason: String| {
-        if app.store.finish_job(job, &judge::not_measured(&job.plan, Problem::new(&reason)), None).await? {
-            tracing::warn!(job = job.id.0, reason, "gave a job up");
-            app.metrics.count_job(outcome);
-        }
-        Ok::<_, StoreError>(())
-    };
     for job in app.store.recover_jobs().await? {
-        give_up(&job, "lost", "its runner stopped answering three times; the job may be what kills it".to_owned())
+        give_up(app, &job, "lost", "its runner stopped answering three times; the job may be what kills it".to_owned())
             .await?;
     }
     for job in app.store.unwanted_jobs().await? {
         give_up(
+            app,
             &job,
             "no_runner",
             format!("no {} came within {}", jobs::runner_with(&job.plan.needs), job.plan.runner_wait),
@@ -59,7 +52,7 @@ async fn tick(app: &App) -> Result<(), StoreError> {
 }
 
 /// Runs for ever.
-pub(crate) async fn keep_tidy(app: &App) {
+pub(crate) async fn apply_retention(app: App) {
     loop {
         app.rates.iter().for_each(|rates| rates.forget_quiet_addresses());
         let pass = async {
@@ -74,4 +67,12 @@ pub(crate) async fn keep_tidy(app: &App) {
         }
         sleep(TIDYING_PERIOD).await;
     }
+}
+
+async fn give_up(app: &App, job: &HeldJob, outcome: &str, reason: String) -> Result<(), StoreError> {
+    if app.store.finish_job(job, &judge::not_measured(&job.plan, Problem::new(&reason)), None).await? {
+        tracing::warn!(job = job.id.0, reason, "gave a job up");
+        app.metrics.count_job(outcome);
+    }
+    Ok(())
 }

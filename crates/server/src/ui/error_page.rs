@@ -8,7 +8,6 @@ use photofinish_core::model::RepoName;
 
 use super::{Frame, render};
 use crate::App;
-use crate::auth::NO_REPOSITORY;
 use crate::http::Error;
 
 /// Middleware that turns an [`Error`] into a page.
@@ -34,6 +33,6 @@ impl ErrorPage {
     /// The repository in the path, where something under it is missing. It may not exist itself.
     fn repository(&self) -> Option<RepoName> {
         let ["", "repos", owner, name, _, ..] = self.frame.path.split('/').collect::<Vec<_>>()[..] else { return None };
-        format!("{owner}/{name}").parse().ok().filter(|_| !self.error.message.starts_with(NO_REPOSITORY))
+        format!("{owner}/{name}").parse().ok().filter(|_| !self.error.is_repository_missing)
     }
 }

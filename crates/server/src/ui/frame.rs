@@ -3,9 +3,10 @@
 use askama::Template;
 use axum::Json;
 use axum::extract::FromRequestParts;
-use axum::http::Uri;
 use axum::http::request::Parts;
+use axum::http::{StatusCode, Uri};
 use axum::response::{IntoResponse, Redirect, Response};
+use photofinish_core::api::Queued;
 use serde::Serialize;
 
 use super::{address, local_path};
@@ -82,6 +83,13 @@ impl Frame {
             Format::Json => answer.into_response(),
             Format::Html => Redirect::to(local_path(Some(self.field("next")), page)).into_response(),
         }
+    }
+
+    /// Answers a request that has queued work for the comparison whose page is `path`.
+    pub fn after_queueing(&self, app: &App, comparison_id: i64, path: &str) -> Response {
+        app.new_tasks.notify_waiters();
+        let queued = Queued { comparison_id, url: format!("{}{path}", app.settings.public_url) };
+        self.after_action((StatusCode::ACCEPTED, Json(queued)), path)
     }
 
     /// Empty if it is not set.

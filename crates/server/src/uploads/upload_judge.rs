@@ -9,11 +9,11 @@ use photofinish_core::model::{Commit, Problem, Sha};
 use photofinish_core::planning::SideConfig;
 use photofinish_core::{judge, text};
 use photofinish_git::{GitError, Mirror};
-use photofinish_store::{JudgedUploads, PlanInput, Source, StoreError, Stream, Task};
+use photofinish_store::{ComparisonId, JudgedUploads, PlanInput, Source, StoreError, Stream};
 
 use super::unpaired;
 use crate::comparisons::planner::{self, MOST_ANCESTORS_SEARCHED, MOST_COMMITS_LISTED};
-use crate::tasks::error::{Next, back_off};
+use crate::tasks::error::{Next, TaskError};
 use crate::{App, git};
 
 /// After these, the uploads are judged without git.
@@ -38,10 +38,10 @@ struct GitContext {
     caveat: Option<String>,
 }
 
-pub(crate) async fn judge(app: &App, task: &Task) -> Result<Next, StoreError> {
-    let input = Arc::new(app.store.plan_input(task.comparison()).await?);
+pub(crate) async fn judge(app: &App, id: ComparisonId, attempts: i32) -> Result<Next, TaskError> {
+    let input = Arc::new(app.store.plan_input(id).await?);
     let last_upload = app.store.last_upload(input.repository).await?;
-    let source = input.pull_request.map_or(Source::Branches, Source::PullRequest);
+    let source = input.origin.pull_request().map_or(Source::Branches, Source::PullRequest);
     let streams = app.store.uploaded_streams(input.repository, &input.head, source).await?;
     if streams.is_empty() {
         return Ok(Next::Done);
@@ -51,14 +51,14 @@ pub(crate) async fn judge(app: &App, task: &Task) -> Result<Next, StoreError> {
     let mut failure = None;
     let context = match traced.await {
         Ok(context) => context,
-        Err(error) if task.attempts < MOST_ATTEMPTS && !matches!(error, GitError::MissingCommit { .. }) => {
-            return Ok(Next::Retry { delay: back_off(task, Duration::from_secs(4)), error: error.to_string() });
+        Err(error) if attempts < MOST_ATTEMPTS && !matches!(error, GitError::MissingCommit { .. }) => {
+            return Ok(Next::back_off(app, attempts, Duration::from_secs(4), error));
         }
         Err(error) => {
             tracing::warn!(%error, head = %input.head, "uploads are judged without git");
-            let may_pass = !matches!(error, GitError::MissingCommit { .. }) && task.attempts < MOST_LATER_ATTEMPTS;
+            let may_pass = !matches!(error, GitError::MissingCommit { .. }) && attempts < MOST_LATER_ATTEMPTS;
             failure = may_pass.then(|| error.to_string());
-            let config = planner::fallback_config(&input).and_then(Result::ok);
+            let config = input.fallback_config.clone().and_then(Result::ok);
             GitContext {
                 bases: input.base_hint.iter().chain(&input.previous).take(1).cloned().collect(),
                 // Unknown, so a fork's uploads do not end the wait for approval.
@@ -78,7 +78,7 @@ pub(crate) async fn judge(app: &App, task: &Task) -> Result<Next, StoreError> {
             context.config.as_ref().map(|config| &config.github),
         ),
         required_uploads: (context.config.is_some() || context.caveat.is_none()).then(|| {
-            let config = context.config.as_ref().filter(|_| input.pull_request.is_some());
+            let config = context.config.as_ref().filter(|_| input.origin.pull_request().is_some());
             config.map(Config::required_uploads).unwrap_or_default()
         }),
         commits: context.commits.clone(),
@@ -97,7 +97,7 @@ pub(crate) async fn judge(app: &App, task: &Task) -> Result<Next, StoreError> {
             bases.extend(base.map(|base| (stream.suite.clone(), base)));
         }
     }
-    if input.pull_request.is_some() {
+    if input.origin.pull_request().is_some() {
         let is_first_upload = !app.store.has_uploads_of_branches(input.repository).await?;
         let has_base = |suite: &str| bases.iter().any(|(name, _)| name == suite);
         for summary in judged.suites.iter_mut().map(|verdict| &mut verdict.summary) {
@@ -112,11 +112,11 @@ pub(crate) async fn judge(app: &App, task: &Task) -> Result<Next, StoreError> {
     }
     judged.base = bases.into_iter().next().map_or(judged.base, |(_, base)| base);
     judged.awaited.push(judged.base.clone());
-    if input.pull_request.is_some() {
+    if input.origin.pull_request().is_some() {
         judged.suites.extend(missing_suites(app, &input, &context, &streams, &judged.base).await?);
     }
-    app.store.save_upload_verdicts(input.repository, task.comparison(), judged).await?;
-    Ok(failure.map_or(Next::Done, |error| Next::Retry { delay: back_off(task, Duration::from_secs(600)), error }))
+    app.store.save_upload_verdicts(input.repository, id, judged).await?;
+    Ok(failure.map_or(Next::Done, |error| Next::back_off(app, attempts, Duration::from_secs(600), error)))
 }
 
 fn wait_for(config: &Option<Config>, suite: &str) -> Option<TimeLimit> {
@@ -144,7 +144,7 @@ async fn missing_suites(
                 ),
             }
         });
-    let for_runners = context.config.iter().flat_map(|config| &config.suites).filter(|_| input.from_upload);
+    let for_runners = context.config.iter().flat_map(|config| &config.suites).filter(|_| input.origin.is_upload());
     let not_run = for_runners.map(|suite| {
         judge::missing(
             suite.name(),
@@ -165,7 +165,7 @@ async fn judge_stream(
     place: Option<usize>,
 ) -> Result<Option<(SuiteVerdict, Option<Sha>)>, StoreError> {
     let Some(head) = app.store.uploaded(stream, &input.head, source).await? else { return Ok(None) };
-    let wanted = if input.pull_request.is_some() { "merge base" } else { "parent" };
+    let wanted = if input.origin.pull_request().is_some() { "merge base" } else { "parent" };
     let (commit, why) = match (place, &context.caveat) {
         (Some(0), None) => (context.bases.first().cloned(), format!("the {wanted}")),
         (Some(0), Some(_)) => (context.bases.first().cloned(), "which was given as its base".to_owned()),
@@ -203,16 +203,16 @@ async fn judge_stream(
 
 fn trace(mirror: &Mirror, input: &PlanInput) -> Result<GitContext, GitError> {
     mirror.update()?;
-    mirror.ensure(&input.head, input.pull_request)?;
-    let base = match input.pull_request {
+    mirror.ensure(&input.head, input.origin.pull_request())?;
+    let base = match input.origin.pull_request() {
         Some(_) => planner::merge_base(mirror, input)?,
         None => mirror.ancestors(&input.head, 1)?.pop(),
     };
-    let config_at = |commit| Ok::<_, GitError>(mirror.config_at(commit)?.or_else(|| planner::fallback_config(input)));
+    let config_at = |commit| Ok::<_, GitError>(mirror.config_at(commit)?.or_else(|| input.fallback_config.clone()));
     let of_head = config_at(&input.head)?;
-    let config_of_tip = planner::config_at_tip(mirror, input, &planner::fallback_config(input))?;
+    let config_of_tip = planner::config_at_tip(mirror, input, &input.fallback_config)?;
     let config_of_head = of_head.clone().and_then(Result::ok);
-    let of_tip = config_of_tip.clone().and_then(Result::ok).filter(|_| input.pull_request.is_some());
+    let of_tip = config_of_tip.clone().and_then(Result::ok).filter(|_| input.origin.pull_request().is_some());
     let Some(base) = base else {
         let config = of_tip.or(config_of_head);
         return Ok(GitContext {

@@ -1,6 +1,6 @@
 //! Gathers all that the gate goes by for one comparison: verdicts, what is still to come, and acknowledgements.
 
-use photofinish_core::comparison::{Comparison, Context, Revision, Row, SuiteVerdict};
+use photofinish_core::comparison::{Acknowledgement, Comparison, Context, Revision, SuiteVerdict};
 use photofinish_core::config::TimeLimit;
 use photofinish_core::judge::{self, reruns};
 use sqlx::PgConnection;
@@ -8,6 +8,7 @@ use sqlx::types::Json;
 
 use super::acknowledgements;
 use crate::db::columns::{from_json, from_text};
+use crate::db::stored::{self, StoredRow};
 use crate::queue::early_verdicts;
 use crate::{ComparisonId, Result};
 
@@ -16,6 +17,8 @@ pub(crate) struct Assembled {
     pub comparison: Option<Comparison>,
     /// A job or the planner has work to do for it.
     pub is_busy: bool,
+    /// All that its pull request had until then, oldest first.
+    pub acknowledgements: Vec<Acknowledgement>,
 }
 
 pub(crate) async fn assemble(connection: &mut PgConnection, id: ComparisonId) -> Result<Assembled> {
@@ -32,8 +35,10 @@ pub(crate) async fn assemble(connection: &mut PgConnection, id: ComparisonId) ->
     );
     let row = row.fetch_one(&mut *connection).await?;
     let is_busy = row.is_being_planned || !row.unfinished_suites.is_empty();
+    let accepted = acknowledgements::of(connection, id).await?;
+    let acknowledgements = accepted.iter().map(|(given, _)| given.clone()).collect();
     let (Some(base), Some(threshold)) = (row.base_sha, row.threshold) else {
-        return Ok(Assembled { comparison: None, is_busy });
+        return Ok(Assembled { comparison: None, is_busy, acknowledgements });
     };
 
     let mut verdicts = of_ended_jobs(connection, id).await?;
@@ -49,11 +54,11 @@ pub(crate) async fn assemble(connection: &mut PgConnection, id: ComparisonId) ->
     uploads.iter_mut().for_each(|verdict| verdict.summary.stop_waiting_if_overdue(row.now));
     verdicts.extend(early.into_iter().chain(uploads));
     if verdicts.is_empty() {
-        return Ok(Assembled { comparison: None, is_busy });
+        return Ok(Assembled { comparison: None, is_busy, acknowledgements });
     }
 
     let context = Context {
-        acknowledgements: acknowledgements::of(connection, id).await?,
+        acknowledgements: accepted,
         fail_on_inconclusive: row.fail_on_inconclusive,
         unfinished_suites: row.unfinished_suites,
         is_being_planned: row.is_being_planned,
@@ -61,7 +66,7 @@ pub(crate) async fn assemble(connection: &mut PgConnection, id: ComparisonId) ->
     let base = Revision::new(from_text(base)?, row.base_branch);
     let head = Revision::new(from_text(row.head_sha)?, row.head_branch);
     let comparison = Comparison::in_context(base, head, from_text(threshold)?, verdicts, &context);
-    Ok(Assembled { comparison: Some(comparison), is_busy })
+    Ok(Assembled { comparison: Some(comparison), is_busy, acknowledgements })
 }
 
 /// One for each suite. Running a pull request again makes a new comparison, so the earlier ones are read too.
@@ -69,7 +74,7 @@ async fn of_ended_jobs(connection: &mut PgConnection, id: ComparisonId) -> Resul
     let jobs = sqlx::query!(
         r#"select j.summary as "summary!", j.filter, e.id = c.id as "is_own!",
                (select coalesce(jsonb_agg(verdict order by position), '[]') from verdicts where job_id = j.id)
-                   as "rows!: Json<Vec<Row>>"
+                   as "rows!: Json<Vec<StoredRow>>"
            from comparisons c join comparisons e on (e.repository_id, e.head_sha) = (c.repository_id, c.head_sha)
                and (e.id = c.id or e.id < c.id and e.base_sha = c.base_sha
                     and (e.pull_request_id = c.pull_request_id or e.is_merge_group and c.is_merge_group))
@@ -79,7 +84,7 @@ async fn of_ended_jobs(connection: &mut PgConnection, id: ComparisonId) -> Resul
     );
     let (mut earlier, mut own) = (Vec::new(), Vec::new());
     for job in jobs.fetch_all(connection).await? {
-        let verdict = SuiteVerdict { summary: from_json(job.summary)?, rows: job.rows.0 };
+        let verdict = SuiteVerdict { summary: stored::into_summary(job.summary)?, rows: stored::into_rows(job.rows) };
         if job.is_own { own.push((verdict, job.filter)) } else { earlier.push(verdict) }
     }
     Ok(reruns::latest(&earlier, own))
@@ -87,10 +92,12 @@ async fn of_ended_jobs(connection: &mut PgConnection, id: ComparisonId) -> Resul
 
 async fn of_uploads(connection: &mut PgConnection, id: ComparisonId) -> Result<Vec<SuiteVerdict>> {
     let suites = sqlx::query!(
-        r#"select summary, verdicts as "rows: Json<Vec<Row>>" from upload_verdicts where comparison_id = $1 order by position"#,
+        r#"select summary, verdicts as "rows: Json<Vec<StoredRow>>" from upload_verdicts where comparison_id = $1 order by position"#,
         id.0
     );
     (suites.fetch_all(connection).await?.into_iter())
-        .map(|suite| Ok(SuiteVerdict { summary: from_json(suite.summary)?, rows: suite.rows.0 }))
+        .map(|suite| {
+            Ok(SuiteVerdict { summary: stored::into_summary(suite.summary)?, rows: stored::into_rows(suite.rows) })
+        })
         .collect()
 }

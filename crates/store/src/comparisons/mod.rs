@@ -1,9 +1,9 @@
 //! Creating, planning, concluding and reading comparisons.
 
 mod acknowledgements;
-pub(crate) mod cancellations;
 pub(crate) mod conclusions;
 mod evidence;
+pub(crate) mod lifecycle;
 mod lists;
 pub(crate) mod plan_input;
 pub(crate) mod plans;

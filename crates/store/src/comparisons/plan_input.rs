@@ -1,18 +1,20 @@
 //! What the planner reads.
 
 use chrono::{DateTime, Utc};
+use photofinish_core::comparison::{Lifecycle, Origin, Phase};
 use photofinish_core::model::{Commit, Sha};
-use photofinish_core::planning::RunRequest;
+use photofinish_core::planning::{RunRequest, SideConfig};
 use sqlx::PgConnection;
 
-use crate::db::columns::{from_optional_text, from_text, to_json};
+use super::lifecycle;
+use crate::db::columns::{from_optional_text, from_stored_config, from_text, to_json};
 use crate::{ComparisonId, RepositoryId, Result, Store};
 
 /// What a delivery or an upload has said of a comparison.
 pub struct PlanInput {
     pub repository: RepositoryId,
-    pub fallback_config: Option<String>,
-    pub pull_request: Option<i32>,
+    pub fallback_config: SideConfig,
+    pub origin: Origin,
     pub head: Sha,
     pub base_branch: Option<String>,
     pub base_hint: Option<Sha>,
@@ -20,12 +22,7 @@ pub struct PlanInput {
     /// Set once it has jobs. Any further ones must measure against the same commit.
     pub settled_base: Option<Sha>,
     pub is_cancelled: bool,
-    /// No delivery has come for it.
-    pub from_upload: bool,
-    /// Someone chose both commits, and `base_hint` is the base.
-    pub is_requested: bool,
-    pub is_merge_group: bool,
-    pub scheduled_suite: Option<String>,
+
     /// Its pull request's, also for a merge group.
     pub labels: Vec<String>,
     pub is_draft: bool,
@@ -46,12 +43,10 @@ pub struct Fork {
 
 impl Store {
     pub async fn plan_input(&self, comparison: ComparisonId) -> Result<PlanInput> {
+        let Lifecycle { origin, phase, .. } = lifecycle::lock(&mut *self.pool.acquire().await?, comparison).await?;
         let row = sqlx::query!(
-            r#"select c.repository_id, r.fallback_config, p.number as "number?", p.author, p.head_repository,
-                   c.head_sha, c.head_branch, c.base_branch, c.base_hint_sha, c.previous_sha, c.from_upload, c.pusher,
-                   c.plans_asked, c.created_at,
-                   c.is_merge_group, c.scheduled_suite, c.requested is not null as "is_requested!",
-                   c.state = 'cancelled' as "is_cancelled!", coalesce(p.is_draft, false) as "is_draft!",
+            r#"select c.repository_id, r.fallback_config, p.author, p.head_repository, c.head_sha, c.head_branch,
+                      c.base_branch, c.base_hint_sha, c.previous_sha, c.pusher, c.plans_asked, c.created_at, coalesce(p.is_draft, false) as "is_draft!",
                    coalesce(p.labels, merged.labels, '{}') as "labels!",
                    case when exists (select from jobs where comparison_id = c.id) then c.base_sha end as settled_base,
                    coalesce(p.is_fork, false) and not exists (select from approvals where (pull_request_id, sha) = (p.id, c.head_sha))
@@ -72,18 +67,14 @@ impl Store {
             Fork { author: row.author, pusher: row.pusher, repository: row.head_repository, branch: row.head_branch };
         Ok(PlanInput {
             repository: RepositoryId(row.repository_id),
-            fallback_config: row.fallback_config,
-            pull_request: row.number,
+            fallback_config: from_stored_config(row.fallback_config),
+            origin,
             head: from_text(row.head_sha)?,
             base_branch: row.base_branch,
             base_hint: from_optional_text(row.base_hint_sha)?,
             previous: from_optional_text(row.previous_sha)?,
             settled_base: from_optional_text(row.settled_base)?,
-            is_cancelled: row.is_cancelled,
-            from_upload: row.from_upload,
-            is_requested: row.is_requested,
-            is_merge_group: row.is_merge_group,
-            scheduled_suite: row.scheduled_suite,
+            is_cancelled: phase == Phase::Cancelled,
             labels: row.labels,
             is_draft: row.is_draft,
             plans_asked: row.plans_asked,

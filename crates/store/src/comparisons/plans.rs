@@ -1,16 +1,17 @@
 //! Saves what the planner has found. It plans again when labels or commands change, so saving twice adds nothing.
 
 use photofinish_core::api::Idle;
-use photofinish_core::comparison::Gate;
+use photofinish_core::comparison::{Ending, Event};
 use photofinish_core::config::{GitHubConfig, Threshold, TimeLimit};
 use photofinish_core::judge;
 use photofinish_core::model::{Commit, Sha};
 use photofinish_core::planning::{Selection, SuitePlan};
 use sqlx::PgConnection;
 
-use super::{conclusions, plan_input};
+use super::{conclusions, lifecycle, plan_input};
 use crate::db::columns::{to_json, to_text};
-use crate::{ComparisonId, PlanInput, Result, Store, repositories, tasks};
+use crate::db::stored::{StoredPlan, StoredSummary};
+use crate::{ComparisonId, PlanInput, Result, Store, Task, repositories, tasks};
 
 pub struct Planning {
     pub outcome: PlanOutcome,
@@ -33,8 +34,8 @@ pub enum PlanOutcome {
         idle: Idle,
     },
     AwaitingApproval,
-    Idle(Idle, String),
-    Failed(Gate, String),
+    /// There is nothing that can be measured, for this reason.
+    Ended(Ending, String),
 }
 
 impl Store {
@@ -46,9 +47,7 @@ impl Store {
                where id = $1 and state <> 'cancelled' and not from_upload
                    and (state = 'queued' or not exists (select from comparisons where pull_request_id = c.pull_request_id and id > $1))
                    and not exists (select from pull_requests where id = c.pull_request_id and closed)
-               returning exists (select from jobs where comparison_id = $1) as "has_jobs!",
-                   case when pull_request_id is not null or is_merge_group then 0 when requested = 'backfill' then 2 else 1 end::smallint
-                       as "priority!""#,
+               returning exists (select from jobs where comparison_id = $1) as "has_jobs!""#,
             id.0,
             planning.github.as_ref().map(to_json).transpose()?,
             input.plans_asked,
@@ -75,82 +74,32 @@ impl Store {
                 .execute(&mut *tx)
                 .await?;
                 plan_input::save_commits(&mut tx, input.repository.0, commits).await?;
-                // Someone is waiting for a pull request; history can wait.
-                arrange_jobs(&mut tx, id, input, selection, known.priority).await?;
+                arrange_jobs(&mut tx, id, input, selection).await?;
                 conclusions::conclude(&mut tx, id).await?;
             }
-            PlanOutcome::AwaitingApproval => set_state(&mut tx, id, "awaiting_approval", None, None).await?,
+            PlanOutcome::AwaitingApproval => _ = lifecycle::apply(&mut tx, id, Event::PlanNeedsApproval).await?,
             // The jobs that it has must stay in sight.
-            _ if known.has_jobs => conclusions::conclude(&mut tx, id).await.map(drop)?,
-            PlanOutcome::Failed(gate, message) => end_unplanned(&mut tx, id, Some(*gate), None, message).await?,
-            PlanOutcome::Idle(idle, message) => end_unplanned(&mut tx, id, None, Some(*idle), message).await?,
+            PlanOutcome::Ended(..) if known.has_jobs => conclusions::conclude(&mut tx, id).await?,
+            PlanOutcome::Ended(how, message) => {
+                _ = lifecycle::apply(&mut tx, id, Event::PlanEnded(how.clone(), message.clone())).await?
+            }
         }
         tasks::judge_uploads(&mut tx, input.repository.0, &[input.head.to_string()]).await?;
-        tasks::publish(&mut tx, id).await?;
+        tasks::enqueue(&mut tx, Task::Publish(id)).await?;
         Ok(tx.commit().await?)
     }
 }
 
-/// More may have to run, so a verdict does not stand until the planner has looked.
+/// No verdict stands until the planner has seen whether more must run.
 pub(crate) async fn plan_again(tx: &mut PgConnection, id: ComparisonId) -> Result<()> {
-    let has_ended = sqlx::query_scalar!(
-        r#"update comparisons set plans_asked = plans_asked + 1 where id = $1 and not from_upload
-           returning state in ('done', 'failed') as "has_ended!""#,
-        id.0
-    );
-    if has_ended.fetch_optional(&mut *tx).await? == Some(true) {
-        set_state(tx, id, "queued", None, None).await?;
-        tasks::publish(tx, id).await?;
+    if lifecycle::apply(tx, id, Event::MoreRequested).await? {
+        sqlx::query!("update comparisons set plans_asked = plans_asked + 1 where id = $1", id.0).execute(tx).await?;
     }
-    tasks::plan(tx, id).await
-}
-
-pub(crate) async fn set_state(
-    tx: &mut PgConnection,
-    id: ComparisonId,
-    state: &str,
-    gate: Option<Gate>,
-    message: Option<&str>,
-) -> Result<()> {
-    sqlx::query!(
-        "update comparisons set state = $2, gate = $3, message = $4, headline = null, display = null, is_acknowledged = false,
-             finished_at = case when $2 = 'failed' then now() end
-         where id = $1",
-        id.0,
-        state,
-        gate.map(to_text).transpose()?,
-        message,
-    )
-    .execute(tx)
-    .await?;
     Ok(())
 }
 
-async fn end_unplanned(
-    tx: &mut PgConnection,
-    id: ComparisonId,
-    gate: Option<Gate>,
-    idle: Option<Idle>,
-    message: &str,
-) -> Result<()> {
-    sqlx::query!(
-        "with unjudged as (delete from upload_verdicts where comparison_id = $1)
-         update comparisons set base_sha = null, idle = $2 where id = $1",
-        id.0,
-        idle.map(to_text).transpose()?,
-    )
-    .execute(&mut *tx)
-    .await?;
-    set_state(tx, id, "failed", gate, Some(message)).await
-}
-
-async fn arrange_jobs(
-    tx: &mut PgConnection,
-    id: ComparisonId,
-    input: &PlanInput,
-    selection: &Selection,
-    priority: i16,
-) -> Result<()> {
+async fn arrange_jobs(tx: &mut PgConnection, id: ComparisonId, input: &PlanInput, selection: &Selection) -> Result<()> {
+    let priority = input.origin.priority();
     // What has been measured stays: taking a label off must not take a regression with it.
     sqlx::query!(
         "update jobs set state = 'cancelled', finished_at = now()
@@ -184,14 +133,15 @@ async fn add_job_unless(
     states: &[&str],
 ) -> Result<()> {
     // A dropped suite has its verdict at once, and needs no runner.
-    let summary = suite.head.is_none().then(|| to_json(judge::dropped(suite).summary)).transpose()?;
+    let summary =
+        suite.head.is_none().then(|| to_json(StoredSummary::from(&judge::dropped(suite).summary))).transpose()?;
     sqlx::query!(
         "insert into jobs (comparison_id, suite, plan, needs, priority, state, summary, runner_wait, filter, repository_id)
          select $1, $2, $3, $4, $5, $6, $7, make_interval(secs => $8), $9, repository_id from comparisons
          where id = $1 and not exists (select from jobs where comparison_id = $1 and suite = $2 and state = any($10) and (filter is null or filter = $9))",
         id.0,
         suite.name,
-        to_json(suite)?,
+        to_json(StoredPlan::from(suite))?,
         &suite.needs.iter().map(ToString::to_string).collect::<Vec<_>>(),
         priority,
         if summary.is_some() { "done" } else { "queued" },

@@ -2,12 +2,12 @@
 
 use std::collections::HashSet;
 
-use photofinish_core::api::Trigger;
-use photofinish_core::comparison::Revision;
+use photofinish_core::comparison::{Origin, Revision};
 use photofinish_core::model::Sha;
 
-use crate::db::columns::{from_optional_text, from_text, to_text};
-use crate::{ComparisonId, RepositoryId, Result, Store, repositories, tasks};
+use super::lifecycle::{self, NewComparison};
+use crate::db::columns::{from_optional_text, from_text};
+use crate::{ComparisonId, RepositoryId, Result, Store, repositories};
 
 impl Store {
     /// Up to two known commits that start with these digits, which are in lower case.
@@ -43,33 +43,31 @@ impl Store {
         &self,
         repository: RepositoryId,
         pairs: &[[Revision; 2]],
-        trigger: Trigger,
+        origin: Origin,
     ) -> Result<Vec<ComparisonId>> {
         let mut tx = self.pool.begin().await?;
         repositories::lock(&mut tx, repository).await?;
         let mut ids = Vec::new();
         for [base, head] in pairs {
-            let row = sqlx::query!(
-                r#"with known as (
-                       select max(id) as id from comparisons
-                       where repository_id = $1 and base_hint_sha = $2 and head_sha = $4 and requested = $6 and state = 'queued'
-                           and scheduled_suite is null and not is_merge_group),
-                   added as (
-                       insert into comparisons (repository_id, base_hint_sha, base_branch, head_sha, head_branch, requested, state)
-                       select $1, $2, $3, $4, $5, $6, 'queued' from known where id is null returning id)
-                   select coalesce(known.id, added.id) as "id!", known.id is null as "is_new!" from known left join added on true"#,
+            let known = sqlx::query_scalar!(
+                "select max(id) from comparisons
+                 where repository_id = $1 and base_hint_sha = $2 and head_sha = $3 and (requested = 'backfill') = $4
+                     and state = 'queued' and scheduled_suite is null and not is_merge_group",
                 repository.0,
                 base.sha.as_str(),
-                base.label,
                 head.sha.as_str(),
-                head.label,
-                to_text(trigger)?,
+                origin == Origin::Backfill,
             );
-            let row = row.fetch_one(&mut *tx).await?;
-            if row.is_new {
-                tasks::plan(&mut tx, ComparisonId(row.id)).await?;
-            }
-            ids.push(ComparisonId(row.id));
+            let (base_hint, base_branch) = (Some(base.sha.as_str()), base.label.as_deref());
+            let new = NewComparison {
+                base_hint,
+                base_branch,
+                ..NewComparison::on_branch(head.sha.as_str(), head.label.as_deref())
+            };
+            ids.push(match known.fetch_one(&mut *tx).await? {
+                Some(id) => ComparisonId(id),
+                None => lifecycle::create(&mut tx, repository.0, &origin, new).await?,
+            });
         }
         tx.commit().await?;
         Ok(ids)

@@ -1,10 +1,12 @@
 //! Suites that measure the default branch at set times.
 
 use chrono::Utc;
+use photofinish_core::comparison::Origin;
 use photofinish_core::config::{Config, Schedule};
 use photofinish_core::planning::SideConfig;
 
-use crate::{ComparisonId, RepositoryId, Result, Store, tasks};
+use super::lifecycle::{self, NewComparison};
+use crate::{RepositoryId, Result, Store};
 
 impl Store {
     /// `config` is the default branch's. One that cannot be read leaves the schedules as they are.
@@ -64,17 +66,9 @@ impl Store {
             if row.last_sha.as_ref() == Some(&row.sha) {
                 continue;
             }
-            let added = sqlx::query_scalar!(
-                "insert into comparisons (repository_id, head_sha, head_branch, base_hint_sha, base_branch, scheduled_suite, requested, state)
-                 values ($1, $2, $3, coalesce($4, $2), $3, $5, 'backfill', 'queued') returning id",
-                row.repository_id,
-                row.sha,
-                row.branch,
-                row.last_sha,
-                row.suite,
-            );
-            let added = ComparisonId(added.fetch_one(&mut *tx).await?);
-            tasks::plan(&mut tx, added).await?;
+            let base_hint = row.last_sha.as_deref().or(Some(&row.sha));
+            let new = NewComparison { base_hint, ..NewComparison::on_branch(&row.sha, Some(&row.branch)) };
+            lifecycle::create(&mut tx, row.repository_id, &Origin::Schedule(row.suite), new).await?;
         }
         Ok(tx.commit().await?)
     }

@@ -7,7 +7,7 @@ use photofinish_core::comparison::Revision;
 use photofinish_core::model::{Commit, Sha};
 use sqlx::PgConnection;
 
-use super::{acknowledgements, evidence};
+use super::evidence::{self, Assembled};
 use crate::db::columns::{from_json, from_optional_text, from_text};
 use crate::queue::{calibrations, job_logs};
 use crate::{ComparisonId, RepositoryId, Result, Store};
@@ -22,6 +22,18 @@ impl Store {
             number,
         );
         Ok(id.fetch_one(&self.pool).await?.map(ComparisonId))
+    }
+
+    /// That comparison's view. Its verdict is held back while a delivery that may bring a newer head is waiting.
+    pub async fn pull_request(&self, repository: RepositoryId, number: i32) -> Result<Option<ComparisonView>> {
+        let is_behind = self.has_waiting_delivery(repository, number).await?;
+        let Some(id) = self.newest_comparison(repository, number).await? else { return Ok(None) };
+        let mut found = self.comparison(repository, id).await?;
+        if let Some(view) = found.as_mut().filter(|_| is_behind) {
+            (view.state, view.comparison, view.partial, view.review) = (State::Queued, None, None, Review::default());
+            view.message = Some("A newer delivery is stored, and waits for other work on this repository.".to_owned());
+        }
+        Ok(found)
     }
 
     /// The newest finished comparison of these two commits.
@@ -74,8 +86,8 @@ pub(crate) async fn view(
         State::Done | State::Failed if row.is_being_judged => State::Running,
         state => state,
     };
-    let assembled = evidence::assemble(tx, id).await?.comparison;
-    let mut review = review(tx, id, state).await?;
+    let Assembled { comparison: assembled, acknowledgements, .. } = evidence::assemble(tx, id).await?;
+    let mut review = Review { acknowledgements, ..review(tx, id, state).await? };
     let awaited = assembled.iter().flat_map(|comparison| &comparison.suites).filter(|suite| suite.is_awaited());
     review.awaited_uploads = awaited.map(|suite| suite.name.clone()).collect::<BTreeSet<_>>().into_iter().collect();
     let assembled = assembled.filter(|comparison| !comparison.only_waits());
@@ -129,9 +141,8 @@ async fn review(connection: &mut PgConnection, id: ComparisonId, state: State) -
         is_current: row.is_current == Some(true),
         is_fork: row.is_fork,
         approved_by: row.approved_by,
-        acknowledgements: acknowledgements::of(connection, id).await?.into_iter().map(|(given, _)| given).collect(),
         refusal: row.refusal,
-        awaited_uploads: Vec::new(),
+        ..Review::default()
     })
 }
 

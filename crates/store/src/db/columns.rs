@@ -1,5 +1,7 @@
 //! Enums and checked names are stored in their JSON spelling, which never changes.
 
+use photofinish_core::config::Config;
+use photofinish_core::planning::SideConfig;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
@@ -24,4 +26,9 @@ pub(crate) fn to_json(value: impl Serialize) -> Result<Value> {
 
 pub(crate) fn from_json<T: DeserializeOwned>(value: Value) -> Result<T> {
     Ok(serde_json::from_value(value)?)
+}
+
+/// The config that serves for commits that have none.
+pub(crate) fn from_stored_config(text: Option<String>) -> SideConfig {
+    text.map(|text| Config::parse("the repository's stored config", text.as_bytes()))
 }

@@ -7,3 +7,4 @@ pub(crate) mod ids;
 pub(crate) mod inbox_writer;
 pub(crate) mod inspection;
 pub(crate) mod pool;
+pub(crate) mod stored;

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use photofinish_core::timings::Timings;
 use sqlx::PgPool;
 use sqlx::postgres::{PgConnectOptions, PgPoolOptions};
 
@@ -16,6 +17,7 @@ pub(crate) const SESSION_SETTINGS: &str =
 
 #[derive(Clone)]
 pub struct Store {
+    pub timings: Timings,
     pub(crate) pool: PgPool,
     /// Deliveries must not wait behind reports and pages.
     pub(crate) inbox_pool: PgPool,
@@ -24,7 +26,7 @@ pub struct Store {
 
 impl Store {
     /// Connects, and brings the schema up to date.
-    pub async fn open(options: PgConnectOptions) -> Result<Self> {
+    pub async fn open(options: PgConnectOptions, timings: Timings) -> Result<Self> {
         // On its own connection: a pool would report every failure as a time-out.
         let mut connection = sqlx::ConnectOptions::connect(&options).await?;
         MIGRATIONS.run(&mut connection).await.map_err(|error| match error {
@@ -33,7 +35,7 @@ impl Store {
         })?;
         sqlx::Connection::close(connection).await?;
         let inbox_pool = pool(2, options.clone());
-        Ok(Self { pool: pool(10, options), intake: inbox_writer::start(inbox_pool.clone()), inbox_pool })
+        Ok(Self { timings, pool: pool(10, options), intake: inbox_writer::start(inbox_pool.clone()), inbox_pool })
     }
 
     /// False for a standby, or a database that has been made read-only.

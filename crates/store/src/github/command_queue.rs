@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use sqlx::PgConnection;
 
 use crate::db::columns::{from_json, to_json};
-use crate::{RepositoryId, Result, Store, tasks};
+use crate::{RepositoryId, Result, Store, Task, tasks};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Command {
@@ -44,7 +44,7 @@ pub(crate) async fn add(tx: &mut PgConnection, repository: i64, command: &Comman
         to_json(command)?,
     );
     if added.execute(&mut *tx).await?.rows_affected() > 0 {
-        tasks::run_commands(tx, repository).await?;
+        tasks::enqueue(tx, Task::RunCommands(RepositoryId(repository))).await?;
     }
     Ok(())
 }

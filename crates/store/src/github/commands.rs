@@ -1,15 +1,16 @@
 //! Carries out what someone with write access has asked.
 
 use chrono::{DateTime, TimeDelta, Utc};
-use photofinish_core::api::{ComparisonView, State};
+use photofinish_core::api::ComparisonView;
+use photofinish_core::comparison::{Event, Lifecycle, Phase};
 use photofinish_core::planning::BotCommand;
 use sqlx::PgConnection;
 
 use super::{command_queue, pull_requests};
 use crate::comparisons::plans::{self, approve};
-use crate::comparisons::{cancellations, conclusions, view};
-use crate::db::columns::{from_text, to_json};
-use crate::{Command, CommandId, ComparisonId, RepositoryId, Result, Store, Target, repositories, tasks};
+use crate::comparisons::{conclusions, lifecycle, view};
+use crate::db::columns::to_json;
+use crate::{Command, CommandId, ComparisonId, RepositoryId, Result, Store, Target, Task, repositories, tasks};
 
 /// A polled comment has GitHub's time, in whole seconds.
 const CLOCK_MARGIN: TimeDelta = TimeDelta::seconds(2);
@@ -22,11 +23,8 @@ struct Current {
     pull_request_id: Option<i64>,
     closed: Option<bool>,
     head_sha: String,
-    state: String,
     headline: Option<String>,
-    from_upload: bool,
     is_newest: bool,
-    has_plan: bool,
     created_at: DateTime<Utc>,
     finished_at: Option<DateTime<Utc>>,
 }
@@ -59,7 +57,7 @@ impl Store {
         sqlx::query!("update comparisons set refusal = $2 where id = $1", current.id, refusal)
             .execute(&mut *tx)
             .await?;
-        tasks::publish(&mut tx, ComparisonId(current.id)).await?;
+        tasks::enqueue(&mut tx, Task::Publish(ComparisonId(current.id))).await?;
         tx.commit().await?;
         Ok(outcome)
     }
@@ -72,8 +70,7 @@ async fn find(tx: &mut PgConnection, repository: RepositoryId, target: &Target) 
     };
     let found = sqlx::query_as!(
         Current,
-        r#"select c.id, c.pull_request_id, p.closed as "closed?", c.head_sha, c.state, c.headline, c.from_upload, c.created_at, c.finished_at,
-               c.base_sha is not null or c.state in ('queued', 'awaiting_approval') as "has_plan!",
+        r#"select c.id, c.pull_request_id, p.closed as "closed?", c.head_sha, c.headline, c.created_at, c.finished_at,
                not exists (select from comparisons n where n.id > c.id and (n.pull_request_id = c.pull_request_id
                    or n.is_merge_group and c.is_merge_group and (n.repository_id, n.head_sha) = ($1, c.head_sha))) as "is_newest!"
            from comparisons c left join pull_requests p on p.id = c.pull_request_id
@@ -96,7 +93,8 @@ async fn carry_out(
     command: &Command,
 ) -> Result<CommandOutcome> {
     let refuse = |cause: &str| Ok(Err(cause.to_owned()));
-    let (id, state) = (ComparisonId(current.id), from_text::<State>(current.state.clone())?);
+    let id = ComparisonId(current.id);
+    let Lifecycle { origin, phase, has_base, .. } = lifecycle::lock(tx, id).await?;
     let came_later = |time: DateTime<Utc>| time > command.given_at + CLOCK_MARGIN;
     let is_another = matches!(command.target, Target::PullRequest { comparison: Some(seen), .. } if seen != current.id);
     if !current.is_newest || is_another {
@@ -115,7 +113,7 @@ async fn carry_out(
             true => Ok(Ok(id)),
             false => refuse("There is nothing to acknowledge."),
         },
-        _ if current.from_upload => refuse("Its results are uploaded, and no webhook has asked for a runner."),
+        _ if origin.is_upload() => refuse("Its results are uploaded, and no webhook has asked for a runner."),
         BotCommand::Cancel if came_later(current.created_at) => refuse("This run began after the command."),
         BotCommand::Cancel => match cancel(tx, id, &command.login).await? {
             true => Ok(Ok(id)),
@@ -126,17 +124,16 @@ async fn carry_out(
         }
         BotCommand::Approve { commit } => {
             approve(tx, id, commit, &command.login).await?;
-            match state {
-                State::Cancelled => begin_again(tx, current).await.map(Ok),
-                State::Queued | State::AwaitingApproval => reopen(tx, id).await.map(|()| Ok(id)),
-                _ => Ok(Ok(id)),
+            match phase {
+                Phase::Cancelled => begin_again(tx, current).await.map(Ok),
+                _ => lifecycle::apply(tx, id, Event::Approved).await.map(|_| Ok(id)),
             }
         }
         // A check's own button can be pressed twice.
-        BotCommand::RunAgain if state.is_active() || state == State::AwaitingApproval => Ok(Ok(id)),
+        BotCommand::RunAgain if phase.is_unfinished() => Ok(Ok(id)),
         BotCommand::RunAgain => begin_again(tx, current).await.map(Ok),
         BotCommand::Run { filter } => {
-            let adds_to_it = filter.is_some() && current.has_plan && state != State::Cancelled;
+            let adds_to_it = filter.is_some() && (has_base || phase.is_unfinished()) && phase != Phase::Cancelled;
             let id = if adds_to_it { id } else { begin_again(tx, current).await? };
             sqlx::query!("insert into wishes (comparison_id, filter) values ($1, $2)", id.0, *filter)
                 .execute(&mut *tx)
@@ -152,37 +149,12 @@ fn has_read(command: &Command, current: &Current) -> bool {
     command.headline.as_deref().zip(current.headline.as_deref()).is_none_or(|(read, now)| letters(read) == letters(now))
 }
 
-async fn reopen(tx: &mut PgConnection, id: ComparisonId) -> Result<()> {
-    sqlx::query!(
-        "update comparisons set state = 'queued', base_sha = null where id = $1 and state = 'awaiting_approval'
-             and not exists (select from jobs where comparison_id = $1)",
-        id.0,
-    )
-    .execute(&mut *tx)
-    .await?;
-    sqlx::query!(
-        "delete from upload_verdicts using comparisons c where c.id = $1 and comparison_id = $1 and base_sha is null",
-        id.0
-    )
-    .execute(&mut *tx)
-    .await?;
-    tasks::plan(tx, id).await
-}
-
 async fn begin_again(tx: &mut PgConnection, current: &Current) -> Result<ComparisonId> {
     if let Some(pull_request) = current.pull_request_id {
         pull_requests::leave_head(tx, pull_request, "It was started again.").await?;
     }
-    let added = sqlx::query_scalar!(
-        "insert into comparisons (repository_id, pull_request_id, head_sha, head_branch, base_branch, previous_sha, base_hint_sha,
-                                  pushed_at, pusher, requested, is_merge_group, merged_number, github, state)
-         select repository_id, pull_request_id, head_sha, head_branch, base_branch, previous_sha, base_hint_sha,
-             pushed_at, pusher, requested, is_merge_group, merged_number, github, 'queued'
-         from comparisons where id = $1 returning id",
-        current.id,
-    );
-    let added = ComparisonId(added.fetch_one(&mut *tx).await?);
-    pull_requests::begin(tx, added).await.map(|()| added)
+    let added = lifecycle::repeat(tx, ComparisonId(current.id)).await?;
+    pull_requests::inherit_requests(tx, added).await.map(|()| added)
 }
 
 /// Where only repeated or filtered runs are under way, the verdict from before them comes back.
@@ -195,9 +167,9 @@ async fn cancel(tx: &mut PgConnection, id: ComparisonId, by: &str) -> Result<boo
         id.0,
     );
     if filtered.execute(&mut *tx).await?.rows_affected() > 0 {
-        return conclusions::conclude(tx, id).await.map(|_| true);
+        return conclusions::conclude(tx, id).await.map(|()| true);
     }
-    cancellations::cancel(tx, id, &format!("Cancelled by {by}.")).await
+    lifecycle::cancel(tx, id, &format!("Cancelled by {by}.")).await
 }
 
 /// Acknowledges all that the gate counts. False if that is nothing. The caller holds the comparison's lock.
@@ -224,15 +196,8 @@ async fn acknowledge(
     .execute(&mut *tx)
     .await?;
     if view.comparison.is_some() {
-        return conclusions::conclude(tx, id).await;
+        return conclusions::conclude(tx, id).await.map(|()| true);
     }
     // It has no suite or row to lift: it could not be planned, or nothing has been uploaded.
-    sqlx::query!(
-        "update comparisons set gate = 'passed', is_acknowledged = true, required_uploads = '[]', upload_due_at = null
-         where id = $1",
-        id.0,
-    )
-    .execute(tx)
-    .await?;
-    Ok(true)
+    lifecycle::apply(tx, id, Event::AcknowledgedWithoutRows).await
 }

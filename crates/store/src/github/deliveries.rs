@@ -5,7 +5,7 @@ use sqlx::PgConnection;
 use super::identities::{self, Known, Source};
 use super::pull_requests::{self, EventSource};
 use super::{command_queue, merge_groups, pushes};
-use crate::{Command, Identity, MergeGroup, PullRequestChange, Push, Result, Store, tasks};
+use crate::{Command, Identity, MergeGroup, PullRequestChange, Push, RepositoryId, Result, Store, Task, tasks};
 
 pub struct Delivery<'a> {
     pub guid: &'a str,
@@ -46,7 +46,7 @@ impl Store {
         let Some(known) = find_served(&mut tx, &delivery.repository).await? else {
             // The news of its installation may be late or lost.
             if delivery.is_of_an_installation {
-                tasks::list_installations(&mut tx).await?;
+                tasks::enqueue(&mut tx, Task::ListInstallations).await?;
             }
             tx.commit().await?;
             return Ok(Received::UnknownRepository);
@@ -65,7 +65,7 @@ impl Store {
         }
         act(&mut tx, known.id, &delivery.change, is_new).await?;
         if let Some(number) = delivery.change.pull_request() {
-            tasks::follow_pull_request(&mut tx, known.id, number).await?;
+            tasks::enqueue(&mut tx, Task::FollowPullRequest(RepositoryId(known.id), number)).await?;
         }
         tx.commit().await?;
         Ok(if is_new { Received::Stored } else { Received::Duplicate })
@@ -90,8 +90,8 @@ pub(crate) async fn act(tx: &mut PgConnection, repository: i64, change: &Change,
             sqlx::query!("update repositories set changed_at = now() where id = $1 and $2", repository, is_new)
                 .execute(&mut *tx)
                 .await?;
-            tasks::reconcile(tx, repository).await?;
-            tasks::index(tx, repository).await
+            tasks::enqueue(tx, Task::Reconcile(RepositoryId(repository))).await?;
+            tasks::enqueue(tx, Task::Index(RepositoryId(repository))).await
         }
         Change::MergeGroup(_) | Change::Command(_) => Ok(()),
     }

@@ -3,7 +3,7 @@
 use photofinish_core::model::RepoName;
 use sqlx::PgConnection;
 
-use crate::{Result, tasks};
+use crate::{RepositoryId, Result, Task, tasks};
 
 /// What GitHub says of a repository.
 #[derive(Clone, Debug, PartialEq)]
@@ -73,7 +73,7 @@ async fn succeed(tx: &mut PgConnection, former: &Known, identity: &Identity) -> 
         identity.id,
     );
     let id = id.fetch_one(&mut *tx).await?;
-    tasks::index(tx, id).await?;
+    tasks::enqueue(tx, Task::Index(RepositoryId(id))).await?;
     Ok(candidates(tx, identity).await?.pop())
 }
 
@@ -109,7 +109,7 @@ pub(crate) async fn refresh(tx: &mut PgConnection, known: &Known, identity: &Ide
         )
         .execute(&mut *tx)
         .await?;
-        return tasks::list_installations(tx).await;
+        return tasks::enqueue(tx, Task::ListInstallations).await;
     }
     let would_open = identity.is_private == Some(false) && !known.public && !known.kept_private;
     // A late payload must not open what has become private. With no App, there may be no way to ask.
@@ -133,7 +133,7 @@ pub(crate) async fn refresh(tx: &mut PgConnection, known: &Known, identity: &Ide
     .execute(&mut *tx)
     .await?;
     if source != Source::Answer && (is_renamed || would_open) {
-        tasks::reconcile(tx, known.id).await?;
+        tasks::enqueue(tx, Task::Reconcile(RepositoryId(known.id))).await?;
     }
     Ok(())
 }

@@ -8,7 +8,7 @@ use tokio::sync::oneshot;
 use super::deliveries;
 use super::identities::{self, Source};
 use crate::db::inbox_writer::Entry;
-use crate::{Change, Delivery, Identity, RepositoryId, Result, Store, repositories, tasks};
+use crate::{Change, Delivery, Identity, RepositoryId, Result, Store, Task, repositories, tasks};
 
 pub struct PendingDelivery {
     pub guid: String,
@@ -115,10 +115,9 @@ impl InboxBatch {
         deliveries::act(&mut self.tx, repository, change, true).await
     }
 
-    /// With neither a token nor an App, GitHub cannot be asked.
-    pub async fn end(mut self, can_ask_github: bool) -> Result<()> {
-        for (repository, number) in self.touched.into_iter().filter(|_| can_ask_github) {
-            tasks::follow_pull_request(&mut self.tx, repository, number).await?;
+    pub async fn end(mut self) -> Result<()> {
+        for (repository, number) in self.touched {
+            tasks::enqueue(&mut self.tx, Task::FollowPullRequest(RepositoryId(repository), number)).await?;
         }
         Ok(self.tx.commit().await?)
     }

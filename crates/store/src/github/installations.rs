@@ -4,9 +4,9 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::identities::{self, Source};
-use crate::comparisons::cancellations;
+use crate::comparisons::lifecycle;
 use crate::db::columns::{from_json, to_json};
-use crate::{ComparisonId, Identity, RepositoryId, Result, Store, repositories, tasks};
+use crate::{ComparisonId, Identity, RepositoryId, Result, Store, Task, repositories, tasks};
 
 impl Store {
     pub async fn github_app<T: DeserializeOwned>(&self) -> Result<Option<T>> {
@@ -24,12 +24,8 @@ impl Store {
         .execute(&mut *tx)
         .await?;
         sqlx::query!("delete from sessions where login is not null").execute(&mut *tx).await?;
-        tasks::list_installations(&mut tx).await?;
+        tasks::enqueue(&mut tx, Task::ListInstallations).await?;
         Ok(tx.commit().await?)
-    }
-
-    pub async fn list_installations_soon(&self) -> Result<()> {
-        tasks::list_installations(&mut *self.pool.acquire().await?).await
     }
 
     /// `identity` has its number and its clone URL.
@@ -65,8 +61,8 @@ impl Store {
         if changed.execute(&mut *tx).await?.rows_affected() > 0 {
             sqlx::query!("update sessions set checked_at = null where login is not null").execute(&mut *tx).await?;
             tasks::publish_current(&mut tx, id).await?;
-            tasks::reconcile(&mut tx, id).await?;
-            tasks::index(&mut tx, id).await?;
+            tasks::enqueue(&mut tx, Task::Reconcile(RepositoryId(id))).await?;
+            tasks::enqueue(&mut tx, Task::Index(RepositoryId(id))).await?;
         }
         tx.commit().await?;
         Ok(RepositoryId(id))
@@ -92,7 +88,7 @@ impl Store {
                 id,
             );
             for comparison in waiting.fetch_all(&mut *tx).await? {
-                cancellations::cancel(&mut tx, ComparisonId(comparison), "The GitHub App was removed.").await?;
+                lifecycle::cancel(&mut tx, ComparisonId(comparison), "The GitHub App was removed.").await?;
             }
             tx.commit().await?;
         }

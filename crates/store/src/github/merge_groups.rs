@@ -1,11 +1,12 @@
 //! The commits that a merge queue asks about.
 
 use chrono::{DateTime, Utc};
+use photofinish_core::comparison::Origin;
 use photofinish_core::model::Sha;
 use sqlx::PgConnection;
 
-use crate::comparisons::cancellations;
-use crate::{ComparisonId, Result, tasks};
+use crate::comparisons::lifecycle::{self, NewComparison};
+use crate::{ComparisonId, Result};
 
 const DROPPED: &str = "It has left the merge queue.";
 
@@ -25,20 +26,15 @@ pub(crate) async fn apply(tx: &mut PgConnection, repository: i64, group: &MergeG
         group.head.as_str(),
     );
     match (known.fetch_one(&mut *tx).await?, group.is_destroyed) {
-        (Some(id), true) => cancellations::cancel(tx, ComparisonId(id), DROPPED).await.map(drop),
+        (Some(id), true) => lifecycle::cancel(tx, ComparisonId(id), DROPPED).await.map(drop),
         (None, false) => {
-            let added = sqlx::query_scalar!(
-                "insert into comparisons (repository_id, head_sha, head_branch, base_hint_sha, base_branch, merged_number,
-                                          requested, is_merge_group, state)
-                 values ($1, $2, 'merge queue', $3, $4, $5, 'request', true, 'queued') returning id",
-                repository,
-                group.head.as_str(),
-                group.base.as_str(),
-                group.base_branch,
-                group.number,
-            );
-            let added = ComparisonId(added.fetch_one(&mut *tx).await?);
-            tasks::plan(tx, added).await
+            let (base_hint, base_branch) = (Some(group.base.as_str()), group.base_branch.as_deref());
+            let new = NewComparison {
+                base_hint,
+                base_branch,
+                ..NewComparison::on_branch(group.head.as_str(), Some("merge queue"))
+            };
+            lifecycle::create(tx, repository, &Origin::MergeGroup(group.number), new).await.map(drop)
         }
         _ => Ok(()),
     }
@@ -60,7 +56,7 @@ pub(crate) async fn keep_only(
         as_of,
     );
     for id in gone.fetch_all(&mut *tx).await? {
-        cancellations::cancel(tx, ComparisonId(id), DROPPED).await?;
+        lifecycle::cancel(tx, ComparisonId(id), DROPPED).await?;
     }
     for group in groups {
         apply(tx, repository, group).await?;

@@ -8,7 +8,7 @@ use photofinish_core::model::Sha;
 
 use super::identities::{self, Source};
 use super::{command_queue, merge_groups, pushes};
-use crate::{Command, Identity, MergeGroup, Push, RepositoryId, Result, Store, repositories, tasks};
+use crate::{Command, Identity, MergeGroup, Push, RepositoryId, Result, Store, Task, repositories};
 
 pub struct RepositoryLink {
     pub name: String,
@@ -55,7 +55,7 @@ impl Store {
             also_unfollowed,
         );
         for id in due.fetch_all(&self.pool).await? {
-            tasks::reconcile(&mut *self.pool.acquire().await?, id).await?;
+            self.enqueue(Task::Reconcile(RepositoryId(id))).await?;
         }
         Ok(())
     }

@@ -2,12 +2,14 @@
 
 use chrono::{DateTime, Utc};
 use photofinish_core::api::State;
+use photofinish_core::comparison::Origin;
 use photofinish_core::model::Sha;
 use sqlx::PgConnection;
 
-use crate::comparisons::{cancellations, plans};
+use crate::comparisons::lifecycle::{self, NewComparison};
+use crate::comparisons::plans;
 use crate::db::columns::from_text;
-use crate::{ComparisonId, RepositoryId, Result, Store, repositories, tasks};
+use crate::{ComparisonId, RepositoryId, Result, Store, Task, repositories, tasks};
 
 pub struct PullRequestChange {
     pub number: i32,
@@ -93,10 +95,6 @@ impl Store {
         apply(&mut tx, repository.0, change, EventSource::Poll(revision)).await?;
         Ok(tx.commit().await?)
     }
-
-    pub async fn follow_pull_request_soon(&self, repository: RepositoryId, number: i32) -> Result<()> {
-        tasks::follow_pull_request(&mut *self.pool.acquire().await?, repository.0, number).await
-    }
 }
 
 pub(crate) async fn apply(
@@ -163,7 +161,11 @@ pub(crate) async fn apply(
     };
     let may_want_more =
         known.is_draft && !change.is_draft || change.labels.iter().any(|label| !known.labels.contains(label));
-    if may_want_more { plans::plan_again(tx, comparison).await } else { tasks::plan(tx, comparison).await }
+    if may_want_more {
+        plans::plan_again(tx, comparison).await
+    } else {
+        tasks::enqueue(tx, Task::Plan(comparison)).await
+    }
 }
 
 async fn save(tx: &mut PgConnection, repository: i64, change: &PullRequestChange, source: EventSource) -> Result<i64> {
@@ -201,7 +203,7 @@ async fn name_pusher(tx: &mut PgConnection, pull_request: i64, head: &Sha, pushe
         pusher,
     );
     for id in named.fetch_all(&mut *tx).await? {
-        tasks::plan(tx, ComparisonId(id)).await?;
+        tasks::enqueue(tx, Task::Plan(ComparisonId(id))).await?;
     }
     Ok(())
 }
@@ -213,26 +215,21 @@ async fn add_comparison(
     change: &PullRequestChange,
 ) -> Result<()> {
     leave_head(tx, pull_request, &format!("Superseded by {}.", change.head.short())).await?;
-    let added = sqlx::query_scalar!(
-        "insert into comparisons (repository_id, pull_request_id, head_sha, head_branch, base_branch, previous_sha, base_hint_sha,
-                                  pushed_at, pusher, state)
-         values ($1, $2, $3, $4, $5, $6, $7, $8, $9, 'queued') returning id",
-        repository,
-        pull_request,
-        change.head.as_str(),
-        change.head_branch,
-        change.base_branch,
-        change.previous_head.as_ref().map(Sha::as_str),
-        change.base_hint.as_ref().map(Sha::as_str),
-        change.updated_at,
-        change.pusher,
-    );
-    let added = ComparisonId(added.fetch_one(&mut *tx).await?);
-    begin(tx, added).await
+    let new = NewComparison {
+        head: change.head.as_str(),
+        head_branch: change.head_branch.as_deref(),
+        base_hint: change.base_hint.as_ref().map(Sha::as_str),
+        base_branch: change.base_branch.as_deref(),
+        previous_head: change.previous_head.as_ref(),
+        pushed_at: change.updated_at,
+        pusher: change.pusher.as_deref(),
+    };
+    let added = lifecycle::create(tx, repository, &Origin::PullRequest(change.number), new).await?;
+    inherit_requests(tx, added).await
 }
 
-/// Has a new comparison planned. What was asked for or measured on the same head is asked for again.
-pub(crate) async fn begin(tx: &mut PgConnection, id: ComparisonId) -> Result<()> {
+/// What was asked for or measured on the same head is asked for again.
+pub(crate) async fn inherit_requests(tx: &mut PgConnection, id: ComparisonId) -> Result<()> {
     let replaces_a_verdict = sqlx::query_scalar!(
         r#"with earlier as (
                select e.* from comparisons c join comparisons e using (repository_id, head_sha)
@@ -247,9 +244,9 @@ pub(crate) async fn begin(tx: &mut PgConnection, id: ComparisonId) -> Result<()>
     );
     // That verdict must not stand while this one is planned.
     if replaces_a_verdict.fetch_one(&mut *tx).await? {
-        tasks::publish(tx, id).await?;
+        tasks::enqueue(tx, Task::Publish(id)).await?;
     }
-    tasks::plan(tx, id).await
+    Ok(())
 }
 
 /// If another pull request has that commit too, its status is now theirs. A check that waits for uploads ends.
@@ -259,7 +256,7 @@ pub(crate) async fn leave_head(tx: &mut PgConnection, pull_request: i64, reason:
         pull_request,
     );
     for id in waiting.fetch_all(&mut *tx).await? {
-        cancellations::cancel(tx, ComparisonId(id), reason).await?;
+        lifecycle::cancel(tx, ComparisonId(id), reason).await?;
     }
     let other = sqlx::query_scalar!(
         "select other.id from comparisons ours join comparisons other using (repository_id, head_sha)
@@ -269,7 +266,7 @@ pub(crate) async fn leave_head(tx: &mut PgConnection, pull_request: i64, reason:
         pull_request,
     );
     match other.fetch_optional(&mut *tx).await? {
-        Some(other) => tasks::publish(tx, ComparisonId(other)).await,
+        Some(other) => tasks::enqueue(tx, Task::Publish(ComparisonId(other))).await,
         None => Ok(()),
     }
 }

@@ -1,11 +1,12 @@
 //! Pushes to the default branch. Those that still wait merge into the newest.
 
+use photofinish_core::comparison::Origin;
 use photofinish_core::model::Sha;
 use sqlx::PgConnection;
 
-use crate::comparisons::cancellations;
+use crate::comparisons::lifecycle::{self, NewComparison};
 use crate::db::columns::from_optional_text;
-use crate::{ComparisonId, RepositoryId, Result, Store, repositories, tasks};
+use crate::{ComparisonId, RepositoryId, Result, Store, Task, repositories, tasks};
 
 pub struct Push {
     pub branch: String,
@@ -14,23 +15,22 @@ pub struct Push {
 }
 
 pub(crate) async fn apply(tx: &mut PgConnection, repository: i64, push: &Push) -> Result<()> {
-    let comparison = sqlx::query_scalar!(
-        "insert into comparisons (repository_id, head_sha, head_branch, base_branch, previous_sha, state)
-         select $1, $2, $3, $3, $4, 'queued' where not exists (
-             select from comparisons where repository_id = $1 and head_sha = $2 and pull_request_id is null
-                 and state <> 'failed' and not from_upload and requested is null)
-         returning id",
+    let is_known = sqlx::query_scalar!(
+        r#"select exists (select from comparisons where repository_id = $1 and head_sha = $2 and pull_request_id is null
+               and state <> 'failed' and not from_upload and requested is null) as "is_known!""#,
         repository,
         push.head.as_str(),
-        push.branch,
-        push.before.as_ref().map(Sha::as_str),
     );
-    if let Some(comparison) = comparison.fetch_optional(&mut *tx).await? {
-        tasks::plan(tx, ComparisonId(comparison)).await?;
+    if !is_known.fetch_one(&mut *tx).await? {
+        let new = NewComparison {
+            previous_head: push.before.as_ref(),
+            ..NewComparison::on_branch(push.head.as_str(), Some(&push.branch))
+        };
+        lifecycle::create(tx, repository, &Origin::Push, new).await?;
     }
     note_tip(tx, repository, &push.head).await?;
     // Even a commit that is known may have rewritten the history.
-    tasks::index(tx, repository).await
+    tasks::enqueue(tx, Task::Index(RepositoryId(repository))).await
 }
 
 pub(crate) async fn note_tip(tx: &mut PgConnection, repository: i64, tip: &Sha) -> Result<()> {
@@ -50,7 +50,7 @@ impl Store {
         repositories::lock(&mut tx, repository).await?;
         // It stops at one that has begun, since that is the base of those after it.
         let nearest = sqlx::query!(
-            r#"select c.id, c.head_sha, c.previous_sha, own.head_sha as newest,
+            r#"select c.id, c.head_sha, c.head_branch, c.previous_sha, own.head_sha as newest,
                    c.state = 'queued' and not exists (select from jobs where comparison_id = c.id and attempt > 0) as "is_waiting!",
                    exists (select from runs where repository_id = $1 and sha = c.head_sha and job_id is null) as "has_uploads!"
                from unnest($3::text[]) with ordinality as a (sha, distance)
@@ -66,16 +66,11 @@ impl Store {
         for older in nearest.fetch_all(&mut *tx).await?.into_iter().take_while(|older| older.is_waiting) {
             let reason =
                 format!("Measured together with the later push {}.", older.newest.get(..7).unwrap_or_default());
-            cancellations::cancel(&mut tx, ComparisonId(older.id), &reason).await?;
+            lifecycle::cancel(&mut tx, ComparisonId(older.id), &reason).await?;
             // Its uploads need no runner, and keep their verdict.
             if older.has_uploads {
-                sqlx::query!(
-                    "insert into comparisons (repository_id, head_sha, head_branch, base_branch, state, from_upload)
-                     select repository_id, head_sha, head_branch, base_branch, 'queued', true from comparisons where id = $1",
-                    older.id,
-                )
-                .execute(&mut *tx)
-                .await?;
+                let new = NewComparison::on_branch(&older.head_sha, older.head_branch.as_deref());
+                lifecycle::create(&mut tx, repository.0, &Origin::Upload(None), new).await?;
                 tasks::judge_uploads(&mut tx, repository.0, &[older.head_sha]).await?;
             }
             onto = older.previous_sha.or(onto);

@@ -4,17 +4,18 @@ use std::collections::HashMap;
 
 use chrono::{DateTime, Utc};
 use photofinish_core::model::{Commit, Ref, Run, Sha};
+use photofinish_core::planning::SideConfig;
 use serde::Serialize;
 use serde_json::json;
 use sqlx::types::Json;
 
 use crate::comparisons::plan_input;
-use crate::db::columns::{from_json, from_optional_text, from_text};
-use crate::{RepositoryId, Result, Store, StreamId, tasks};
+use crate::db::columns::{from_json, from_optional_text, from_stored_config, from_text};
+use crate::{RepositoryId, Result, Store, StreamId, Task, tasks};
 
 /// Where a repository's commits are.
 pub struct GitSource {
-    pub fallback_config: Option<String>,
+    pub fallback_config: SideConfig,
     /// The default branch, as the last push named it.
     pub delivered_branch: Option<String>,
     /// As the last survey found it.
@@ -67,8 +68,7 @@ pub struct Upgrade {
 
 impl Store {
     pub async fn git_source(&self, repository: RepositoryId) -> Result<GitSource> {
-        let source = sqlx::query_as!(
-            GitSource,
+        let source = sqlx::query!(
             "select fallback_config, default_branch as known_branch,
                  (select head_branch from comparisons
                   where repository_id = $1 and pull_request_id is null and not from_upload and requested is null
@@ -76,7 +76,9 @@ impl Store {
              from repositories where id = $1",
             repository.0,
         );
-        Ok(source.fetch_one(&self.pool).await?)
+        let row = source.fetch_one(&self.pool).await?;
+        let fallback_config = from_stored_config(row.fallback_config);
+        Ok(GitSource { fallback_config, delivered_branch: row.delivered_branch, known_branch: row.known_branch })
     }
 
     /// Anyone may cause this, so it is done once a minute at most.
@@ -88,7 +90,7 @@ impl Store {
             repository.0,
         );
         if old.execute(&mut *tx).await?.rows_affected() > 0 {
-            tasks::index(&mut tx, repository.0).await?;
+            tasks::enqueue(&mut tx, Task::Index(repository)).await?;
         }
         Ok(tx.commit().await?)
     }

@@ -5,7 +5,7 @@ use photofinish_core::comparison::SuiteVerdict;
 use photofinish_core::judge;
 use sqlx::PgConnection;
 
-use crate::db::columns::{from_json, to_json};
+use crate::db::stored::{self, StoredRow};
 use crate::{ComparisonId, JobId, Result, Store};
 
 impl Store {
@@ -16,7 +16,7 @@ impl Store {
             job.0,
             attempt,
             i64::from(chunk.offset),
-            to_json(&chunk.rows)?,
+            stored::from_rows(&chunk.rows) as _,
         )
         .execute(&self.pool)
         .await?;
@@ -37,11 +37,11 @@ impl Store {
 
 pub(crate) async fn of_running_jobs(connection: &mut PgConnection, id: ComparisonId) -> Result<Vec<SuiteVerdict>> {
     let suites = sqlx::query!(
-        r#"select suite, jsonb_agg(verdict order by position) as "rows!"
+        r#"select suite, jsonb_agg(verdict order by position) as "rows!: sqlx::types::Json<Vec<StoredRow>>"
            from jobs j join early_verdicts e on (e.job_id, e.attempt) = (j.id, j.attempt)
            where comparison_id = $1 and state = 'running' group by j.id order by j.id"#,
         id.0,
     );
     let suites = suites.fetch_all(connection).await?;
-    suites.into_iter().map(|job| Ok(judge::so_far(&job.suite, from_json(job.rows)?))).collect()
+    suites.into_iter().map(|job| Ok(judge::so_far(&job.suite, stored::into_rows(job.rows)))).collect()
 }

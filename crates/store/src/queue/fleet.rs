@@ -2,15 +2,16 @@
 
 use std::collections::HashMap;
 
-use photofinish_core::api::{Delay, Fleet, FleetJob, FleetRunner, LEASE_SECONDS, QueueDepth};
+use photofinish_core::api::{Delay, Fleet, FleetJob, FleetRunner, QueueDepth};
 use photofinish_core::config::Label;
 
+use super::retries;
 use super::runners::texts;
 use crate::db::columns::from_text;
 use crate::{Grant, Result, Store};
 
 const MOST_QUEUED_LISTED: i64 = 100;
-const MOST_FAILED_LISTED: i64 = 20;
+const MOST_FAILED_LISTED: usize = 20;
 
 /// One sample of a metric that the database holds.
 pub struct Reading {
@@ -27,16 +28,14 @@ impl Store {
                    array(select id from jobs where state = 'running' order by started_at) as "running!",
                    array(select id from jobs where state = 'queued'
                          order by priority, row_number() over (partition by repository_id, priority order by id), id limit $1) as "queued!",
-                   array(select j.id from jobs j join comparisons c on c.id = comparison_id
-                         where j.state = 'failed' and j.finished_at > now() - interval '7 days' and c.state <> 'cancelled'
-                             and not exists (select from jobs where (comparison_id, suite) = (c.id, j.suite) and id > j.id)
-                             and not exists (select from comparisons where pull_request_id = c.pull_request_id and id > c.id)
-                             and not exists (select from pull_requests where id = c.pull_request_id and closed)
-                         order by j.finished_at desc limit $2) as "failed!""#,
+                   array(select id from jobs where state = 'failed' and finished_at > now() - interval '7 days'
+                         order by finished_at desc) as "failed!""#,
             MOST_QUEUED_LISTED,
-            MOST_FAILED_LISTED,
         );
         let active = active.fetch_one(&self.pool).await?;
+        let failed = retries::refusals(&mut *self.pool.acquire().await?, &active.failed).await?.into_iter();
+        let retryable: Vec<i64> =
+            failed.filter_map(|(id, refusal)| refusal.is_none().then_some(id)).take(MOST_FAILED_LISTED).collect();
         let delays = sqlx::query_as!(
             Delay,
             r#"select kind, count(*) as "count!", (array_agg(last_error order by attempts desc))[1] as "error!"
@@ -47,7 +46,7 @@ impl Store {
             running: self.fleet_jobs(&active.running).await?,
             queued: self.fleet_jobs(&active.queued).await?,
             queue_length: active.length,
-            failed: self.fleet_jobs(&active.failed).await?,
+            failed: self.fleet_jobs(&retryable).await?,
             delays: delays.fetch_all(&self.pool).await?,
         };
         fleet.estimate_waits(active.now);
@@ -68,7 +67,7 @@ impl Store {
                          and seen_at = (select max(seen_at) from runners where name = k.name)
                      order by seen_at desc limit 10)) r
                order by not is_connected, r.name"#,
-            f64::from(LEASE_SECONDS),
+            self.timings.lease.as_secs_f64(),
         );
         let noise: HashMap<_, _> =
             self.calibrations().await?.into_iter().map(|one| (one.runner.to_string(), one)).collect();
@@ -153,7 +152,7 @@ impl Store {
                    union all select 'tasks', kind, count(*) from tasks group by kind
                    union all select 'failing_tasks', kind, count(last_error) from tasks group by kind
                    union all select 'waiting_deliveries', event, count(*) from deliveries where inbox_place is not null group by event) r"#,
-            f64::from(LEASE_SECONDS),
+            self.timings.lease.as_secs_f64(),
         );
         Ok(readings.fetch_all(&self.pool).await?)
     }

@@ -2,12 +2,13 @@
 
 use std::time::Duration;
 
-use photofinish_core::api::{Heartbeat, LEASE_SECONDS, Lease, LeaseRequest};
+use photofinish_core::api::{Heartbeat, Lease, LeaseRequest};
 use photofinish_core::planning::SuitePlan;
 
 use super::runners::texts;
-use crate::db::columns::{from_json, from_text, to_json};
-use crate::{ComparisonId, JobId, LeaseHolder, RepositoryId, Result, Store, tasks};
+use crate::db::columns::{from_text, to_json};
+use crate::db::stored;
+use crate::{ComparisonId, JobId, LeaseHolder, RepositoryId, Result, Store, Task};
 
 /// A job whose runner vanishes this often is probably what kills it.
 const MOST_LOST_LEASES: i32 = 3;
@@ -55,7 +56,7 @@ impl Store {
                left join pull_requests p on p.id = c.pull_request_id"#,
             request.runner.as_str(),
             &texts(&request.labels),
-            f64::from(LEASE_SECONDS),
+            self.timings.lease.as_secs_f64(),
             &texts(&request.only_for),
             holder.grant.repositories.as_deref(),
             holder.key,
@@ -63,7 +64,7 @@ impl Store {
         let Some(row) = row.fetch_optional(&self.pool).await? else { return Ok(None) };
         // Only a check can say that it is in progress.
         if row.installation_id.is_some() {
-            tasks::publish(&mut *self.pool.acquire().await?, ComparisonId(row.comparison_id)).await?;
+            self.enqueue(Task::Publish(ComparisonId(row.comparison_id))).await?;
         }
         let lease = Lease {
             job: row.id,
@@ -75,7 +76,7 @@ impl Store {
             is_default_branch: row.is_default_branch,
             base: from_text(row.base_sha)?,
             head: from_text(row.head_sha)?,
-            suite: from_json(row.plan)?,
+            suite: stored::into_plan(row.plan)?,
         };
         Ok(Some((lease, RepositoryId(row.repository_id))))
     }
@@ -93,7 +94,7 @@ impl Store {
                select exists (select from renewed) as "is_held!""#,
             job.0,
             heartbeat.attempt,
-            f64::from(LEASE_SECONDS),
+            self.timings.lease.as_secs_f64(),
             heartbeat.progress.as_ref().map(to_json).transpose()?,
             holder.required_key(),
             holder.grant.repositories.as_deref(),
@@ -123,20 +124,14 @@ impl Store {
 
     /// The queued jobs for which no runner has come in time. The caller must finish them.
     pub async fn unwanted_jobs(&self) -> Result<Vec<HeldJob>> {
-        // These are only waiting their turn.
-        sqlx::query!(
-            "update jobs set runner_seen_at = runner_busy_at(repository_id, needs) where id in (
-                 select id from jobs where state = 'queued' and coalesce(runner_seen_at, created_at) + runner_wait < now()
-                     and runner_busy_at(repository_id, needs) + runner_wait >= now()
-                 for update skip locked)",
-        )
-        .execute(&self.pool)
-        .await?;
         let unwanted = sqlx::query_as!(
             JobRow,
-            "select id, attempt, plan from jobs
-             where state = 'queued' and coalesce(runner_seen_at, created_at) + runner_wait < now()
-                 and coalesce(runner_busy_at(repository_id, needs) + runner_wait < now(), true)",
+            r#"with overdue as materialized (
+                   select id, attempt, plan, runner_busy_at(repository_id, needs) as busy_at, now() - runner_wait as since from jobs
+                   where state = 'queued' and coalesce(runner_seen_at, created_at) + runner_wait < now() for update skip locked),
+               only_waiting_their_turn as (
+                   update jobs set runner_seen_at = busy_at from overdue where jobs.id = overdue.id and busy_at >= since)
+               select id as "id!", attempt as "attempt!", plan as "plan!" from overdue where coalesce(busy_at < since, true)"#,
         );
         unwanted.fetch_all(&self.pool).await?.into_iter().map(JobRow::into_job).collect()
     }
@@ -165,7 +160,7 @@ impl Store {
         );
         let Some(row) = found.fetch_optional(&self.pool).await? else { return Ok(None) };
         Ok(Some((
-            HeldJob { id: job, attempt: row.attempt, plan: from_json(row.plan)? },
+            HeldJob { id: job, attempt: row.attempt, plan: stored::into_plan(row.plan)? },
             ComparisonId(row.comparison_id),
         )))
     }
@@ -227,6 +222,6 @@ struct JobRow {
 
 impl JobRow {
     fn into_job(self) -> Result<HeldJob> {
-        Ok(HeldJob { id: JobId(self.id), attempt: self.attempt, plan: from_json(self.plan)? })
+        Ok(HeldJob { id: JobId(self.id), attempt: self.attempt, plan: stored::into_plan(self.plan)? })
     }
 }

@@ -6,8 +6,9 @@ use photofinish_core::model::Measurement;
 
 use crate::comparisons::conclusions;
 use crate::db::columns::to_json;
+use crate::db::stored::{self, StoredSummary};
 use crate::results::runs::{self, Origin};
-use crate::{ComparisonId, HeldJob, Result, Store, tasks};
+use crate::{ComparisonId, HeldJob, RepositoryId, Result, Store, Task, tasks};
 
 impl Store {
     /// With no measurement, the job has failed. False if it has ended, or been leased again.
@@ -32,7 +33,7 @@ impl Store {
             job.id.0,
             job.attempt,
             if has_failed { State::Failed } else { State::Done }.name(),
-            to_json(&verdict.summary)?,
+            to_json(StoredSummary::from(&verdict.summary))?,
         );
         if ended.execute(&mut *tx).await?.rows_affected() == 0 {
             return Ok(false);
@@ -40,7 +41,7 @@ impl Store {
         sqlx::query!(
             "insert into verdicts select $1, position, verdict from jsonb_array_elements($2) with ordinality as v (verdict, position)",
             job.id.0,
-            to_json(&verdict.rows)?,
+            stored::from_rows(&verdict.rows) as _,
         )
         .execute(&mut *tx)
         .await?;
@@ -54,12 +55,10 @@ impl Store {
             };
             runs::save(&mut tx, &origin, measurement).await?;
         }
-        if conclusions::conclude(&mut tx, ComparisonId(comparison.id)).await? {
-            tasks::publish(&mut tx, ComparisonId(comparison.id)).await?;
-        }
+        conclusions::conclude(&mut tx, ComparisonId(comparison.id)).await?;
         if comparison.pull_request_id.is_none() {
             sqlx::query!("select from record_ratios($1)", job.id.0).execute(&mut *tx).await?;
-            tasks::index(&mut tx, comparison.repository_id).await?;
+            tasks::enqueue(&mut tx, Task::Index(RepositoryId(comparison.repository_id))).await?;
         }
         tx.commit().await?;
         Ok(true)

@@ -1,28 +1,23 @@
 //! Queues a job that has failed once more. The failed one stays, with its log.
 
-use crate::comparisons::plans;
-use crate::{CommandOutcome, ComparisonId, JobId, RepositoryId, Result, Store, repositories, tasks};
+use photofinish_core::comparison::Event;
+
+use crate::comparisons::lifecycle;
+use crate::{CommandOutcome, ComparisonId, JobId, RepositoryId, Result, Store, repositories};
 
 impl Store {
     /// `None` if the repository has no such job.
     pub async fn retry_job(&self, repository: RepositoryId, job: JobId) -> Result<Option<CommandOutcome>> {
         let mut tx = self.pool.begin().await?;
         repositories::lock(&mut tx, repository).await?;
-        let found = sqlx::query!(
-            r#"select c.id, c.message, case
-                   when j.state <> 'failed' then 'Only a job that has failed can be tried again.'
-                   when exists (select from jobs where (comparison_id, suite) = (c.id, j.suite) and id > j.id)
-                       then 'It has been tried again already.'
-                   when c.state = 'cancelled' or exists (select from pull_requests where id = c.pull_request_id and closed)
-                       or exists (select from comparisons where pull_request_id = c.pull_request_id and id > c.id)
-                       then 'Its comparison has been cancelled, closed or superseded.' end as refusal
-               from jobs j join comparisons c on c.id = comparison_id where j.id = $1 and j.repository_id = $2
-               for no key update of c"#,
+        let found = sqlx::query_scalar!(
+            "select c.id from jobs j join comparisons c on c.id = comparison_id
+             where j.id = $1 and j.repository_id = $2 for no key update of c",
             job.0,
             repository.0,
         );
-        let Some(found) = found.fetch_optional(&mut *tx).await? else { return Ok(None) };
-        if let Some(refusal) = found.refusal {
+        let Some(comparison) = found.fetch_optional(&mut *tx).await?.map(ComparisonId) else { return Ok(None) };
+        if let Some((_, Some(refusal))) = refusals(&mut tx, &[job.0]).await?.pop() {
             return Ok(Some(Err(refusal)));
         }
         sqlx::query!(
@@ -32,10 +27,26 @@ impl Store {
         )
         .execute(&mut *tx)
         .await?;
-        let comparison = ComparisonId(found.id);
-        plans::set_state(&mut tx, comparison, "queued", None, found.message.as_deref()).await?;
-        tasks::publish(&mut tx, comparison).await?;
+
+        lifecycle::apply(&mut tx, comparison, Event::JobRetried).await?;
         tx.commit().await?;
         Ok(Some(Ok(comparison)))
     }
+}
+
+/// Each of the jobs, in their order, with the reason why it cannot be tried again if there is one.
+pub(super) async fn refusals(connection: &mut sqlx::PgConnection, jobs: &[i64]) -> Result<Vec<(i64, Option<String>)>> {
+    let rows = sqlx::query!(
+        "select j.id, case
+             when j.state <> 'failed' then 'Only a job that has failed can be tried again.'
+             when exists (select from jobs where (comparison_id, suite) = (c.id, j.suite) and id > j.id)
+                 then 'It has been tried again already.'
+             when c.state = 'cancelled' or exists (select from pull_requests where id = c.pull_request_id and closed)
+                 or exists (select from comparisons where pull_request_id = c.pull_request_id and id > c.id)
+                 then 'Its comparison has been cancelled, closed or superseded.' end as refusal
+         from unnest($1::bigint[]) with ordinality as listed (id, place)
+         join jobs j using (id) join comparisons c on c.id = comparison_id order by place",
+        jobs,
+    );
+    Ok(rows.fetch_all(connection).await?.into_iter().map(|row| (row.id, row.refusal)).collect())
 }

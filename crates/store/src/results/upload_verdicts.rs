@@ -1,15 +1,15 @@
 //! The verdicts on a comparison's uploads. They join those of its jobs, if it has any.
 
-use photofinish_core::api::State;
-use photofinish_core::comparison::{Row, SuiteVerdict};
+use photofinish_core::comparison::{Ending, Lifecycle, Phase, Row, SuiteVerdict};
 use photofinish_core::config::{GitHubConfig, Threshold, TimeLimit};
 use photofinish_core::judge::reruns;
 use photofinish_core::model::{Commit, Sha};
 use sqlx::PgConnection;
 use sqlx::types::Json;
 
-use crate::comparisons::{conclusions, plan_input};
-use crate::db::columns::{from_optional_text, from_text, to_json};
+use crate::comparisons::{conclusions, lifecycle, plan_input};
+use crate::db::columns::{from_optional_text, to_json};
+use crate::db::stored::{self, StoredRow, StoredSummary};
 use crate::{ComparisonId, RepositoryId, Result, Store, repositories, tasks};
 
 pub struct JudgedUploads {
@@ -53,18 +53,12 @@ impl Store {
     ) -> Result<()> {
         let mut tx = self.pool.begin().await?;
         repositories::lock(&mut tx, repository).await?;
-        let known = sqlx::query!(
-            r#"select repository_id, state, from_upload, base_sha is not null as "has_base!", gate is not null and idle is null as "has_gate!"
-               from comparisons where id = $1 for no key update"#,
-            id.0,
-        );
-        let known = known.fetch_one(&mut *tx).await?;
-        let state: State = from_text(known.state)?;
-        let is_unplanned = state == State::Queued && !known.from_upload && !known.has_base;
-        let is_refused = state == State::Failed && known.has_gate && !known.has_base;
-        // Planning asks for them again when it ends.
-        if is_unplanned || is_refused || state == State::Cancelled {
-            return Ok(());
+        let Lifecycle { origin, phase, has_base, .. } = lifecycle::lock(&mut tx, id).await?;
+        match phase {
+            // Planning asks for them again when it ends.
+            Phase::Open if !origin.is_upload() && !has_base => return Ok(()),
+            Phase::Ended { how: Ending::PlanFailed(_), .. } | Phase::Cancelled => return Ok(()),
+            _ => {}
         }
         let earlier = regressions_of(&mut tx, id).await?;
         sqlx::query!("delete from upload_verdicts where comparison_id = $1", id.0).execute(&mut *tx).await?;
@@ -73,7 +67,7 @@ impl Store {
             let own = earlier.iter().filter(|row| row.suite == *name && Some(&row.testbed) == testbed.as_ref());
             let own: Vec<Row> = own.cloned().collect();
             reruns::keep_regressions(&own, &mut suite);
-            let (summary, rows) = (to_json(&suite.summary)?, Json(&suite.rows));
+            let (summary, rows) = (to_json(StoredSummary::from(&suite.summary))?, stored::from_rows(&suite.rows));
             sqlx::query!("insert into upload_verdicts values ($1, $2, $3, $4)", id.0, position, summary, rows as _)
                 .execute(&mut *tx)
                 .await?;
@@ -104,19 +98,19 @@ impl Store {
         )
         .execute(&mut *tx)
         .await?;
-        plan_input::save_commits(&mut tx, known.repository_id, &judged.commits).await?;
+        plan_input::save_commits(&mut tx, repository.0, &judged.commits).await?;
         // An upload that came meanwhile did not know that this comparison awaits it.
         let missed = sqlx::query_scalar!(
             "select sha from runs where repository_id = $1 and job_id is null and id > $2 and sha = any($3)",
-            known.repository_id,
+            repository.0,
             judged.last_upload,
             &awaited,
         );
         let missed = missed.fetch_all(&mut *tx).await?;
-        tasks::judge_uploads(&mut tx, known.repository_id, &missed).await?;
+        tasks::judge_uploads(&mut tx, repository.0, &missed).await?;
         // A fork's uploads cannot stand in for the suites that wait for approval.
-        if !(state == State::AwaitingApproval && judged.wants_runner) && conclusions::conclude(&mut tx, id).await? {
-            tasks::publish(&mut tx, id).await?;
+        if !(phase == Phase::AwaitingApproval && judged.wants_runner) {
+            conclusions::conclude(&mut tx, id).await?;
         }
         Ok(tx.commit().await?)
     }
@@ -134,9 +128,9 @@ impl Store {
 
 async fn regressions_of(connection: &mut PgConnection, id: ComparisonId) -> Result<Vec<Row>> {
     let rows = sqlx::query_scalar!(
-        r#"select jsonb_path_query(verdicts, '$[*] ? (@.status == "regression")') as "row!: Json<Row>"
+        r#"select jsonb_path_query(verdicts, '$[*] ? (@.status == "regression")') as "row!: Json<StoredRow>"
            from upload_verdicts where comparison_id = $1"#,
         id.0,
     );
-    Ok(rows.fetch_all(connection).await?.into_iter().map(|row| row.0).collect())
+    Ok(rows.fetch_all(connection).await?.into_iter().map(|row| row.0.into()).collect())
 }

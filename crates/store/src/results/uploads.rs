@@ -1,15 +1,17 @@
 //! Stores runs that were measured elsewhere, and asks for the comparisons that they bear on to be judged.
 
 use photofinish_core::api::{Imported, UploadedPullRequest};
+use photofinish_core::comparison::Origin;
 use photofinish_core::model::Sha;
 use photofinish_core::model::archive::StoredRun;
 use photofinish_core::text;
 use sqlx::PgConnection;
 
 use super::{runs, samples};
+use crate::comparisons::lifecycle::{self, NewComparison};
 use crate::db::columns::to_json;
 use crate::repositories::lock;
-use crate::{ComparisonId, RepositoryId, Result, Store, tasks};
+use crate::{ComparisonId, RepositoryId, Result, Store, Task, tasks};
 
 pub struct StoredUpload {
     pub replaced: bool,
@@ -33,7 +35,7 @@ impl Store {
         let replaced = save(&mut tx, repository, run).await?;
         tasks::judge_uploads(&mut tx, repository.0, &[run.commit.to_string()]).await?;
         if pull_request.is_none() {
-            tasks::index(&mut tx, repository.0).await?;
+            tasks::enqueue(&mut tx, Task::Index(repository)).await?;
         }
         tx.commit().await?;
         Ok(StoredUpload { replaced, comparison })
@@ -60,7 +62,7 @@ impl Store {
         }
         let commits: Vec<String> = runs.iter().map(|run| run.commit.to_string()).collect();
         tasks::judge_uploads(&mut tx, repository.0, &commits).await?;
-        tasks::index(&mut tx, repository.0).await?;
+        tasks::enqueue(&mut tx, Task::Index(repository)).await?;
         tx.commit().await?;
         Ok(imported)
     }
@@ -107,17 +109,17 @@ async fn save(tx: &mut PgConnection, repository: RepositoryId, stored: &StoredRu
 }
 
 async fn of_push(tx: &mut PgConnection, repository: RepositoryId, run: &StoredRun) -> Result<ComparisonId> {
-    let id = sqlx::query_scalar!(
-        r#"with known as (select max(id) as id from comparisons where repository_id = $1 and head_sha = $2
-                          and pull_request_id is null and requested is null and state <> 'cancelled'),
-           added as (insert into comparisons (repository_id, head_sha, head_branch, base_branch, state, from_upload)
-                     select $1, $2, $3, $3, 'queued', true from known where id is null returning id)
-           select coalesce((select id from known), (select id from added)) as "id!""#,
+    let known = sqlx::query_scalar!(
+        "select max(id) from comparisons
+         where repository_id = $1 and head_sha = $2 and pull_request_id is null and requested is null and state <> 'cancelled'",
         repository.0,
         run.commit.as_str(),
-        run.branch,
     );
-    Ok(ComparisonId(id.fetch_one(tx).await?))
+    let new = NewComparison::on_branch(run.commit.as_str(), run.branch.as_deref());
+    match known.fetch_one(&mut *tx).await? {
+        Some(id) => Ok(ComparisonId(id)),
+        None => lifecycle::create(tx, repository.0, &Origin::Upload(None), new).await,
+    }
 }
 
 async fn of_pull_request(
@@ -152,17 +154,12 @@ async fn of_pull_request(
     if is_no_new_head {
         return Ok(of_this_head);
     }
-    let added = sqlx::query_scalar!(
-        "insert into comparisons (repository_id, pull_request_id, head_sha, head_branch, base_branch, base_hint_sha, pushed_at,
-                                  state, from_upload)
-         values ($1, $2, $3, $4, $5, $6, $7, 'queued', true) returning id",
-        repository.0,
-        id,
-        run.commit.as_str(),
-        run.branch,
-        pull.base_branch.as_deref().map(|branch| text::one_line(branch, 300)),
-        pull.base.as_ref().map(Sha::as_str),
-        pull.pushed_at,
-    );
-    Ok(Some(ComparisonId(added.fetch_one(tx).await?)))
+    let base_branch = pull.base_branch.as_deref().map(|branch| text::one_line(branch, 300));
+    let new = NewComparison {
+        base_hint: pull.base.as_ref().map(Sha::as_str),
+        base_branch: base_branch.as_deref(),
+        pushed_at: pull.pushed_at,
+        ..NewComparison::on_branch(run.commit.as_str(), run.branch.as_deref())
+    };
+    lifecycle::create(tx, repository.0, &Origin::Upload(Some(pull.number)), new).await.map(Some)
 }

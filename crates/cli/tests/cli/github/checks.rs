@@ -1,24 +1,54 @@
 //! A pull request's check and its one comment, from opening to closing.
 
 use photofinish_testkit::{Repo, shared_directory};
-use serde_json::json;
+use serde_json::{Value, json};
+use tempfile::TempDir;
 
 use super::{PULL, Story};
 use crate::{assert_has, row, text};
 
+/// A story whose jobs stay in their set-up until they are released.
+struct Held {
+    story: Story,
+    notes: TempDir,
+}
+
+impl Held {
+    async fn new(flags: &[&str]) -> Self {
+        let (notes, exposed) = shared_directory();
+        let setup = format!("setup = 'until test -e {}/go-on; do sleep 0.1; done'", notes.path().display());
+        Self { story: Story::with(&setup, flags, &[("PHOTOFINISH_EXPOSE", &exposed)]).await, notes }
+    }
+
+    fn release(&self) {
+        std::fs::write(self.notes.path().join("go-on"), "").unwrap();
+    }
+
+    fn hold(&self) {
+        std::fs::remove_file(self.notes.path().join("go-on")).unwrap();
+    }
+
+    /// Opens a pull request that regresses, and returns its head and its check. Later jobs are held.
+    async fn regressed(&self) -> (String, Value) {
+        self.release();
+        let head = self.story.open(300).await;
+        let check = self.story.github().check(&head, "failure", "").await;
+        self.story.github().comment(1, "### Regression").await;
+        self.hold();
+        (head, check)
+    }
+}
+
 #[tokio::test]
-async fn a_pull_request_is_opened_pushed_to_run_again_given_another_base_and_closed() {
-    let (notes, exposed) = shared_directory();
-    let go_on = notes.path().join("go-on");
-    let setup = format!("setup = 'until test -e {}; do sleep 0.1; done'", go_on.display());
-    let story = Story::with(&setup, &["--no-runner"], &[("PHOTOFINISH_EXPOSE", &exposed)]).await;
-    let github = story.github();
+async fn a_check_goes_from_queued_to_its_verdict_and_only_then_comes_the_comment() {
+    let held = Held::new(&["--no-runner"]).await;
+    let (story, github) = (&held.story, held.story.github());
     let first = story.open(300).await;
     github.check(&first, "queued", "Measuring").await;
     let _runner = story.service.runner(&[]);
     github.check(&first, "in_progress", "Measuring").await;
     assert!(github.our_comments(1).is_empty());
-    std::fs::write(&go_on, "").unwrap();
+    held.release();
     let check = github.check(&first, "failure", "×3.0 slower · 1 regression · 1 untouched").await;
     assert_eq!((github.checks(&first).len(), text(&check["details_url"])), (1, story.url(PULL).as_str()));
     let comment = github.comment(1, "### Regression: ×3.0 slower").await;
@@ -27,31 +57,50 @@ async fn a_pull_request_is_opened_pushed_to_run_again_given_another_base_and_clo
     {
         [&comment, text(&check["output"]["summary"])].iter().for_each(|whole| assert_has(whole, part));
     }
+}
 
+#[tokio::test]
+async fn only_someone_with_write_access_can_press_run_again() {
+    let held = Held::new(&[]).await;
+    let ((head, check), github) = (held.regressed().await, held.story.github());
     github.press(&check, "reader", "Run again").await;
-    story.settle().await;
-    assert_eq!(github.checks(&first).len(), 1);
-    std::fs::remove_file(&go_on).unwrap();
+    held.story.settle().await;
+    assert_eq!(github.checks(&head).len(), 1);
     github.press(&check, "maintainer", "Run again").await;
-    github.check(&first, "in_progress", "").await;
+    github.check(&head, "in_progress", "").await;
     github.comment(1, "### Measuring").await;
+}
 
-    // A forced push, while the old head's job runs.
-    let forced = story.push(json!({"a": 50, "b": 100})).await;
+#[tokio::test]
+async fn a_forced_push_supersedes_the_head_that_is_being_measured() {
+    let held = Held::new(&[]).await;
+    let (first, github) = (held.story.open(300).await, held.story.github());
+    github.check(&first, "in_progress", "").await;
+    let forced = held.story.push(json!({"a": 50, "b": 100})).await;
     github.check(&first, "cancelled", "Superseded").await;
-    std::fs::write(&go_on, "").unwrap();
+    held.release();
     github.check(&forced, "success", "×2.0").await;
-    let head = story.repo.script(json!({"a": 75, "b": 100})).commit("On top");
-    github.push(1, "maintainer", &head).await;
-    github.check(&head, "success", "+33%").await;
+}
 
-    story.repo.git(&["branch", "faster", &forced]);
+#[tokio::test]
+async fn another_base_branch_gives_the_same_head_another_verdict() {
+    let story = Story::new("", &[]).await;
+    let github = story.github();
+    let faster = story.commit(json!({"a": 50, "b": 100}));
+    let head = story.repo.script(json!({"a": 75, "b": 100})).commit("On top");
+    github.open(1, "maintainer", &head).await;
+    github.check(&head, "success", "+33%").await;
+    story.repo.git(&["branch", "faster", &faster]);
     let edit = json!({"action": "edited", "changes": {"base": {}}});
     github.change(1, "maintainer", edit, |pull| pull["base"]["ref"] = "faster".into()).await;
-    let check = github.check(&head, "failure", "−33%").await;
+    github.check(&head, "failure", "−33%").await;
     github.comment(1, "### Regression: −33%").await;
+}
 
-    std::fs::remove_file(&go_on).unwrap();
+#[tokio::test]
+async fn closing_a_pull_request_cancels_the_run_that_github_has_asked_for_again() {
+    let held = Held::new(&[]).await;
+    let ((head, check), github) = (held.regressed().await, held.story.github());
     github.announce("check_run", "maintainer", json!({"action": "rerequested", "check_run": check})).await;
     github.check(&head, "in_progress", "").await;
     github.change(1, "maintainer", json!({"action": "closed"}), |pull| pull["state"] = "closed".into()).await;
@@ -60,11 +109,11 @@ async fn a_pull_request_is_opened_pushed_to_run_again_given_another_base_and_clo
 }
 
 #[tokio::test]
-async fn a_filtered_run_renews_its_own_rows_and_a_run_can_be_cancelled() {
+async fn a_filtered_run_renews_its_own_rows() {
     let (notes, exposed) = shared_directory();
     let setup = format!("setup = 'test ! -e is-head || cp {}/script.json .'", notes.path().display());
     let story = Story::with(&setup, &["--no-runner"], &[("PHOTOFINISH_EXPOSE", &exposed)]).await;
-    let (github, runner) = (story.github(), story.service.runner(&[]));
+    let (github, _runner) = (story.github(), story.service.runner(&[]));
     let times =
         |a: u32, b: u32| std::fs::write(notes.path().join("script.json"), json!({"a": a, "b": b}).to_string()).unwrap();
     times(300, 200);
@@ -79,7 +128,14 @@ async fn a_filtered_run_renews_its_own_rows_and_a_run_can_be_cancelled() {
     assert_eq!(row(&story.service.ended(1).await["comparison"], "b")["display"], "×2.0 slower");
     assert_eq!(github.command(1, "/photofinish run (").await, "confused");
     github.comment(1, "The filter is not a valid regular expression").await;
+}
 
+#[tokio::test]
+async fn cancelling_a_repeated_suite_brings_its_verdict_back_and_cancelling_a_whole_run_does_not() {
+    let story = Story::new("", &["--no-runner"]).await;
+    let (github, runner) = (story.github(), story.service.runner(&[]));
+    let head = story.open(200).await;
+    github.check(&head, "failure", "×2.0 slower").await;
     drop(runner);
     for some in ["b", "scripted"] {
         github.command(1, &format!("/photofinish run {some}")).await;

@@ -64,7 +64,7 @@ async fn late_deliveries_never_bring_an_old_head_back() {
 
 #[tokio::test]
 async fn what_happened_while_we_were_down_is_caught_up_with() {
-    let mut story = Story::new("", &[]).await;
+    let mut story = Story::with("", &[], &[photofinish_testkit::SHORT_LEASE]).await;
     let head = story.open(300).await;
     story.github().open(2, "stranger", &story.commit(json!({}))).await;
     story.github().check(&head, "failure", "").await;

@@ -2,7 +2,7 @@
 
 mod calibration;
 mod checkouts;
-pub(crate) mod compare;
+mod compare;
 mod contention;
 mod drivers;
 mod first_calls;

@@ -3,10 +3,11 @@
 use photofinish_trials::{faults, full_disk};
 
 use crate::PROGRAM;
+use photofinish_testkit::SHORT_LEASE;
 
 #[tokio::test(flavor = "multi_thread", worker_threads = 1)]
 async fn nothing_is_lost_or_doubled_when_each_part_is_killed_twice() {
-    faults::run(PROGRAM.as_ref(), 8, 1).await;
+    faults::run(PROGRAM.as_ref(), 8, 1, &[SHORT_LEASE]).await;
 }
 
 #[tokio::test]

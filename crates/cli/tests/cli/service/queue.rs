@@ -8,6 +8,7 @@ use serde_json::json;
 use tempfile::TempDir;
 
 use crate::{Change, assert_has};
+use photofinish_testkit::SHORT_LEASE;
 
 /// A change whose set-up hangs the first time that it runs.
 struct Stuck {
@@ -26,7 +27,7 @@ impl Stuck {
     }
 
     async fn serve(&self, flags: &[&str]) -> Service {
-        self.change.serve_with(flags, &[("PHOTOFINISH_EXPOSE", &self.directory.1)]).await
+        self.change.serve_with(flags, &[("PHOTOFINISH_EXPOSE", &self.directory.1), SHORT_LEASE]).await
     }
 
     /// Opens the pull request, and returns the id of the process that hangs.
@@ -112,7 +113,7 @@ async fn a_server_that_is_asked_to_stop_hands_its_job_back() {
 #[tokio::test]
 async fn an_acknowledged_delivery_survives_a_kill() {
     let change = Change::new("", json!({"a": 100}), json!({"a": 200}));
-    let mut service = change.serve(&["--no-runner"]).await;
+    let mut service = change.serve_with(&["--no-runner"], &[SHORT_LEASE]).await;
     service.deliver("pull_request", &change.opened()).await;
     service.process.kill();
     service.restart(&["serve"]).await;

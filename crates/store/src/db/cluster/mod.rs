@@ -1,7 +1,7 @@
 //! A Postgres of our own, run from the installed programs, on a Unix socket in a private directory.
 
 pub(crate) mod error;
-mod programs;
+pub(crate) mod programs;
 
 use std::fs::{self, File, OpenOptions, TryLockError};
 use std::io;

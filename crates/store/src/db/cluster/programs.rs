@@ -5,7 +5,7 @@ use std::{env, fs};
 
 use crate::ClusterError;
 
-const OLDEST_VERSION: u32 = 13;
+pub const OLDEST_VERSION: u32 = 13;
 
 /// The directory of `postgres` and `initdb`: of the `wanted` major version, else of the newest.
 pub(super) fn find(wanted: Option<u32>) -> Result<PathBuf, ClusterError> {

@@ -1,0 +1,32 @@
+//! How long leases last, and the periods that follow from that. Postgres is the clock that they are held against.
+
+use std::time::Duration;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Timings {
+    /// A job or a task that has not been renewed for this long goes back to its queue.
+    pub lease: Duration,
+}
+
+impl Default for Timings {
+    fn default() -> Self {
+        Self { lease: Duration::from_secs(30) }
+    }
+}
+
+impl Timings {
+    /// Between a runner's heartbeats, and between the server's looks for expired leases.
+    pub fn heartbeat(self) -> Duration {
+        self.lease / 15
+    }
+
+    /// Between the renewals of a task's lease.
+    pub fn renewal(self) -> Duration {
+        self.lease / 6
+    }
+
+    /// The pause after a task has failed this often: 2 s, 4 s, 8 s and so on, with the usual lease.
+    pub fn back_off(self, attempts: i32) -> Duration {
+        self.lease / 30 * (1 << attempts.clamp(0, 20))
+    }
+}

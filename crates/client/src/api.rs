@@ -16,7 +16,7 @@ use serde::de::DeserializeOwned;
 use url::Url;
 
 const TIME_LIMIT: Duration = Duration::from_secs(30);
-/// Well inside a lease, so that one heartbeat which hangs does not lose it.
+/// This time-out is well inside a lease, so that one heartbeat which hangs does not lose the job.
 const HEARTBEAT_LIMIT: Duration = Duration::from_secs(8);
 const REPORT_LIMIT: Duration = Duration::from_secs(600);
 
@@ -63,7 +63,7 @@ impl Client {
         if is_loopback(&parsed) {
             builder = builder.no_proxy();
         }
-        // Reading the system's certificates is much of the time of a short command.
+        // Local HTTP needs no certificates, and reading the system's takes much of the time of a short command.
         if parsed.scheme() == "http" && is_loopback(&parsed) {
             builder = builder.tls_certs_only([]);
         }
@@ -72,7 +72,7 @@ impl Client {
         Ok(Self { http, url, token: token.to_owned(), instance: None })
     }
 
-    /// Only a client with the same `id` can then speak for the jobs that this one leases.
+    /// Sends `id` with each request. Only a client with the same `id` can act on the jobs that this one leases.
     pub fn as_instance(self, id: &str) -> Self {
         Self { instance: Some(id.to_owned()), ..self }
     }
@@ -94,7 +94,7 @@ impl Client {
         self.get(&format!("/api/v1/repos/{repository}/pulls/{number}")).await
     }
 
-    /// Sending one again does no harm, so trouble that may pass is waited out.
+    /// Sending an upload twice does no harm, so temporary failures are retried.
     pub async fn upload(&self, repository: &RepoName, upload: &Upload) -> Result<Uploaded, ClientError> {
         self.post_patiently(&format!("/api/v1/repos/{repository}/uploads"), upload).await
     }
@@ -111,7 +111,7 @@ impl Client {
         self.post_patiently(&format!("/api/v1/repos/{repository}/pulls/{number}/approve"), approval).await
     }
 
-    /// For a client of the address at which GitHub Actions hands them out.
+    /// Fetches an OIDC token. The client's URL must be the one at which GitHub Actions hands them out.
     pub async fn oidc_token(&self, audience: &str) -> Result<String, ClientError> {
         #[derive(serde::Deserialize)]
         struct Answer {

@@ -14,7 +14,7 @@ use tokio::task::JoinHandle;
 use crate::Client;
 
 const PERIOD: Duration = Duration::from_secs(24 * 3600);
-/// Its age is that of the last calibration, across restarts.
+/// This file's modification time records the last calibration, across restarts.
 const STAMP_FILE: &str = "calibrated";
 
 #[derive(Clone)]
@@ -29,7 +29,7 @@ pub(crate) struct Calibrator<'a> {
     settings: Option<&'a CalibrationSettings>,
     work_dir: &'a Path,
     idle_since: Instant,
-    /// For when the stamp cannot be written.
+    /// When the last calibration ended, in case the stamp file cannot be written.
     ended_at: Option<Instant>,
     running: Option<(Cancel, JoinHandle<Result<Calibration, EngineError>>)>,
 }
@@ -50,7 +50,7 @@ impl<'a> Calibrator<'a> {
     /// that has ended.
     pub async fn on_idle(&mut self, client: &Client, runner: &Label) {
         if let Some((_, task)) = self.running.take_if(|(_, task)| task.is_finished()) {
-            // Whatever came of it: one that fails must not be tried all day.
+            // The time is recorded even after a failure, so that a failing calibration is not retried all day.
             self.ended_at = Some(Instant::now());
             let _ = fs::write(self.work_dir.join(STAMP_FILE), "");
             let report = async {
@@ -77,7 +77,7 @@ impl<'a> Calibrator<'a> {
         }
     }
 
-    /// Returns once the calibration's processes are gone.
+    /// Cancels a running calibration, and returns once its processes are gone.
     pub async fn drop_work(&mut self) {
         if let Some((cancel, task)) = self.running.take() {
             cancel.raise();

@@ -1,4 +1,4 @@
-//! A runner whose disk is full would fail every job in the queue, one after another.
+//! Keeps disk space free. A runner whose disk is full would fail every job in the queue, one after another.
 
 use photofinish_engine::cache::Cache;
 use photofinish_sandbox::files::free_bytes;

@@ -1,4 +1,4 @@
-//! Does one leased job on this machine: checkouts, what is kept from earlier jobs, and the measurement.
+//! Runs one leased job on this machine: the checkouts, the cache from earlier jobs, and the measurement.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -14,7 +14,7 @@ use photofinish_engine::{Cancel, EngineError, Job, Observer, Workspace};
 use photofinish_git::Mirror;
 use photofinish_sandbox::Sandbox;
 
-/// Fetching is the part of a job that fails for reasons that pass.
+/// The pauses before a checkout is retried. Fetching is the part of a job whose failures are often temporary.
 const FETCH_PAUSES: [Duration; 2] = [Duration::from_secs(2), Duration::from_secs(8)];
 
 pub(crate) struct LeasedJob<'a> {
@@ -26,7 +26,7 @@ pub(crate) struct LeasedJob<'a> {
     pub cancel: &'a Cancel,
 }
 
-/// For a run whose rows and warnings are not the job's.
+/// Passes on the log and progress alone, for a trial run whose rows and warnings must not count as the job's.
 struct LogOnly<'a>(&'a dyn Observer);
 
 impl Observer for LogOnly<'_> {
@@ -56,7 +56,7 @@ impl LeasedJob<'_> {
         measured
     }
 
-    /// The benchmarks that fail are tried on a fresh set-up. Only if one then works is the whole measurement in doubt.
+    /// Measures with the cache, and retries failed benchmarks without it. If one then works, the cache is suspect.
     fn with_the_cache(&self) -> Result<Measurement, EngineError> {
         let (measurement, failures) = self.attempt(&self.lease.suite, false)?;
         let Some((side, name)) = failures.first() else { return Ok(measurement) };
@@ -67,7 +67,7 @@ impl LeasedJob<'_> {
         let (fresh, _) = LeasedJob { observer: &LogOnly(self.observer), ..*self }.attempt(&plan, true)?;
         let works_now = |(side, name): &&(Side, String)| {
             let run = fresh.side(*side).filter(|_| *side == Side::Head || fresh.substitute_base.is_none());
-            // A module that does not load has rows only while that lasts, so it is asked whether anything fails.
+            // A module that fails to load has a row only while it fails, so without that row nothing else may fail.
             run.is_some_and(|run| match run.benchmarks.iter().find(|one| one.name == *name) {
                 Some(one) => one.outcome.failure().is_none(),
                 None => run.problem.is_none() && run.benchmarks.iter().all(|one| one.outcome.failure().is_none()),
@@ -81,7 +81,7 @@ impl LeasedJob<'_> {
         }
     }
 
-    /// Also returns the failures that what was kept may have caused.
+    /// Checks out and measures once. Also returns the failures that the cache may have caused.
     fn attempt(&self, plan: &SuitePlan, fresh: bool) -> Result<(Measurement, Vec<(Side, String)>), EngineError> {
         let Self { lease, gpu, observer, cancel, .. } = *self;
         let message = format!("Checking out {} and {}", lease.base.short(), lease.head.short());
@@ -98,7 +98,7 @@ impl LeasedJob<'_> {
             }
         };
         let measured = Job { plan, workspace: &workspace, gpu, observer, cancel }.measure();
-        // A cancelled job counts too: the push that cancelled it is the next to need its builds.
+        // A cancelled job's builds are saved too, since the push that cancelled it will need them next.
         if !matches!(measured, Err(EngineError::SuspectCache(_))) {
             self.cache.save(pending, &workspace, observer);
         }

@@ -36,7 +36,7 @@ impl JobLog {
         Heartbeat { attempt, progress: state.progress.clone(), log, decided }
     }
 
-    /// True if more is waiting.
+    /// Marks what the heartbeat carried as received. True if more is waiting.
     pub fn acknowledge(&self, heartbeat: &Heartbeat) -> bool {
         let mut state = self.state();
         state.acknowledged += heartbeat.log.as_ref().map_or(0, |chunk| chunk.text.len());

@@ -1,4 +1,4 @@
-//! Keeps a runner from taking jobs while it has no sandbox, or no room.
+//! Keeps a runner from taking jobs while it has no sandbox, or no disk space.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -11,7 +11,7 @@ use crate::{ClientError, LEAST_FREE_BYTES, Runner, disk};
 const RETRY_PERIOD: Duration = Duration::from_secs(3);
 
 impl Runner {
-    /// Returns once nothing is in the way, so mending the machine needs no restart. Until then the pages say why.
+    /// Waits until the runner can work, so fixing the machine needs no restart. Meanwhile it tells the server why.
     pub(crate) async fn get_ready(
         &self,
         identity: &LeaseRequest,

@@ -19,7 +19,7 @@ use crate::job_log::JobLog;
 use crate::{CalibrationSettings, Client, ClientError, disk};
 
 const POLL: Duration = Duration::from_secs(1);
-/// A measurement is worth keeping through a restart of the server.
+/// How long a report is retried. A measurement is worth keeping through a restart of the server.
 const REPORT_PATIENCE: Duration = Duration::from_secs(600);
 /// How long a runner that must stop still tries to reach the server.
 const PARTING_PATIENCE: Duration = Duration::from_secs(5);
@@ -27,7 +27,7 @@ const PARTING_PATIENCE: Duration = Duration::from_secs(5);
 pub struct Runner {
     pub client: Client,
     pub identity: LeaseRequest,
-    /// Its directory also holds the jobs' checkouts. Nothing in it is needed later.
+    /// The cache. Its directory also holds the jobs' checkouts, and can be deleted without loss.
     pub cache: Cache,
     /// `None` if the operator has opted out.
     pub sandbox: Option<Settings>,
@@ -39,7 +39,7 @@ pub struct Runner {
 }
 
 impl Runner {
-    /// Ends when `stop` is cancelled, handing back the job in hand, or when the server refuses us.
+    /// Runs until the server refuses us or `stop` is cancelled. A job under way is then handed back.
     pub async fn run(&self, stop: &CancellationToken) -> Result<(), ClientError> {
         let started = Instant::now();
         let mut has_warned = false;
@@ -62,7 +62,7 @@ impl Runner {
         let mut sandbox = None;
         while stop.run_until_cancelled(self.get_ready(&identity, &mut sandbox)).await.transpose()?.is_some() {
             let is_last_try = self.once && started.elapsed() >= self.timings.lease;
-            // A card is offered only while we hold it. They are offered in turn, since models may differ.
+            // A GPU is offered only while we hold its lock. The GPUs take turns, since their models may differ.
             let claim = cards.iter().find_map(gpu::Card::claim);
             cards.rotate_left(usize::from(has_cards));
             let labels = gpu::offered_labels(&self.identity.labels, &cards, claim.as_ref());
@@ -73,7 +73,7 @@ impl Runner {
             match leased {
                 Ok(Some(lease)) => {
                     calibrator.drop_work().await;
-                    // Each job is followed by a new trial, which also finds the toolchains that have come since.
+                    // `take` makes the next job set the sandbox up again, which also finds newly installed toolchains.
                     self.perform(Arc::new(lease), sandbox.take(), claim, has_cards, stop).await;
                     calibrator.note_end_of_job();
                     if self.once {
@@ -128,7 +128,7 @@ impl Runner {
             }
         };
         let result = match ended {
-            // All that the job wrote is gone then, so something else has filled it.
+            // The job's files are deleted by now, so something else has filled the disk, and the job is not at fault.
             Ok(Err(_)) if !disk::make_room(&self.cache).await => JobResult::HandedBack,
             Ok(Ok(measurement)) => JobResult::Measured(Box::new(measurement)),
             Ok(Err(EngineError::Cancelled)) => JobResult::HandedBack,
@@ -190,7 +190,7 @@ impl Runner {
                 Err(error) if error.is_temporary() && started.elapsed() < REPORT_PATIENCE => {
                     sleep(self.timings.heartbeat()).await
                 }
-                // Left alone, the job would be measured and refused twice more.
+                // Report a failure instead, or the lease would expire and the job be measured and refused again.
                 Err(error) if !error.is_lost_lease() && matches!(report.result, JobResult::Measured(_)) => {
                     report.result = trouble(log, &format!("the results could not be stored: {error}"));
                 }

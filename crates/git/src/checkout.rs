@@ -21,8 +21,8 @@ impl Mirror {
         self.check_out_with(commit, target, Trust::All)
     }
 
-    /// A checkout that needs nothing outside itself. Our credentials and this machine's directories serve
-    /// only the submodules that `trusted` has too: a pull request could name any repository as one.
+    /// Makes a self-contained checkout. Our credentials and this machine's directories are used only for the
+    /// submodules that `trusted` has too, since a pull request could name any repository as a submodule.
     pub fn checkout_for_sandbox(&self, commit: &Sha, target: &Path, trusted: &Sha) -> Result<(), GitError> {
         let (own, known) = (self.files_at(commit)?, self.files_at(trusted)?);
         let is_same =
@@ -52,7 +52,7 @@ impl Mirror {
             // The clone of a shallow mirror holds only what its refs reach.
             git("fetch").args(["--quiet", "--update-shallow", "origin", commit.as_str()]).run()?;
         }
-        // Relative submodules and large files are looked for beside this address.
+        // git resolves relative submodule URLs and LFS files against this address.
         git("remote").args(["set-url", "--", "origin", &self.url.to_string()]).run()?;
         git("checkout").args(["--quiet", "--detach", commit.as_str(), "--"]).run()?;
         let has_submodules = target.join(".gitmodules").symlink_metadata().is_ok_and(|file| file.is_file());

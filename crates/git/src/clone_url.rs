@@ -33,7 +33,7 @@ impl CloneUrl {
         self.ask_remote(git).map(drop)
     }
 
-    /// Defines [`REMOTE`] through the environment: other users can read a command line, and a job
+    /// Runs git with [`REMOTE`] defined in the environment, since other users can read a command line, and a job
     /// can read a config file.
     pub(crate) fn ask_remote(&self, git: Git<'_>) -> Result<String, GitError> {
         (git.env("GIT_CONFIG_COUNT", "1").env("GIT_CONFIG_KEY_0", format!("remote.{REMOTE}.url")))
@@ -69,7 +69,7 @@ impl CloneUrl {
         leads.iter().fold(text, |text, lead| text.replace(&format!("{lead}{host}"), &format!("{lead}[the clone host]")))
     }
 
-    /// The same for an error.
+    /// Like [`Self::conceal`], for an error.
     pub fn conceal_in(&self, error: GitError) -> GitError {
         match error {
             GitError::Failed { action, message } => GitError::Failed { action, message: self.conceal(&message) },
@@ -78,7 +78,7 @@ impl CloneUrl {
         }
     }
 
-    /// git repeats parts of an address in its errors.
+    /// Removes the password from an error, since git repeats parts of the address in its messages.
     fn redact(&self, error: GitError) -> GitError {
         let GitError::Failed { action, mut message } = error else { return error };
         message = message.replace(&self.0, &self.to_string());

@@ -48,7 +48,7 @@ pub enum GitError {
 }
 
 impl GitError {
-    /// git has no exit code for it, so its words must tell.
+    /// git has no exit code for a full disk, so its message is searched.
     pub fn is_disk_full(&self) -> bool {
         match self {
             Self::Io { source, .. } => source.kind() == io::ErrorKind::StorageFull,
@@ -137,7 +137,7 @@ impl<'a> Git<'a> {
         Ok(String::from_utf8_lossy(&self.bytes()?).trim_end().to_owned())
     }
 
-    /// For questions to which git answers "no" by failing in silence.
+    /// The output, or `None` if git fails with no message, which is how some commands answer "no".
     pub fn answer(self) -> Result<Option<String>, GitError> {
         match self.text() {
             Err(GitError::Failed { message, .. }) if message.is_empty() => Ok(None),

@@ -1,4 +1,4 @@
-//! Makes sure that a checkout holds all of its commit. git fetches some files late, and can end well without them.
+//! Makes sure that a checkout is complete. git fetches some files lazily, and can succeed without them.
 
 use std::ffi::OsStr;
 use std::fs;
@@ -19,7 +19,7 @@ const REMEDY: &str = "`git fetch --refetch --no-filter` makes it whole";
 impl Mirror {
     /// Fetches the files of `commit` that a partial clone has left out.
     pub fn fetch_missing_objects(&self, commit: &Sha) -> Result<(), GitError> {
-        // Any other mirror has fetched all that it holds.
+        // Only a mirror of the user's repository can be partial. Any other has fetched all its objects.
         let Some(work_tree) = &self.work_tree else { return Ok(()) };
         if !self.lacks_objects(commit, "--max-count=1")? {
             return Ok(());
@@ -53,7 +53,7 @@ impl Mirror {
     }
 }
 
-/// For a new checkout, with its submodules.
+/// Fails if a new checkout or its submodules lack a file, or if it has an LFS pointer in place of one.
 pub(crate) fn check_work_tree(root: &Path, commit: &Sha, cancel: &Cancel) -> Result<(), GitError> {
     let incomplete = |file: &Path, why: &str| {
         let cause = format!("{} {why}", text::one_line(&file.to_string_lossy(), 200));
@@ -80,7 +80,7 @@ pub(crate) fn check_work_tree(root: &Path, commit: &Sha, cancel: &Cancel) -> Res
     }
 }
 
-/// Whether the user's or the project's settings say that not all of them are wanted.
+/// Whether the user's or the project's settings exclude some LFS files on purpose.
 fn leaves_large_files_out(root: &Path, cancel: &Cancel) -> Result<bool, GitError> {
     for source in [&[][..], &["--file=.lfsconfig"]] {
         let config = Git::new(root, "config", cancel).args(source).args(["--get-regexp", r"^lfs\.fetch(in|ex)clude$"]);

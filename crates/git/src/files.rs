@@ -17,7 +17,7 @@ pub struct TrackedFile {
 }
 
 impl TrackedFile {
-    /// Neither a link nor a submodule.
+    /// Whether it is a regular file: neither a link nor a submodule.
     pub fn is_plain(&self) -> bool {
         self.version.starts_with("100")
     }

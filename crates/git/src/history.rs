@@ -32,14 +32,14 @@ impl Mirror {
         Ok(self.git("rev-list").args(COMMIT_FORMAT).args(range).text()?.lines().filter_map(parse_commit).collect())
     }
 
-    /// A file that has moved is listed at both places.
+    /// The paths that differ between the two commits. A file that has moved is listed at both places.
     pub fn changed_paths(&self, base: &Sha, head: &Sha) -> Result<Vec<String>, GitError> {
         let args =
             ["-r", "-z", "--name-only", "--no-renames", "--ignore-submodules=none", base.as_str(), head.as_str()];
         Ok(self.git("diff-tree").args(args).text()?.split_terminator('\0').map(str::to_owned).collect())
     }
 
-    /// They must all be here.
+    /// Reads the commits with these ids, which must all be in the mirror.
     pub fn commits<'a>(&self, ids: impl Iterator<Item = &'a Sha>) -> Result<Vec<Commit>, GitError> {
         let ids: String = ids.map(|id| format!("{id}\n")).collect();
         let log = self.git("rev-list").args(COMMIT_FORMAT).args(["--no-walk", "--stdin"]).input(ids.as_bytes())?;

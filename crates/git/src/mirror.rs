@@ -22,8 +22,8 @@ pub struct Mirror {
 }
 
 impl Mirror {
-    /// Opens the mirror of `url` under `root`, and has it to itself until dropped. `key` stands for the repository's
-    /// identity: one that takes another's address must not find that one's objects.
+    /// Opens the mirror of `url` under `root`, and locks it until dropped. `key` identifies the repository, so that
+    /// one which takes over another's address cannot read the other's objects.
     pub fn open(root: &Path, key: &str, url: &CloneUrl, cancel: &Cancel) -> Result<Self, GitError> {
         fs::create_dir_all(root).map_err(io_error(format!("create {}", root.display())))?;
         let path = root.join(format!("{}-{}.git", digest(key), digest(&url.to_string())));
@@ -34,7 +34,7 @@ impl Mirror {
         Ok(mirror)
     }
 
-    /// Deletes the mirrors of `key`, and the one that was kept for `url` before mirrors had keys.
+    /// Deletes the mirrors of `key`, and any mirror that is named by `url` alone.
     pub fn remove_all(root: &Path, key: &str, url: &CloneUrl, cancel: &Cancel) -> Result<(), GitError> {
         let starts = [digest(key), digest(&url.to_string())];
         for entry in fs::read_dir(root).into_iter().flatten().flatten() {
@@ -47,12 +47,12 @@ impl Mirror {
         Ok(())
     }
 
-    /// The same mirror, for later. It must be [locked](Self::lock) before it is used.
+    /// A handle to the same mirror for later use. It must be [locked](Self::lock) first.
     pub fn unlocked(&self) -> Self {
         Self { work_tree: self.work_tree.clone(), ..Self::at(self.path.clone(), self.url.clone(), &self.cancel) }
     }
 
-    /// Waits until nobody else is using it.
+    /// Locks the mirror, waiting until nobody else is using it.
     pub fn lock(self) -> Result<Self, GitError> {
         let lock = File::create(self.path.with_extension("lock")).map_err(io_error("create the mirror's lock"))?;
         loop {
@@ -65,7 +65,7 @@ impl Mirror {
         }
     }
 
-    /// Locks the mirror at `path`, if nobody is using it. The file's time is that of its last use.
+    /// Locks the mirror at `path`, if nobody is using it. The lock file's time is that of the mirror's last use.
     pub fn lock_if_idle(path: &Path) -> Option<File> {
         File::open(path.with_extension("lock")).ok().filter(|lock| lock.try_lock().is_ok())
     }
@@ -84,8 +84,8 @@ impl Mirror {
         }
     }
 
-    /// Makes sure that `sha` is here. A fork's commits are only under `refs/pull`, and a head that
-    /// was pushed over is under no ref at all.
+    /// Fetches `sha` if it is missing. A fork's commits are only under `refs/pull`, and a head that
+    /// was force-pushed over is under no ref at all.
     pub fn ensure(&self, sha: &Sha, pull_request: Option<i32>) -> Result<(), GitError> {
         let pull_ref = pull_request.map(|number| format!("+refs/pull/{number}/head:refs/pull/{number}/head"));
         let mut refspecs = pull_ref.into_iter().chain([sha.to_string()]);

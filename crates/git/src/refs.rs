@@ -10,7 +10,7 @@ use crate::{GitError, Mirror};
 const USUAL_DEFAULTS: [&str; 2] = ["main", "master"];
 
 impl Mirror {
-    /// Tags come first, since git prefers one to a branch of the same name.
+    /// Lists the tags and then the branches, since git prefers a tag to a branch of the same name.
     pub fn refs(&self) -> Result<Vec<Ref>, GitError> {
         let format = "--format=%(refname) %(if)%(*objectname)%(then)%(*objectname)%(else)%(objectname)%(end)";
         let listed = self.git("for-each-ref").args([format, "--sort=-refname", "refs/heads", "refs/tags"]).text()?;
@@ -22,9 +22,9 @@ impl Mirror {
         Ok(listed.lines().filter_map(parse).collect())
     }
 
-    /// Its name and its tip. `delivered` is the one that GitHub has named.
+    /// The default branch's name and tip. `delivered` is the name that GitHub has given, which is tried first.
     pub fn default_branch(&self, delivered: Option<&str>) -> Result<Option<(String, Sha)>, GitError> {
-        // The head of a directory on this machine is whatever its user has checked out.
+        // A local repository's `HEAD` is whatever its user has checked out, so the usual names go first.
         let usual_here = USUAL_DEFAULTS.into_iter().filter(|_| self.url.is_local());
         if let Some(found) = self.first_branch(delivered.into_iter().chain(usual_here))? {
             return Ok(Some(found));
@@ -67,7 +67,7 @@ impl Mirror {
         Ok(None)
     }
 
-    /// Whether a branch or a tag holds it. A fork's commit is in the mirror too, and on neither.
+    /// Whether a branch or a tag holds the commit. A fork's commit can be in the mirror too, but on neither.
     pub fn is_own(&self, commit: &Sha) -> Result<bool, GitError> {
         let holder = ["--count=1", "--contains", commit.as_str(), "refs/heads", "refs/tags"];
         Ok(!self.git("for-each-ref").args(holder).text()?.is_empty())

@@ -61,7 +61,7 @@ impl WorkTree {
         self.git("config").args(["--get", &format!("remote.{remote}.url")]).answer()
     }
 
-    /// In seconds since 1970.
+    /// The commit's time, in seconds since 1970.
     pub fn commit_time(&self, commit: &Sha) -> Result<Option<i64>, GitError> {
         let args = ["--no-commit-header", "--max-count=1", "--format=%ct", commit.as_str()];
         Ok(self.git("rev-list").args(args).text()?.parse().ok())
@@ -159,8 +159,8 @@ impl WorkTree {
     }
 }
 
-/// A copied virtual environment still points at the original, so a set-up would install into the
-/// user's own. Build caches mark themselves with `CACHEDIR.TAG`.
+/// Whether to leave a directory out of a snapshot. A copied virtual environment points at the original, so a set-up
+/// would install into the user's own. Build caches mark themselves with `CACHEDIR.TAG`.
 fn is_generated(directory: &Path) -> bool {
     directory.ends_with("__pycache__")
         || ["pyvenv.cfg", "CACHEDIR.TAG"].iter().any(|marker| directory.join(marker).exists())

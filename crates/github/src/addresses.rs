@@ -5,17 +5,17 @@ const API: &str = "https://api.github.com";
 const ISSUER: &str = "https://token.actions.githubusercontent.com";
 const ENTERPRISE_API: &str = "/api/v3";
 
-/// None ends in a slash.
+/// GitHub's addresses. None ends in a slash.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Addresses {
     pub web: String,
     pub api: String,
-    /// Of Actions' OIDC tokens.
+    /// The issuer of Actions' OIDC tokens.
     pub issuer: String,
 }
 
 impl Addresses {
-    /// Those that are not given follow from the others.
+    /// An address that is not given is derived from the others.
     pub fn new(web: Option<String>, api: Option<String>, issuer: Option<String>) -> Self {
         let of_api =
             api.as_deref().filter(|api| *api != API).map(|api| api.trim_end_matches(ENTERPRISE_API).to_owned());
@@ -28,13 +28,13 @@ impl Addresses {
         }
     }
 
-    /// With a repository's number, this tells it from every other.
+    /// The host name. Together with GitHub's id of a repository, it identifies that repository.
     pub fn host(&self) -> &str {
         let place = self.web.split_once("://").map_or(&*self.web, |(_, place)| place);
         place.split([':', '/']).next().unwrap_or(place)
     }
 
-    /// Whether GitHub's credentials may be sent to it.
+    /// Whether `clone_url` is on this GitHub, so that its credentials may be sent there.
     pub fn serves(&self, clone_url: &str) -> bool {
         clone_url.strip_prefix(&self.web).is_some_and(|path| path.starts_with('/'))
     }

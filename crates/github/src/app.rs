@@ -14,10 +14,10 @@ use crate::models::{Installation, Repositories, Repository, Token};
 use crate::transport::lock;
 use crate::{ApiError, Caller, Transport};
 
-/// A token lasts an hour, and a runner must get most of that.
+/// How long a token is reused. It lasts an hour, and a runner must get most of that.
 const TOKEN_REUSE: Duration = Duration::from_secs(600);
 
-/// It has no `Debug`, so it cannot slip into a log.
+/// The App's credentials. They have no `Debug`, so they cannot slip into a log.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Credentials {
     pub id: i64,
@@ -54,7 +54,7 @@ pub fn manifest(name: &str, callbacks: &Callbacks) -> Value {
         "setup_url": callbacks.installed,
         "setup_on_update": true,
         "callback_urls": [callbacks.signed_in],
-        // Whoever installs it can run code on the runners.
+        // The App is private, since whoever installs it can run code on the runners.
         "public": false,
         "default_permissions": {
             "checks": "write",
@@ -73,7 +73,7 @@ pub fn manifest(name: &str, callbacks: &Callbacks) -> Value {
     manifest
 }
 
-/// By installation, and by repository where it is narrowed to one.
+/// Cached tokens with their creation times, by installation and by the repository that they are limited to.
 type Tokens = HashMap<(i64, Option<i64>), (String, Instant)>;
 
 pub struct Apps {
@@ -86,7 +86,7 @@ impl Apps {
         Self { transport, tokens: Mutex::default() }
     }
 
-    /// Trades the code that GitHub has sent back with the administrator.
+    /// Trades the code from GitHub's redirect for the new App's credentials.
     pub async fn create(&self, code: &str) -> Result<Credentials, ApiError> {
         if code.is_empty() || !code.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte)) {
             return Err(ApiError::Missing);
@@ -111,7 +111,7 @@ impl Apps {
         Ok(self.transport.caller(&format!("installation {installation}"), Some(token)))
     }
 
-    /// With `repository`, it can read that one's contents and nothing else.
+    /// An installation token. With `repository`, it can read that repository's contents and nothing else.
     pub async fn token(
         &self,
         app: &Credentials,
@@ -130,14 +130,14 @@ impl Apps {
         Ok(token)
     }
 
-    /// A token keeps the rights that it was made with.
+    /// Empties the cache. A token keeps the rights that it was made with, so new rights need new tokens.
     pub fn forget_tokens(&self) {
         lock(&self.tokens).clear();
     }
 
     fn as_itself(&self, app: &Credentials) -> Result<Caller, ApiError> {
         let now = chrono::Utc::now().timestamp();
-        // Short of the ten minutes, in case our clock is ahead.
+        // The expiry is short of GitHub's ten-minute limit, in case our clock is ahead.
         let claims = json!({"iss": app.id.to_string(), "iat": now - 60, "exp": now + 480});
         let signed = EncodingKey::from_rsa_pem(app.pem.as_bytes())
             .and_then(|key| jsonwebtoken::encode(&Header::new(Algorithm::RS256), &claims, &key))

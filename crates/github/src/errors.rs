@@ -29,18 +29,18 @@ impl ApiError {
         matches!(self, Self::RateLimited(_) | Self::Failed(_))
     }
 
-    /// Only the innermost cause is named. The outer messages hold the address, which may hold a code.
+    /// Only the innermost cause is named, since the outer messages hold the address, which may hold a secret code.
     pub(crate) fn unreachable(error: &dyn std::error::Error) -> Self {
         let cause = std::iter::successors(Some(error), |cause| cause.source()).last().unwrap_or(error);
         Self::Failed(format!("cannot call GitHub: {cause}"))
     }
 
-    /// GitHub's API answers in JSON alone. Anything else is a proxy's or a portal's, and will pass.
+    /// GitHub's API answers only in JSON. Anything else comes from a proxy or a portal, and counts as temporary.
     pub(crate) fn not_from_github(code: StatusCode) -> Self {
         Self::Failed(format!("the answer from GitHub's address is {code}, and no JSON"))
     }
 
-    /// `strikes` counts the limits in a row before this answer.
+    /// Classifies a failed response. `strikes` counts the rate limits met in a row before this one.
     pub(crate) fn of_answer(code: StatusCode, headers: &HeaderMap, body: &str, strikes: u32) -> Self {
         let said: String = body.chars().filter(|c| !c.is_control()).take(300).collect();
         let is_limit = code == StatusCode::TOO_MANY_REQUESTS || said.to_lowercase().contains("rate limit");
@@ -53,7 +53,7 @@ impl ApiError {
             (401, _) => Self::Unauthorized(said),
             (403, _) => Self::Forbidden(said),
             (404 | 410, _) => Self::Missing,
-            // 409 is its answer about the refs of an empty repository.
+            // GitHub answers 409 when asked for the refs of an empty repository.
             (400 | 405 | 409 | 422 | 501, _) => Self::Refused(said),
             _ => Self::Failed(format!("GitHub answered {code}: {said}")),
         }

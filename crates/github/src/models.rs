@@ -38,7 +38,7 @@ struct Permissions {
 }
 
 impl Repository {
-    /// For the user whose token listed it.
+    /// Whether the user whose token listed the repository may push to it.
     pub fn is_writable(&self) -> bool {
         self.permissions.as_ref().is_some_and(|permissions| permissions.push)
     }
@@ -116,7 +116,7 @@ pub struct Comment {
 }
 
 impl Comment {
-    /// `None` for a comment on an issue.
+    /// The number of the comment's pull request, or `None` for a comment on an issue.
     pub fn pull_request(&self) -> Option<i32> {
         self.html_url.as_ref()?.split('#').next()?.rsplit_once("/pull/")?.1.parse().ok()
     }
@@ -175,7 +175,7 @@ pub struct Token {
 
 pub const QUEUE_PREFIX: &str = "refs/heads/gh-readonly-queue/";
 
-/// What `refs/heads/gh-readonly-queue/BRANCH/pr-NUMBER-BASE` holds.
+/// The branch, the number and the base in `refs/heads/gh-readonly-queue/BRANCH/pr-NUMBER-BASE`.
 pub fn queue_entry(reference: &str) -> Option<(&str, i32, &str)> {
     let (branch, last) = reference.strip_prefix(QUEUE_PREFIX)?.rsplit_once('/')?;
     let (number, base) = last.strip_prefix("pr-")?.split_once('-')?;

@@ -11,7 +11,7 @@ use serde::Deserialize;
 use crate::{ApiError, Transport};
 
 const KEYS_LAST: Duration = Duration::from_secs(3600);
-/// Anyone can name a key that does not exist.
+/// The least time between fetches of the keys, since anyone can send a token that names an unknown key.
 const BETWEEN_FETCHES: Duration = Duration::from_secs(30);
 
 #[derive(Debug, Deserialize)]
@@ -23,14 +23,14 @@ pub struct Claims {
 }
 
 impl Claims {
-    /// A job speaks for its own branch or pull request. Only code of the default branch may speak for others.
+    /// A job may upload for its own branch or pull request. Only a job on the default branch may upload for others.
     pub fn may_upload(&self, pull_request: Option<i32>, branch: Option<&str>, default_branch: Option<&str>) -> bool {
         let own_branch = self.reference.strip_prefix("refs/heads/");
         let is_default = own_branch.is_some() && own_branch == default_branch;
         match (self.event_name.as_str(), pull_request) {
             (_, Some(number)) if self.reference == format!("refs/pull/{number}/merge") => true,
             (_, Some(_)) => is_default,
-            // These may have checked a pull request's code out.
+            // These events may have checked out a pull request's code, so they cannot upload for a branch.
             ("pull_request" | "pull_request_target" | "issue_comment", None) => false,
             (_, None) if self.reference.starts_with("refs/tags/") => branch.is_none(),
             (_, None) => is_default || own_branch.is_some() && own_branch == branch,
@@ -52,7 +52,7 @@ impl Verifier {
         Self { transport, keys: tokio::sync::Mutex::default() }
     }
 
-    /// A token that is not good is `Unauthorized`.
+    /// Returns the token's claims, or `Unauthorized` if it is not valid.
     pub async fn verify(&self, token: &str, audience: &str) -> Result<Claims, ApiError> {
         let bad = |error: jsonwebtoken::errors::Error| ApiError::Unauthorized(error.to_string());
         let key = self.key(&jsonwebtoken::decode_header(token).map_err(bad)?.kid.unwrap_or_default()).await?;

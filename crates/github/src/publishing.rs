@@ -9,7 +9,7 @@ use crate::models::{CheckRuns, Comment, KnownCheckRun};
 use crate::{ApiError, RepositoryApi};
 
 const NAME: &str = "photofinish";
-/// For a check's summary, and for a comment.
+/// GitHub's limit on a check's summary and on a comment.
 pub const MAX_TEXT_BYTES: usize = 65_535;
 const MAX_DESCRIPTION_CHARS: usize = 140;
 const MAX_TITLE_CHARS: usize = 250;
@@ -75,7 +75,7 @@ impl RepositoryApi {
         self.caller.write::<IgnoredAny>(Method::POST, &self.path(&format!("/statuses/{sha}")), &body).await.map(drop)
     }
 
-    /// It asks what is there first, so doing it twice makes one check.
+    /// Creates or updates our check. It reads the existing ones first, so a retry makes no second check.
     pub async fn set_check(&self, app_id: i64, sha: &str, check: &CheckRun) -> Result<(), ApiError> {
         let mut body = json!({
             "name": NAME,
@@ -101,7 +101,7 @@ impl RepositoryApi {
         let known = self.caller.list(&path, |page: CheckRuns| page.check_runs).await?;
         let (method, path) = match known.iter().max_by_key(|known| known.id) {
             Some(known) if says_the_same(known) => return Ok(()),
-            // One that has been completed cannot be reopened. GitHub goes by the newest of a name.
+            // A completed check cannot be reopened, so a new one is made. GitHub uses the newest of a name.
             Some(known) if known.status.as_deref() != Some("completed") => {
                 (Method::PATCH, format!("/check-runs/{}", known.id))
             }
@@ -132,7 +132,7 @@ impl RepositoryApi {
     }
 }
 
-/// GitHub refuses a longer one, and one with a character of four bytes.
+/// Fits text to a title or a description. GitHub refuses one that is too long, or has a four-byte character.
 fn plain_line(text: &str, most_chars: usize) -> String {
     let words = text.split_whitespace().collect::<Vec<_>>().join(" ");
     let mut chars: Vec<char> = words.chars().map(|c| if c.len_utf8() == 4 { '?' } else { c }).collect();

@@ -40,7 +40,7 @@ impl RepositoryApi {
         self.caller.list(&self.path(&format!("/issues/{number}/comments")), identity).await
     }
 
-    /// Those that were written or edited since, oldest first.
+    /// The comments that were written or edited since `time`, oldest first.
     pub async fn comments_since(&self, time: DateTime<Utc>) -> Result<Vec<Comment>, ApiError> {
         let since = time.to_rfc3339_opts(SecondsFormat::Secs, true);
         self.caller
@@ -58,7 +58,7 @@ impl RepositoryApi {
         self.caller.get(&self.path(&format!("/git/matching-refs/{start}"))).await
     }
 
-    /// A login can pass to another person, so `id` is checked where it is known.
+    /// Whether the user has write access. A login can pass to another person, so `id` is checked if it is known.
     pub async fn can_write(&self, user: &str, id: Option<i64>) -> Result<bool, ApiError> {
         let path = self.path(&format!("/collaborators/{}/permission", utf8_percent_encode(user, UNSAFE_IN_A_SEGMENT)));
         match self.caller.get::<Permission>(&path).await {

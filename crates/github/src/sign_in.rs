@@ -41,7 +41,7 @@ impl SignIn<'_> {
         format!("{}/login/oauth/authorize?{}", self.transport.addresses.web, query.finish())
     }
 
-    /// Who it is, and their token.
+    /// Trades the code for the user's identity and token.
     pub async fn finish(&self, code: &str) -> Result<(Person, String), ApiError> {
         #[derive(Deserialize)]
         struct Answer {
@@ -58,7 +58,7 @@ impl SignIn<'_> {
         let request = Request::post(format!("{}/login/oauth/access_token", self.transport.addresses.web))
             .header("content-type", "application/x-www-form-urlencoded");
         let form = url::form_urlencoded::Serializer::new(String::new()).extend_pairs(form).finish();
-        // A refusal comes as a 200 too.
+        // GitHub reports a refusal with status 200 too.
         let token = match self.transport.fetch(request, form).await? {
             Answer { access_token: Some(token), error: None } => token,
             Answer { error, .. } => return Err(ApiError::Refused(error.unwrap_or_default())),
@@ -76,7 +76,7 @@ pub async fn repositories(transport: &Arc<Transport>, user: i64, token: &str) ->
         let path = format!("/user/installations/{}/repositories", installation.id);
         match caller.list(&path, |page: Repositories| page.repositories).await {
             Ok(repositories) => all.extend(repositories),
-            // Suspended, or behind a single sign-on that they have not passed.
+            // The installation is suspended, or needs a single sign-on that the user has not passed.
             Err(ApiError::Forbidden(_) | ApiError::Missing) => {}
             Err(error) => return Err(error),
         }

@@ -1,4 +1,4 @@
-//! Sends requests through octocrab, within GitHub's rate limits. Nothing is retried here: that is the outbox's job.
+//! Sends requests through octocrab, within GitHub's rate limits. Nothing is retried here: the task queue does that.
 
 use std::any::Any;
 use std::collections::HashMap;
@@ -27,14 +27,14 @@ type TaggedAnswer = (String, Box<dyn Any + Send>);
 pub struct Transport {
     pub addresses: Addresses,
     api: Octocrab,
-    /// For whole addresses outside the API, to which the other would add its path.
+    /// The client for absolute addresses outside the API, to which `api` would add its base path.
     web: Octocrab,
     accounts: Mutex<HashMap<String, Arc<Account>>>,
-    /// By account and path, with the ETag. Being told that nothing has changed costs nothing of the limit.
+    /// Cached answers with their ETags, by account and path. A 304 does not count against the rate limit.
     answers: Mutex<HashMap<String, TaggedAnswer>>,
 }
 
-/// What GitHub counts requests by.
+/// One of GitHub's rate limits, shared by the tokens that count against it.
 #[derive(Default)]
 struct Account {
     name: String,
@@ -68,7 +68,7 @@ impl Transport {
         Ok(Arc::new(Self { addresses, api, web, accounts: Mutex::default(), answers: Mutex::default() }))
     }
 
-    /// For sign-ins and OIDC keys, which have no rate limit of ours to keep.
+    /// A request outside the REST API, for sign-ins and OIDC keys. No rate limit is tracked for these.
     pub(crate) async fn fetch<T: DeserializeOwned>(&self, request: Builder, body: String) -> Result<T, ApiError> {
         match execute(&self.web, request.header(ACCEPT, "application/json").body(body)?).await? {
             response if response.status().is_success() => read(&response),
@@ -99,7 +99,7 @@ impl Caller {
         };
         let tag = response.headers().get(ETAG).and_then(|tag| tag.to_str().ok()).map(str::to_owned);
         let answer: T = read(&response)?;
-        // Only what is polled is worth keeping.
+        // Only what is polled is worth caching.
         if let Some(tag) = tag.filter(|_| !path.contains("/check-runs") && !path.contains("/pulls/")) {
             let mut answers = lock(&self.transport.answers);
             if answers.len() >= MOST_ANSWERS_KEPT {
@@ -110,7 +110,7 @@ impl Caller {
         Ok(answer)
     }
 
-    /// Every page. `items` takes a page's out of whatever wraps them.
+    /// Reads every page of a list. `items` takes the items out of one page's JSON.
     pub(crate) async fn list<P, T>(&self, path: &str, items: fn(P) -> Vec<T>) -> Result<Vec<T>, ApiError>
     where
         P: DeserializeOwned + Clone + Send + 'static,
@@ -125,8 +125,8 @@ impl Caller {
         Err(ApiError::Refused(format!("the list is longer than our limit of {}", MOST_PAGES * PAGE_SIZE)))
     }
 
-    /// For what people see. These go one at a time, a second apart, as GitHub asks. The answer is always read, since
-    /// a proxy's 200 does not mean that GitHub has heard us.
+    /// A write that people will see. Writes go one at a time, a second apart, as GitHub asks. The body is always
+    /// parsed, since a proxy's 200 does not mean that GitHub got the request.
     pub(crate) async fn write<T: DeserializeOwned>(
         &self,
         method: Method,
@@ -175,7 +175,7 @@ impl Caller {
         }
         let (code, strikes) = (response.status(), pause.map_or(0, |(_, strikes)| strikes));
         if code.is_success() || code == StatusCode::NOT_MODIFIED {
-            // Another request may have met a limit meanwhile.
+            // Only an expired pause is cleared, since another request may have met a limit meanwhile.
             lock(&self.account.pause).take_if(|(until, _)| *until <= Instant::now());
             return Ok(response);
         }
@@ -187,7 +187,7 @@ impl Caller {
     }
 }
 
-/// Any status is an answer here. octocrab's typed calls would hide the headers, and refuse fields that are null.
+/// Returns the response whatever its status. octocrab's typed calls would hide the headers, and refuse null fields.
 async fn execute(client: &Octocrab, mut request: Request<String>) -> Result<Response<String>, ApiError> {
     request.headers_mut().insert(USER_AGENT, HeaderValue::from_static("photofinish"));
     let (head, body) = client.execute(request).await?.into_parts();

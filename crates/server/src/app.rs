@@ -17,9 +17,9 @@ use crate::{Secret, app, metrics};
 
 pub struct Settings {
     pub admin_token: Secret,
-    /// Good for leasing and reporting jobs, and for nothing else.
+    /// The shared runner token. It can lease and report jobs, and nothing else.
     pub runner_token: Secret,
-    /// The built-in runner's. It never leaves the process.
+    /// The built-in runner's token, which never leaves the process.
     pub built_in_token: Secret,
     pub webhook_secret: Secret,
     /// The address in links that leave the service, with no slash at the end.
@@ -38,12 +38,12 @@ pub(crate) struct App {
     pub(crate) store: Store,
     pub(crate) settings: Arc<Settings>,
     pub(crate) github: Arc<app::GitHub>,
-    /// Wakes the background work early. It also polls, for the tasks of other servers.
+    /// Wakes the task workers early. They also poll, for tasks that other servers have queued.
     pub(crate) new_tasks: Arc<Notify>,
     pub(crate) inbox_load: Arc<app::InboxLoad>,
-    /// A crowd of reports must leave connections for heartbeats, and time for deliveries.
+    /// Limits how many reports are stored at once, so that heartbeats and deliveries still get their turn.
     pub(crate) reports: Arc<Semaphore>,
-    /// Anyone can send a large body before its signature is known to be wrong.
+    /// Limits how many large bodies are read at once, since anyone can send one before its signature is checked.
     pub(crate) large_deliveries: Arc<Semaphore>,
     pub(crate) rates: Option<Arc<Rates>>,
     pub(crate) metrics: Arc<metrics::Metrics>,
@@ -51,9 +51,9 @@ pub(crate) struct App {
 
 pub struct GitHubSettings {
     pub addresses: Addresses,
-    /// For repositories that the App is not installed on.
+    /// The token for repositories that the App is not installed on.
     pub token: Option<Secret>,
-    /// Set where GitHub cannot reach us.
+    /// The polling period, set where GitHub cannot reach us with webhooks.
     pub poll: Option<Duration>,
     /// The accounts that may install the App, besides its owner.
     pub other_owners: Vec<String>,
@@ -63,7 +63,7 @@ pub(crate) struct GitHub {
     pub transport: Arc<Transport>,
     pub apps: Apps,
     pub oidc: Verifier,
-    /// The App's, and when it was read from the store.
+    /// The App's webhook secret, and when it was read from the store.
     pub webhook_secret: watch::Sender<Option<(String, std::time::Instant)>>,
 }
 
@@ -81,9 +81,9 @@ impl GitHub {
 
 #[derive(Default)]
 pub(crate) struct InboxLoad {
-    /// Held by a request that acts on deliveries.
+    /// Held by the one request that is applying deliveries.
     pub(crate) acting: Mutex<()>,
-    /// When a request last found another doing so, or a backlog was found.
+    /// When a request last found `acting` held, or a backlog was found. This is how a burst is detected.
     pub(crate) busy_at: watch::Sender<Option<Instant>>,
 }
 

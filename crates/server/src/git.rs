@@ -6,7 +6,7 @@ use photofinish_store::{RepositoryId, RepositoryLink};
 use crate::tasks::error;
 use crate::{App, github};
 
-/// git is stopped if the future is dropped. An error does not name the clone address, since anyone may come to read it.
+/// Runs `question` on the mirror; dropping the future stops git. Errors may be public, so they omit the clone address.
 pub(crate) async fn consult<T: Send + 'static>(
     app: &App,
     repository: RepositoryId,

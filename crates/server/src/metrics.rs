@@ -1,4 +1,4 @@
-//! What Prometheus reads. It is public, so nothing in it names a repository, a suite or a runner.
+//! This server's own Prometheus metrics. They are public, so none names a repository, a suite or a runner.
 
 use prometheus_client::metrics::counter::Counter;
 use prometheus_client::metrics::family::Family;

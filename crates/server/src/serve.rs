@@ -20,7 +20,7 @@ use crate::http::router;
 use crate::tasks::{timers, worker};
 use crate::{App, Settings, metrics};
 
-/// For requests in flight to end, once we are asked to stop.
+/// How long requests in flight get to finish, once we are asked to stop.
 pub(crate) const SHUTDOWN_GRACE: Duration = Duration::from_secs(5);
 
 /// Lists the runner token of `settings` among those that can be revoked. To be called before [`serve`].

@@ -48,7 +48,7 @@ impl Store {
             .transpose()
     }
 
-    /// Of the private ones, only those of `readable`, if that is set.
+    /// The public repositories, and the private ones in `readable`. `None` lists them all.
     pub async fn repositories(&self, readable: Option<&[RepositoryId]>) -> Result<Vec<RepositorySummary>> {
         let readable: Option<Vec<i64>> = readable.map(|ids| ids.iter().map(|id| id.0).collect());
         let rows = sqlx::query!(
@@ -71,7 +71,7 @@ impl Store {
     }
 }
 
-/// Puts a repository's uploads and deliveries in a row.
+/// Locks the repository's row, which serialises its uploads, deliveries, plans and commands.
 pub(crate) async fn lock(tx: &mut PgConnection, repository: RepositoryId) -> Result<()> {
     sqlx::query!("select id from repositories where id = $1 for no key update", repository.0).fetch_one(tx).await?;
     Ok(())

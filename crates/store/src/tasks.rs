@@ -6,7 +6,7 @@ use sqlx::PgConnection;
 
 use crate::{ComparisonId, RepositoryId, Result, Store};
 
-/// The names are stored.
+/// A unit of background work. The names of the kinds are stored, so they must not change.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::EnumDiscriminants)]
 #[strum_discriminants(
     name(TaskKind),
@@ -20,16 +20,16 @@ pub enum Task {
     Judge(ComparisonId),
     /// Tell GitHub the present state of the comparison's head commit.
     Publish(ComparisonId),
-    /// Read the repository's branches and tags, put its runs in their order, and renew its trends and steps.
+    /// Read the repository's branches and tags, put its runs in commit order, and recompute its trends and steps.
     #[strum_discriminants(strum(serialize = "survey"))]
     Index(RepositoryId),
-    /// Read a pull request from GitHub, and renew its comment.
+    /// Read a pull request from GitHub, and update its comment.
     #[strum_discriminants(strum(serialize = "follow"))]
     FollowPullRequest(RepositoryId, i32),
     /// Carry out the repository's waiting commands.
     #[strum_discriminants(strum(serialize = "obey"))]
     RunCommands(RepositoryId),
-    /// Ask GitHub for what deliveries would have told of the repository.
+    /// Poll GitHub for the repository's changes whose deliveries were missed.
     Reconcile(RepositoryId),
     /// Ask GitHub which repositories the App is installed on.
     #[strum_discriminants(strum(serialize = "installations"))]
@@ -40,7 +40,7 @@ pub enum Task {
 #[derive(Debug)]
 pub struct ClaimedTask {
     pub task: Task,
-    /// This attempt is included.
+    /// The number of attempts, including this one.
     pub attempts: i32,
     kind: &'static str,
     key: String,
@@ -51,7 +51,7 @@ pub struct ClaimedTask {
 /// Tasks of one kind and key are one task, and asking for it while it runs makes it run once more.
 ///
 /// Publishing has one key for each commit, so that two posts cannot overtake each other, and none for a push.
-/// Indexing waits a moment, so that a burst of uploads is indexed once. A transaction adds it last.
+/// Indexing waits a moment, so that a burst of uploads is indexed once. Lock order: a transaction adds tasks last.
 pub(crate) async fn enqueue(connection: &mut PgConnection, task: Task) -> Result<()> {
     let (comparison, repository, key) = match task {
         Task::Plan(id) | Task::Judge(id) => (Some(id.0), None, Some(id.0.to_string())),
@@ -79,7 +79,7 @@ pub(crate) async fn enqueue(connection: &mut PgConnection, task: Task) -> Result
     Ok(())
 }
 
-/// For each comparison with uploads that has one of `commits` as its head, or awaits one as its base.
+/// Queues judging for each comparison with uploads that has one of `commits` as its head, or awaits it as its base.
 pub(crate) async fn judge_uploads(connection: &mut PgConnection, repository: i64, commits: &[String]) -> Result<()> {
     sqlx::query!(
         "insert into tasks (kind, comparison_id, key)
@@ -97,7 +97,7 @@ pub(crate) async fn judge_uploads(connection: &mut PgConnection, repository: i64
     Ok(())
 }
 
-/// For each open pull request, since GitHub is now told in another way.
+/// Queues publishing for each open pull request, since an installed App writes checks in place of statuses.
 pub(crate) async fn publish_current(connection: &mut PgConnection, repository: i64) -> Result<()> {
     let current = sqlx::query_scalar!(
         r#"select max(c.id) as "id!" from pull_requests p join comparisons c on c.pull_request_id = p.id
@@ -152,7 +152,7 @@ impl Store {
         }))
     }
 
-    /// False if it has passed to another server.
+    /// Renews the task's lease. False if the task has passed to another server.
     pub async fn renew_task(&self, task: &ClaimedTask) -> Result<bool> {
         let renewed = sqlx::query!(
             "update tasks set leased_until = now() + make_interval(secs => $3) where kind = $1 and key = $2 and claim = $4",

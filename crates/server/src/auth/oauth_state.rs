@@ -15,7 +15,7 @@ pub(crate) struct Returned {
     state: Option<String>,
 }
 
-/// Lax, since links come from GitHub's site.
+/// Builds a cookie with `SameSite=Lax`, so that it is sent when the user follows a link from GitHub.
 pub(crate) fn cookie(app: &App, name: &'static str, value: String) -> Cookie<'static> {
     let is_secure = app.settings.public_url.starts_with("https:");
     Cookie::build((name, value)).path("/").http_only(true).same_site(SameSite::Lax).secure(is_secure).build()
@@ -28,7 +28,7 @@ pub(crate) fn begin(app: &App, name: &'static str, memo: &str) -> Result<(String
     Ok((state, jar))
 }
 
-/// Returns the memo, and spends the cookie.
+/// Checks the returned `state` against the cookie. Returns the memo, and removes the cookie.
 pub(crate) fn end(jar: CookieJar, name: &'static str, returned: &Returned) -> Result<(String, CookieJar)> {
     let memo = || {
         let (state, memo) = jar.get(name)?.value().split_once('.')?;

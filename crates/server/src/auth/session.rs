@@ -1,4 +1,4 @@
-//! Trades the admin token, or GitHub's word, for a cookie.
+//! Signs users in, with the admin token or through GitHub, and out again.
 
 use std::time::Duration;
 
@@ -24,7 +24,7 @@ use crate::{App, Secret, github};
 pub(crate) const CALLBACK: &str = "/login/github/callback";
 const TRIP_COOKIE: &str = "photofinish_sign_in";
 const ADMINISTRATORS_SESSION: Duration = Duration::from_secs(30 * 24 * 3600);
-/// As long as GitHub's token lasts.
+/// A GitHub user's session lasts as long as their GitHub token.
 const PERSONS_SESSION: Duration = Duration::from_secs(8 * 3600);
 
 #[derive(Deserialize)]
@@ -48,7 +48,7 @@ pub(crate) async fn form(
 
 async fn page(app: &App, frame: Frame, next: Option<String>, was_wrong: bool) -> Result<Response> {
     let next = local_path(next.as_deref(), "/").to_owned();
-    // At the public address, since the cookie must be there when GitHub sends the browser back.
+    // The link uses the public address, since the cookie must be on the host that GitHub redirects back to.
     let github = github::credentials(app).await?.map(|_| format!("{}/login/github", app.settings.public_url));
     ui::render(&LoginPage { frame, next, was_wrong, github })
 }
@@ -70,7 +70,7 @@ pub(crate) async fn go_to_github(
     Query(Destination { next }): Query<Destination>,
 ) -> Result<Response> {
     let verifier = Secret::generate().map_err(Error::internal)?;
-    // A cookie holds 4 KB.
+    // `next` goes into a cookie, which holds only 4 KB.
     let next = next.filter(|next| next.len() < 1500).unwrap_or_default();
     let (state, jar) = oauth_state::begin(&app, TRIP_COOKIE, &format!("{} {next}", verifier.expose()))?;
     let address = with_github(&app, verifier.expose(), async |sign_in| sign_in.address(&state)).await?;
@@ -103,7 +103,7 @@ async fn start(app: &App, jar: CookieJar, person: Option<&Person>, next: Option<
     let session = Secret::generate().map_err(Error::internal)?;
     let lifetime = if person.is_some() { PERSONS_SESSION } else { ADMINISTRATORS_SESSION };
     app.store.start_session(&session_hash(app, session.expose()), lifetime, person).await?;
-    // The stored session sets the expiry.
+    // The cookie is permanent, since the stored session sets the expiry.
     let mut cookie = oauth_state::cookie(app, SESSION_COOKIE, session.expose().to_owned());
     cookie.make_permanent();
     Ok((jar.add(cookie), Redirect::to(local_path(next, "/"))).into_response())

@@ -14,7 +14,7 @@ use crate::{App, github};
 
 pub(crate) struct Uploader {
     pub repository: Repository,
-    /// A job of Actions, with the repository's default branch.
+    /// For a job of GitHub Actions: its OIDC claims, and the repository's default branch.
     job: Option<(Claims, Option<String>)>,
 }
 

@@ -38,7 +38,7 @@ impl Viewer {
             }
     }
 
-    /// As of the last look. It decides what is offered; [`super::Writer`] asks again.
+    /// Write access as last cached. It only decides which buttons are shown; [`super::Writer`] asks GitHub again.
     pub fn seems_to_write(&self, repository: &str) -> bool {
         match self {
             Self::Person(known) => known.1.writable.iter().any(|name| name.eq_ignore_ascii_case(repository)),
@@ -86,7 +86,7 @@ async fn of_session(app: &App, hash: &[u8]) -> Result<Viewer> {
                 app.store.save_access(hash, &readable, &writable).await?;
             }
             Err(ApiError::Unauthorized(_)) => app.store.end_session(hash).await?,
-            // They see what is public until GitHub answers.
+            // The user sees only public repositories until GitHub answers.
             Err(error) => tracing::warn!(%error, "cannot ask what a person may read"),
         }
         session = app.store.session(hash, ACCESS_LASTS).await?;

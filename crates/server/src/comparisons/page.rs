@@ -24,9 +24,9 @@ pub(crate) struct ComparisonPage<'a> {
     repository: RepoName,
     view: &'a ComparisonView,
     choice: &'a RowChoice,
-    /// Those of all pages.
+    /// The chosen rows, across all pages.
     chosen: Vec<Shown<'a>>,
-    /// Of the first of them.
+    /// The detail of the first chosen row, if the address opens one.
     detail: Option<RowDetail>,
     scale: Option<Scale>,
 }
@@ -65,7 +65,7 @@ impl<'a> ComparisonPage<'a> {
         Badge::of_comparison(state, &gate, &review.is_acknowledged, &idle)
     }
 
-    /// Where its forms go, if it is the newest of an open pull request.
+    /// The address that the command forms post to, if this is an open pull request's newest comparison.
     fn commands_address(&self) -> Option<String> {
         let pull = self.view.pull_request.as_ref().filter(|pull| !pull.closed && self.view.review.is_current)?;
         Some(format!("/repos/{}/pulls/{}", self.repository, pull.number))
@@ -82,7 +82,7 @@ impl<'a> ComparisonPage<'a> {
         testbeds
     }
 
-    /// What the large figure is.
+    /// The CSS class and the caption of the large figure.
     fn figure_caption(comparison: &Comparison) -> (&'static str, String) {
         let first = |status| comparison.benchmarks.iter().find(|row| row.status == status);
         match (first(Status::Regression), first(Status::Improvement)) {
@@ -100,14 +100,14 @@ impl<'a> ComparisonPage<'a> {
         self.frame.page() < self.chosen.len().div_ceil(ROWS_A_PAGE)
     }
 
-    /// This page's rows in view, and those that are folded away.
+    /// This page's visible rows, and its untouched rows that are folded away.
     fn rows(&self) -> (Vec<&Shown<'a>>, Vec<&Shown<'a>>) {
         let rows = self.chosen.chunks(ROWS_A_PAGE).nth(self.frame.page() - 1).unwrap_or_default();
         let folds = self.choice.folds() && self.frame.page() == 1;
         rows.iter().partition(|shown| !folds || shown.row.status != Status::Untouched)
     }
 
-    /// Of the rows that the other choices leave, and then their total.
+    /// The number of rows of each status under the other filters, and their total.
     fn counts(&self) -> (BTreeMap<Status, usize>, usize) {
         let rows = self.results().map(|results| self.choice.of_any_status(results)).unwrap_or_default();
         let mut counts = BTreeMap::new();
@@ -162,7 +162,7 @@ impl<'a> ComparisonPage<'a> {
         self.view.jobs.len() > 1 || self.suites().iter().any(|suite| suite.name != self.suites()[0].name)
     }
 
-    /// The quiet line under a name.
+    /// The secondary line under a row's name: its suite, testbed, file and other metrics.
     fn context(&self, row: &Row) -> String {
         let suite = self.has_several_suites().then(|| row.suite.clone());
         suite
@@ -174,7 +174,7 @@ impl<'a> ComparisonPage<'a> {
             .join(" · ")
     }
 
-    /// What the job's runner could hold, and whether that is too wide for this comparison.
+    /// A sentence on the threshold that the job's runner could hold, and whether that is wider than this comparison's.
     fn calibration(&self, job: &Job) -> Option<(String, bool)> {
         let calibration = job.calibration.as_ref()?;
         let held = calibration.threshold.map_or("no threshold".to_owned(), |held| format!("a threshold of {held}"));

@@ -15,9 +15,9 @@ use crate::github::{self, trust};
 use crate::tasks::error::{Next, TaskError};
 use crate::{App, git};
 
-/// About half a minute in all. After that the error is shown, unless GitHub is down.
+/// These attempts take about half a minute. After that the error is shown, unless GitHub is down.
 const MOST_ATTEMPTS: i32 = 5;
-/// A commit can be a moment behind its delivery, but no more.
+/// A missing commit gets fewer attempts, since it can lag its delivery only by a moment.
 const MOST_ATTEMPTS_FOR_A_COMMIT: i32 = 3;
 const LONGEST_PAUSE: Duration = Duration::from_secs(60);
 pub(crate) const MOST_COMMITS_LISTED: usize = 250;
@@ -87,7 +87,7 @@ async fn consult_git(app: &App, id: ComparisonId, input: &Arc<PlanInput>) -> Res
     let mut base = input.settled_base.clone().or(input.base_hint.clone().filter(|_| input.origin.has_given_base()));
     if is_a_push && base.is_none() {
         let onto = app.store.absorb_waiting_pushes(repository, id, &ancestors).await?;
-        // With no history yet, it is what the push was pushed onto. A first commit is measured against itself.
+        // With no measured ancestor, the base is the tip before the push, else the parent, else the head itself.
         base = (app.store.last_measured(repository, &ancestors).await?)
             .or_else(|| onto.filter(|before| ancestors.contains(before)))
             .or_else(|| Some(ancestors.first().unwrap_or(&input.head).clone()));
@@ -104,7 +104,7 @@ async fn consult_git(app: &App, id: ComparisonId, input: &Arc<PlanInput>) -> Res
         mirror.ensure(&base, None)?;
         let mut fallback = input.fallback_config.clone();
         if input.origin.has_given_base() && !input.origin.is_proposed() {
-            // A commit from before the config is measured by today's.
+            // A commit from before the config was added is measured with the default branch's present config.
             let tip = mirror.default_branch(delivered_branch.as_deref())?;
             fallback = fallback.or(tip.map(|(_, tip)| mirror.config_at(&tip)).transpose()?.flatten());
         }
@@ -113,8 +113,8 @@ async fn consult_git(app: &App, id: ComparisonId, input: &Arc<PlanInput>) -> Res
     Ok(read.await?)
 }
 
-/// The payload's `base.sha` is neither reliably the merge base nor the branch's tip. It serves only
-/// where the branch is gone, or already holds the head.
+/// The merge base with the base branch's tip. The payload's `base.sha` is neither of those reliably, so it is used
+/// only where the branch is gone, or already holds the head.
 pub(crate) fn merge_base(mirror: &Mirror, pull: &PlanInput) -> Result<Option<Sha>, GitError> {
     let tip = base_tip(mirror, pull)?;
     let found = tip.as_ref().map(|tip| mirror.merge_base(tip, &pull.head)).transpose()?.flatten();
@@ -136,7 +136,7 @@ pub(crate) fn config_at_tip(mirror: &Mirror, input: &PlanInput, fallback: &SideC
     Ok(mirror.config_at(&tip)?.or_else(|| fallback.clone()))
 }
 
-/// The tip's, since a pull request chooses its merge base, and an old one may trust too much.
+/// The `[github]` rules of the base branch's tip. A pull request chooses its merge base, whose rules may be lax.
 pub(crate) fn github_rules(of_tip: SideConfig, otherwise: Option<&GitHubConfig>) -> Option<GitHubConfig> {
     match of_tip {
         Some(config) => Some(config.map(|config| config.github).unwrap_or_default()),
@@ -158,7 +158,7 @@ fn read_configs(
 
     let tip = of_tip.as_ref().filter(|_| input.origin.is_proposed()).and_then(|config| config.as_ref().ok());
     let plan = match (Plan::with_tip(of_base, config_at(&input.head)?, tip), tip) {
-        // A branch from before the config must bring the required uploads too.
+        // A branch from before the config was added must still bring the uploads that the tip requires.
         (Err(PlanError::NoConfig), Some(tip)) if tip.suites.is_empty() => Plan::new(None, Some(Ok(tip.clone()))),
         (plan, _) => plan,
     };

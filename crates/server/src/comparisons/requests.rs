@@ -102,7 +102,7 @@ pub(crate) async fn backfill(
     }))
 }
 
-/// Newest first. They are counted from the root, so that a later push does not shift them all.
+/// The commits to backfill, newest first. `every` counts from the root, so that a later push does not shift them.
 fn choose<'a>(line: &'a [Sha], tagged: &HashSet<&Sha>, choice: &Backfill) -> Vec<&'a Sha> {
     let within = line.iter().enumerate().rev().take(choice.last.map_or(usize::MAX, |last| last.saturating_add(1)));
     let is_chosen = |(position, commit): &(usize, &Sha)| {

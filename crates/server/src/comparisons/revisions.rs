@@ -1,4 +1,4 @@
-//! What a user means by a commit, a branch, a tag or a run, and the comparison of two such picks.
+//! Resolves a commit, a branch, a tag or a run by its name, and compares two such revisions.
 
 use photofinish_core::api::{ComparisonView, Review, RunSummary, State};
 use photofinish_core::comparison::{Comparison, Revision};
@@ -12,7 +12,7 @@ use crate::http::{Error, Result};
 use crate::uploads::unpaired;
 use crate::{App, git};
 
-/// No branch or tag can have a colon.
+/// No branch or tag can have a colon, so this prefix is unambiguous.
 const RUN_PREFIX: &str = "run:";
 const MAX_NAME_BYTES: usize = 1000;
 
@@ -38,7 +38,7 @@ pub(crate) async fn find(app: &App, repository: &Repository, viewer: &Viewer, na
             _ => return Err(Error::bad_request(format!("More than one commit starts with {name}."))),
         }
     }
-    // Strangers must not be able to keep git busy, so they get the names of the last survey.
+    // Users without write access must not be able to keep git busy, so they get the refs of the last indexing.
     let found = match viewer.seems_to_write(repository.name.as_str()) {
         true => ask_git(app, repository, name).await,
         false => app.store.index_if_old(repository.id).await.map(|()| None)?,
@@ -62,7 +62,7 @@ async fn ask_git(app: &App, repository: &Repository, name: &str) -> Option<Sha> 
     found.await.inspect_err(|error| tracing::warn!(%error, "cannot look a name up in git")).ok().flatten()
 }
 
-/// The stored comparison of the two, or else one that is judged now, with no pairs.
+/// The stored comparison of the two revisions, or else one that is judged now, without pairs.
 pub(crate) async fn compare(
     app: &App,
     repository: &Repository,
@@ -74,7 +74,7 @@ pub(crate) async fn compare(
         (Some(one), Some(other)) if one.job == other.job && one.id < other.id => one.comparison_id.map(ComparisonId),
         _ => None,
     };
-    // An upload's comparison names its parent even where that had nothing to compare with.
+    // An upload's comparison names a base even if that had no results, and is then of no use here.
     let compares = |view: &ComparisonView| {
         view.comparison.as_ref().is_some_and(|comparison| comparison.speedup.is_some() || !view.jobs.is_empty())
     };
@@ -96,7 +96,7 @@ pub(crate) async fn compare(
             .iter()
             .find(|(other, _)| other == stream)
             .or_else(|| unmatched().find(|(other, _)| other.suite == stream.suite));
-        // The past noise is that of base's testbed.
+        // The noise is estimated from the history of base's testbed.
         let of_base = partner.map_or(stream, |(of_base, _)| of_base);
         let sides = (partner.map(|(_, sum)| sum), sum);
         let mut verdict = unpaired::judge(&app.store, of_base, sides, threshold, &Policy::default()).await?;
@@ -130,7 +130,7 @@ pub(crate) async fn compare(
     })
 }
 
-/// One for each suite and testbed, and at least one.
+/// The revision's runs, one for each suite and testbed. It is an error if there are none.
 async fn runs_of(app: &App, repository: &Repository, resolved: &ResolvedRevision) -> Result<Vec<(Stream, MergedRun)>> {
     let (commit, mut runs) = (&resolved.revision.sha, Vec::new());
     let ids = match &resolved.run {
@@ -140,7 +140,7 @@ async fn runs_of(app: &App, repository: &Repository, resolved: &ResolvedRevision
     for id in ids {
         runs.extend(app.store.run_alone(repository.id, id).await?);
     }
-    // A fork's upload can claim any commit, so a pull request's serve only where there is nothing else.
+    // A fork's upload can claim any commit, so uploads for pull requests are used only if there is nothing else.
     for source in [Source::Branches, Source::Any].into_iter().filter(|_| resolved.run.is_none()) {
         if matches!(source, Source::Any) && !runs.is_empty() {
             break;

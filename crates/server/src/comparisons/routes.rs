@@ -24,7 +24,7 @@ use crate::http::{Error, Last, Path, Query, Result};
 use crate::runs::pages::ChoosePage;
 use crate::ui::{self, Frame, range_address};
 
-/// Scripts ask straight after a fork's delivery whether it awaits approval, which the planner is about to find out.
+/// How long a request waits for the planner to decide whether a fork needs approval. Scripts ask straight away.
 const WAIT_FOR_TRUST: Duration = Duration::from_secs(5);
 
 #[derive(Deserialize)]
@@ -95,7 +95,7 @@ pub(crate) async fn between(
     }
 }
 
-/// The pickers, and the address that their form leads to.
+/// Shows the form for choosing two revisions, or redirects to their comparison once both are given.
 pub(crate) async fn choose(
     State(app): State<App>,
     frame: Frame,

@@ -48,7 +48,7 @@ pub(crate) enum Download {
 
 pub(crate) struct Shown<'a> {
     pub row: Cow<'a, Row>,
-    /// False for a metric that only rides along on another's row. Its status then means nothing.
+    /// False for a secondary metric taken from another metric's row. Its status then means nothing.
     pub is_judged: bool,
 }
 
@@ -63,7 +63,7 @@ impl Shown<'_> {
 }
 
 impl RowChoice {
-    /// With no choice that says otherwise, untouched rows are folded away.
+    /// Whether untouched rows are folded away, as they are with no status, metric, search, sort or open row.
     pub(crate) fn folds(&self) -> bool {
         self.status.is_none() && self.q.is_none() && self.sort.is_none() && self.open.is_none() && self.metric.is_none()
     }

@@ -1,4 +1,4 @@
-//! What a row of a comparison opens to.
+//! The detail view of one row: its charts, its trend and the command that reproduces it.
 
 use photofinish_core::api::Trend;
 use photofinish_core::comparison::Row;
@@ -11,7 +11,7 @@ use crate::ui::axis::Axis;
 use crate::ui::chart::{Chart, Dot, TONES};
 
 const BINS: usize = 40;
-/// A few wild samples would squeeze all others into one bin.
+/// The histogram leaves out the top 1/50 of the samples, since outliers would squeeze the rest into one bin.
 const SHARE_LEFT_OUT: usize = 50;
 
 pub(crate) struct RowDetail {

@@ -43,7 +43,7 @@ pub(crate) async fn depth(
     Ok(Json(app.store.queue_depth(&holder.grant, &labels(kind.labels)?, &labels(kind.only_for)?).await?))
 }
 
-/// Its suite counts as not measured even if it is optional, so cancelling is no way past the gate.
+/// Cancels a job. Its suite counts as not measured even if it is optional, so cancelling cannot bypass the gate.
 pub(crate) async fn cancel(
     State(app): State<App>,
     frame: Frame,

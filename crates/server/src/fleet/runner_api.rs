@@ -29,7 +29,7 @@ pub(crate) async fn lease(
     };
     match github::clone_url(&app, &app.store.link(repository).await?).await {
         Ok(clone_url) => Ok(Json(Lease { clone_url, ..lease }).into_response()),
-        // The fetch will fail if it needs the token, and say so.
+        // The job goes out with no token. If the fetch needs one, it will fail and say so.
         Err(TaskError::GitHub(error)) if !error.is_temporary() => Ok(Json(lease).into_response()),
         Err(error) => {
             tracing::warn!(%error, job = lease.job, "a job waits for its token");
@@ -105,7 +105,7 @@ pub(crate) async fn calibrations(State(app): State<App>, _: Administrator) -> Re
     Ok(Json(CalibrationList { calibrations: app.store.calibrations().await? }))
 }
 
-/// Logs and problems are as public as the repository's pages. It is done here, so that it holds for any runner.
+/// Hides the clone address in logs and problems, which may be public. The server does it, so no runner can forget.
 async fn conceal_clone_address(app: &App, job: JobId, texts: Vec<&mut String>) -> Result<()> {
     if !texts.is_empty()
         && let Some(url) = app.store.clone_url_of(job).await?.and_then(|url| url.parse::<CloneUrl>().ok())

@@ -19,7 +19,7 @@ pub(crate) async fn add(
         let found = app.store.repository(name).await?;
         repositories.push(found.ok_or_else(|| Error::not_found(format!("There is no repository {name}.")))?.id);
     }
-    // The prefix lets a secret scanner know it.
+    // The prefix lets a secret scanner recognise the token.
     let token = format!("pfr_{}", Secret::generate().map_err(Error::internal)?.expose());
     let id = app.store.add_runner_token(new.name.as_str(), &token_hash(&token), &repositories).await?;
     let added = all(&app).await?.into_iter().find(|token| token.id == id).ok_or_else(|| no_token(id))?;

@@ -1,4 +1,4 @@
-//! Turns GitHub's objects into what the store records, whether they were delivered or asked for.
+//! Turns GitHub's objects, delivered or polled, into what the store records.
 
 use chrono::{DateTime, Utc};
 use photofinish_core::model::Sha;
@@ -24,7 +24,7 @@ pub(crate) fn identity(addresses: &Addresses, repository: &Repository) -> Option
     })
 }
 
-/// `None` where it calls for no work. The error says what is wrong with the payload.
+/// The change that a delivery describes, or `None` if it calls for no work. An error means a bad payload.
 pub(crate) fn of_delivery(envelope: &Envelope, body: &Body) -> Result<Option<Change>, String> {
     let of_check = |head: &str, comparison, headline, action: Option<BotCommand>| {
         let target = Target::Check { head: required_sha("head_sha", head)?, comparison };
@@ -53,7 +53,7 @@ pub(crate) fn of_delivery(envelope: &Envelope, body: &Body) -> Result<Option<Cha
             }))
         }
         Body::Comment(event) => {
-            // A delivery can be late, but by no more than the days for which GitHub keeps it.
+            // The comment's own time is used, unless it is older than any delivery that GitHub could still resend.
             let written = event.comment.created_at.filter(|time| (Utc::now() - *time).num_days() < DAYS_OF_REDELIVERY);
             event
                 .pull_request()
@@ -86,7 +86,7 @@ fn of_event(envelope: &Envelope, event: &PullRequestEvent) -> Result<PullRequest
     let Envelope { action, repository, sender, .. } = envelope;
     let change = of_pull_request(&event.pull_request, event.number, repository.id, &repository.full_name)?;
     let brings_the_head = matches!(action.as_str(), "opened" | "synchronize");
-    // The sender of a label has not vouched for the code, and anyone can open a pull request from another's fork.
+    // Only a push, or opening from one's own fork, shows who pushed: anyone can open from another's fork.
     let owner = change.head_repository.as_ref().and_then(|name| name.split('/').next());
     let has_pushed = |login: &&str| {
         action == "synchronize" && event.after.as_ref().is_none_or(|after| after == change.head.as_str())
@@ -131,7 +131,7 @@ pub(crate) fn of_pull_request(
     })
 }
 
-/// With a token, our own comment comes from a person with write access, and holds others' text.
+/// The command in a comment. Ours is skipped: with a token its author has write access, and it quotes others' text.
 pub(crate) fn of_comment(number: i32, comment: &Comment, given_at: DateTime<Utc>) -> Option<Command> {
     let body = comment.body.as_deref().filter(|body| !body.starts_with(MARKER))?;
     let target = Target::PullRequest { number, comparison: None };

@@ -1,4 +1,4 @@
-//! Our side of GitHub: which credentials serve a repository, and what its objects mean to us.
+//! Chooses the credentials for a repository's API calls and clones, and tells whether GitHub is down.
 
 use photofinish_github::RepositoryApi;
 use photofinish_github::app::Credentials;
@@ -11,7 +11,7 @@ pub(crate) async fn credentials(app: &App) -> Result<Option<Credentials>, StoreE
     app.store.github_app().await
 }
 
-/// `None` where we have no credentials for it.
+/// The repository's API, as the App or else with the token. `None` if neither applies.
 pub(crate) async fn api(app: &App, link: &RepositoryLink) -> Result<Option<RepositoryApi>, TaskError> {
     if let Some((own, installation)) = installed(app, link).await? {
         let caller = app.github.apps.as_installed(&own, installation).await?;
@@ -20,7 +20,7 @@ pub(crate) async fn api(app: &App, link: &RepositoryLink) -> Result<Option<Repos
     Ok((app.settings.github.token.is_some() && !link.is_removed).then(|| api_without_app(app, link)))
 }
 
-/// With the token, or else as nobody.
+/// The repository's API with the configured token, or anonymous if there is none.
 pub(crate) fn api_without_app(app: &App, link: &RepositoryLink) -> RepositoryApi {
     let token = app.settings.github.token.as_ref().map(|token| token.expose().to_owned());
     RepositoryApi { caller: app.github.transport.caller("token", token), name: link.name.clone(), app_id: None }
@@ -33,7 +33,7 @@ async fn installed(app: &App, link: &RepositoryLink) -> Result<Option<(Credentia
     }
 }
 
-/// Where the App serves it, this holds a token that can only read this repository, for an hour.
+/// The URL to clone from. With the App, it holds a token that can only read this repository, for an hour.
 pub(crate) async fn clone_url(app: &App, link: &RepositoryLink) -> Result<String, TaskError> {
     let url = url::Url::parse(&link.clone_url).ok().filter(|_| app.settings.github.addresses.serves(&link.clone_url));
     let (Some(mut url), Some(id), Some((own, installation))) = (url, link.github_id, installed(app, link).await?)
@@ -45,7 +45,7 @@ pub(crate) async fn clone_url(app: &App, link: &RepositoryLink) -> Result<String
     Ok(url.into())
 }
 
-/// Whether a fetch that failed is likely GitHub's doing, and worth waiting out.
+/// Whether GitHub's API is failing, in which case a failed fetch is worth retrying later.
 pub(crate) async fn is_down(app: &App, repository: RepositoryId) -> bool {
     let ask = async {
         let link = app.store.link(repository).await?;

@@ -1,4 +1,4 @@
-//! Carries out comments and buttons, in their order, for those with write access.
+//! Runs the queued bot commands in order, for senders with write access.
 
 use photofinish_store::{RepositoryId, Target};
 
@@ -16,7 +16,7 @@ pub(crate) async fn run_commands(app: &App, repository: RepositoryId) -> Result<
         match api.can_write(&command.login, command.user_id).await {
             Ok(true) => {}
             Err(error) if error.is_temporary() => return Err(error.into()),
-            // With no answer, so that a stranger cannot make us write.
+            // The sender gets no reply, so that a stranger cannot make us write to GitHub.
             refused => {
                 tracing::info!(
                     login = command.login,

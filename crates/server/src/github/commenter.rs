@@ -1,4 +1,4 @@
-//! Reads a pull request from GitHub, and then keeps its one comment true.
+//! Rereads a pull request from GitHub, and keeps our one comment on it up to date.
 
 use photofinish_core::config::Commenting;
 use photofinish_github::{ApiError, RepositoryApi};
@@ -16,7 +16,7 @@ pub(crate) async fn follow(app: &App, repository: RepositoryId, number: i32) -> 
     read_again(app, &api, (repository, &link), number).await?;
     let Some(own) = app.store.own_comment(repository, number).await? else { return Ok(()) };
     match renew(app, &api, (repository, number), own).await {
-        // A token that may only write statuses.
+        // The token may be one that can only write statuses, so this is not retried.
         Err(TaskError::GitHub(error @ (ApiError::Forbidden(_) | ApiError::Missing))) => {
             tracing::warn!(%error, repository = link.name, number, "cannot comment; that needs write access to pull requests");
             Ok(())
@@ -25,7 +25,7 @@ pub(crate) async fn follow(app: &App, repository: RepositoryId, number: i32) -> 
     }
 }
 
-/// Deliveries can be late or lost. Where GitHub will not say, they stand.
+/// Rereads the pull request, since deliveries can be late or lost. If GitHub refuses, the stored state stays.
 pub(crate) async fn read_again(
     app: &App,
     api: &RepositoryApi,
@@ -68,7 +68,7 @@ async fn renew(
             Some(_) if own.digest.as_deref() == Some(&digest[..]) => return Ok(()),
             Some(id) => Some(id),
             None if own.config.comment == Commenting::Never => return Ok(()),
-            // The answer to the last attempt was lost.
+            // The last attempt may have posted the comment and lost the reply, so it is looked for by its marker.
             None => (api.comments_on(number).await?.into_iter())
                 .find(|comment| comment.body.as_ref().is_some_and(|body| body.starts_with(&start(marker))))
                 .map(|comment| comment.id),
@@ -77,14 +77,14 @@ async fn renew(
             app.store.save_comment(repository, number, id, None).await?;
             match api.edit_comment(id, &marked(marker)).await {
                 Ok(()) => return Ok(app.store.save_comment(repository, number, id, Some(&digest)).await?),
-                // Someone has deleted it, unless it is the repository that we cannot see.
+                // Someone deleted the comment. The listing rules out a 404 for a repository that we cannot see.
                 Err(ApiError::Missing) if api.comments_on(number).await?.iter().all(|comment| comment.id != id) => {}
                 Err(error) => return Err(error.into()),
             }
         }
     }
     if wording.deserves_a_comment() {
-        // One that is still on its way must be found by the next attempt too.
+        // An unconfirmed post may still arrive, so its marker is kept for the next attempt to find.
         let marker = match own.marker.filter(|_| own.id.is_none()) {
             Some(marker) => marker,
             None => app.store.new_comment_marker(repository, number).await?,

@@ -1,4 +1,4 @@
-//! Acts on stored deliveries: before the answer while the server is quiet, and in the background during a burst.
+//! Applies stored deliveries: within the webhook request when the server is quiet, in the background during a burst.
 
 use std::time::Duration;
 
@@ -10,11 +10,11 @@ use super::changes;
 use crate::App;
 use crate::tasks::error::DATABASE_PATIENCE;
 
-/// Then it is another repository's turn.
+/// How many deliveries are applied before it is another repository's turn.
 const BATCH_SIZE: i64 = 50;
 const PAUSE: Duration = Duration::from_secs(1);
 
-/// What this leaves undone is done later.
+/// Applies the repository's deliveries now, unless there is a burst. [`keep_up`] applies whatever is left.
 pub(crate) async fn act_if_quiet(app: &App, repository: RepositoryId) {
     let is_a_burst = app.inbox_load.busy_at.borrow().is_some_and(|time| time.elapsed() < PAUSE);
     match app.inbox_load.acting.try_lock() {
@@ -24,7 +24,7 @@ pub(crate) async fn act_if_quiet(app: &App, repository: RepositoryId) {
     }
 }
 
-/// So that an old head's verdict is never shown after a new head has been acknowledged.
+/// Applies the pull request's waiting deliveries, so that an old head's verdict is not shown once a new head is stored.
 pub(crate) async fn catch_up(app: &App, repository: RepositoryId, pull_request: i32) -> Result<(), StoreError> {
     if app.store.has_waiting_delivery(repository, pull_request).await? {
         while act_on(app, repository, Some(pull_request)).await? {}
@@ -32,7 +32,7 @@ pub(crate) async fn catch_up(app: &App, repository: RepositoryId, pull_request: 
     Ok(())
 }
 
-/// Runs for ever.
+/// Applies the backlog of deliveries, for ever.
 pub(crate) async fn keep_up(app: App) {
     loop {
         let mut has_acted = false;
@@ -51,7 +51,7 @@ pub(crate) async fn keep_up(app: App) {
     }
 }
 
-/// Takes one turn. True if more may be waiting.
+/// Applies one batch. True if more may be waiting.
 async fn act_on(app: &App, repository: RepositoryId, pull_request: Option<i32>) -> Result<bool, StoreError> {
     let (mut batch, taken) = app.store.take_waiting(repository, pull_request, BATCH_SIZE).await?;
     for waiting in &taken {

@@ -1,4 +1,4 @@
-//! Tells GitHub a commit's present state. It never replays an old one, so order cannot go wrong.
+//! Publishes a commit's present state on GitHub. It never replays an old one, so posts cannot be out of order.
 
 use photofinish_store::{ComparisonId, Task};
 
@@ -13,7 +13,7 @@ pub(crate) async fn publish(app: &App, id: ComparisonId, attempts: i32) -> Resul
     let link = app.store.link(repository).await?;
     let Some(api) = github::api(app, &link).await? else { return Ok(()) };
     let mut views = Vec::new();
-    // A status cannot be taken back, and a repository with no config is to have none.
+    // A status cannot be deleted, so none is posted while the repository may turn out to have no config.
     for publication in publications.iter().filter(|one| api.app_id.is_some() || !one.may_have_no_config) {
         views.extend(
             app.store.comparison(repository, publication.comparison).await?.map(|view| (view, &publication.config)),
@@ -36,7 +36,7 @@ pub(crate) async fn publish(app: &App, id: ComparisonId, attempts: i32) -> Resul
             None => Ok(()),
         },
     };
-    // The comment does not wait for a check that fails.
+    // The comment is updated even if the check failed to post, but only on the first few attempts.
     if told.is_ok() || attempts <= 3 {
         for number in publications.iter().filter_map(|publication| publication.pull_request) {
             app.store.enqueue(Task::FollowPullRequest(repository, number)).await?;

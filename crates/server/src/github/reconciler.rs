@@ -1,4 +1,4 @@
-//! Asks GitHub for what deliveries would have told: after downtime, or always, where it cannot reach us.
+//! Polls GitHub for what deliveries would have brought: after downtime, or always, where it cannot reach us.
 
 use std::time::Duration;
 
@@ -14,11 +14,11 @@ use crate::{App, github};
 /// With webhooks, this only catches what GitHub has failed to deliver.
 const USUAL_PERIOD: Duration = Duration::from_secs(600);
 
-/// Runs for ever.
+/// Queues reconciliations periodically, for ever.
 pub(crate) async fn keep_asking(app: App) {
     let settings = &app.settings.github;
     let period = settings.poll.unwrap_or(USUAL_PERIOD);
-    // At the start, every repository is due. Later, another server may have just asked.
+    // At the start every repository is due. Later passes skip those that another server has just reconciled.
     let mut age = Duration::ZERO;
     loop {
         let pass = async {
@@ -82,7 +82,7 @@ pub(crate) async fn reconcile(app: &App, repository: RepositoryId) -> Result<(),
     };
     let Some(identity) = changes::identity(&app.settings.github.addresses, &itself) else { return Ok(()) };
     if !app.store.refresh_identity(repository, &identity).await? {
-        // Its name has passed to another.
+        // The name now belongs to another repository.
         if link.installation_id.is_some() {
             app.store.enqueue(Task::ListInstallations).await?;
         }
@@ -108,7 +108,7 @@ pub(crate) async fn reconcile(app: &App, repository: RepositoryId) -> Result<(),
     Ok(())
 }
 
-/// A token may lack the right to one part, and still serve for the others.
+/// Turns a refusal into `None`: a token may lack one permission and still serve for the other calls.
 fn if_shown<T>(answer: Result<T, ApiError>) -> Result<Option<T>, ApiError> {
     match answer {
         Err(error @ (ApiError::Forbidden(_) | ApiError::Missing | ApiError::Refused(_))) => {
@@ -149,7 +149,7 @@ async fn take_commands(
     comments: &[Comment],
 ) -> Result<(), StoreError> {
     let Some(until) = comments.iter().filter_map(|comment| comment.created_at).max() else { return Ok(()) };
-    // Others can edit a comment, so only one that stands as it was written is its author's word.
+    // Others can edit a comment, so only an unedited one counts as its author's command.
     let unedited = comments.iter().filter(|comment| comment.created_at == comment.updated_at);
     let commands: Vec<_> = unedited
         .filter_map(|comment| changes::of_comment(comment.pull_request()?, comment, comment.created_at?))

@@ -70,7 +70,7 @@ fn manifest_form(app: &App, organization: Option<&str>) -> Result<(ManifestForm,
         installed: format!("{home}{INSTALLED}"),
         signed_in: format!("{home}{}", session::CALLBACK),
     };
-    // It must be unique on GitHub, and 34 characters at most.
+    // An App's name must be unique on GitHub, and 34 characters at most.
     let name: String = format!("Photofinish {}", organization.unwrap_or(&state[..6])).chars().take(34).collect();
     let owner = organization.map(|name| format!("/organizations/{name}")).unwrap_or_default();
     let form = ManifestForm {
@@ -99,7 +99,7 @@ pub(crate) async fn created(
     Ok((jar, Redirect::to(&format!("{}/installations/new", own.html_url))).into_response())
 }
 
-/// The `installation_id` that comes with it can be forged, so GitHub is asked for the list.
+/// GitHub redirects here after an installation. Its `installation_id` can be forged, so the list is fetched instead.
 pub(crate) async fn installed(State(app): State<App>, viewer: Viewer) -> Result<Redirect> {
     if viewer.is_administrator() {
         app.store.enqueue(Task::ListInstallations).await?;
@@ -112,7 +112,7 @@ pub(crate) async fn installed(State(app): State<App>, viewer: Viewer) -> Result<
 #[template(path = "setup.html")]
 pub(crate) struct SetupPage {
     pub frame: Frame,
-    /// Its name and its page.
+    /// The existing App's name and the address of its page.
     pub app: Option<(String, String)>,
     pub form: Option<ManifestForm>,
     pub github: String,

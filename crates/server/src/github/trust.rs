@@ -10,7 +10,7 @@ use crate::{App, github};
 
 pub(crate) const RULE: &str = "the trust in its author and its pusher";
 
-/// Both the author and whoever pushed must be trusted. What cannot be shown counts against it.
+/// Both the author and whoever pushed must be trusted. Anyone who cannot be identified counts as untrusted.
 pub(crate) async fn is_trusted(
     app: &App,
     input: &PlanInput,
@@ -39,7 +39,7 @@ pub(crate) async fn is_trusted(
     })
 }
 
-/// With polling no event names them, and whoever opens a pull request need not have pushed its head.
+/// Asks GitHub who pushed the head. With polling no event says so, and the author need not be the pusher.
 async fn look_pusher_up(api: &RepositoryApi, input: &PlanInput, fork: &Fork) -> Result<Option<String>, ApiError> {
     match fork.repository.as_ref().and_then(|name| name.parse::<RepoName>().ok()).zip(fork.branch.as_ref()) {
         Some((name, branch)) => unless_temporary(api.pusher(name.as_str(), branch, input.head.as_str()).await),

@@ -18,9 +18,9 @@ use crate::http::{Error, Result};
 use crate::{App, github};
 
 const LARGE_BYTES: usize = 1 << 20;
-/// GitHub gives up sooner.
+/// The time allowed for a body to arrive. GitHub itself gives up sooner.
 const READING_TIME: Duration = Duration::from_secs(30);
-/// A burst of deliveries reads the App's secret once. A replaced App's is good for no longer than this.
+/// How long the App's secret is cached: a burst reads it once, and a replaced secret soon stops working.
 const SECRET_REUSE: Duration = Duration::from_secs(1);
 const NO_WORK: &str = "this event or action calls for no work";
 const UNKNOWN: &str = "the repository has not been added";
@@ -88,7 +88,7 @@ pub(crate) async fn receive(
         .map_or_else(|| hex::encode(Sha256::digest(&payload)), str::to_owned);
     let received = match Event::parse(event, &payload).map_err(Error::bad_request)? {
         Event::Other => return ignored(NO_WORK),
-        // They may come out of order, so GitHub is asked how things stand.
+        // Installation events can come out of order, so GitHub is asked for the present list.
         Event::Installation => {
             app.github.apps.forget_tokens();
             app.store.enqueue(Task::ListInstallations).await.map(|()| Received::Stored)?

@@ -10,7 +10,7 @@ use photofinish_core::stats::verdict::Status;
 use photofinish_core::text;
 use photofinish_github::{Button, CheckRun, CommitStatus, Conclusion, MAX_TEXT_BYTES, Progress, StatusState};
 
-/// Our comment starts with it.
+/// The start of our comment, by which it is recognised.
 pub(crate) const MARKER: &str = "<!-- photofinish ";
 pub(crate) const ADVISORY: &str = "Advisory: ";
 const MARKER_BYTES: usize = 100;
@@ -25,7 +25,7 @@ pub(crate) fn command_of_button(identifier: &str, head: Sha) -> Option<BotComman
     let commands = [
         (RUN_AGAIN, BotCommand::RunAgain),
         (APPROVE, BotCommand::Approve { commit: head }),
-        // A button has no room for words.
+        // A button cannot carry a reason, so a fixed one is used.
         (ACKNOWLEDGE, BotCommand::Acknowledge { reason: "Accepted with the check's button".to_owned() }),
     ];
     commands.into_iter().find(|(button, _)| button.identifier == identifier).map(|(_, command)| command)
@@ -34,19 +34,19 @@ pub(crate) fn command_of_button(identifier: &str, head: Sha) -> Option<BotComman
 pub(crate) struct Wording<'a> {
     pub view: &'a ComparisonView,
     pub config: &'a GitHubConfig,
-    /// Of its repository's pages.
+    /// The address of the repository's pages on this server.
     pub address: &'a str,
 }
 
 impl Wording<'_> {
-    /// Of several that share a commit, the greatest is told.
+    /// Orders the comparisons that share a commit. The one with the greatest rank is published.
     pub fn rank(&self) -> (bool, bool, StatusState, bool) {
         let is_open = self.view.pull_request.as_ref().is_none_or(|pull| !pull.closed && self.view.review.is_current);
         let state = self.view.state;
         (is_open, state != State::Cancelled, self.status_state(), state == State::AwaitingApproval)
     }
 
-    /// `None` where no mark at all is the right one.
+    /// The commit status, or `None` for a pull request that has nothing to measure and should get no mark.
     pub fn status(&self) -> Option<CommitStatus> {
         let is_silent = self.view.pull_request.is_some()
             && matches!(self.view.review.idle, Some(Idle::NoConfig | Idle::NoUploads))
@@ -58,7 +58,7 @@ impl Wording<'_> {
         })
     }
 
-    /// `has_buttons` is false where their events could not reach us.
+    /// The check run. `has_buttons` is false when polling, since a button's event could not reach us.
     pub fn check(&self, has_buttons: bool) -> CheckRun {
         let progress = self.progress();
         let buttons = match self.view.state {
@@ -78,7 +78,7 @@ impl Wording<'_> {
         }
     }
 
-    /// Whether it is worth a first comment, which notifies people. One that exists is always kept true.
+    /// Whether to post a first comment, which notifies people. An existing comment is always updated.
     pub fn deserves_a_comment(&self) -> bool {
         let (view, review) = (self.view, &self.view.review);
         let has_improved = view.comparison.as_ref().is_some_and(|comparison| comparison.count(Status::Improvement) > 0);
@@ -93,12 +93,12 @@ impl Wording<'_> {
         }
     }
 
-    /// Less its marker.
+    /// The comment's text, without the marker that identifies it.
     pub fn comment(&self) -> String {
         self.markdown(self.view.review.refusal.as_deref())
     }
 
-    /// As the gate says, before the config makes it advisory.
+    /// The check's progress by the gate alone, before an advisory config softens it.
     fn strict_progress(&self) -> Progress {
         let is_wanted = self.view.pull_request.as_ref().is_some_and(|pull| !pull.closed && self.view.review.is_current);
         Progress::Completed(match (self.view.state, self.view.review.gate) {
@@ -113,7 +113,7 @@ impl Wording<'_> {
             (_, Some(Gate::NotMeasured)) => Conclusion::ActionRequired,
             (_, None) => match self.view.review.idle {
                 Some(Idle::NoUploads) if self.view.pull_request.is_some() && !is_wanted => Conclusion::Cancelled,
-                // Uploads are not judged in a merge queue, which must have its answer.
+                // Only a pull request waits for uploads. A merge queue does not judge them, and needs a conclusion.
                 Some(Idle::NoUploads) if self.view.pull_request.is_some() => return Progress::Queued,
                 None if self.view.pull_request.is_some() => return Progress::Queued,
                 _ => Conclusion::Neutral,
@@ -236,7 +236,7 @@ impl Wording<'_> {
         .collect()
     }
 
-    /// A job that was lost, or a comparison that could not be planned.
+    /// Whether the fault is the service's: a job was lost, or the comparison could not be planned.
     fn is_infrastructure_failure(&self) -> bool {
         let was_lost = |name: &str| self.view.jobs.iter().any(|job| job.suite == name && job.state == State::Failed);
         match &self.view.comparison {

@@ -1,4 +1,4 @@
-//! One benchmark's value by commit.
+//! The chart of one benchmark's value by commit.
 
 use std::collections::{BTreeSet, HashMap};
 
@@ -13,7 +13,7 @@ use crate::ui::chart::{Chart, Dot, TONES};
 const STRETCHES: usize = 250;
 const MOST_MARKS: usize = 60;
 const DATES: usize = 4;
-/// Of the width.
+/// The space between two tags' labels, as a share of the chart's width.
 const ROOM_FOR_A_TAG: f64 = 0.09;
 
 pub(crate) struct Look {
@@ -27,7 +27,7 @@ pub(crate) fn draw(repository: &RepoName, history: &BenchmarkHistory, look: &Loo
     let value = |point: &Point| if look.is_raw { point.raw } else { point.value };
     let at = |point: &Point| (f64::from(point.position), value(point));
     let shown: Vec<Vec<&Point>> = history.lines.iter().map(|line| thin(line, value)).collect();
-    // A chain's intervals say nothing of its raw values.
+    // The intervals belong to the chained values, so the raw view has no band.
     let banded = shown[0].iter().filter(|_| !(look.is_raw && own.is_chained));
     let band: Vec<(f64, [f64; 2])> =
         banded.map(|point| (at(point).0, point.band.unwrap_or([value(point); 2]))).collect();
@@ -82,7 +82,7 @@ pub(crate) fn draw(repository: &RepoName, history: &BenchmarkHistory, look: &Loo
     Some(chart)
 }
 
-/// No spike is lost, and neither side of a step.
+/// Drops points from a long line, but keeps every spike and both sides of each step.
 fn thin(line: &Line, value: impl Fn(&Point) -> f64) -> Vec<&Point> {
     let points = &line.points;
     let length = points.len().div_ceil(STRETCHES).max(1);

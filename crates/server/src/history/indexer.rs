@@ -10,10 +10,10 @@ use super::trend_analysis;
 use crate::tasks::error::TaskError;
 use crate::{App, git};
 
-/// For the system and the packages that a new run is held against.
+/// How many earlier runs are searched for the system and packages to compare a new run with.
 const RUNS_LOOKED_BACK: usize = 50;
 
-/// The default branch.
+/// The default branch's name, and the position of each commit on its first-parent line.
 #[derive(Default)]
 struct Line {
     branch: Option<String>,
@@ -30,14 +30,14 @@ impl Line {
         run.branch.as_ref().zip(self.branch.as_ref()).is_none_or(|(one, other)| one == other)
     }
 
-    /// Positions for the measured commits of the line, in its order, with those of `others` among them by their times.
+    /// Positions for the line's measured commits in git's order, with those of `others` slotted in by time.
     fn interleaved_with(&self, candidates: &[Candidate], others: &[&Candidate]) -> HashMap<Sha, i32> {
         let mut own: Vec<_> = candidates
             .iter()
             .filter_map(|run| Some((run.measured_at, *self.positions.get(&run.commit)?, &run.commit)))
             .collect();
         own.sort_by_key(|(_, position, _)| *position);
-        // A commit that was backfilled is still older than those after it.
+        // A backfilled commit is measured late, so it takes the earliest time of the commits after it.
         for index in (1..own.len()).rev() {
             own[index - 1].0 = own[index - 1].0.min(own[index].0);
         }
@@ -92,7 +92,7 @@ pub(crate) async fn index(app: &App, repository: RepositoryId) -> Result<(), Tas
     failure.map_or(Ok(()), |error| Err(error.into()))
 }
 
-/// Returns the positions of the stream's commits.
+/// Puts the stream's runs in order, and returns the positions of its commits.
 async fn place(
     app: &App,
     repository: RepositoryId,
@@ -106,14 +106,14 @@ async fn place(
     let follows_git = was_in_git_order || first_on_line.is_some();
     let mut others: Vec<&Candidate> = candidates.iter().filter(|run| !line.has(run) && line.may_own(run)).collect();
     if follows_git {
-        // What was imported, or was the whole history until git knew a commit, stays. Anything else was rewritten away.
+        // Imports, and uploads from before git knew any commit, stay. Other runs off the line were rewritten away.
         let predates_git = |run: &Candidate| !was_in_git_order && first_on_line.is_none_or(|first| run.run < first);
         others.retain(|run| run.is_imported || !run.is_of_a_job && predates_git(run));
     }
     if follows_git && !others.is_empty() {
         let commits = others.iter().map(|run| run.commit.clone()).collect();
         let elsewhere = git::consult(app, repository, move |mirror| mirror.on_a_branch(&commits)).await?;
-        // Another branch's results are no points, unless they have been, or are all that was imported.
+        // Runs on another branch are left out, unless they are placed already, or no import is on this branch.
         let placed: HashSet<i64> = old.iter().map(|run| run.run_id).collect();
         let is_all_elsewhere = !candidates.iter().any(|run| run.is_imported && line.has(run));
         others.retain(|run| {

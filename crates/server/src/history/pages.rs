@@ -35,7 +35,7 @@ pub(crate) struct BenchmarkPage {
     pub frame: Frame,
     pub repository: RepoName,
     pub history: BenchmarkHistory,
-    /// Of the commits that are listed.
+    /// The subject line of each listed commit, by its id.
     pub subjects: HashMap<String, String>,
 }
 
@@ -70,7 +70,7 @@ pub(crate) fn sparkline(trend: &Trend) -> String {
     chart::sparkline(&trend.recent.iter().map(|recent| recent.value).collect::<Vec<_>>())
 }
 
-/// A class and a sign.
+/// The CSS class and the arrow for a change.
 fn tone(change: &Option<Figure>, is_clear: &bool) -> (&'static str, &'static str) {
     match change.as_ref().filter(|_| *is_clear) {
         Some(change) if change.speedup < 1.0 => ("bad", "▼"),

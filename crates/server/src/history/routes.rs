@@ -80,13 +80,13 @@ pub(crate) async fn overview(
         page: choice.page.unwrap_or(1).saturating_sub(1),
         ..TrendFilter::default()
     };
-    // No delivery tells of a new tag, and a repository that uploads may send none at all.
+    // No delivery announces a new tag, and a repository that only uploads may send none, so a visit reindexes.
     app.store.index_if_old(repository.id).await?;
     let trends = app.store.trends(repository.id, &filter).await?;
     frame.respond(trends, |frame, trends| TrendsPage { frame, repository: repository.name, trends })
 }
 
-/// The series that is asked for, and the benchmark's others in its suite.
+/// The series that is asked for, and the same benchmark's other series in that suite.
 pub(crate) async fn find(app: &App, repository: &Repository, which: &Which) -> Result<(StoredTrend, Vec<StoredTrend>)> {
     let name = which.name.as_deref().ok_or_else(|| Error::bad_request("The benchmark's `name` is missing."))?;
     let filter = TrendFilter { name: Some(name), suite: which.suite.as_deref(), ..TrendFilter::default() };
@@ -125,7 +125,7 @@ pub(crate) async fn benchmark(
     let series = &chosen.trend.series;
     let alike = || others.iter().filter(|other| other.trend.series.metric == series.metric);
     let mut lines = vec![line(&app, &chosen, first).await?];
-    // Only git's order is common to two testbeds.
+    // Two testbeds' lines can be overlaid only if both are in git's order.
     let fits =
         |other: &&StoredTrend| chosen.in_git_order && other.in_git_order && other.trend.series.unit == series.unit;
     for other in alike().filter(fits).take(if which.overlay { MOST_OVERLAID - 1 } else { 0 }) {

@@ -1,4 +1,4 @@
-//! The small pictures that a README shows.
+//! The SVG badges for a README.
 
 use askama::Template;
 use axum::extract::State;
@@ -25,7 +25,7 @@ struct Shield {
 }
 
 impl Shield {
-    /// The text is stretched to this, so the reader's font does not matter.
+    /// The text is stretched to this width, so the reader's font does not matter.
     fn width(text: &str) -> usize {
         text.chars().count() * 13 / 2
     }

@@ -1,4 +1,4 @@
-//! Renews the trend and the steps of each series in a stream.
+//! Recomputes the trend and the steps of each series in a stream.
 
 use std::sync::Arc;
 
@@ -8,14 +8,14 @@ use photofinish_store::{Analysis, FoundStep, FoundTrend, IndexedSeries, Observed
 
 use crate::App;
 
-/// A new commit costs the same however long the history is: only this many before it are read again.
+/// Only this many commits before a new one are read again, so its cost does not grow with the history.
 const COMMITS_READ_AGAIN: usize = 300;
-/// The first of those only give the rest their context.
+/// The first this many of those commits are context only: their steps are not replaced.
 const CONTEXT: usize = 150;
 const SERIES_A_TRANSACTION: usize = 200;
 /// With new values, a step can move by this many commits. It is still the same step.
 const SLACK: usize = 2;
-/// Above the logarithm of any speedup, so that what is more than noise is listed first.
+/// It exceeds the logarithm of any speedup, so that clear changes are listed before noise.
 const WEIGHT_OF_CLEAR: f64 = 1000.0;
 
 /// The stretch of a stream that is analysed.
@@ -28,7 +28,7 @@ struct Window {
     threshold: Threshold,
 }
 
-/// `positions` are those of the stream's commits.
+/// Recomputes the stream's trends and steps, if they are stale. `positions` are those of its commits.
 pub(crate) async fn renew(
     app: &App,
     stream: StreamId,

@@ -1,4 +1,4 @@
-//! One error type for every route. It renders as JSON, and `pages::errors` makes that a page.
+//! One error type for every route. It renders as JSON, and `ui::error_page` turns that into a page.
 
 use axum::Json;
 use axum::extract::rejection::{BytesRejection, FormRejection, JsonRejection, PathRejection, QueryRejection};

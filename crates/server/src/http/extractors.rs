@@ -19,10 +19,10 @@ pub(crate) struct Path<T>(pub T);
 /// The last part of a path under a repository. `Visible` reads the owner and the name.
 pub(crate) type Last<T> = Path<(String, String, T)>;
 
-/// A field that a form has left empty counts as missing.
+/// The query string. A field that a form has left empty counts as missing.
 pub(crate) struct Query<T>(pub T);
 
-/// JSON in the API, and a form on a page.
+/// A request's body: JSON in the API, and a form on a page.
 pub(crate) struct Submitted<T>(pub T);
 
 impl<T: DeserializeOwned, S: Sync> FromRequestParts<S> for Query<T> {

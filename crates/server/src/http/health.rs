@@ -1,4 +1,4 @@
-//! Probes for a supervisor or a load balancer.
+//! Health probes for a supervisor or a load balancer, and the Prometheus endpoint.
 
 use std::sync::atomic::AtomicU64;
 use std::time::{Duration, Instant};
@@ -30,10 +30,10 @@ pub(crate) async fn ready(State(app): State<App>) -> Result<&'static str> {
 
 pub(crate) const MEDIA_TYPE: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
 
-/// Well inside the time that a scrape is given.
+/// How long a scrape waits for the database. It is well inside Prometheus's time-out.
 pub(crate) const DATABASE_PATIENCE: Duration = Duration::from_secs(3);
 
-/// Those that the database holds, so that every server gives the same: the name, its label, and the help.
+/// The metrics read from the database, which are the same on every server: the name, the label and the help text.
 pub(crate) const SHARED: [(&str, &str, &str); 7] = [
     ("jobs_queued", "pool", "Jobs that wait for a runner"),
     ("jobs_running", "pool", "Jobs that a runner holds"),
@@ -44,7 +44,7 @@ pub(crate) const SHARED: [(&str, &str, &str); 7] = [
     ("waiting_deliveries", "event", "Deliveries that are stored and not yet acted on"),
 ];
 
-/// Middleware. It knows a request by its route's pattern, since an address can hold a name or a code.
+/// Middleware that records each request by its route's pattern, since an address can hold a private name or a code.
 pub(crate) async fn observe(State(app): State<App>, request: Request, next: Next) -> Response {
     let route = request.extensions().get::<MatchedPath>().map_or("other", MatchedPath::as_str).to_owned();
     let started = Instant::now();

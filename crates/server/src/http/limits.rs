@@ -18,7 +18,7 @@ use crate::auth::bearer_token;
 pub(crate) const USUAL_BYTES: usize = 2 << 20;
 const DISCARDING_TIME: Duration = Duration::from_secs(5);
 
-/// Middleware for one route. A body that states its length is refused unread.
+/// Middleware that limits one route's body. A body that states too great a length is refused unread.
 pub(crate) async fn limit_body(State(limit): State<usize>, request: Request, next: Next) -> Response {
     let refusal = || {
         Error::new(
@@ -36,15 +36,15 @@ pub(crate) async fn limit_body(State(limit): State<usize>, request: Request, nex
     if response.status() == StatusCode::PAYLOAD_TOO_LARGE { refusal().into_response() } else { response }
 }
 
-/// A client that is still sending would see a reset in place of the answer.
+/// Drains a refused body. Otherwise a client that is still sending would see a reset in place of the answer.
 async fn discard(mut body: Body) {
     while let Some(Ok(_)) = body.frame().await {}
 }
 
-/// GitHub never sends a delivery again, and a probe that is refused takes the server out of service.
+/// Not rate-limited: GitHub never retries a delivery, and a refused probe takes the server out of service.
 pub(crate) const EXEMPT: [&str; 3] = ["/webhooks/github", "/healthz", "/readyz"];
 
-/// Middleware.
+/// Middleware that answers 429 when an address exceeds its rate.
 pub(crate) async fn limit_rate(
     State(app): State<App>,
     ConnectInfo(peer): ConnectInfo<SocketAddr>,
@@ -64,7 +64,7 @@ pub(crate) async fn limit_rate(
     next.run(request).await
 }
 
-/// A peer on a private network is taken for a proxy, which adds its own peer last.
+/// The address to rate-limit. A peer on a private network counts as a proxy, which appends to `X-Forwarded-For`.
 pub(crate) fn sender(peer: IpAddr, headers: &HeaderMap) -> IpAddr {
     let is_near = match peer.to_canonical() {
         IpAddr::V4(address) => address.is_loopback() || address.is_private(),

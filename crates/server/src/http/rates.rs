@@ -6,11 +6,11 @@ use std::num::NonZeroU32;
 use governor::{DefaultKeyedRateLimiter, Quota, RateLimiter};
 
 const BURST_SECONDS: u32 = 10;
-/// A whole fleet can stand behind one address.
+/// Requests with a token get a higher limit, since a whole fleet can share one address.
 const FACTOR_WITH_A_TOKEN: u32 = 20;
 
 pub(crate) struct Rates {
-    /// With no token, and with one: the rate, and who has used how much of it.
+    /// The rate and its limiter, for requests without a token and then for those with one.
     pub limits: [(NonZeroU32, DefaultKeyedRateLimiter<IpAddr>); 2],
 }
 

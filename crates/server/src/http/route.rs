@@ -19,11 +19,11 @@ type Describe = fn(&mut SchemaGenerator) -> Schema;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Reach {
-    /// Under [`API`] alone.
+    /// Served only under [`API`].
     Api,
-    /// There, and as a page or a form.
+    /// Served under [`API`], and also as a page or a form.
     Both,
-    /// At its path alone.
+    /// Served only at its own path, with no prefix.
     Root,
 }
 
@@ -76,7 +76,7 @@ impl Route {
         Self { reach: Reach::Root, ..self }
     }
 
-    /// It only describes. The handler's extractors enforce it.
+    /// Names the token in the OpenAPI document. The handler's extractors are what enforce it.
     pub fn token(self, kind: &'static str) -> Self {
         Self { token: Some(kind), ..self }
     }

@@ -71,14 +71,14 @@ pub(crate) async fn remove(
 ) -> Result<StatusCode> {
     let link = app.store.link(repository.id).await?;
     app.store.remove_repository(repository.id).await?;
-    // Nothing can reach them any more, so this only frees the disk.
+    // Nothing can reach the mirrors any more, so a failure only wastes disk space.
     if let Err(error) = git::remove_mirrors(&app, link).await {
         tracing::warn!(%error, repository = %repository.name, "cannot delete the mirrors of a removed repository");
     }
     Ok(StatusCode::NO_CONTENT)
 }
 
-/// A warning and no refusal: the key or the repository may be about to be made.
+/// Warns if the clone URL cannot be read. It is no error, since the key or the repository may be created later.
 async fn probe(url: CloneUrl) -> Option<String> {
     let cancel = Cancel::default();
     let _stop_git = cancel.raise_on_drop();

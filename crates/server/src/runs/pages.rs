@@ -1,4 +1,4 @@
-//! The pages of the queue and the runs, and the pickers that compare two.
+//! The pages of the queue, of the runs, and of the form that chooses two revisions to compare.
 
 use askama::Template;
 use photofinish_core::api::{RunList, RunSummary, RunView, Trigger};
@@ -24,7 +24,7 @@ pub(crate) struct RunPage {
     pub frame: Frame,
     pub repository: RepoName,
     pub run: RunView,
-    /// For the pickers.
+    /// The recent runs that the form offers to compare with.
     pub runs: Vec<RunSummary>,
 }
 
@@ -59,7 +59,7 @@ impl RunPage {
         address(&format!("/repos/{}/benchmark", self.repository), &fields)
     }
 
-    /// The quiet line under a name.
+    /// The secondary line under a benchmark's name: its file and its other metrics.
     fn context(benchmark: &Benchmark) -> String {
         let other = |metric: &Reading| {
             format!("{} {}", metric.name.replace('_', " "), display::quantity(metric.value, &metric.unit))

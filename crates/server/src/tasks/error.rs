@@ -16,12 +16,12 @@ pub(crate) enum TaskError {
     GitHub(#[from] ApiError),
     #[error(transparent)]
     Git(#[from] GitError),
-    /// Nothing would correct what is said now.
+    /// Publishing must wait: uploads are being judged, and nothing would correct a state that is posted now.
     #[error("uploads are being judged")]
     TooEarly,
 }
 
-/// A connection can die without a word.
+/// The time limit on database calls in background loops, since a connection can die without an error.
 pub(crate) const DATABASE_PATIENCE: Duration = Duration::from_secs(60);
 
 /// What a task's handler wants next.
@@ -32,7 +32,7 @@ pub(crate) enum Next {
 }
 
 impl Next {
-    /// After a pause that doubles with each attempt, up to `longest`.
+    /// Retries after a pause that doubles with each attempt, up to `longest`.
     pub fn back_off(app: &App, attempts: i32, longest: Duration, error: impl ToString) -> Self {
         Self::Retry { delay: app.store.timings.back_off(attempts).min(longest), error: error.to_string() }
     }

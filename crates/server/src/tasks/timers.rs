@@ -1,4 +1,4 @@
-//! Does what only the passing of time calls for.
+//! Periodic work: expired leases, overdue uploads, schedules and retention.
 
 use std::time::Duration;
 
@@ -13,7 +13,7 @@ use crate::App;
 
 const TIDYING_PERIOD: Duration = Duration::from_secs(600);
 
-/// Runs for ever.
+/// Recovers lost jobs, ends overdue waits and starts due schedules, for ever.
 pub(crate) async fn expire_and_schedule(app: App) {
     let period = app.store.timings.heartbeat();
     loop {
@@ -51,7 +51,7 @@ async fn tick(app: &App) -> Result<(), StoreError> {
     app.store.start_due_schedules().await
 }
 
-/// Runs for ever.
+/// Removes data past its retention period, and forgets old runners and addresses, for ever.
 pub(crate) async fn apply_retention(app: App) {
     loop {
         app.rates.iter().for_each(|rates| rates.forget_quiet_addresses());

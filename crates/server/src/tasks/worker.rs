@@ -16,11 +16,11 @@ use crate::uploads::upload_judge;
 
 const POLL: Duration = Duration::from_secs(1);
 const LONGEST_TASK: Duration = Duration::from_secs(3600);
-/// A busy server is woken hundreds of times a second.
+/// The least time between two empty claims, since a busy server is woken hundreds of times a second.
 const SHORTEST_PAUSE: Duration = Duration::from_millis(250);
 const LONGEST_PAUSE_FOR_GIT: Duration = Duration::from_secs(3600);
 const LONGEST_PAUSE_FOR_GITHUB: Duration = Duration::from_secs(120);
-/// About three days, which leaves time to replace an expired token. An outage is waited out, however long.
+/// Refusals are retried for about three days, time enough to replace a token. An outage is retried for ever.
 const MOST_REFUSALS: i32 = 2000;
 
 pub(crate) async fn work_on(kind: TaskKind, app: App, stop: CancellationToken) {
@@ -81,9 +81,9 @@ fn retry_soon(app: &App, error: String) -> Next {
     Next::Retry { delay: app.store.timings.renewal(), error }
 }
 
-/// Returns when the task is another server's, or soon could be.
+/// Renews the task's lease. Returns when the task has passed to another server, or soon could.
 async fn keep_lease(app: &App, task: &ClaimedTask) {
-    // Well before the lease ends, and another server may begin the same task.
+    // Give up well before the lease ends, since another server may then begin the same task.
     let longest = app.store.timings.lease * 2 / 3;
     let mut deadline = Instant::now() + longest;
     loop {

@@ -6,7 +6,7 @@ use photofinish_core::model::RepoName;
 
 const IN_PATH: &AsciiSet = &NON_ALPHANUMERIC.remove(b'.').remove(b'-').remove(b'_').remove(b':');
 
-/// Empty fields are left out.
+/// The path with `fields` as its query. Empty fields are left out.
 pub(crate) fn address(path: &str, fields: &[(impl AsRef<str>, impl AsRef<str>)]) -> String {
     let filled = fields.iter().filter(|(_, value)| !value.as_ref().is_empty());
     let query = url::form_urlencoded::Serializer::new(String::new()).extend_pairs(filled).finish();
@@ -24,7 +24,7 @@ pub(crate) fn benchmark_address(repository: &RepoName, series: &Series) -> Strin
     address(&format!("/repos/{repository}/benchmark"), &fields)
 }
 
-/// `wanted` if it is a path of this site. Browsers read `//host` and `/\host` as another.
+/// `wanted` if it is a path of this site, else `otherwise`. Browsers read `//host` and `/\host` as another site.
 pub(crate) fn local_path<'a>(wanted: Option<&'a str>, otherwise: &'a str) -> &'a str {
     let is_local = |path: &&str| {
         path.starts_with('/')

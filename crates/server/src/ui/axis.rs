@@ -11,14 +11,14 @@ const LEAST_SPAN: f64 = 0.02;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Axis {
-    /// Logarithms, on a log scale.
+    /// On a log scale, `low` and `high` are logarithms.
     low: f64,
     high: f64,
     is_log: bool,
 }
 
 impl Axis {
-    /// It is linear unless every value is above zero.
+    /// An axis that covers `values`. It is logarithmic only if that is wanted and every value is above zero.
     pub fn over(values: impl IntoIterator<Item = f64>, wants_log: bool) -> Self {
         let finite = values.into_iter().filter(|value| value.abs() <= 1e300);
         let (low, high) =
@@ -30,7 +30,7 @@ impl Axis {
         Self { low: low.midpoint(high) - half, high: low.midpoint(high) + half, is_log }
     }
 
-    /// From `first` to `last`, with hardly any margin.
+    /// A linear axis from `first` to `last`, with hardly any margin.
     pub fn between(first: f64, last: f64) -> Self {
         let margin = if last > first { (last - first) * 0.015 } else { 1.0 };
         Self::exactly(first - margin, last + margin)
@@ -40,7 +40,7 @@ impl Axis {
         Self { low, high, is_log: false }
     }
 
-    /// From 0 at its start to 1 at its end.
+    /// Where `value` lies on the axis, from 0 at its start to 1 at its end.
     pub fn share(&self, value: f64) -> f64 {
         let value = if self.is_log { value.max(f64::MIN_POSITIVE).ln() } else { value };
         ((value - self.low) / (self.high - self.low)).clamp(0.0, 1.0)
@@ -68,10 +68,10 @@ impl Axis {
     }
 }
 
-/// With the decimals that tell it from a value `spacing` away.
+/// Formats `value` with enough decimals to tell it from a value `spacing` away.
 fn label(value: f64, spacing: f64, unit: &str) -> String {
     let (size, name) = display::multiple_for(value.abs().max(spacing), unit);
-    // Another unit can be long, and the page names it.
+    // Other units are left off, since they can be long and the page names them.
     let name = if ["ns", "B", "B/s"].contains(&unit) { name } else { "" };
     let digits = match (value / size, (0.999 - (spacing / size).log10()).floor().max(0.0) as usize) {
         (number, _) if number.abs() >= 1e7 => format!("{number:.2e}"),

@@ -8,7 +8,7 @@ use super::axis::Axis;
 
 /// The lines are drawn on a square grid of this many steps.
 const GRID: i32 = 2000;
-/// It becomes `currentColor`, so that the style sheet sets the colours.
+/// A placeholder colour that becomes `currentColor`, so that the style sheet sets the colours.
 const INK: RGBColor = RGBColor(0, 0, 1);
 /// Classes in `style.css`. Each has a colour and a dash of its own.
 pub(crate) const TONES: [&str; 6] = ["line-1", "line-2", "line-3", "line-4", "line-5", "line-6"];
@@ -17,7 +17,7 @@ pub(crate) const TONES: [&str; 6] = ["line-1", "line-2", "line-3", "line-4", "li
 #[template(path = "chart.html")]
 pub(crate) struct Chart {
     pub title: String,
-    /// Each entry with its class.
+    /// Each entry's CSS class and text.
     pub legend: Vec<(&'static str, String)>,
     pub caption: String,
     x: Axis,
@@ -34,7 +34,7 @@ pub(crate) struct Dot {
     pub class: &'static str,
     /// Shown on hovering.
     pub title: String,
-    /// Shown beside it.
+    /// Shown beside the dot.
     pub label: String,
     pub link: Option<String>,
 }
@@ -42,7 +42,7 @@ pub(crate) struct Dot {
 struct Place {
     x: String,
     y: String,
-    /// Its label goes to its left.
+    /// The place is near the right edge, so its label goes to its left.
     is_far_right: bool,
 }
 
@@ -66,7 +66,7 @@ impl Chart {
         self.layers.push((class, stretched(|area| area.draw(&path).ok())));
     }
 
-    /// Each `x` has a low and a high value.
+    /// Shades the area between the low and the high value of each `x`.
     pub fn band(&mut self, class: &'static str, ranges: &[(f64, [f64; 2])]) {
         let low = ranges.iter().map(|(x, [low, _])| (*x, *low));
         let outline = low.chain(ranges.iter().rev().map(|(x, [_, high])| (*x, *high)));
@@ -79,7 +79,7 @@ impl Chart {
         self.dots.push((self.place(point), dot));
     }
 
-    /// A line from top to bottom.
+    /// Draws a vertical line at `x`.
     pub fn mark(&mut self, x: f64, mark: Dot) {
         self.marks.push((self.place((x, 0.0)), mark));
     }
@@ -91,9 +91,9 @@ impl Chart {
     }
 }
 
-/// An `<svg>` that holds no text.
+/// A small line chart, as an `<svg>` that holds no text.
 pub(crate) fn sparkline(values: &[f64]) -> String {
-    // A steady benchmark must look steady beside one that has moved.
+    // The axis spans at least ±5%, so that a steady benchmark looks steady beside one that has moved.
     let around = values.last().into_iter().flat_map(|last| [last * 0.95, last * 1.05]);
     let y = Axis::over(values.iter().copied().chain(around), false);
     let x = Axis::between(0.0, values.len().saturating_sub(1) as f64);

@@ -30,7 +30,7 @@ pub(crate) struct ErrorPage {
 }
 
 impl ErrorPage {
-    /// The repository in the path, where something under it is missing. It may not exist itself.
+    /// The repository in the path, if the error is about something under it. `None` if it is itself missing.
     fn repository(&self) -> Option<RepoName> {
         let ["", "repos", owner, name, _, ..] = self.frame.path.split('/').collect::<Vec<_>>()[..] else { return None };
         format!("{owner}/{name}").parse().ok().filter(|_| !self.error.is_repository_missing)

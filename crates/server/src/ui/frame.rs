@@ -14,7 +14,7 @@ use crate::App;
 use crate::auth::Viewer;
 use crate::http::{Error, Result};
 
-/// A link that changes a choice starts from the top again.
+/// The fields that hold a position in a list. A link that changes a filter drops them, to start from the top.
 const PLACE_FIELDS: [&str; 3] = ["page", "before", "open"];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -30,7 +30,7 @@ pub(crate) struct Frame {
     fields: Vec<(String, String)>,
 }
 
-/// Those of the query that are not empty.
+/// The query's fields that are not empty.
 pub(crate) fn fields(uri: &Uri) -> Vec<(String, String)> {
     let all = url::form_urlencoded::parse(uri.query().unwrap_or_default().as_bytes());
     all.into_owned().filter(|(_, value)| !value.is_empty()).collect()
@@ -77,7 +77,7 @@ impl Frame {
         if self.is_json() { Ok(Json(value).into_response()) } else { super::render(&page(self, value)) }
     }
 
-    /// A form leads back to its `?next=`, or else to `page`.
+    /// Gives `answer` in the API. After a form, it redirects to `?next=`, or else to `page`.
     pub fn after_action(&self, answer: impl IntoResponse, page: &str) -> Response {
         match self.format {
             Format::Json => answer.into_response(),
@@ -92,7 +92,7 @@ impl Frame {
         self.after_action((StatusCode::ACCEPTED, Json(queued)), path)
     }
 
-    /// Empty if it is not set.
+    /// The value of a query field, or an empty string if it is not set.
     pub(crate) fn field(&self, name: &str) -> &str {
         self.fields.iter().find(|(key, _)| key == name).map_or("", |(_, value)| value)
     }
@@ -101,7 +101,7 @@ impl Frame {
         self.field(name) == value.to_string()
     }
 
-    /// Counts from 1.
+    /// The page number, which counts from 1.
     pub(crate) fn page(&self) -> usize {
         self.field("page").parse::<u32>().unwrap_or(1).max(1) as usize
     }

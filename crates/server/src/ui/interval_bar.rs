@@ -29,7 +29,7 @@ impl Scale {
         scale
     }
 
-    /// An `<svg>` that holds no text.
+    /// Draws the row's bar, as an `<svg>` that holds no text.
     pub fn draw(&self, row: &Row) -> Option<String> {
         let speedup = row.speedup?;
         let mut svg = String::new();

@@ -12,11 +12,11 @@ use super::axis::Axis;
 use super::chart::{Chart, Dot, TONES};
 
 const MOST_CHARTS: usize = 12;
-/// More than this many values are a numbering, and no parameter.
+/// How many values make a parameter worth a chart. More than this are taken for a numbering of cases.
 const VALUES_OF_A_PARAMETER: std::ops::RangeInclusive<usize> = 3..=40;
 const MOST_NUMBERS_IN_A_NAME: usize = 24;
 const MOST_CODECS: usize = 40;
-/// Of the width.
+/// The space between two labels, as a share of the chart's width.
 const ROOM_FOR_A_LABEL: f64 = 0.14;
 
 /// What the charts need of one benchmark.
@@ -24,7 +24,7 @@ pub(crate) struct Case<'a> {
     name: &'a str,
     /// Its suite and its testbed. Only cases of one place share a line.
     place: (&'a str, &'a str),
-    /// On base and on head.
+    /// The time on base and on head.
     times: [Option<f64>; 2],
     throughput: Option<f64>,
     ratio: Option<f64>,
@@ -138,7 +138,7 @@ fn of_parameters(cases: &[Case<'_>]) -> Vec<Chart> {
     charts.collect()
 }
 
-/// The name with `N` for one of its numbers, and that number. One that repeats, as in `(8, 8, 8)`, also counts as one.
+/// Each number in the name, with the name that has `N` in its place. Repeats, as in `(8, 8, 8)`, also count as one.
 fn patterns(name: &str) -> Vec<(String, &str)> {
     let numbers: Vec<_> =
         regex!(r"[0-9]+(?:\.[0-9]+)?(?:[kKMG]i?B?)?").find_iter(name).take(MOST_NUMBERS_IN_A_NAME).collect();

@@ -13,14 +13,14 @@ pub(crate) fn render(page: &impl Template) -> Result<Response> {
     Ok(Html(without_bidi_controls(page.render().map_err(Error::internal)?)).into_response())
 }
 
-/// Spells out the controls that would reverse the text beside them. A form's field keeps its value.
+/// Escapes the bidirectional controls, which would reverse the text beside them. A form's field keeps its value.
 pub(crate) fn without_bidi_controls(markup: String) -> String {
     if !markup.contains(text::is_bidi_control) {
         return markup;
     }
     let (mut safe, mut is_in_field) = (String::with_capacity(markup.len()), false);
     for (index, c) in markup.char_indices() {
-        // Users' own brackets have been escaped.
+        // Angle brackets in users' text are escaped already, so each `<` starts a tag.
         is_in_field = match c {
             '<' => ["<input", "<option"].iter().any(|tag| markup[index..].starts_with(tag)),
             _ => is_in_field && c != '>',
@@ -34,14 +34,14 @@ pub(crate) fn without_bidi_controls(markup: String) -> String {
     safe
 }
 
-/// A pytest name starts with its file, which goes on the line below.
+/// Splits a pytest name into its file, which pages show on the line below, and the rest.
 pub(crate) fn split_name(name: &str) -> (Option<&str>, &str) {
     name.split_once("::")
         .filter(|(file, _)| file.ends_with(".py"))
         .map_or((None, name), |(file, rest)| (Some(file), rest))
 }
 
-/// `5 minutes ago`.
+/// How long ago `time` was, such as `5 minutes ago`, or its date after 30 days.
 pub(crate) fn age(time: &DateTime<Utc>) -> String {
     let minutes = usize::try_from((Utc::now() - *time).num_minutes()).unwrap_or(0);
     match minutes {

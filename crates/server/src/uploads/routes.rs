@@ -1,4 +1,4 @@
-//! Results that were measured elsewhere: one upload, a whole history, and the way out again.
+//! The routes that upload one run, import a history and export all runs.
 
 use axum::Json;
 use axum::extract::State;

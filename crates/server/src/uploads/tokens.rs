@@ -15,7 +15,7 @@ pub(crate) async fn add(
     Visible(repository): Visible,
     JsonBody(NewToken { name }): JsonBody<NewToken>,
 ) -> Result<(StatusCode, Json<UploadToken>)> {
-    // The prefix lets a secret scanner know it.
+    // The prefix lets a secret scanner recognise the token.
     let token = format!("pfu_{}", Secret::generate().map_err(Error::internal)?.expose());
     let added = app.store.add_upload_token(repository.id, name.as_str(), &token_hash(&token)).await?;
     Ok((StatusCode::CREATED, Json(UploadToken { token: Some(token), ..added })))

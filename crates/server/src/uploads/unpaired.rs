@@ -24,7 +24,7 @@ pub(crate) async fn judge(
         Some(base) => store.history(stream, (base, &head.commit), noise::LEAST_HISTORY, None).await?,
         None => History::new(),
     };
-    // All of the past is read only where it can matter: a row is beyond its threshold, or lacks a recent value.
+    // The full history is read only for a row that is beyond its threshold, or lacks recent values.
     let matters = |row: &Row| {
         let key = (row.renamed_from.as_ref().unwrap_or(&row.name).clone(), row.metric.clone(), row.unit.clone());
         row.status != Status::Untouched || history.get(&key).is_none_or(|values| values.len() < noise::LEAST_HISTORY)
@@ -36,7 +36,7 @@ pub(crate) async fn judge(
     }
     let mut verdict = judge(&history);
     let lacks_benchmarks = verdict.rows.iter().any(|row| row.status == Status::Removed);
-    // Runs of the same benchmarks again are no shards.
+    // Head lacks benchmarks and has fewer parts than base, so a shard is missing. Repeated uploads are not parts.
     if let Some(base) = base.filter(|base| lacks_benchmarks && base.parts > head.parts) {
         verdict.summary.set_gaps(vec![Gap::MissingParts { base: base.parts, head: head.parts }]);
     }

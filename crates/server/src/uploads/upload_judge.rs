@@ -16,25 +16,25 @@ use crate::comparisons::planner::{self, MOST_ANCESTORS_SEARCHED, MOST_COMMITS_LI
 use crate::tasks::error::{Next, TaskError};
 use crate::{App, git};
 
-/// After these, the uploads are judged without git.
+/// After this many failures of git, the uploads are judged without it.
 const MOST_ATTEMPTS: i32 = 3;
-/// The verdict is renewed if git answers within these, which take about an hour.
+/// Git is still retried up to this many attempts, about an hour, and the verdict is renewed if it answers.
 const MOST_LATER_ATTEMPTS: i32 = 14;
 const MOST_AWAITED: usize = 200;
 
 /// What git knows of the head.
 #[derive(Default)]
 struct GitContext {
-    /// The commit that it should be compared with, and then that one's ancestors.
+    /// The commit that head should be compared with, and then that commit's ancestors.
     bases: Vec<Sha>,
     commits: Vec<Commit>,
-    /// It has the gate's settings: the base branch's present one for a pull request, else base's.
+    /// The config that sets the gate: the base branch's present one for a pull request, else base's.
     config: Option<Config>,
     config_of_head: Option<Config>,
-    /// The base branch's present one.
+    /// The config at the base branch's tip.
     config_of_tip: SideConfig,
     wants_runner: bool,
-    /// Why git could not tell.
+    /// The remark to show if git could not be read.
     caveat: Option<String>,
 }
 
@@ -61,7 +61,7 @@ pub(crate) async fn judge(app: &App, id: ComparisonId, attempts: i32) -> Result<
             let config = input.fallback_config.clone().and_then(Result::ok);
             GitContext {
                 bases: input.base_hint.iter().chain(&input.previous).take(1).cloned().collect(),
-                // Unknown, so a fork's uploads do not end the wait for approval.
+                // Without git this is unknown. `true` keeps a fork's uploads from ending the wait for approval.
                 wants_runner: true,
                 config,
                 caveat: Some("The server could not find this commit in git, so it read no config there.".to_owned()),
@@ -123,7 +123,7 @@ fn wait_for(config: &Option<Config>, suite: &str) -> Option<TimeLimit> {
     config.as_ref()?.wait_for_upload(suite)
 }
 
-/// What base has uploaded, or a runner should measure, and head lacks.
+/// Verdicts for the suites that head lacks: those that base has uploaded, and those that a runner should measure.
 async fn missing_suites(
     app: &App,
     input: &PlanInput,
@@ -136,7 +136,7 @@ async fn missing_suites(
         of_base.iter().filter(|stream| !streams.contains(stream)).map(|Stream { suite, testbed, .. }| {
             match wait_for(&context.config, suite) {
                 Some(wait) => judge::awaited(suite, Some(testbed.to_string()), wait, input.created_at),
-                // Such as a nightly suite. It is named, and only the config can make the gate wait for it.
+                // A suite that is not required, such as a nightly one, is listed but does not hold up the gate.
                 None => judge::missing(
                     suite,
                     true,
@@ -155,7 +155,7 @@ async fn missing_suites(
     Ok(not_uploaded.chain(not_run).collect())
 }
 
-/// Also returns the commit that it was compared with.
+/// Judges one stream's uploads. Also returns the commit that they were compared with.
 async fn judge_stream(
     app: &App,
     input: &PlanInput,
@@ -189,7 +189,7 @@ async fn judge_stream(
     let threshold = context.config.as_ref().map(|config| config.threshold).unwrap_or_default();
     let policy_of = |config: &Option<Config>| config.as_ref().map(|config| config.policy_of_upload(&stream.suite));
     let mut policy = policy_of(&context.config).unwrap_or_default();
-    // The pull request that renames a benchmark is the one that can say so.
+    // Renames come from head's config too, since the pull request that renames a benchmark declares it.
     policy.renamed.extend(policy_of(&context.config_of_head).unwrap_or_default().renamed);
     let mut verdict = unpaired::judge(&app.store, stream, (base.as_ref(), &head), threshold, &policy).await?;
     let first = match &base {
@@ -229,7 +229,7 @@ fn trace(mirror: &Mirror, input: &PlanInput) -> Result<GitContext, GitError> {
             .iter()
             .flatten()
             .any(|config| !config.as_ref().is_ok_and(|config| config.suites.is_empty())),
-        // Never head's, so that a pull request cannot loosen its own gate.
+        // Never head's config, so that a pull request cannot loosen its own gate.
         config: of_tip.or(configs.into_iter().next().flatten().and_then(Result::ok)),
         config_of_head,
         bases: [vec![base.clone()], mirror.ancestors(&base, MOST_ANCESTORS_SEARCHED)?].concat(),

@@ -8,7 +8,7 @@ use crate::{RepositoryId, Result, Store};
 #[derive(Clone, Default)]
 pub struct Grant {
     pub(crate) token_id: Option<i64>,
-    /// `None` for all.
+    /// The repositories whose jobs it may take, or `None` for all.
     pub(crate) repositories: Option<Vec<i64>>,
 }
 
@@ -23,7 +23,7 @@ impl Store {
         Ok(added.fetch_one(&self.pool).await?)
     }
 
-    /// One that has been revoked stays so.
+    /// Registers the runner token from the server's settings. If it has been revoked, it stays revoked.
     pub async fn add_shared_runner_token(&self, hash: &[u8]) -> Result<()> {
         sqlx::query!(
             "insert into runner_tokens (name, token_hash, is_shared) select 'shared', $1, true
@@ -35,7 +35,7 @@ impl Store {
         Ok(())
     }
 
-    /// Those that are not revoked. `shared` is the hash of the one in this server's settings.
+    /// Lists the tokens that are not revoked. `shared` is the hash of the token in this server's settings.
     pub async fn runner_tokens(&self, shared: &[u8]) -> Result<Vec<RunnerToken>> {
         let tokens = sqlx::query_as!(
             RunnerToken,
@@ -51,7 +51,7 @@ impl Store {
         Ok(tokens.fetch_all(&self.pool).await?)
     }
 
-    /// Its runners' jobs go back to the queue. False if there is no such token.
+    /// Revokes the token and requeues its runners' jobs. False if there is no such token.
     pub async fn revoke_runner_token(&self, id: i64) -> Result<bool> {
         let revoked = sqlx::query!(
             "with gone as (delete from runners where token_id = $1 returning holder),
@@ -63,7 +63,7 @@ impl Store {
         Ok(revoked.execute(&self.pool).await?.rows_affected() == 1)
     }
 
-    /// `is_shared` says whether it is the one in this server's settings.
+    /// What the token allows, if it is valid. `is_shared` says whether it is the token in this server's settings.
     pub async fn grant(&self, hash: &[u8], is_shared: bool) -> Result<Option<Grant>> {
         let grant = sqlx::query_as!(
             Grant,

@@ -1,10 +1,10 @@
-//! Who has signed in. Only a hash of each cookie is kept.
+//! Sign-in sessions. Only a hash of each cookie is kept.
 
 use std::time::Duration;
 
 use crate::{RepositoryId, Result, Store};
 
-/// Someone whom GitHub has vouched for. It has no `Debug`, so the token cannot slip into a log.
+/// A user who signed in through GitHub. It has no `Debug`, so the token cannot slip into a log.
 pub struct Person {
     pub login: String,
     pub github_id: i64,
@@ -15,7 +15,7 @@ pub enum Session {
     Administrator,
     Person {
         person: Person,
-        /// `None` where GitHub must be asked again.
+        /// `None` if the cached access has expired, so GitHub must be asked again.
         access: Option<Access>,
     },
 }
@@ -23,7 +23,7 @@ pub enum Session {
 #[derive(Default)]
 pub struct Access {
     pub readable: Vec<RepositoryId>,
-    /// Their names, in lower case.
+    /// The names of the writable repositories, in lower case.
     pub writable: Vec<String>,
 }
 
@@ -69,7 +69,7 @@ impl Store {
         }))
     }
 
-    /// Both hold GitHub's ids.
+    /// Caches which repositories the session may read and write, by their GitHub ids.
     pub async fn save_access(&self, token_hash: &[u8], readable: &[i64], writable: &[i64]) -> Result<()> {
         sqlx::query!(
             "update sessions set readable = $2, writable = $3, checked_at = now() where token_hash = $1",

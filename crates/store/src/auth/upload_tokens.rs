@@ -19,7 +19,7 @@ impl Store {
         Ok(added.fetch_one(&self.pool).await?)
     }
 
-    /// Those that are not revoked.
+    /// Lists the repository's tokens that are not revoked.
     pub async fn upload_tokens(&self, repository: RepositoryId) -> Result<Vec<UploadToken>> {
         let tokens = sqlx::query_as!(
             UploadToken,
@@ -40,7 +40,7 @@ impl Store {
         Ok(revoked.execute(&self.pool).await?.rows_affected() == 1)
     }
 
-    /// The repository, if the token is one of its own.
+    /// Returns the repository if the token is valid for it, and records that the token was used.
     pub async fn use_upload_token(&self, name: &RepoName, hash: &[u8]) -> Result<Option<Repository>> {
         let row = sqlx::query!(
             "update upload_tokens t set last_used_at = now() from repositories r

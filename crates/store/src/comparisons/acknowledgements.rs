@@ -1,4 +1,4 @@
-//! Who has accepted what, and why. An acknowledgement holds for its pull request's later comparisons.
+//! Reads acknowledgements. Each one also applies to its pull request's later comparisons.
 
 use photofinish_core::comparison::{Acknowledgement, Blocker};
 use sqlx::PgConnection;
@@ -6,7 +6,7 @@ use sqlx::PgConnection;
 use crate::db::columns::{from_json, from_text};
 use crate::{ComparisonId, Result};
 
-/// Oldest first.
+/// The acknowledgements that apply to the comparison, oldest first, each with the blockers that it accepted.
 pub(crate) async fn of(
     connection: &mut PgConnection,
     id: ComparisonId,

@@ -19,7 +19,7 @@ pub(crate) async fn conclude(tx: &mut PgConnection, id: ComparisonId) -> Result<
     .execute(&mut *tx)
     .await?;
     let event = match comparison.filter(|comparison| !comparison.only_waits()) {
-        // A failure or a regression is told at once.
+        // A failure or a regression is published at once, without waiting for the remaining jobs.
         comparison if is_busy => Event::WorkRemains { has_news: comparison.is_some_and(|so_far| !so_far.is_pending) },
         Some(comparison) if comparison.is_pending => Event::WorkRemains { has_news: true },
         Some(comparison) => {
@@ -32,7 +32,7 @@ pub(crate) async fn conclude(tx: &mut PgConnection, id: ComparisonId) -> Result<
     lifecycle::apply(tx, id, event).await.map(drop)
 }
 
-/// One that a later job of its suite has made good does not count.
+/// A failed job does not count if a later job of its suite has succeeded.
 async fn has_failed_job(tx: &mut PgConnection, id: ComparisonId) -> Result<bool> {
     let has_failed = sqlx::query_scalar!(
         r#"select exists (select from jobs j where comparison_id = $1 and state = 'failed' and filter is null and not exists (
@@ -48,7 +48,7 @@ impl Store {
     pub async fn stop_waiting_for_overdue_uploads(&self) -> Result<()> {
         loop {
             let mut tx = self.pool.begin().await?;
-            // One that has shown nothing so far has a message that says so.
+            // A comparison with no verdict yet has a message saying that it waits, which must now be cleared.
             let due = sqlx::query!(
                 r#"update comparisons set upload_due_at = null,
                        message = case when gate is null and state = 'failed' then null else message end

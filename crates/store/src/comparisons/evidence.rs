@@ -1,4 +1,4 @@
-//! Gathers all that the gate goes by for one comparison: verdicts, what is still to come, and acknowledgements.
+//! Gathers the gate's inputs for one comparison: verdicts, pending work and acknowledgements.
 
 use photofinish_core::comparison::{Acknowledgement, Comparison, Context, Revision, SuiteVerdict};
 use photofinish_core::config::TimeLimit;
@@ -13,11 +13,11 @@ use crate::queue::early_verdicts;
 use crate::{ComparisonId, Result};
 
 pub(crate) struct Assembled {
-    /// Of the rows that are decided, if it has a suite to show.
+    /// The comparison of the rows decided so far, or `None` if there is no suite to show.
     pub comparison: Option<Comparison>,
-    /// A job or the planner has work to do for it.
+    /// A job is unfinished, or the planner has yet to run.
     pub is_busy: bool,
-    /// All that its pull request had until then, oldest first.
+    /// The acknowledgements given on this comparison or its pull request's earlier ones, oldest first.
     pub acknowledgements: Vec<Acknowledgement>,
 }
 
@@ -46,7 +46,7 @@ pub(crate) async fn assemble(connection: &mut PgConnection, id: ComparisonId) ->
     early.retain(|early| verdicts.iter().all(|ended| ended.summary.name != early.summary.name));
     let mut uploads = of_uploads(connection, id).await?;
     for (suite, wait) in from_json::<Vec<(String, TimeLimit)>>(row.required_uploads)? {
-        // An optional one only says that base has the suite.
+        // An optional entry only records that base has the suite, so the upload is still awaited.
         if uploads.iter().all(|known| known.summary.name != suite || known.summary.optional) {
             uploads.push(judge::awaited(&suite, None, wait, row.created_at));
         }
@@ -69,7 +69,7 @@ pub(crate) async fn assemble(connection: &mut PgConnection, id: ComparisonId) ->
     Ok(Assembled { comparison: Some(comparison), is_busy, acknowledgements })
 }
 
-/// One for each suite. Running a pull request again makes a new comparison, so the earlier ones are read too.
+/// One verdict for each suite. A rerun is a new comparison, so earlier ones of the same commits are read too.
 async fn of_ended_jobs(connection: &mut PgConnection, id: ComparisonId) -> Result<Vec<SuiteVerdict>> {
     let jobs = sqlx::query!(
         r#"select j.summary as "summary!", j.filter, e.id = c.id as "is_own!",

@@ -29,7 +29,7 @@ impl<'a> NewComparison<'a> {
     }
 }
 
-/// It starts open. Unless an upload made it, it is planned next.
+/// Inserts an open comparison and, unless an upload made it, queues its planning.
 pub(crate) async fn create(
     tx: &mut PgConnection,
     repository: i64,
@@ -72,7 +72,7 @@ pub(crate) async fn create(
     Ok(id)
 }
 
-/// A new comparison with the same origin and commits.
+/// Inserts a new comparison with the same origin and commits, and queues its planning.
 pub(crate) async fn repeat(tx: &mut PgConnection, id: ComparisonId) -> Result<ComparisonId> {
     let added = sqlx::query_scalar!(
         "insert into comparisons (repository_id, pull_request_id, head_sha, head_branch, base_branch, previous_sha,
@@ -86,7 +86,7 @@ pub(crate) async fn repeat(tx: &mut PgConnection, id: ComparisonId) -> Result<Co
     tasks::enqueue(tx, Task::Plan(added)).await.map(|()| added)
 }
 
-/// Reads it, and locks it until the transaction ends.
+/// Reads the comparison's origin and phase, and locks its row until the transaction ends.
 pub(crate) async fn lock(tx: &mut PgConnection, id: ComparisonId) -> Result<Lifecycle> {
     let row = sqlx::query!(
         r#"select (select number from pull_requests where id = pull_request_id), requested, is_merge_group, merged_number,
@@ -155,7 +155,7 @@ pub(crate) async fn apply(tx: &mut PgConnection, id: ComparisonId, event: Event)
     Ok(true)
 }
 
-/// False if it had ended.
+/// False if the comparison had already ended.
 pub(crate) async fn cancel(tx: &mut PgConnection, id: ComparisonId, reason: &str) -> Result<bool> {
     apply(tx, id, Event::Cancelled(reason.to_owned())).await
 }
@@ -176,7 +176,7 @@ async fn write(tx: &mut PgConnection, id: ComparisonId, phase: Phase) -> Result<
         Some(Ending::NothingToRun(idle)) => (None, None, None, Some(idle)),
         None => (None, None, None, None),
     };
-    // An acknowledgement must be later than `finished_at`, so that moves only when the verdict has changed.
+    // An acknowledgement must be later than `finished_at`, so that time moves only when the verdict changes.
     sqlx::query!(
         "update comparisons set state = $2, gate = $3, headline = $4, display = $5, is_acknowledged = $6,
              idle = case when $2 in ('done', 'failed') and $4::text is null then $7 else idle end,

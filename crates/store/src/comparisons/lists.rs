@@ -33,7 +33,7 @@ impl Store {
         })
     }
 
-    /// The newest comparison of each pull request, or of each pushed commit. One more than a page.
+    /// The newest comparison of each pull request or pushed commit. An extra row shows that another page follows.
     async fn summaries(
         &self,
         repository: &Repository,

@@ -19,17 +19,17 @@ pub struct PlanInput {
     pub base_branch: Option<String>,
     pub base_hint: Option<Sha>,
     pub previous: Option<Sha>,
-    /// Set once it has jobs. Any further ones must measure against the same commit.
+    /// The base, once the comparison has jobs. Further jobs must measure against the same commit.
     pub settled_base: Option<Sha>,
     pub is_cancelled: bool,
 
-    /// Its pull request's, also for a merge group.
+    /// The pull request's labels. A merge group has those of the pull request that it merges.
     pub labels: Vec<String>,
     pub is_draft: bool,
     /// Set for a fork's head that has not been approved.
     pub unapproved: Option<Fork>,
     pub run_requests: Vec<RunRequest>,
-    /// How often more had been asked of it when this was read.
+    /// The count of requests to plan again when this was read. A later request keeps the comparison open.
     pub(crate) plans_asked: i32,
     pub created_at: DateTime<Utc>,
 }
@@ -84,8 +84,8 @@ impl Store {
         })
     }
 
-    /// The first of `ancestors` that the default branch's history holds or will hold, which keeps
-    /// its chain of ratios whole. Failing that, the first that any job has measured.
+    /// The first of `ancestors` that the default branch's history holds or will hold, so that its chain of ratios has
+    /// no gap. Failing that, the first that any job has measured.
     pub async fn last_measured(&self, repository: RepositoryId, ancestors: &[Sha]) -> Result<Option<Sha>> {
         let ancestors: Vec<String> = ancestors.iter().map(Sha::to_string).collect();
         let found = sqlx::query_scalar!(

@@ -1,4 +1,4 @@
-//! Saves what the planner has found. It plans again when labels or commands change, so saving twice adds nothing.
+//! Saves the planner's result. Labels and commands cause replanning, so saving a plan twice adds nothing.
 
 use photofinish_core::api::Idle;
 use photofinish_core::comparison::{Ending, Event};
@@ -28,13 +28,13 @@ pub enum PlanOutcome {
         threshold: Threshold,
         note: Option<String>,
         selection: Selection,
-        /// Each with how long the gate waits for it.
+        /// The suites that must be uploaded, each with how long the gate waits for it.
         required_uploads: Vec<(String, TimeLimit)>,
-        /// What it means if nothing is measured.
+        /// The reason to show if nothing is measured.
         idle: Idle,
     },
     AwaitingApproval,
-    /// There is nothing that can be measured, for this reason.
+    /// Nothing can be measured. The string is the message that says why.
     Ended(Ending, String),
 }
 
@@ -78,7 +78,7 @@ impl Store {
                 conclusions::conclude(&mut tx, id).await?;
             }
             PlanOutcome::AwaitingApproval => _ = lifecycle::apply(&mut tx, id, Event::PlanNeedsApproval).await?,
-            // The jobs that it has must stay in sight.
+            // Ending without a verdict would hide the results of its existing jobs.
             PlanOutcome::Ended(..) if known.has_jobs => conclusions::conclude(&mut tx, id).await?,
             PlanOutcome::Ended(how, message) => {
                 _ = lifecycle::apply(&mut tx, id, Event::PlanEnded(how.clone(), message.clone())).await?
@@ -90,7 +90,7 @@ impl Store {
     }
 }
 
-/// No verdict stands until the planner has seen whether more must run.
+/// Reopens the comparison, so that no verdict stands until the planner has decided whether more must run.
 pub(crate) async fn plan_again(tx: &mut PgConnection, id: ComparisonId) -> Result<()> {
     if lifecycle::apply(tx, id, Event::MoreRequested).await? {
         sqlx::query!("update comparisons set plans_asked = plans_asked + 1 where id = $1", id.0).execute(tx).await?;
@@ -100,7 +100,7 @@ pub(crate) async fn plan_again(tx: &mut PgConnection, id: ComparisonId) -> Resul
 
 async fn arrange_jobs(tx: &mut PgConnection, id: ComparisonId, input: &PlanInput, selection: &Selection) -> Result<()> {
     let priority = input.origin.priority();
-    // What has been measured stays: taking a label off must not take a regression with it.
+    // Finished jobs are kept, so that removing a label cannot hide a regression.
     sqlx::query!(
         "update jobs set state = 'cancelled', finished_at = now()
          where comparison_id = $1 and suite = any($2) and filter is null and state in ('queued', 'running')",
@@ -124,7 +124,7 @@ async fn arrange_jobs(tx: &mut PgConnection, id: ComparisonId, input: &PlanInput
     Ok(())
 }
 
-/// Not if a job that measures as much is in one of `states`.
+/// Queues a job, unless one in `states` already covers the same benchmarks.
 async fn add_job_unless(
     tx: &mut PgConnection,
     id: ComparisonId,

@@ -1,4 +1,4 @@
-//! Comparisons whose two commits someone has chosen, and the names by which commits are chosen.
+//! Comparisons of two commits that a user has chosen, and the lookup of commits by prefix or name.
 
 use std::collections::HashSet;
 
@@ -25,7 +25,7 @@ impl Store {
         found.fetch_all(&self.pool).await?.into_iter().map(from_text).collect()
     }
 
-    /// As the last survey found it. A branch that git does not have goes by its last upload.
+    /// The commit of a branch or tag at the last indexing. A branch that git lacks resolves to its last upload.
     pub async fn named_commit(&self, repository: RepositoryId, name: &str) -> Result<Option<Sha>> {
         let found = sqlx::query_scalar!(
             "select coalesce(
@@ -73,7 +73,7 @@ impl Store {
         Ok(ids)
     }
 
-    /// The base and the head of each comparison that is a link of the history, or will be.
+    /// The base and head of each comparison that links two commits of the history, or will once it has run.
     pub async fn linked_pairs(&self, repository: RepositoryId) -> Result<HashSet<(String, String)>> {
         let rows = sqlx::query!(
             r#"select coalesce(base_sha, base_hint_sha, previous_sha, '') as "base!", head_sha from comparisons c

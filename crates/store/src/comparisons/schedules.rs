@@ -9,7 +9,7 @@ use super::lifecycle::{self, NewComparison};
 use crate::{RepositoryId, Result, Store};
 
 impl Store {
-    /// `config` is the default branch's. One that cannot be read leaves the schedules as they are.
+    /// Updates the schedules from the default branch's `config`. An invalid config leaves them as they are.
     pub async fn save_config(&self, repository: RepositoryId, config: &SideConfig) -> Result<()> {
         let mut tx = self.pool.begin().await?;
         sqlx::query!("update repositories set has_config = $2 where id = $1", repository.0, config.is_some())
@@ -41,7 +41,7 @@ impl Store {
         Ok(tx.commit().await?)
     }
 
-    /// Each measures the tip against the commit that it measured last, if that is another.
+    /// Each due schedule compares the tip with the commit that it measured last, unless the tip has not moved.
     pub async fn start_due_schedules(&self) -> Result<()> {
         let mut tx = self.pool.begin().await?;
         let due = sqlx::query!(

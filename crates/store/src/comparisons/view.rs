@@ -24,7 +24,7 @@ impl Store {
         Ok(id.fetch_one(&self.pool).await?.map(ComparisonId))
     }
 
-    /// That comparison's view. Its verdict is held back while a delivery that may bring a newer head is waiting.
+    /// The view of the newest comparison. Its verdict is hidden while a waiting delivery may bring a newer head.
     pub async fn pull_request(&self, repository: RepositoryId, number: i32) -> Result<Option<ComparisonView>> {
         let is_behind = self.has_waiting_delivery(repository, number).await?;
         let Some(id) = self.newest_comparison(repository, number).await? else { return Ok(None) };
@@ -95,7 +95,7 @@ pub(crate) async fn view(
         State::Done | State::Failed => (assembled, None),
         _ => (None, assembled),
     };
-    // The stored copies are for lists.
+    // The fresh verdict overrides the stored columns, which exist for lists.
     if let Some(comparison) = &comparison {
         (review.gate, review.is_acknowledged, review.idle) =
             (Some(comparison.gate), comparison.is_acknowledged(), None);
@@ -165,7 +165,7 @@ async fn jobs(connection: &mut PgConnection, id: ComparisonId) -> Result<Vec<Job
             state: from_text(row.state)?,
             needs: row.needs,
             gives_up_at: row.gives_up_at,
-            // It does not matter while another runner is only busy.
+            // An obstacle is hidden while another runner that could take the job is merely busy.
             obstacle: row.gives_up_at.and(row.obstacle).map(from_json).transpose()?,
             attempt: row.attempt,
             runner: row.runner,

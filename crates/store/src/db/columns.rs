@@ -28,7 +28,7 @@ pub(crate) fn from_json<T: DeserializeOwned>(value: Value) -> Result<T> {
     Ok(serde_json::from_value(value)?)
 }
 
-/// The config that serves for commits that have none.
+/// Parses the repository's fallback config, which applies to commits that have none.
 pub(crate) fn from_stored_config(text: Option<String>) -> SideConfig {
     text.map(|text| Config::parse("the repository's stored config", text.as_bytes()))
 }

@@ -18,7 +18,7 @@ impl StoreError {
         self.has_code("22")
     }
 
-    /// The same transaction would fail in the same way.
+    /// Whether retrying the transaction would fail in the same way.
     pub fn is_lasting(&self) -> bool {
         self.is_bad_value() || self.has_code("54") || matches!(self, Self::Unreadable(_))
     }

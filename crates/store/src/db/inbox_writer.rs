@@ -1,4 +1,4 @@
-//! Writes deliveries into the inbox. Those that arrive during one commit share the next.
+//! Inserts deliveries into the inbox in batches. Those that arrive during one commit share the next.
 
 use std::collections::HashMap;
 use std::time::Duration;
@@ -11,7 +11,7 @@ use tokio::time::timeout;
 use crate::{RepositoryId, Result};
 
 const MOST_AT_ONCE: usize = 32;
-/// Taking a connection from the pool and returning it costs as much as the statement.
+/// How long the connection is kept for another batch. Returning it to the pool costs as much as the insert.
 const LINGERING: Duration = Duration::from_millis(20);
 const PATIENCE: Duration = Duration::from_secs(30);
 
@@ -26,7 +26,7 @@ pub(crate) struct Entry {
     pub answer: oneshot::Sender<Option<RepositoryId>>,
 }
 
-/// Its work ends with the last sender.
+/// Spawns the writer, which ends when the last sender is dropped.
 pub(crate) fn start(pool: PgPool) -> mpsc::Sender<Entry> {
     let (sender, mut entries) = mpsc::channel(MOST_AT_ONCE);
     tokio::spawn(async move {

@@ -11,7 +11,7 @@ pub struct Inspection {
     /// False if a commit can be lost with the machine.
     pub is_durable: bool,
     pub has_tables: bool,
-    /// The last that has been applied.
+    /// The version of the last migration applied.
     pub migration: Option<i64>,
 }
 

@@ -11,7 +11,7 @@ use crate::{Result, StoreError};
 
 pub(crate) static MIGRATIONS: sqlx::migrate::Migrator = sqlx::migrate!("../../migrations");
 
-/// So that Postgres frees the locks of a server whose machine or network has gone.
+/// Keepalives let Postgres free the locks of a server whose machine or network has gone.
 pub(crate) const SESSION_SETTINGS: &str =
     "set tcp_keepalives_idle = 15; set tcp_keepalives_interval = 5; set tcp_keepalives_count = 3";
 
@@ -19,7 +19,7 @@ pub(crate) const SESSION_SETTINGS: &str =
 pub struct Store {
     pub timings: Timings,
     pub(crate) pool: PgPool,
-    /// Deliveries must not wait behind reports and pages.
+    /// Deliveries have a pool of their own, so that they never wait behind reports and pages.
     pub(crate) inbox_pool: PgPool,
     pub(crate) intake: tokio::sync::mpsc::Sender<inbox_writer::Entry>,
 }
@@ -27,7 +27,7 @@ pub struct Store {
 impl Store {
     /// Connects, and brings the schema up to date.
     pub async fn open(options: PgConnectOptions, timings: Timings) -> Result<Self> {
-        // On its own connection: a pool would report every failure as a time-out.
+        // Migrations use their own connection, since a pool would report every failure to connect as a time-out.
         let mut connection = sqlx::ConnectOptions::connect(&options).await?;
         MIGRATIONS.run(&mut connection).await.map_err(|error| match error {
             sqlx::migrate::MigrateError::VersionMissing(version) => StoreError::NewerSchema(version),
@@ -52,12 +52,12 @@ impl Store {
 
 pub(crate) fn pool(connections: u32, options: PgConnectOptions) -> PgPool {
     (PgPoolOptions::new().max_connections(connections))
-        // GitHub waits 10 s for an answer.
+        // GitHub waits only 10 s for the answer to a delivery.
         .acquire_timeout(Duration::from_secs(4))
         .after_connect(|connection, _| {
             Box::pin(async { sqlx::raw_sql(SESSION_SETTINGS).execute(connection).await.map(drop) })
         })
-        // One that has only just been returned was tested then.
+        // A connection that was just returned was tested then, so only an idle one is pinged.
         .test_before_acquire(false)
         .before_acquire(|connection, facts| {
             Box::pin(async move {

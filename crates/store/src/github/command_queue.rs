@@ -16,7 +16,7 @@ pub struct Command {
     pub comment_id: Option<i64>,
     pub given_at: DateTime<Utc>,
     pub target: Target,
-    /// The headline that its sender had before them.
+    /// The headline that the sender saw, so that an acknowledgement cannot accept a different verdict.
     pub headline: Option<String>,
     /// The command, or why the text is not a valid one.
     #[serde(rename = "order")]
@@ -26,7 +26,7 @@ pub struct Command {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Target {
-    /// Its newest comparison, which must be `comparison` if that is set.
+    /// The pull request's newest comparison, which must be `comparison` if that is set.
     PullRequest { number: i32, comparison: Option<i64> },
     /// A check, with its comparison if the event names one.
     Check { head: Sha, comparison: Option<i64> },
@@ -35,7 +35,7 @@ pub enum Target {
 #[derive(Clone, Copy, Debug)]
 pub struct CommandId(i64);
 
-/// A comment counts once, whether it is delivered or polled.
+/// Queues the command. A comment is queued only once, even if it is both delivered and polled.
 pub(crate) async fn add(tx: &mut PgConnection, repository: i64, command: &Command) -> Result<()> {
     let added = sqlx::query!(
         "insert into commands (repository_id, comment_id, command) values ($1, $2, $3) on conflict do nothing",
@@ -49,7 +49,7 @@ pub(crate) async fn add(tx: &mut PgConnection, repository: i64, command: &Comman
     Ok(())
 }
 
-/// False if it was done already.
+/// Marks the command as done. False if it already was.
 pub(crate) async fn finish(tx: &mut PgConnection, id: CommandId) -> Result<bool> {
     let finished = sqlx::query!("update commands set is_done = true where id = $1 and not is_done", id.0);
     Ok(finished.execute(tx).await?.rows_affected() > 0)

@@ -1,4 +1,4 @@
-//! Carries out what someone with write access has asked.
+//! Carries out bot commands whose sender is known to have write access.
 
 use chrono::{DateTime, TimeDelta, Utc};
 use photofinish_core::api::ComparisonView;
@@ -12,7 +12,7 @@ use crate::comparisons::{conclusions, lifecycle, view};
 use crate::db::columns::to_json;
 use crate::{Command, CommandId, ComparisonId, RepositoryId, Result, Store, Target, Task, repositories, tasks};
 
-/// A polled comment has GitHub's time, in whole seconds.
+/// The allowance when a command's time is compared with ours. A comment has GitHub's time, in whole seconds.
 const CLOCK_MARGIN: TimeDelta = TimeDelta::seconds(2);
 
 /// The comparison that now shows the outcome, or why nothing was done.
@@ -30,7 +30,7 @@ struct Current {
 }
 
 impl Store {
-    /// `stored` is marked as done in the same transaction.
+    /// Runs the command. If it came from the queue, `stored` is marked as done in the same transaction.
     pub async fn run_command(
         &self,
         repository: RepositoryId,
@@ -52,7 +52,7 @@ impl Store {
             Ok(action) => carry_out(&mut tx, repository, &current, action, command).await?,
             Err(cause) => Err(cause.clone()),
         };
-        // The one comment is where a command's sender is answered.
+        // A command from GitHub has no HTTP reply, so its refusal is stored for our comment to show.
         let refusal = outcome.as_ref().err().filter(|_| stored.is_some());
         sqlx::query!("update comparisons set refusal = $2 where id = $1", current.id, refusal)
             .execute(&mut *tx)
@@ -143,7 +143,7 @@ async fn carry_out(
     }
 }
 
-/// A check's title is the headline, perhaps cut short and with some characters replaced.
+/// Whether the sender saw the current headline. A check's title may be cut short or have characters replaced.
 fn has_read(command: &Command, current: &Current) -> bool {
     let letters = |text: &str| text.chars().take(200).filter(char::is_ascii_alphanumeric).collect::<String>();
     command.headline.as_deref().zip(current.headline.as_deref()).is_none_or(|(read, now)| letters(read) == letters(now))
@@ -157,7 +157,7 @@ async fn begin_again(tx: &mut PgConnection, current: &Current) -> Result<Compari
     pull_requests::inherit_requests(tx, added).await.map(|()| added)
 }
 
-/// Where only repeated or filtered runs are under way, the verdict from before them comes back.
+/// Cancels the comparison. If only reruns or filtered runs are under way, the earlier verdict is restored instead.
 async fn cancel(tx: &mut PgConnection, id: ComparisonId, by: &str) -> Result<bool> {
     let filtered = sqlx::query!(
         "update jobs set state = 'cancelled', finished_at = now()
@@ -172,7 +172,7 @@ async fn cancel(tx: &mut PgConnection, id: ComparisonId, by: &str) -> Result<boo
     lifecycle::cancel(tx, id, &format!("Cancelled by {by}.")).await
 }
 
-/// Acknowledges all that the gate counts. False if that is nothing. The caller holds the comparison's lock.
+/// Acknowledges every blocker. False if there is nothing to acknowledge. The caller holds the comparison's lock.
 async fn acknowledge(
     tx: &mut PgConnection,
     repository: RepositoryId,
@@ -198,6 +198,6 @@ async fn acknowledge(
     if view.comparison.is_some() {
         return conclusions::conclude(tx, id).await.map(|()| true);
     }
-    // It has no suite or row to lift: it could not be planned, or nothing has been uploaded.
+    // There are no rows to acknowledge: planning failed, or nothing has been uploaded.
     lifecycle::apply(tx, id, Event::AcknowledgedWithoutRows).await
 }

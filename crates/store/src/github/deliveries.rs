@@ -12,7 +12,7 @@ pub struct Delivery<'a> {
     pub event: &'a str,
     pub payload: &'a [u8],
     pub repository: Identity,
-    /// It came through the App.
+    /// The delivery came through the App.
     pub is_of_an_installation: bool,
     pub change: Change,
 }
@@ -22,7 +22,7 @@ pub enum Change {
     Push(Push),
     MergeGroup(MergeGroup),
     Command(Command),
-    /// Of its name, its owner or its visibility.
+    /// The repository's name, owner or visibility has changed.
     Repository,
 }
 
@@ -44,7 +44,7 @@ impl Store {
     pub async fn receive(&self, delivery: &Delivery<'_>) -> Result<Received> {
         let mut tx = self.pool.begin().await?;
         let Some(known) = find_served(&mut tx, &delivery.repository).await? else {
-            // The news of its installation may be late or lost.
+            // The installation's own event may be late or lost, so GitHub is asked for the list.
             if delivery.is_of_an_installation {
                 tasks::enqueue(&mut tx, Task::ListInstallations).await?;
             }
@@ -72,7 +72,7 @@ impl Store {
     }
 }
 
-/// Its lock puts a repository's deliveries in a row, whichever server takes them.
+/// Finds the repository unless it is removed. Its lock serialises its deliveries across all servers.
 pub(crate) async fn find_served(tx: &mut PgConnection, identity: &Identity) -> Result<Option<Known>> {
     Ok(identities::find(tx, identity).await?.filter(|known| !known.is_removed))
 }

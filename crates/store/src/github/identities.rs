@@ -17,11 +17,11 @@ pub struct Identity {
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Source {
-    /// It may be late.
+    /// A delivery, which may be late. `is_about_it` marks a `repository` event.
     Payload {
         is_about_it: bool,
     },
-    /// Of an installation's repositories. It may be some seconds old.
+    /// The list of an installation's repositories, which may be some seconds old.
     List,
     Answer,
 }
@@ -38,13 +38,13 @@ pub(crate) struct Known {
 }
 
 impl Known {
-    /// The operator chose it by its name, and no App has said more.
+    /// Whether it is matched by name: the operator added it by hand, and the App is not installed on it.
     fn goes_by_name(&self) -> bool {
         self.by_hand && !self.is_installed
     }
 }
 
-/// Locks it. The number decides wherever it is known: a new repository must not inherit an old one's results.
+/// Finds and locks the repository. GitHub's id beats the name, so a new one cannot inherit an old one's results.
 pub(crate) async fn find(tx: &mut PgConnection, identity: &Identity) -> Result<Option<Known>> {
     let mut found = candidates(tx, identity).await?;
     let by_id = found.iter().position(|known| known.github_id.is_some() && known.github_id == identity.id);
@@ -77,7 +77,7 @@ async fn succeed(tx: &mut PgConnection, former: &Known, identity: &Identity) -> 
     Ok(candidates(tx, identity).await?.pop())
 }
 
-/// As [`find`], for what the App has been installed on.
+/// Like [`find`], for a repository that the App has been installed on.
 pub(crate) async fn find_to_install(tx: &mut PgConnection, identity: &Identity) -> Result<Option<Known>> {
     let found = candidates(tx, identity).await?.into_iter();
     let fits = found.filter(|known| known.github_id.map_or(known.by_hand, |id| Some(id) == identity.id));
@@ -112,7 +112,7 @@ pub(crate) async fn refresh(tx: &mut PgConnection, known: &Known, identity: &Ide
         return tasks::enqueue(tx, Task::ListInstallations).await;
     }
     let would_open = identity.is_private == Some(false) && !known.public && !known.kept_private;
-    // A late payload must not open what has become private. With no App, there may be no way to ask.
+    // A late payload must not make a private repository public. With no App, a `repository` event has to be trusted.
     let may_open = source == Source::Answer || source == (Source::Payload { is_about_it: true }) && !known.is_installed;
     let public = if would_open { may_open } else { known.public && identity.is_private != Some(true) };
     if is_renamed || known.github_id != identity.id {
@@ -138,7 +138,7 @@ pub(crate) async fn refresh(tx: &mut PgConnection, known: &Known, identity: &Ide
     Ok(())
 }
 
-/// Another row that has this name keeps its results, out of sight, until GitHub tells its new one.
+/// Frees the name and the GitHub id. A row that had the name keeps its results, hidden until its new name is known.
 pub(crate) async fn make_room(tx: &mut PgConnection, own: Option<i64>, identity: &Identity) -> Result<()> {
     sqlx::query!(
         "update repositories set public = false, is_removed = installation_id is null,

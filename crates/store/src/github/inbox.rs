@@ -1,4 +1,4 @@
-//! Deliveries that are stored in one statement, and acted on afterwards. So a burst waits for no lock.
+//! The inbox: deliveries are stored in one statement and applied later, so that a burst waits for no lock.
 
 use std::collections::BTreeSet;
 
@@ -14,21 +14,21 @@ pub struct PendingDelivery {
     pub guid: String,
     pub event: String,
     pub payload: Vec<u8>,
-    /// The repository's name or visibility has changed since.
+    /// The repository's name or visibility has changed since this delivery arrived.
     is_outdated: bool,
 }
 
-/// Holds a repository's lock. Unless it is ended, the deliveries that it took go on waiting.
+/// Holds a repository's lock. If it is dropped without [`Self::end`], its deliveries stay in the inbox.
 pub struct InboxBatch {
     tx: Transaction<'static, Postgres>,
-    /// What the last delivery said of the repository, and which of ours that was. Most say the same.
+    /// The last delivery's identity and our id for it. Most deliveries repeat it, so this saves a lookup.
     last: Option<(Identity, i64)>,
     /// The pull requests to read from GitHub afterwards.
     touched: BTreeSet<(i64, i32)>,
 }
 
 impl Store {
-    /// `None` if it is of a rare kind, or calls for a closer look: [`Self::receive`] takes those.
+    /// Stores a push or a pull request event. `None` if it was not stored: [`Self::receive`] must then take it.
     pub async fn add_to_inbox(&self, delivery: &Delivery<'_>) -> Result<Option<RepositoryId>> {
         if !matches!(delivery.change, Change::PullRequest(_) | Change::Push(_)) {
             return Ok(None);
@@ -42,7 +42,7 @@ impl Store {
         Ok(answered.await.map_err(|_| sqlx::Error::PoolTimedOut)?)
     }
 
-    /// Those with a delivery that the request which brought it has left behind.
+    /// The repositories with a delivery that has waited in the inbox for over a second.
     pub async fn repositories_with_backlog(&self) -> Result<Vec<RepositoryId>> {
         let ids = sqlx::query_scalar!(
             "select id from repositories r where now() - interval '1 second' > (
@@ -61,14 +61,14 @@ impl Store {
         Ok(found.fetch_one(&self.pool).await?)
     }
 
-    /// Takes the oldest. It fails if the repository stays locked, as by a long import.
+    /// Takes the oldest waiting deliveries. It fails if the repository stays locked, as during a long import.
     pub async fn take_waiting(
         &self,
         repository: RepositoryId,
         pull_request: Option<i32>,
         most: i64,
     ) -> Result<(InboxBatch, Vec<PendingDelivery>)> {
-        // If this commit is lost, the deliveries merely wait again.
+        // The commit need not be durable: if it is lost, the deliveries are back in the inbox.
         let mut tx =
             self.pool.begin_with("begin; set local lock_timeout = '2s'; set local synchronous_commit = off").await?;
         repositories::lock(&mut tx, repository).await?;
@@ -89,7 +89,7 @@ impl Store {
         Ok((InboxBatch { tx, last: None, touched: BTreeSet::new() }, taken))
     }
 
-    /// For one that can never be acted on. It stays stored.
+    /// Takes a delivery that can never be applied out of the inbox. Its payload stays stored.
     pub async fn set_aside(&self, guid: &str) -> Result<()> {
         sqlx::query!("update deliveries set inbox_place = null, is_set_aside = true where guid = $1", guid)
             .execute(&self.pool)

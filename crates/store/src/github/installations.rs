@@ -14,7 +14,7 @@ impl Store {
         found.map(from_json).transpose()
     }
 
-    /// It takes the place of any other, and ends the sign-ins that were made through that.
+    /// Replaces the App's credentials, and ends all GitHub sign-ins, since they were made through the old App.
     pub async fn set_github_app(&self, credentials: &impl Serialize) -> Result<()> {
         let mut tx = self.pool.begin().await?;
         sqlx::query!(
@@ -28,7 +28,7 @@ impl Store {
         Ok(tx.commit().await?)
     }
 
-    /// `identity` has its number and its clone URL.
+    /// Records that the App is installed on a repository. `identity` must have GitHub's id and the clone URL.
     pub async fn install(&self, installation: i64, identity: &Identity) -> Result<RepositoryId> {
         let mut tx = self.pool.begin().await?;
         let id = match identities::find_to_install(&mut tx, identity).await? {
@@ -50,7 +50,7 @@ impl Store {
                 added.fetch_one(&mut *tx).await?
             }
         };
-        // What was said while the App was away is not obeyed now.
+        // Commands that were written while the App was uninstalled are not run now.
         let changed = sqlx::query!(
             "update repositories set installation_id = $2, is_removed = false,
                  comments_since = case when is_removed then now() else comments_since end
@@ -68,7 +68,7 @@ impl Store {
         Ok(RepositoryId(id))
     }
 
-    /// Their results stay. One that was added by hand goes on as it did before the App.
+    /// Marks the other repositories as uninstalled. Results stay, and one added by hand works on without the App.
     pub async fn uninstall_all_but(&self, kept: &[RepositoryId], kept_installations: &[i64]) -> Result<()> {
         let gone = sqlx::query_scalar!(
             "select id from repositories where installation_id is not null and installation_id <> all($2) and id <> all($1)",
@@ -78,7 +78,7 @@ impl Store {
         for id in gone.fetch_all(&self.pool).await? {
             let mut tx = self.pool.begin().await?;
             repositories::lock(&mut tx, RepositoryId(id)).await?;
-            // We would not hear if it became private.
+            // Without the App we would not hear that it became private, so it is made private unless added by hand.
             let waiting = sqlx::query_scalar!(
                 "with removed as (
                      update repositories set installation_id = null, is_removed = not by_hand, public = public and by_hand

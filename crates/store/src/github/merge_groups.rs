@@ -1,4 +1,4 @@
-//! The commits that a merge queue asks about.
+//! Creates and cancels the comparisons of a merge queue's groups.
 
 use chrono::{DateTime, Utc};
 use photofinish_core::comparison::Origin;
@@ -46,7 +46,7 @@ pub(crate) async fn keep_only(
     groups: &[MergeGroup],
     as_of: DateTime<Utc>,
 ) -> Result<()> {
-    // The margin is for the two clocks, and for a listing that lags behind a delivery.
+    // The margin allows for clock skew, and for a listing that lags behind a delivery.
     let gone = sqlx::query_scalar!(
         "select id from comparisons
          where repository_id = $1 and is_merge_group and state = 'queued' and head_sha <> all($2)

@@ -1,4 +1,4 @@
-//! What GitHub has told us, and what there is to tell it.
+//! Deliveries, commands and polled state from GitHub, and what is to be published there.
 
 pub(crate) mod command_queue;
 pub(crate) mod commands;

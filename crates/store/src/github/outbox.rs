@@ -1,4 +1,4 @@
-//! What there is to tell GitHub, read at the moment of telling.
+//! What to publish on GitHub. It is read just before posting, so it is never an old state.
 
 use photofinish_core::config::GitHubConfig;
 use photofinish_core::model::Sha;
@@ -14,7 +14,7 @@ pub struct Publication {
     /// `None` for a merge group.
     pub pull_request: Option<i32>,
     pub config: GitHubConfig,
-    /// It is not planned yet, and its commit has had no status.
+    /// The comparison is not planned yet, and its commit has had no status, so it may turn out to need none.
     pub may_have_no_config: bool,
 }
 
@@ -22,7 +22,7 @@ pub struct Publication {
 pub struct OwnComment {
     pub id: Option<i64>,
     pub digest: Option<Vec<u8>>,
-    /// Set once one has been sent, whether or not it arrived.
+    /// The marker that identifies the comment. It is set before posting, so the comment may not exist.
     pub marker: Option<String>,
     pub comparison: ComparisonId,
     pub config: GitHubConfig,
@@ -79,7 +79,7 @@ impl Store {
         }))
     }
 
-    /// Forgets any earlier comment. Nobody can guess the marker, so the first comment that has it is ours.
+    /// Makes a marker and forgets any earlier comment. Nobody can guess it, so the first comment with it is ours.
     pub async fn new_comment_marker(&self, repository: RepositoryId, number: i32) -> Result<String> {
         let marker = sqlx::query_scalar!(
             r#"update pull_requests set comment_id = null, comment_digest = null, comment_marker = gen_random_uuid()
@@ -90,7 +90,7 @@ impl Store {
         Ok(marker.fetch_one(&self.pool).await?)
     }
 
-    /// With no digest, what the comment says is not known.
+    /// Records the comment's id and the digest of its text. With no digest, the next attempt rewrites the text.
     pub async fn save_comment(
         &self,
         repository: RepositoryId,

@@ -1,4 +1,4 @@
-//! How a repository is reached on GitHub, and what asking GitHub about it has found.
+//! How a repository is reached on GitHub, and the results of polling it.
 
 use std::collections::HashMap;
 use std::time::Duration;
@@ -13,7 +13,7 @@ use crate::{Command, Identity, MergeGroup, Push, RepositoryId, Result, Store, Ta
 pub struct RepositoryLink {
     pub name: String,
     pub clone_url: String,
-    /// Its mirrors and caches go by this.
+    /// The key of the repository's mirrors and caches.
     pub cache_key: String,
     pub github_id: Option<i64>,
     pub installation_id: Option<i64>,
@@ -24,7 +24,7 @@ pub struct RepositoryLink {
     pub comments_since: DateTime<Utc>,
 }
 
-/// A pull request as we know it.
+/// The stored state of a pull request, which the reconciler compares with GitHub's.
 pub struct KnownPullRequest {
     pub closed: bool,
     pub updated_at: Option<DateTime<Utc>>,
@@ -43,7 +43,7 @@ impl Store {
         Ok(link.fetch_one(&self.pool).await?)
     }
 
-    /// For each repository that has not been reconciled for `age`.
+    /// Queues a reconciliation for each repository that has not had one for `age`.
     pub async fn reconcile_soon(&self, age: Duration, also_unfollowed: bool) -> Result<()> {
         let due = sqlx::query_scalar!(
             "update repositories set reconciled_at = now() where id in (
@@ -60,7 +60,7 @@ impl Store {
         Ok(())
     }
 
-    /// False if its name now belongs to another repository.
+    /// Updates the repository's name and visibility. False if its name now belongs to another repository.
     pub async fn refresh_identity(&self, repository: RepositoryId, identity: &Identity) -> Result<bool> {
         let mut tx = self.pool.begin().await?;
         let known = identities::find(&mut tx, identity).await?.filter(|known| known.id == repository.0);
@@ -73,7 +73,7 @@ impl Store {
         Ok(true)
     }
 
-    /// Those that we take for open, and those of `numbers`.
+    /// The pull requests that are stored as open, and those in `numbers`.
     pub async fn known_pull_requests(
         &self,
         repository: RepositoryId,
@@ -116,7 +116,7 @@ impl Store {
         Ok(tx.commit().await?)
     }
 
-    /// A tip that has moved counts as a push. The first one seen does not.
+    /// Records the default branch's tip. A tip that has moved counts as a push; the first one seen does not.
     pub async fn save_polled_tip(&self, repository: RepositoryId, branch: &str, tip: &Sha) -> Result<()> {
         let mut tx = self.pool.begin().await?;
         let before =
@@ -133,7 +133,7 @@ impl Store {
         Ok(tx.commit().await?)
     }
 
-    /// `asked_at` is from before GitHub listed them.
+    /// Brings the merge queue's comparisons in line with `groups`. `asked_at` is from before GitHub listed them.
     pub async fn save_polled_queue(
         &self,
         repository: RepositoryId,

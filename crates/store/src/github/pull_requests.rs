@@ -36,11 +36,11 @@ pub struct PullRequestChange {
 pub(crate) enum EventSource {
     Delivery,
     Redelivery,
-    /// We asked, when the pull request had this revision.
+    /// A read from GitHub's API, with the stored revision from before the call.
     Poll(Option<i64>),
 }
 
-/// A pull request as we knew it before.
+/// The stored pull request and its newest comparison, before the change is applied.
 struct Known {
     id: i64,
     revision: i64,
@@ -52,14 +52,14 @@ struct Known {
     head_sha: Option<String>,
     previous_sha: Option<String>,
     base_branch: Option<String>,
-    /// `None` too where only an upload has made the comparison.
+    /// The comparison's state. It is also `None` if an upload made the comparison.
     state: Option<String>,
-    /// Other labels could change which suites run.
+    /// A change of labels could still change which suites run.
     is_undecided: Option<bool>,
 }
 
 impl Known {
-    /// Deliveries can come late and out of order, and GitHub's times count whole seconds.
+    /// Whether `change` is stale. Deliveries can come late and out of order, and GitHub's times are whole seconds.
     fn is_newer_than(&self, change: &PullRequestChange, source: EventSource) -> bool {
         match (source, self.updated_at.zip(change.updated_at)) {
             (EventSource::Poll(revision), _) if revision != Some(self.revision) => true,
@@ -74,7 +74,7 @@ impl Known {
 }
 
 impl Store {
-    /// To be read before GitHub is asked, and passed to [`Self::save_pull_request`].
+    /// The count of deliveries applied. Read it before calling GitHub, and pass it to [`Self::save_pull_request`].
     pub async fn revision(&self, repository: RepositoryId, number: i32) -> Result<Option<i64>> {
         let found = sqlx::query_scalar!(
             "select revision from pull_requests where repository_id = $1 and number = $2",
@@ -116,7 +116,7 @@ pub(crate) async fn apply(
         change.head.as_str(),
     );
     let known = known.fetch_optional(&mut *tx).await?;
-    // Set if this very head and base are the current ones.
+    // `same` is set if the change has the stored head and base branch.
     let same = (known.as_ref()).filter(|known| {
         known.head_sha.as_deref() == Some(change.head.as_str()) && known.base_branch == change.base_branch
     });
@@ -191,7 +191,7 @@ async fn save(tx: &mut PgConnection, repository: i64, change: &PullRequestChange
     Ok(id.fetch_one(tx).await?)
 }
 
-/// The news of a head can come before the push that brought it.
+/// Records who pushed a head whose comparison exists already, since another event can arrive before the push's.
 async fn name_pusher(tx: &mut PgConnection, pull_request: i64, head: &Sha, pusher: &str) -> Result<()> {
     let named = sqlx::query_scalar!(
         "update comparisons set pusher = $3
@@ -228,7 +228,7 @@ async fn add_comparison(
     inherit_requests(tx, added).await
 }
 
-/// What was asked for or measured on the same head is asked for again.
+/// Requests again what was requested or measured in the previous comparison of the same head.
 pub(crate) async fn inherit_requests(tx: &mut PgConnection, id: ComparisonId) -> Result<()> {
     let replaces_a_verdict = sqlx::query_scalar!(
         r#"with earlier as (
@@ -242,14 +242,14 @@ pub(crate) async fn inherit_requests(tx: &mut PgConnection, id: ComparisonId) ->
                or idle is not null and (select installation_id from repositories where id = repository_id) is not null) as "replaces!""#,
         id.0,
     );
-    // That verdict must not stand while this one is planned.
+    // The earlier verdict must not stay on GitHub while this comparison is planned.
     if replaces_a_verdict.fetch_one(&mut *tx).await? {
         tasks::enqueue(tx, Task::Publish(id)).await?;
     }
     Ok(())
 }
 
-/// If another pull request has that commit too, its status is now theirs. A check that waits for uploads ends.
+/// Cancels the open comparisons. Republishes the head if another pull request shares it, or it waits for uploads.
 pub(crate) async fn leave_head(tx: &mut PgConnection, pull_request: i64, reason: &str) -> Result<()> {
     let waiting = sqlx::query_scalar!(
         "select id from comparisons where pull_request_id = $1 and state in ('queued', 'awaiting_approval') order by id",

@@ -1,4 +1,4 @@
-//! Pushes to the default branch. Those that still wait merge into the newest.
+//! Pushes to the default branch. Those that are still queued are merged into the newest.
 
 use photofinish_core::comparison::Origin;
 use photofinish_core::model::Sha;
@@ -29,7 +29,7 @@ pub(crate) async fn apply(tx: &mut PgConnection, repository: i64, push: &Push) -
         lifecycle::create(tx, repository, &Origin::Push, new).await?;
     }
     note_tip(tx, repository, &push.head).await?;
-    // Even a commit that is known may have rewritten the history.
+    // Even a push of a known commit may have rewritten the history.
     tasks::enqueue(tx, Task::Index(RepositoryId(repository))).await
 }
 
@@ -39,7 +39,7 @@ pub(crate) async fn note_tip(tx: &mut PgConnection, repository: i64, tip: &Sha) 
 }
 
 impl Store {
-    /// `ancestors` are those of the push's head, nearest first. Returns what it now counts as pushed onto.
+    /// Cancels the queued pushes among `ancestors` (nearest first). Returns the tip from before the oldest of them.
     pub async fn absorb_waiting_pushes(
         &self,
         repository: RepositoryId,
@@ -48,7 +48,7 @@ impl Store {
     ) -> Result<Option<Sha>> {
         let mut tx = self.pool.begin().await?;
         repositories::lock(&mut tx, repository).await?;
-        // It stops at one that has begun, since that is the base of those after it.
+        // The loop stops at a push that has begun, since that is the base of those after it.
         let nearest = sqlx::query!(
             r#"select c.id, c.head_sha, c.head_branch, c.previous_sha, own.head_sha as newest,
                    c.state = 'queued' and not exists (select from jobs where comparison_id = c.id and attempt > 0) as "is_waiting!",

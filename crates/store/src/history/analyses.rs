@@ -1,4 +1,4 @@
-//! A series' values along its stream, and the trend and the steps that a survey makes of them.
+//! Reads a series' values along its stream, and stores the trend and the steps found in them.
 
 use std::collections::HashSet;
 
@@ -21,9 +21,9 @@ pub struct IndexedSeries {
 }
 
 pub struct Observed {
-    /// Their sources are indices of the runs that were asked for.
+    /// The `source` of each is an index into the runs that were asked for.
     pub observations: Vec<Observation>,
-    /// In the newest of them, or by a verdict on any.
+    /// The metric is gated in the newest run, or has a verdict in any of the runs.
     pub gated: bool,
 }
 
@@ -94,7 +94,7 @@ impl Store {
     pub async fn observe(&self, series: SeriesId, runs: &[PlacedRun]) -> Result<Observed> {
         let ids: Vec<i64> = runs.iter().map(|run| run.run_id).collect();
         let has_pairs = runs.iter().any(|run| run.base_position.is_some());
-        // The limits keep it to one probe a run, however long the whole series is.
+        // `limit 1` keeps this to one index lookup for each run, however long the series is.
         let rows = sqlx::query!(
             r#"select place as "place!", median as "median!", gated as "gated!",
                    factor as "factor?", error as "error?", is_change
@@ -127,7 +127,7 @@ impl Store {
     pub async fn save_analysis(&self, stream: StreamId, analysis: &Analysis) -> Result<()> {
         let series: Vec<i64> = analysis.series.iter().map(|series| series.0).collect();
         let mut tx = self.pool.begin().await?;
-        // One that has no new trend has ended before `first`, or has left the history with its commits.
+        // A series with no new trend has ended before `first`, or its commits have left the history.
         let renewed: HashSet<i64> = analysis.trends.iter().map(|trend| trend.series_id.0).collect();
         let ended: Vec<i64> = series.iter().copied().filter(|id| !renewed.contains(id)).collect();
         sqlx::query!(
@@ -153,7 +153,7 @@ impl Store {
         )
         .execute(&mut *tx)
         .await?;
-        // A decision stays whatever happens to the history. While its commit is not in it, its position is -1.
+        // A confirmed or dismissed step is never deleted. Its position is -1 while its commit is not in the history.
         sqlx::query!(
             "update steps s set position = coalesce((select min(position) from stream_runs where stream_id = $1 and sha = s.sha), -1)
              where series_id = any($2) and decision <> 'open'",

@@ -1,4 +1,4 @@
-//! Lists the steps that surveys have found, and keeps the decisions on them.
+//! Lists the steps that trend analysis has found, and stores the decisions on them.
 
 use photofinish_core::api::{Decision, Figure, Series, Step};
 use photofinish_core::model::Better;
@@ -10,7 +10,7 @@ use crate::{RepositoryId, Result, SeriesId, Store};
 const PAGE_SIZE: usize = 100;
 
 impl Store {
-    /// A page of those of gated metrics and active benchmarks, and whether more follow. Pages count from 0.
+    /// A page of the steps in gated metrics of active benchmarks, and whether more follow. Pages count from 0.
     pub async fn steps(&self, repository: RepositoryId, decision: Decision, page: u32) -> Result<(Vec<Step>, bool)> {
         let ids = sqlx::query_scalar!(
             "select id from steps p where repository_id = $1 and decision = $2
@@ -25,7 +25,7 @@ impl Store {
         Ok((self.steps_by_id(&ids[..ids.len().min(PAGE_SIZE)]).await?, ids.len() > PAGE_SIZE))
     }
 
-    /// From the position `first` on, newest first.
+    /// The series' steps from the position `first` on, newest first.
     pub async fn steps_of(&self, series: SeriesId, first: i32) -> Result<Vec<Step>> {
         let ids = sqlx::query_scalar!(
             "select id from steps where series_id = $1 and position >= $2 order by position desc",

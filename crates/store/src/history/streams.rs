@@ -1,4 +1,4 @@
-//! What a survey reads, and how it places a repository's runs along its default branch.
+//! What the indexer reads, and the order that it gives a repository's runs along the default branch.
 
 use std::collections::HashMap;
 
@@ -13,12 +13,12 @@ use crate::comparisons::plan_input;
 use crate::db::columns::{from_json, from_optional_text, from_stored_config, from_text};
 use crate::{RepositoryId, Result, Store, StreamId, Task, tasks};
 
-/// Where a repository's commits are.
+/// What is needed to read a repository in git: its fallback config and the name of its default branch.
 pub struct GitSource {
     pub fallback_config: SideConfig,
     /// The default branch, as the last push named it.
     pub delivered_branch: Option<String>,
-    /// As the last survey found it.
+    /// The default branch, as the last indexing found it.
     pub known_branch: Option<String>,
 }
 
@@ -28,11 +28,11 @@ pub struct Candidate {
     pub commit: Sha,
     pub branch: Option<String>,
     pub measured_at: DateTime<Utc>,
-    /// These two are set for a job's head.
+    /// `base` and `comparison` are set only for the head run of a job.
     pub base: Option<Sha>,
     pub comparison: Option<i64>,
     pub is_of_a_job: bool,
-    /// No push or upload has told of its commit.
+    /// The run came from an import: its commit has had no push and no upload.
     pub is_imported: bool,
 }
 
@@ -49,7 +49,7 @@ pub struct PlacedRun {
 }
 
 impl PlacedRun {
-    /// The page that best explains it, under the repository's path.
+    /// The page that best explains the run, relative to the repository's path.
     pub fn page(&self, previous: Option<&Self>) -> String {
         match (self.comparison_id, previous) {
             (Some(id), _) => format!("comparisons/{id}"),
@@ -59,7 +59,7 @@ impl PlacedRun {
     }
 }
 
-/// A run whose system or packages are not those of the run before it. Both have no benchmarks.
+/// A run whose system or packages differ from the previous run's. Each side is a system and a `Run` of packages only.
 pub struct Upgrade {
     pub run: i64,
     pub before: (String, Run),
@@ -81,7 +81,7 @@ impl Store {
         Ok(GitSource { fallback_config, delivered_branch: row.delivered_branch, known_branch: row.known_branch })
     }
 
-    /// Anyone may cause this, so it is done once a minute at most.
+    /// Queues an indexing. Any visitor can cause this, so it happens once a minute at most.
     pub async fn index_if_old(&self, repository: RepositoryId) -> Result<()> {
         let mut tx = self.pool.begin().await?;
         let old = sqlx::query!(
@@ -130,7 +130,7 @@ impl Store {
         Ok(tx.commit().await?)
     }
 
-    /// Each with whether it is in git's order. New ones are added first.
+    /// Adds any new streams, and lists them all, each with whether it is in git's order.
     pub async fn streams_to_index(&self, repository: RepositoryId) -> Result<Vec<(StreamId, bool)>> {
         sqlx::query!(
             "insert into streams (repository_id, testbed_id, suite)
@@ -145,7 +145,7 @@ impl Store {
         Ok(rows.fetch_all(&self.pool).await?.into_iter().map(|row| (StreamId(row.id), row.in_git_order)).collect())
     }
 
-    /// In the order of measuring.
+    /// The stream's runs outside pull requests, in the order of measuring.
     pub async fn candidates(&self, stream: StreamId) -> Result<Vec<Candidate>> {
         let rows = sqlx::query!(
             r#"select r.id as "id!", sha as "sha!", branch, created_at as "created_at!",
@@ -174,7 +174,7 @@ impl Store {
             .collect()
     }
 
-    /// From the position `first` on, in order.
+    /// The stream's placed runs from the position `first` on, in order.
     pub async fn stream_runs(&self, stream: StreamId, first: i32) -> Result<Vec<PlacedRun>> {
         let rows = sqlx::query!(
             "select position, run_id, sha, committed_at, base_position, comparison_id, note from stream_runs
@@ -197,7 +197,7 @@ impl Store {
             .collect()
     }
 
-    /// Among `runs`, in their order. A base, and a run that failed or lists neither, are passed over.
+    /// The upgrades between neighbours in `runs`. Base runs, failed runs and runs with no such data are skipped.
     pub async fn upgrades(&self, runs: &[i64]) -> Result<Vec<Upgrade>> {
         let rows = sqlx::query!(
             r#"select id as "id!", system as "system!", packages as "packages!",
@@ -218,7 +218,7 @@ impl Store {
             .collect()
     }
 
-    /// `runs` replace all from the position `first` on.
+    /// Replaces the stream's placed runs from the position `first` on, and marks its trends as stale from there.
     pub async fn place_runs(
         &self,
         stream: StreamId,

@@ -13,7 +13,7 @@ use crate::{RepositoryId, Result, SeriesId, Store, StreamId};
 
 const PAGE_SIZE: usize = 100;
 
-/// What is left out selects all, except that only gated metrics and no archived benchmarks are usual.
+/// An unset field selects everything, except that ungated metrics and archived benchmarks must be asked for.
 #[derive(Default)]
 pub struct TrendFilter<'a> {
     pub name: Option<&'a str>,
@@ -70,7 +70,7 @@ impl Store {
         Ok(rows.map(|row| (row.id, runs::testbed(row.cpu, row.cores, row.gpu).to_string())).collect())
     }
 
-    /// One more than a page. With a name, all that benchmark's, the newest first.
+    /// A page of trends and one more, to show that a page follows. With a name: all that benchmark's, newest first.
     pub async fn stored_trends(&self, repository: RepositoryId, filter: &TrendFilter<'_>) -> Result<Vec<StoredTrend>> {
         let mut testbeds = self.testbeds(repository).await?;
         testbeds.retain(|(_, name)| filter.testbed.is_none_or(|wanted| wanted == name));
@@ -128,7 +128,7 @@ impl Store {
         Ok(trends)
     }
 
-    /// By stream and position.
+    /// The commit at each pair of stream and position.
     async fn commits_at(&self, mut places: Vec<(i64, i32)>) -> Result<HashMap<(i64, i32), Sha>> {
         places.sort_unstable();
         places.dedup();
@@ -143,7 +143,7 @@ impl Store {
         rows.map(|row| Ok(((row.stream_id, row.position), from_text(row.sha)?))).collect()
     }
 
-    /// Where the `days` before the stream's newest commit begin.
+    /// The first position that lies within `days` of the stream's newest commit.
     pub async fn position_days_back(&self, stream: StreamId, days: i32) -> Result<i32> {
         let newest: Option<DateTime<Utc>> = sqlx::query_scalar!(
             "select committed_at from stream_runs where stream_id = $1 order by position desc limit 1",
@@ -161,7 +161,7 @@ impl Store {
         Ok(position.fetch_one(&self.pool).await?.unwrap_or(0))
     }
 
-    /// Those on the default branch, from the position `first` on.
+    /// The tags on the default branch, from the position `first` on.
     pub async fn tags(&self, repository: RepositoryId, first: i32) -> Result<Vec<Tag>> {
         let tags = sqlx::query_as!(
             Tag,
@@ -173,7 +173,7 @@ impl Store {
         Ok(tags.fetch_all(&self.pool).await?)
     }
 
-    /// For all its metrics and testbeds. False if there is no such benchmark.
+    /// Sets a benchmark's standing for all its metrics and testbeds. False if there is no such benchmark.
     pub async fn set_standing(&self, repository: RepositoryId, change: &SetStanding) -> Result<bool> {
         let changed = sqlx::query!(
             "update series set standing = $4 where repository_id = $1 and md5(benchmark) = md5($2) and suite = $3",

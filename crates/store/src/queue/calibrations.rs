@@ -1,4 +1,4 @@
-//! What idle runners have found out about their own noise.
+//! Calibrations: the noise that idle runners have measured on themselves.
 
 use chrono::{DateTime, Utc};
 use photofinish_core::api::RunnerCalibration;
@@ -21,7 +21,7 @@ impl Store {
         Ok(())
     }
 
-    /// The newest of each runner.
+    /// The newest calibration of each runner.
     pub async fn calibrations(&self) -> Result<Vec<RunnerCalibration>> {
         let rows = sqlx::query_as!(
             CalibrationRow,
@@ -32,7 +32,7 @@ impl Store {
     }
 }
 
-/// The newest that the job's runner had made when the job began.
+/// The newest calibration that the job's runner had made when the job began.
 pub(crate) async fn before_job(connection: &mut PgConnection, job: i64) -> Result<Option<RunnerCalibration>> {
     let row = sqlx::query_as!(
         CalibrationRow,

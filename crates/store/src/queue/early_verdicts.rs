@@ -23,7 +23,7 @@ impl Store {
         Ok(())
     }
 
-    /// Removes those whose attempt has ended, in whatever way.
+    /// Removes the early verdicts of attempts that have ended, in whatever way.
     pub(crate) async fn sweep_early_verdicts(&self) -> Result<()> {
         sqlx::query!(
             "delete from early_verdicts e using jobs j

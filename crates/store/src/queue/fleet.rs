@@ -53,7 +53,7 @@ impl Store {
         Ok(fleet)
     }
 
-    /// Those that are connected, and a few that went in the last day and have not come back.
+    /// The connected runners, and up to ten that disconnected in the last day.
     async fn runners(&self) -> Result<Vec<FleetRunner>> {
         let rows = sqlx::query!(
             r#"with known as (select *, seen_at > now() - make_interval(secs => $1) as is_connected from runners)
@@ -136,7 +136,7 @@ impl Store {
         Ok(depth.fetch_one(&self.pool).await?)
     }
 
-    /// No label names a repository, a suite or a runner.
+    /// The values for `/metrics`. That page is public, so no label names a repository, a suite or a runner.
     pub async fn readings(&self) -> Result<Vec<Reading>> {
         let readings = sqlx::query_as!(
             Reading,

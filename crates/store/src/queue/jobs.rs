@@ -10,7 +10,7 @@ use crate::db::columns::{from_text, to_json};
 use crate::db::stored;
 use crate::{ComparisonId, JobId, LeaseHolder, RepositoryId, Result, Store, Task};
 
-/// A job whose runner vanishes this often is probably what kills it.
+/// A job whose runner vanishes this often is probably what kills the runner.
 const MOST_LOST_LEASES: i32 = 3;
 
 pub struct HeldJob {
@@ -20,8 +20,8 @@ pub struct HeldJob {
 }
 
 impl Store {
-    /// Pull requests go before history. Then it is the turn of the repository that has the fewest such jobs running,
-    /// and has waited longest for one. After an hour without, its history counts as a pull request.
+    /// Leases the next job. Pull requests go before history; then the repository with the fewest such jobs running goes
+    /// first, then the one that has waited longest. After an hour's wait, a history job ranks as a pull request's.
     pub async fn lease_job(
         &self,
         holder: &LeaseHolder,
@@ -62,7 +62,7 @@ impl Store {
             holder.key,
         );
         let Some(row) = row.fetch_optional(&self.pool).await? else { return Ok(None) };
-        // Only a check can say that it is in progress.
+        // Only a check can show "in progress", and only the App can write checks.
         if row.installation_id.is_some() {
             self.enqueue(Task::Publish(ComparisonId(row.comparison_id))).await?;
         }
@@ -109,7 +109,7 @@ impl Store {
         Ok(is_held)
     }
 
-    /// No runner could come while the service was down, and a scaler takes minutes to start one.
+    /// Extends queued jobs' waits after downtime: no runner could connect, and an autoscaler needs minutes.
     pub async fn give_runners_time(&self) -> Result<()> {
         sqlx::query!(
             "update jobs set runner_seen_at = now() - runner_wait + least(runner_wait, '15 minutes') where id in (
@@ -151,7 +151,7 @@ impl Store {
         held.fetch_optional(&self.pool).await?.map(JobRow::into_job).transpose()
     }
 
-    /// In whatever state it is, with its comparison.
+    /// The job, in whatever state it is, and its comparison.
     pub async fn job(&self, repository: RepositoryId, job: JobId) -> Result<Option<(HeldJob, ComparisonId)>> {
         let found = sqlx::query!(
             "select attempt, plan, comparison_id from jobs where id = $1 and repository_id = $2",
@@ -178,7 +178,7 @@ impl Store {
         Ok(RepositoryId(found.fetch_one(&self.pool).await?))
     }
 
-    /// No runner gets it until `delay` has passed.
+    /// Puts the job back in the queue. No runner gets it until `delay` has passed.
     pub async fn hand_back(&self, job: JobId, attempt: i32, delay: Duration) -> Result<()> {
         sqlx::query!(
             "update jobs set state = 'queued', progress = null, not_before = now() + make_interval(secs => $3),

@@ -11,7 +11,7 @@ use crate::results::runs::{self, Origin};
 use crate::{ComparisonId, HeldJob, RepositoryId, Result, Store, Task, tasks};
 
 impl Store {
-    /// With no measurement, the job has failed. False if it has ended, or been leased again.
+    /// Ends the job, as failed if there is no measurement. False if it had ended, or has been leased again.
     pub async fn finish_job(
         &self,
         job: &HeldJob,
@@ -19,7 +19,7 @@ impl Store {
         measurement: Option<&Measurement>,
     ) -> Result<bool> {
         let mut tx = self.pool.begin().await?;
-        // Locked first, so that exactly one of a comparison's jobs finds itself the last.
+        // The comparison is locked first, so that exactly one of its jobs finds that it is the last to end.
         let comparison = sqlx::query!(
             r#"select id, repository_id, pull_request_id, base_sha as "base_sha!", head_sha from comparisons
                where id = (select comparison_id from jobs where id = $1) for no key update"#,

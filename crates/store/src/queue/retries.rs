@@ -1,4 +1,4 @@
-//! Queues a job that has failed once more. The failed one stays, with its log.
+//! Queues a failed job again, as a new job. The failed one stays, with its log.
 
 use photofinish_core::comparison::Event;
 
@@ -34,7 +34,7 @@ impl Store {
     }
 }
 
-/// Each of the jobs, in their order, with the reason why it cannot be tried again if there is one.
+/// Each of `jobs`, in order, with the reason why it cannot be retried, if there is one.
 pub(super) async fn refusals(connection: &mut sqlx::PgConnection, jobs: &[i64]) -> Result<Vec<(i64, Option<String>)>> {
     let rows = sqlx::query!(
         "select j.id, case

@@ -1,4 +1,4 @@
-//! Which runners there are. Each is known by what it asks for; none registers.
+//! The known runners. None registers: each is recorded from its requests for a job.
 
 use photofinish_core::api::{LeaseRequest, Obstacle};
 use photofinish_core::config::Label;
@@ -10,7 +10,7 @@ use crate::{Grant, Result, Store};
 pub struct LeaseHolder {
     pub key: Vec<u8>,
     pub grant: Grant,
-    /// The administrator may speak for any lease.
+    /// Set for the administrator, who may act on any lease.
     pub holds_all: bool,
 }
 
@@ -25,7 +25,7 @@ pub(crate) fn texts<'a>(labels: impl IntoIterator<Item = &'a Label>) -> Vec<Stri
 }
 
 impl Store {
-    /// Runners ask every second, so it writes only what is news.
+    /// Records the runner. Runners ask every second, so the row is written only on a change or after 10 s.
     pub async fn note_runner(
         &self,
         holder: &LeaseHolder,
@@ -54,7 +54,7 @@ impl Store {
         Ok(())
     }
 
-    /// Marks the waiting jobs that the runner could take.
+    /// Records why the runner takes no job, on the runner and on the queued jobs that it could take.
     pub async fn note_obstacle(&self, holder: &LeaseHolder, request: &LeaseRequest, reason: &str) -> Result<()> {
         self.note_runner(holder, request, Some(reason)).await?;
         sqlx::query!(

@@ -4,11 +4,11 @@ use std::time::Duration;
 
 use crate::{Result, Store};
 
-/// One run can hold 200,000 benchmarks, and locks should be short.
+/// The batch is small, since one run can hold 200,000 benchmarks and locks should be short.
 const BATCH: i64 = 20;
 
 impl Store {
-    /// Does a batch. False if nothing was left.
+    /// Removes the raw samples and logs of one batch of old runs and jobs. False if none was left.
     pub async fn thin_results(&self, age: Duration) -> Result<bool> {
         let runs = sqlx::query!(
             "with old as (select id from runs where not is_thinned and created_at < now() - make_interval(secs => $1)
@@ -30,7 +30,7 @@ impl Store {
         Ok(runs.execute(&self.pool).await?.rows_affected() + jobs.execute(&self.pool).await?.rows_affected() > 0)
     }
 
-    /// Their ids stay, so that a redelivery is still known for one.
+    /// Empties old payloads. The ids stay, so that a redelivery is still recognised. False if none was left.
     pub async fn thin_deliveries(&self, age: Duration) -> Result<bool> {
         let thinned = sqlx::query!(
             "update deliveries set payload = '' where guid = any(array(

@@ -53,7 +53,7 @@ impl Store {
         Ok(ids.fetch_all(&self.pool).await?)
     }
 
-    /// Newest first.
+    /// The summaries of the runs in `ids`, newest first.
     pub async fn run_summaries(&self, repository: RepositoryId, ids: &[i64]) -> Result<Vec<RunSummary>> {
         let rows = sqlx::query!(
             r#"select r.id as "id!", r.sha as "sha!", created_at as "created_at!", suite as "suite!", side as "side!",

@@ -1,4 +1,4 @@
-//! Runs, into the database and out again.
+//! Saves and reads runs.
 
 use photofinish_core::model::{BenchmarkRun, Details, Measurement, Method, Outcome, Run, Side, Testbed, Variant};
 use serde::{Deserialize, Serialize};
@@ -9,10 +9,10 @@ use super::samples::{self, Place};
 use crate::db::columns::{from_json, to_json};
 use crate::{JobId, RepositoryId, Result, Store};
 
-/// It bounds the size of one document.
+/// A run's benchmarks are stored in parts, to bound the size of one JSON document.
 const BENCHMARKS_A_PART: usize = 1000;
 
-/// A benchmark without its metrics. What is usual is left out.
+/// A stored benchmark, without its metrics. Default values are left out.
 #[derive(Serialize, Deserialize)]
 struct Listed {
     name: String,

@@ -1,4 +1,4 @@
-//! The values of a run's metrics, into the database and out again.
+//! Saves and reads the values of a run's metrics.
 
 use std::collections::{BTreeMap, HashMap};
 use std::io::Write;
@@ -35,7 +35,7 @@ pub(crate) async fn save(tx: &mut PgConnection, place: &Place<'_>, benchmarks: &
     Ok(())
 }
 
-/// In `COPY`'s text form. It holds numbers alone, so nothing needs escaping.
+/// Writes one row in `COPY`'s text format. It holds no free text, so nothing needs escaping.
 fn write_line(out: &mut Vec<u8>, run: i64, series: i64, metric: &Metric) -> std::io::Result<()> {
     write!(out, "{run}\t{series}\t{}\t", metric.gated)?;
     match metric.value().filter(|value| value.is_finite()) {
@@ -69,7 +69,7 @@ impl KnownSeries {
     }
 }
 
-/// One for each key. New series are added.
+/// The id of each key's series. New series are added.
 async fn series_ids(tx: &mut PgConnection, place: &Place<'_>, keys: &[SeriesKey<'_>]) -> Result<Vec<i64>> {
     let read = || {
         sqlx::query_as!(
@@ -86,7 +86,7 @@ async fn series_ids(tx: &mut PgConnection, place: &Place<'_>, keys: &[SeriesKey<
         return Ok(all);
     }
 
-    // So that two runs cannot deadlock on the series that both add.
+    // The testbed is locked, so that two runs cannot deadlock on the series that both add.
     sqlx::query!("select from testbeds where id = $1 for no key update", place.testbed).execute(&mut *tx).await?;
     let known = read().fetch_all(&mut *tx).await?;
     let mut ids: HashMap<SeriesKey<'_>, i64> = known.iter().map(KnownSeries::entry).collect();
@@ -128,7 +128,7 @@ struct Stored {
 }
 
 impl Stored {
-    /// With its benchmark's name.
+    /// Returns the benchmark's name and the metric.
     fn into_metric(self) -> Result<(String, Metric)> {
         let (samples, steady) = (by_pair(self.pairs, self.raw_values), by_pair(self.steady_pairs, self.steady_values));
         let (better, stated) = (from_text(self.better)?, self.median.filter(|_| samples.is_empty()));
@@ -145,7 +145,7 @@ fn by_pair(pairs: Option<Vec<i32>>, values: Option<Vec<f64>>) -> BTreeMap<u16, V
     samples
 }
 
-/// By benchmark.
+/// The run's metrics, by benchmark name.
 pub(crate) async fn of_run(connection: &mut PgConnection, run: i64) -> Result<HashMap<String, Vec<Metric>>> {
     let rows = sqlx::query_as!(
         Stored,
@@ -164,7 +164,7 @@ pub(crate) async fn of_run(connection: &mut PgConnection, run: i64) -> Result<Ha
 }
 
 impl Store {
-    /// The samples behind one side of a row. Where no job of `comparison` took them, the row's value tells the run.
+    /// The samples behind one side of a row. If no job of `comparison` took them, the run is found by its median.
     pub async fn samples_of_row(
         &self,
         repository: RepositoryId,

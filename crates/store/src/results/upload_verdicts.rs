@@ -13,24 +13,24 @@ use crate::db::stored::{self, StoredRow, StoredSummary};
 use crate::{ComparisonId, RepositoryId, Result, Store, repositories, tasks};
 
 pub struct JudgedUploads {
-    /// The commit that they were compared with.
+    /// The commit that the uploads were compared with.
     pub base: Sha,
     pub threshold: Threshold,
     pub github: Option<GitHubConfig>,
-    /// `None` where no config could be read. Those of the last pull request that had one then stand.
+    /// `None` if no config could be read. The list of the last pull request that had a config then applies.
     pub required_uploads: Option<Vec<(String, TimeLimit)>>,
     pub commits: Vec<Commit>,
-    /// An upload for one of these would change the verdicts.
+    /// An upload for one of these commits would change the verdicts.
     pub awaited: Vec<Sha>,
     /// The config has suites that a runner must measure.
     pub wants_runner: bool,
     pub suites: Vec<SuiteVerdict>,
-    /// [`Store::last_upload`], from before any was read.
+    /// The value of [`Store::last_upload`] before the uploads were read, to detect any that arrived meanwhile.
     pub last_upload: i64,
 }
 
 impl Store {
-    /// It grows with each upload.
+    /// The id of the newest uploaded run, or 0. It grows with each upload.
     pub async fn last_upload(&self, repository: RepositoryId) -> Result<i64> {
         let last =
             sqlx::query_scalar!("select max(id) from runs where repository_id = $1 and job_id is null", repository.0);
@@ -55,7 +55,7 @@ impl Store {
         repositories::lock(&mut tx, repository).await?;
         let Lifecycle { origin, phase, has_base, .. } = lifecycle::lock(&mut tx, id).await?;
         match phase {
-            // Planning asks for them again when it ends.
+            // The planner queues this judging again once it has found the base.
             Phase::Open if !origin.is_upload() && !has_base => return Ok(()),
             Phase::Ended { how: Ending::PlanFailed(_), .. } | Phase::Cancelled => return Ok(()),
             _ => {}
@@ -99,7 +99,7 @@ impl Store {
         .execute(&mut *tx)
         .await?;
         plan_input::save_commits(&mut tx, repository.0, &judged.commits).await?;
-        // An upload that came meanwhile did not know that this comparison awaits it.
+        // An upload that arrived during judging could not see `awaited_shas`, so judging is queued for it here.
         let missed = sqlx::query_scalar!(
             "select sha from runs where repository_id = $1 and job_id is null and id > $2 and sha = any($3)",
             repository.0,
@@ -115,7 +115,7 @@ impl Store {
         Ok(tx.commit().await?)
     }
 
-    /// That of the repository's newest comparison, for one that no config is read for.
+    /// The threshold of the repository's newest comparison, for uses that read no config.
     pub async fn usual_threshold(&self, repository: RepositoryId) -> Result<Threshold> {
         let found = sqlx::query_scalar!(
             "select threshold from comparisons where repository_id = $1 and threshold is not null and requested is null

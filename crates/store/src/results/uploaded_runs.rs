@@ -1,4 +1,4 @@
-//! Reads runs that are judged with no pair: a commit's, the nearest that can be its base, and the history before that.
+//! Reads runs for unpaired judging (a commit's, its nearest base and the history before that), and for export.
 
 use std::collections::HashSet;
 
@@ -27,15 +27,15 @@ pub struct Stream {
 /// Whose uploads of a commit count.
 #[derive(Clone, Copy)]
 pub enum Source {
-    /// Those of branches alone. A fork's run can claim any commit.
+    /// Only uploads for branches, since a fork's upload can claim any commit.
     Branches,
     PullRequest(i32),
-    /// Those of branches, else those of any pull request.
+    /// Uploads for branches, or if there are none, for any pull request.
     Any,
 }
 
 impl Source {
-    /// 0 stands for every pull request.
+    /// The pull request's number as the queries take it, where 0 stands for every pull request.
     fn number(self) -> Option<i32> {
         match self {
             Self::Branches => None,
@@ -45,17 +45,17 @@ impl Source {
     }
 }
 
-/// A commit's uploads of one stream, added up.
+/// A commit's uploads of one stream, merged into one run.
 pub struct MergedRun {
     pub commit: Sha,
     pub run: Run,
-    /// The uploads that brought a benchmark which no earlier one had.
+    /// How many uploads brought a benchmark that no earlier one had.
     pub parts: usize,
-    /// The benchmarks that are in more than one of them.
+    /// How many benchmarks are in more than one upload.
     pub repeated: usize,
     pub measured_at: DateTime<Utc>,
     pub branch: Option<String>,
-    /// Set where it is one run of a job, and no upload.
+    /// The job's id, if this is a job's run and not an upload.
     pub job: Option<i64>,
 }
 
@@ -122,7 +122,7 @@ impl Store {
         Ok(Some(MergedRun { commit: commit.clone(), run, parts, repeated, measured_at, branch, job: None }))
     }
 
-    /// The place of the first of `commits` that a branch has uploaded. One whose run has no result at all counts last.
+    /// The index of the first of `commits` with an upload for a branch. Uploads with no samples are a last resort.
     pub async fn first_uploaded(&self, stream: &Stream, commits: &[Sha]) -> Result<Option<usize>> {
         let commits: Vec<String> = commits.iter().map(Sha::to_string).collect();
         let place = sqlx::query_scalar!(
@@ -137,7 +137,7 @@ impl Store {
         Ok(place.fetch_one(&self.pool).await?.and_then(|place| place.try_into().ok()))
     }
 
-    /// For a commit that git cannot place: the one that was uploaded last before it, on `branch`.
+    /// A base for a commit that git cannot find: the last commit uploaded before it, on `branch`.
     pub async fn uploaded_before(
         &self,
         stream: &Stream,
@@ -167,7 +167,7 @@ impl Store {
         commits: usize,
         only: Option<&[String]>,
     ) -> Result<History> {
-        // `offset 0` keeps each lookup on its index. With no statistics yet, the planner would loop over whole tables.
+        // `offset 0` keeps each lookup on its index. With no statistics yet, Postgres would loop over whole tables.
         let rows = sqlx::query!(
             r#"with uploaded as (
                    select id, sha, created_at from runs
@@ -227,7 +227,7 @@ impl Store {
         Ok(ids.fetch_all(&self.pool).await?)
     }
 
-    /// Any one run, to be judged like an upload.
+    /// Reads any single run in the form of an upload, so that it can be judged without pairs.
     pub async fn run_alone(&self, repository: RepositoryId, id: i64) -> Result<Option<(Stream, MergedRun)>> {
         let mut tx = self.pool.begin_with("begin isolation level repeatable read read only").await?;
         let row = sqlx::query!(
@@ -249,7 +249,7 @@ impl Store {
         )))
     }
 
-    /// A page of all runs, those of jobs too, each with its id.
+    /// A page of all runs, uploaded or made by jobs, each with its id.
     pub async fn export(&self, repository: RepositoryId, after: i64) -> Result<Vec<(i64, StoredRun)>> {
         let mut tx = self.pool.begin_with("begin isolation level repeatable read read only").await?;
         let rows = sqlx::query!(

@@ -1,4 +1,4 @@
-//! Stores runs that were measured elsewhere, and asks for the comparisons that they bear on to be judged.
+//! Stores uploaded and imported runs, and queues the judging of the comparisons that they affect.
 
 use photofinish_core::api::{Imported, UploadedPullRequest};
 use photofinish_core::comparison::Origin;
@@ -41,7 +41,7 @@ impl Store {
         Ok(StoredUpload { replaced, comparison })
     }
 
-    /// They get no comparison, and serve as bases and as history.
+    /// Stores past runs. They get no comparison, and serve only as bases and as history.
     pub async fn import(&self, repository: RepositoryId, runs: &[StoredRun]) -> Result<Imported> {
         let mut tx = self.pool.begin().await?;
         lock(&mut tx, repository).await?;
@@ -128,7 +128,7 @@ async fn of_pull_request(
     run: &StoredRun,
     pull: &UploadedPullRequest,
 ) -> Result<Option<ComparisonId>> {
-    // What a delivery has said stands.
+    // An upload does not overwrite a title that came from GitHub.
     let id = sqlx::query_scalar!(
         "insert into pull_requests as p (repository_id, number, title, author, closed) values ($1, $2, $3, $4, false)
          on conflict (repository_id, number) do update

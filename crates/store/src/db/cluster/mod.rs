@@ -29,10 +29,10 @@ const ROLE: &str = "photofinish";
 /// Recovery after a crash can take this long.
 const START_LIMIT: Duration = Duration::from_secs(120);
 const RESTART_PAUSE: Duration = Duration::from_millis(250);
-/// A start fails while the cluster of a killed service is still shutting down, so a few may.
+/// A start fails while the cluster of a killed service is still shutting down, so some failures are allowed.
 const MOST_FAILED_STARTS: u32 = 40;
 
-/// Restarted if it dies, and shut down when this is dropped or the process is killed.
+/// A running Postgres. It is restarted if it dies, and shut down when this is dropped or the process is killed.
 pub struct PrivateCluster {
     directory: Arc<File>,
     stop: Option<Sender<()>>,
@@ -95,7 +95,7 @@ impl PrivateCluster {
         Err(did_not_start(&log))
     }
 
-    /// As [`Self::start`], but one that is running already is used, and left running.
+    /// Like [`Self::start`], but a cluster that another process runs is used, and left running.
     pub async fn reach(data_dir: &Path) -> Result<Self, ClusterError> {
         match Self::start(data_dir).await {
             Err(ClusterError::InUse(_)) => {
@@ -111,20 +111,20 @@ impl PrivateCluster {
         data_dir.join("postgres/data").try_exists()
     }
 
-    /// The directory of the programs that run it, or would.
+    /// The directory of the Postgres programs that match the data's version, or of the newest if there is no data.
     pub fn programs(data_dir: &Path) -> Result<PathBuf, ClusterError> {
         let version = fs::read_to_string(data_dir.join("postgres/data/PG_VERSION"));
         programs::find(version.ok().and_then(|text| text.trim().parse().ok()))
     }
 
-    /// Points one of Postgres's client programs at it.
+    /// Points one of Postgres's client programs at this cluster.
     pub fn configure_client(&self, client: &mut Command) {
         daemon::share_descriptor(client, Arc::clone(&self.directory));
         client.arg("--host").arg(daemon::path_through_descriptor(&self.directory));
         client.args(["--port=5432", "--username", ROLE, "--dbname=postgres"]);
     }
 
-    /// Valid in this process alone.
+    /// The options name a file descriptor, so they are valid only in this process.
     pub fn connect_options(&self) -> PgConnectOptions {
         (PgConnectOptions::new_without_pgpass().socket(daemon::path_through_descriptor(&self.directory)))
             .port(5432)
@@ -154,7 +154,7 @@ impl Installation {
         Ok(command)
     }
 
-    /// Works under another name, so that a first start which is killed leaves no half a cluster.
+    /// Runs `initdb` in a temporary directory and renames it, so that a kill leaves no half-made cluster.
     fn initialise(&self, path: &Path) -> io::Result<bool> {
         if let Some(account) = &self.account {
             std::os::unix::fs::chown(path, Some(account.uid.as_raw()), Some(account.gid.as_raw()))?;

@@ -16,12 +16,12 @@ pub(super) fn find(wanted: Option<u32>) -> Result<PathBuf, ClusterError> {
         .ok_or(wanted.map_or(ClusterError::NotInstalled(OLDEST_VERSION), ClusterError::VersionMissing))
 }
 
-/// The directories that have one of Postgres's programs, each with its major version. The best is last.
+/// The directories that hold the Postgres program `name`, each with its major version. The newest is last.
 pub fn find_programs(name: &str) -> Vec<(u32, PathBuf)> {
     let under =
         |parent: &str| fs::read_dir(parent).into_iter().flatten().flatten().map(|entry| entry.path().join("bin"));
     let on_path: Vec<PathBuf> = env::split_paths(&env::var_os("PATH").unwrap_or_default()).collect();
-    // Debian keeps each version under the first, and Red Hat's packages under the second.
+    // Debian installs each version under `/usr/lib/postgresql`, and Red Hat's packages under `/usr`.
     let mut found: Vec<_> = (under("/usr/lib/postgresql").chain(under("/usr")).chain(on_path))
         .filter(|directory| directory.join(name).is_file())
         .filter_map(|directory| Some((major_version(&directory.join(name))?, directory)))

@@ -1,4 +1,4 @@
-//! What a benchmark's function is given.
+//! [`Bencher`], through which a benchmark's function times its routine and reports metrics.
 
 use std::hint::black_box;
 
@@ -21,7 +21,7 @@ pub struct Bencher<'a> {
     bytes: Option<u64>,
     metrics: Vec<Metric>,
     timed_routines: u32,
-    /// Kept here too, in case the benchmark ignores the error that it was given.
+    /// The sampling error, kept so that the benchmark fails even if its function ignores the error.
     failure: Option<Stop>,
 }
 
@@ -30,14 +30,14 @@ impl<'a> Bencher<'a> {
         Self { driver, clock: None, bytes: None, metrics: Vec::new(), timed_routines: 0, failure: None }
     }
 
-    /// States the bytes that one call processes, which adds the metric `throughput`. Call it before
-    /// [`iter`](Self::iter).
+    /// States the bytes that one call processes, which adds the metric `throughput`.
+    /// Call it before [`iter`](Self::iter).
     pub fn bytes(&mut self, bytes: u64) -> &mut Self {
         self.bytes = Some(bytes);
         self
     }
 
-    /// The default is the host's clock on the CPU, and the device's on a GPU.
+    /// Chooses the clock. The default is [`Clock::Host`] on the CPU, and [`Clock::Native`] on a GPU.
     pub fn clock(&mut self, clock: Clock) -> &mut Self {
         self.clock = Some(clock);
         self
@@ -76,7 +76,7 @@ impl<'a> Bencher<'a> {
 
     /// Like [`iter`](Self::iter), with a fresh input from `setup`, which is not timed, for each call.
     pub fn iter_with_setup<I, T>(&mut self, mut setup: impl FnMut() -> I, mut routine: impl FnMut(I) -> T) -> T {
-        // A batch's inputs are all in memory at once.
+        // Batches stay small, because all of a batch's inputs are in memory at once.
         const MAX_BATCH: u64 = 64;
         let output = routine(setup());
         self.sample_on_cpu(Some(MAX_BATCH), |batch| {
@@ -100,7 +100,7 @@ impl<'a> Bencher<'a> {
         self.timed_routines += 1;
         if self.timed_routines == 1 {
             let ready = Ready { max_batch, max_samples: None, bytes: self.bytes };
-            // Caught here: while variants take turns, another benchmark's function is on the stack.
+            // A panic is caught here, or it would unwind through the functions of the other variants in its group.
             self.driver.drive(ready, &mut |batch| {
                 without_panic(|| sample(batch)).map_err(|stop| self.failure = Some(stop)).ok()
             });

@@ -14,7 +14,7 @@ pub struct Benchmark {
     pub(crate) name: String,
     pub(crate) file: Option<String>,
     pub(crate) variant: Option<Variant>,
-    /// The call that added it.
+    /// Where the benchmark was added in the source. Its fingerprint is read from there.
     pub(crate) location: &'static Location<'static>,
     pub(crate) body: Box<Body>,
 }
@@ -34,7 +34,7 @@ impl Benchmark {
         self
     }
 
-    /// What [`Suite::add_variants`] sets.
+    /// Makes this benchmark a variant in a group, as [`Suite::add_variants`](crate::Suite::add_variants) does.
     pub fn variant_of(&mut self, variant: Option<Variant>) -> &mut Self {
         self.variant = variant;
         self

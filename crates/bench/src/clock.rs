@@ -9,21 +9,21 @@ use photofinish_protocol::Sample;
 use crate::scheduling::Watch;
 
 thread_local! {
-    /// Whether other threads worked in the last sample. `None` where no engine wants to know.
+    /// Whether other threads ran during the last sample. `None` until `watch_scheduling` is called.
     static USES_THREADS: Cell<Option<bool>> = const { Cell::new(None) };
 }
 
-/// From now on, samples say what the kernel did with the process. Each benchmark begins with this.
+/// Makes later samples include scheduler statistics. The worker calls it at the start of each benchmark.
 pub(crate) fn watch_scheduling() {
     USES_THREADS.set(Some(true));
 }
 
-/// Whose time is reported.
+/// The clock that a benchmark's time is read from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Clock {
-    /// The caller's: wall time, until the work is complete.
+    /// Wall time on the host, until the work is complete.
     Host,
-    /// The device's own: CUDA events on a GPU, and the process's CPU time otherwise.
+    /// CUDA events on a GPU, and the process's CPU time otherwise.
     Native,
 }
 

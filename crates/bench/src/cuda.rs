@@ -1,5 +1,4 @@
-//! Timing work on an NVIDIA GPU. The driver is loaded at run time, so one binary serves machines
-//! with and without one.
+//! Times work on an NVIDIA GPU. The driver is loaded at run time, so one binary runs with or without a card.
 
 use std::sync::Arc;
 
@@ -52,7 +51,7 @@ impl Gpu {
 
     fn sample<E: Into<Stop>>(&self, chosen: Clock, work: impl FnOnce() -> Result<(), E>) -> Result<Sample, Stop> {
         let context = self.stream.context();
-        // cudarc's events keep no time unless they are asked to.
+        // cudarc disables timing on its events by default.
         let event = || context.new_event(Some(CUevent_flags::CU_EVENT_DEFAULT));
         let (start, end) = (event()?, event()?);
         context.synchronize()?;
@@ -64,7 +63,7 @@ impl Gpu {
             Ok::<_, Stop>(context.synchronize()?)
         });
         result?;
-        // The card works on while the host waits for a core.
+        // Scheduler statistics do not apply, since the GPU keeps working while the host waits for a core.
         let host = Sample { scheduling: None, ..host };
         Ok(match chosen {
             Clock::Host => host,

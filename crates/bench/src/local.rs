@@ -54,8 +54,8 @@ impl Benchmark {
         Self::measure_together(std::slice::from_ref(self), sampling).remove(0)
     }
 
-    /// Sets all of them up, then lets them take single samples in turns, so that they suffer the same
-    /// noise. Returns a result for each, in their order.
+    /// Sets all the benchmarks up, then lets them take single samples in turns, so that they see the same noise.
+    /// Returns a result for each, in their order.
     pub fn measure_together(benchmarks: &[Self], sampling: Sampling) -> Vec<Result<Measured, Stop>> {
         let mut results = set_up_next(benchmarks, sampling, &mut Vec::new());
         results.reverse();
@@ -63,7 +63,7 @@ impl Benchmark {
     }
 }
 
-/// A benchmark that is set up, and waits inside its `iter`.
+/// A benchmark that has finished its set-up, and is paused inside its `iter` call to be sampled.
 struct Lane<'a> {
     sampler: &'a mut Sampler<'a>,
     largest_batch: u64,
@@ -79,7 +79,7 @@ fn set_up_next(benchmarks: &[Benchmark], sampling: Sampling, waiting: &mut [Lane
     };
     let mut nested = Nested { rest, sampling, waiting, measured: Measured::default(), results: None };
     let outcome = benchmark.run(&mut nested);
-    // One that stopped before its `iter` has not started the rest.
+    // A benchmark that ended before calling `iter` has not started the rest, so they are started here.
     let mut results = nested.results.unwrap_or_else(|| set_up_next(rest, sampling, nested.waiting));
     results.push(outcome.map(|metrics| Measured { metrics, ..nested.measured }));
     results
@@ -120,7 +120,7 @@ fn take_turns(lanes: &mut [Lane<'_>], sampling: Sampling) {
             );
             sample.is_some()
         });
-        // So that none always follows another.
+        // The order is reversed each turn, so that no benchmark always runs after the same one.
         running.reverse();
         if turn >= sampling.warm_up.saturating_add(2)
             && sampling.time_limit.is_some_and(|limit| started.elapsed() > limit)

@@ -1,4 +1,4 @@
-//! What a benchmark's function may return.
+//! How a benchmark ends: with a result, skipped or failed.
 
 use std::fmt::Display;
 use std::panic::{self, AssertUnwindSafe};

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use crate::{Benchmark, Measured, Sampling, Stop};
 
-/// True if none failed.
+/// Returns true if no benchmark failed.
 pub(crate) fn measure_and_print(groups: &[&[Benchmark]], sampling: Sampling) -> io::Result<bool> {
     let width = groups.iter().copied().flatten().map(|benchmark| benchmark.name().chars().count()).max().unwrap_or(0);
     let mut all_passed = true;

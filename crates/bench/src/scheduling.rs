@@ -1,4 +1,4 @@
-//! What the kernel did with this process during a sample.
+//! Reads the kernel's scheduler statistics around a sample: run time, time waiting for a core, and sleeps.
 
 use std::ffi::c_long;
 use std::fs;
@@ -21,13 +21,13 @@ struct Thread {
 }
 
 impl Watch {
-    /// Reading every thread takes long, so that is done only when asked.
+    /// Reading every thread's statistics is slow, so without `all_threads` only the calling thread is read.
     pub fn start(all_threads: bool) -> Option<Self> {
         let before = Some(read(all_threads)).filter(|threads| !threads.is_empty())?;
         Some(Self { all_threads, before, sleeps: sleeps()?, child_faults: child_faults()? })
     }
 
-    /// A child's work is not in our CPU time, and waiting for a core behind it is part of the call.
+    /// Whether a child process ended during the sample. Our CPU time and scheduler statistics then miss its work.
     pub fn saw_a_child_end(&self) -> bool {
         child_faults() != Some(self.child_faults)
     }
@@ -43,7 +43,7 @@ impl Watch {
     }
 }
 
-/// No process runs without any.
+/// The page faults of the children that have ended. Every process has some, so the count rises when a child ends.
 fn child_faults() -> Option<c_long> {
     Some(getrusage(UsageWho::RUSAGE_CHILDREN).ok()?.minor_page_faults())
 }

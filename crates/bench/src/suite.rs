@@ -70,7 +70,7 @@ impl Suite {
         &self.benchmarks
     }
 
-    /// Each run of variants together, and each other benchmark alone.
+    /// The benchmarks in groups: adjacent variants of one group together, and every other benchmark alone.
     pub fn groups(&self) -> impl Iterator<Item = &[Benchmark]> {
         self.benchmarks.chunk_by(|a, b| a.variant().zip(b.variant()).is_some_and(|(a, b)| a.group == b.group))
     }

@@ -46,7 +46,7 @@ pub(crate) fn serve(benchmarks: &[Benchmark]) -> io::Result<()> {
     engine.lost.map_or(Ok(()), Err)
 }
 
-/// An error is kept for the end, since it may arise deep inside a user's benchmark.
+/// The connection to the engine. An I/O error is kept for the end, since it may arise deep inside a user's benchmark.
 struct Engine {
     stream: BufReader<UnixStream>,
     lost: Option<io::Error>,
@@ -92,7 +92,7 @@ impl Driver for Engine {
         clock::watch_scheduling();
         loop {
             let reply = match self.receive() {
-                // With no sample, the benchmark's failure is the reply.
+                // If sampling fails, this loop ends and `serve` replies with the failure.
                 Some(FromEngine::Sample { batch }) => sampler(batch).map(FromWorker::Sample),
                 Some(FromEngine::Trim) => Some(trim()),
                 _ => None,
@@ -103,7 +103,7 @@ impl Driver for Engine {
     }
 }
 
-/// glibc keeps freed memory, where the next call could use it unseen.
+/// Returns freed memory to the system. glibc would keep it, and the next call could reuse it without raising the peak.
 fn trim() -> FromWorker {
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
     #[allow(unsafe_code, reason = "the process's allocator has no safe interface for this")]

@@ -1,11 +1,11 @@
-//! `photofinish completions`.
+//! `photofinish completions`: prints a shell's completion script.
 
 use clap_complete::Shell;
 
 use crate::output::print;
 
 pub fn run(all: &clap::Command, shell: Shell) -> anyhow::Result<()> {
-    // The generator would offer the hidden ones too.
+    // clap_complete would offer the hidden subcommands too.
     let shown = all.get_subcommands().filter(|command| !command.is_hide_set()).cloned();
     let mut program = clap::Command::new("photofinish").version(env!("CARGO_PKG_VERSION")).subcommands(shown);
     let mut script = Vec::new();

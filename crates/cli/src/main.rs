@@ -75,7 +75,7 @@ enum Command {
 
 fn main() -> ExitCode {
     let command = Command::parse();
-    // Before the runtime, whose threads are no part of these.
+    // These helper processes run before tokio starts, since they must not have its threads.
     match command {
         Command::CalibrationWorker => return calibrate::workload::serve(),
         Command::SandboxInit { program } => return photofinish_sandbox::init::serve(program),

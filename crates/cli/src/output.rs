@@ -1,4 +1,4 @@
-//! What goes to standard output.
+//! Prints results on standard output, and words errors for the terminal.
 
 use std::io::{self, BufWriter, Write};
 use std::process::ExitCode;
@@ -19,7 +19,7 @@ pub enum PlainFormat {
     Json,
 }
 
-/// Returns the gate's exit code.
+/// Prints the comparison, and returns the gate's exit code.
 pub fn print_comparison(comparison: &Comparison, format: ComparisonFormat) -> anyhow::Result<ExitCode> {
     match format {
         ComparisonFormat::Table => print(&report::terminal(comparison))?,
@@ -36,14 +36,14 @@ pub fn print(text: &str) -> anyhow::Result<()> {
     unless_reader_left(writeln!(io::stdout(), "{}", text.trim_end()))
 }
 
-/// Written as it is made, since it can be hundreds of megabytes.
+/// Streams the JSON, since it can be hundreds of megabytes.
 pub fn print_json(value: &impl serde::Serialize) -> anyhow::Result<()> {
     let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
     let written = serde_json::to_writer_pretty(&mut out, value).map_err(io::Error::from);
     unless_reader_left(written.and_then(|()| writeln!(out)).and_then(|()| out.flush()))
 }
 
-/// A reader that has gone, as `head` does, is no error.
+/// Ignores a broken pipe, so that piping the output into `head` is not an error.
 pub fn unless_reader_left(written: io::Result<()>) -> anyhow::Result<()> {
     match written {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => anyhow::bail!("cannot write the output: {error}"),
@@ -51,7 +51,7 @@ pub fn unless_reader_left(written: io::Result<()>) -> anyhow::Result<()> {
     }
 }
 
-/// The chain of causes, less those that a message already includes.
+/// The error and its causes on one line, without any cause that an earlier message already quotes.
 pub(crate) fn describe(error: &anyhow::Error) -> String {
     let mut message = error.to_string();
     for cause in error.chain().skip(1).map(ToString::to_string) {

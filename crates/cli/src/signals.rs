@@ -4,7 +4,7 @@ use photofinish_engine::Cancel;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio_util::sync::CancellationToken;
 
-/// Cancelled by the first signal. A second ends the process at once.
+/// A token that the first signal cancels. A second signal ends the process at once.
 pub fn stop_token() -> anyhow::Result<CancellationToken> {
     let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
     let stop = CancellationToken::new();
@@ -35,7 +35,7 @@ pub async fn until_interrupted<T: Send + 'static>(
     });
     let Some(done) = stop.run_until_cancelled(&mut work).await else {
         cancel.raise();
-        // Waiting lets it end its processes and remove its checkouts.
+        // Waiting lets the work end its processes and remove its checkouts.
         let _ = work.await;
         anyhow::bail!("interrupted");
     };

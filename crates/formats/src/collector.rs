@@ -1,4 +1,4 @@
-//! Gathers what a reader finds, and keeps it within the rules of the Results form.
+//! Gathers the benchmarks that a reader finds, checks their names, units and limits, and builds `Results`.
 
 use std::collections::{BTreeMap, HashMap};
 use std::path::PathBuf;
@@ -26,7 +26,7 @@ pub(crate) struct Figure {
 }
 
 impl Figure {
-    /// Named after what its unit measures.
+    /// A figure that is named after what its unit measures, such as `time` for `ms`.
     pub fn new(unit: &str) -> Self {
         let unit = Unit::of(unit);
         Self { name: unit.quantity.to_owned(), unit, stated: None, samples: Vec::new(), gated: false }
@@ -120,7 +120,7 @@ pub(crate) struct Collector {
     pub options: Options,
     /// The file that is being read, if it is on the disk.
     pub path: Option<PathBuf>,
-    /// By the directory of the results that they describe.
+    /// asv's `benchmarks.json` files, cached by the directory of the results that they describe.
     pub asv_catalogs: HashMap<PathBuf, AsvCatalog>,
     has_failure: bool,
     formats: Vec<&'static str>,
@@ -150,7 +150,7 @@ impl Collector {
         }
     }
 
-    /// The run failed, and no one benchmark is to blame.
+    /// Records a failure of the whole run, which no single benchmark caused.
     pub fn blame_run(&mut self, problem: &str) {
         self.results.problem.get_or_insert_with(|| text::one_line(problem.trim(), 500));
     }
@@ -159,7 +159,7 @@ impl Collector {
         self.has_failure
     }
 
-    /// For readers that gather cases before they add them.
+    /// Enforces [`MAX_BENCHMARKS`]. A reader that gathers cases before it adds them must call this itself.
     pub fn check_count(count: usize) -> Result<()> {
         (count < MAX_BENCHMARKS)
             .then_some(())
@@ -208,7 +208,7 @@ impl Collector {
         Ok(())
     }
 
-    /// Returns why it has no result after all, if it has none.
+    /// Adds the figures to `benchmark` as metrics. Returns a status and a reason if they give it no usable result.
     fn measure(
         &mut self,
         benchmark: &mut Benchmark,
@@ -293,11 +293,11 @@ pub struct Named(pub(crate) &'static str);
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Options {
-    /// `None` recognises it from the content.
+    /// With `None`, the format is recognised from the content.
     pub format: Option<Named>,
-    /// For metrics whose unit does not tell.
+    /// Which way is better, for metrics whose unit does not tell.
     pub better: Option<Better>,
-    /// `GOMAXPROCS`, where it is known. Go ends its names with it.
+    /// `GOMAXPROCS`, if known. Go appends it to each benchmark's name, and the reader removes it.
     pub go_procs: Option<usize>,
 }
 

@@ -1,4 +1,4 @@
-//! criterion's directory, `target/criterion`. It alone has the whole names and the samples.
+//! criterion's directory, `target/criterion`. Unlike the console output, it has the full names and the samples.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -13,7 +13,7 @@ use crate::files::read_json;
 
 #[derive(Deserialize)]
 struct Identity {
-    /// Directories' names are cut and rewritten.
+    /// The benchmark's full name. criterion truncates and escapes the name of its directory.
     full_id: String,
     value_str: Option<String>,
     throughput: Option<BTreeMap<String, Value>>,
@@ -25,7 +25,7 @@ struct Samples {
     times: Vec<f64>,
 }
 
-/// False if `files` are not criterion's.
+/// Reads criterion's results among `files`. Returns false if there are none.
 pub(crate) fn read(files: &[PathBuf], out: &mut Collector) -> Result<bool, ReadError> {
     let mut has_any = false;
     for path in files.iter().filter(|path| path.ends_with("new/benchmark.json")) {
@@ -33,7 +33,7 @@ pub(crate) fn read(files: &[PathBuf], out: &mut Collector) -> Result<bool, ReadE
         out.begin("criterion");
         let identity: Identity = read_json(path)?;
         let samples_path = path.with_file_name("sample.json");
-        // A job may have left a link or a pipe there.
+        // Only a plain file is read, since an untrusted job may have left a link or a pipe there.
         if !samples_path.symlink_metadata().is_ok_and(|file| file.is_file()) {
             return Err(Fault::new("it is missing, or is no plain file").in_file(samples_path.display()));
         }

@@ -10,12 +10,12 @@ pub(crate) type Result<T> = std::result::Result<T, Fault>;
 pub struct ReadError(String);
 
 impl ReadError {
-    /// For a file that a command should have written.
+    /// The error for a file that a command should have written, and did not.
     pub fn missing(name: &str) -> Self {
         Self(format!("it did not write {name}"))
     }
 
-    /// Names a temporary file as its user knows it.
+    /// Replaces a temporary file's path in the message with the name that the user knows it by.
     pub fn relabelled(self, path: &std::path::Path, name: &str) -> Self {
         Self(self.0.replace(&path.display().to_string(), name))
     }

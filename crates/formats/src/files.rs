@@ -33,7 +33,7 @@ pub(crate) fn read_json<T: DeserializeOwned>(path: &Path) -> std::result::Result
     read().map_err(|fault| fault.in_file(path.display()))
 }
 
-/// In the order of their names. No link is followed.
+/// The JSON files under `directory`, sorted by name. No link is followed.
 pub(crate) fn json_files(directory: &Path) -> std::result::Result<Vec<PathBuf>, ReadError> {
     let refuse = |cause: String| Fault::new(cause).in_file(directory.display());
     let mut found = Vec::new();

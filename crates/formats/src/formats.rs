@@ -13,9 +13,9 @@ pub struct Format {
 }
 
 pub(crate) enum Reader {
-    /// Known by its keys. The first that fits counts.
+    /// A JSON format, recognised by its keys. The first in [`FORMATS`] that fits is used.
     Json(fn(&Outline<'_>) -> bool, fn(&Document<'_>, &mut Collector) -> Result<()>),
-    /// Known by its lines. One log can hold several, as that of `cargo bench` does.
+    /// A console format, recognised by its lines. One log can hold several, as that of `cargo bench` does.
     Console(fn(&str) -> bool, fn(&str, &mut Collector) -> Result<()>),
 }
 
@@ -60,7 +60,7 @@ pub(crate) fn format_names() -> String {
     FORMATS.iter().map(|format| format.name).collect::<Vec<_>>().join(", ")
 }
 
-/// `name` only labels errors.
+/// Reads results from memory. `name` is used only in error messages.
 pub fn read_bytes(name: &str, bytes: &[u8], options: Options) -> std::result::Result<Parsed, ReadError> {
     let mut collector = Collector::new(options);
     read_into(bytes, &mut collector).and_then(|()| collector.finish()).map_err(|fault| fault.in_file(name))
@@ -72,7 +72,7 @@ pub(crate) fn read_into(bytes: &[u8], out: &mut Collector) -> Result<()> {
     let candidates = || FORMATS.iter().filter(move |format| wanted.is_none_or(|name| name == format.name));
     let mut found = None;
     let mut damaged = None;
-    // These lines are each a document, and Go's reader takes them whole.
+    // Each line of `go test -json` is a JSON document, so the scan is skipped and Go's reader gets them all.
     let is_go_json = candidates().any(|format| format.name == "go") && console::go::is_json(&text);
     for document in json::documents(if is_go_json { "" } else { &text }) {
         let reader = candidates().find_map(|format| match format.reader {
@@ -93,7 +93,7 @@ pub(crate) fn read_into(bytes: &[u8], out: &mut Collector) -> Result<()> {
             (None, ..) => {}
         }
     }
-    // A name inside a document may look like a console's line.
+    // Console formats are sought only outside the JSON, since a name inside it may look like a console line.
     let span = found.as_ref().map_or(0..0, |(document, _)| document.span.clone());
     let around = [&text[..span.start], &text[span.end..]].map(input::with_plain_spaces);
     let in_console: Vec<_> = (candidates())

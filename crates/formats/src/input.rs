@@ -1,4 +1,4 @@
-//! Turns a file as it was saved into clean text, line for line.
+//! Decodes a file, and removes terminal escapes and CI time stamps from each of its lines.
 
 use std::borrow::Cow;
 
@@ -14,7 +14,7 @@ pub(crate) fn too_large() -> Fault {
     Fault::new(format!("it is larger than the limit of {} MiB", MAX_FILE_BYTES >> 20))
 }
 
-/// Leaves time stamps, since a column may hold them.
+/// Like [`clean`], but keeps time stamps, since a table's column may hold them.
 pub(crate) fn clean_table<'a>(bytes: &'a [u8], out: &mut Collector) -> Result<Cow<'a, str>> {
     if bytes.len() > MAX_FILE_BYTES {
         return Err(too_large());
@@ -26,7 +26,7 @@ pub(crate) fn clean_table<'a>(bytes: &'a [u8], out: &mut Collector) -> Result<Co
 }
 
 pub(crate) fn clean<'a>(bytes: &'a [u8], out: &mut Collector) -> Result<Cow<'a, str>> {
-    // ISO 8601, also after the job and the step of `gh run view --log`; or a time of day.
+    // Matches an ISO 8601 time, perhaps after the job and step that `gh run view --log` adds, or a time of day.
     let stamps = regex!(
         r"(?mx)^(?:
             (?:[^\t\n]+\t[^\t\n]+\t)?
@@ -41,7 +41,7 @@ fn not_empty(text: Cow<'_, str>) -> Result<Cow<'_, str>> {
     if text.trim().is_empty() { Err(Fault::new("the file is empty")) } else { Ok(text) }
 }
 
-/// A log that is copied from a web page has no-break spaces. Those that separate thousands stay.
+/// Replaces the no-break spaces of a log copied from a web page. Those that separate thousands stay.
 pub(crate) fn with_plain_spaces(text: &str) -> Cow<'_, str> {
     if !text.contains('\u{a0}') {
         return Cow::Borrowed(text);

@@ -3,7 +3,7 @@
 use lazy_regex::{regex_captures, regex_is_match};
 use photofinish_core::model::units;
 
-/// Takes thousands separators, a decimal comma that cannot be one, and `NaN` and `inf`.
+/// Parses a number, with thousands separators, an unambiguous decimal comma, `NaN` or `inf`.
 pub(crate) fn parse(written: &str) -> Option<f64> {
     let written = written.trim();
     if let Ok(plain) = written.parse() {
@@ -31,14 +31,14 @@ pub(crate) fn quantity(written: &str) -> Option<(f64, &str)> {
     Some((parse(number)?, unit.trim()))
 }
 
-/// `4.2 µs` in nanoseconds. Where nothing but a time can stand, `m` is a minute.
+/// Parses a time such as `4.2 µs` into nanoseconds. The text is known to be a time, so `m` means minutes.
 pub(crate) fn time(written: &str) -> Option<f64> {
     let (value, unit) = quantity(written)?;
     let long = [("m", 60e9), ("h", 3600e9), ("d", 86_400e9)].into_iter().find(|(name, _)| *name == unit);
     Some(value * units::nanoseconds(unit).or(long.map(|(_, length)| length))?)
 }
 
-/// A figure whose prefix changes with its size, such as `2.7 Melem/s` or `8 KiB`, in the plain unit.
+/// Converts a figure with a scale prefix, such as `2.7 Melem/s` or `8 KiB`, to the plain unit.
 pub(crate) fn unscaled(written: &str) -> Option<(f64, String)> {
     let (value, unit) = quantity(written)?;
     let scaled = regex_captures!(r"^([kKMGTP]i?)((?:B|b|elem|item|char|Hz)(?:/s)?)$", unit);

@@ -15,21 +15,21 @@ const NO_VALUE: [&str; 7] = ["", "na", "n/a", "#n/a", "null", "none", "-"];
 
 #[derive(Debug, Default, PartialEq)]
 pub struct SeriesFile {
-    /// Those that have a value.
+    /// The rows that have a value.
     pub rows: Vec<SeriesRow>,
     pub warnings: Vec<String>,
 }
 
 #[derive(Debug, PartialEq)]
 pub struct SeriesRow {
-    /// Counts from 0, under the header. An empty line is no row.
+    /// The row's position under the header, from 0. Rows with no value count, and empty lines do not.
     pub index: usize,
     pub commit: String,
     pub value: f64,
 }
 
 struct Header {
-    /// The lines up to its end.
+    /// The number of lines up to and including the header.
     lines: usize,
     delimiter: char,
     width: usize,

@@ -1,4 +1,4 @@
-//! For children that are not killed as a tree: a server that must shut down cleanly, and a sandbox.
+//! Spawn settings for children that are not killed as a tree: a server that must shut down cleanly, and a sandbox.
 #![allow(unsafe_code, reason = "these settings can only be made between fork and exec")]
 
 use std::fs::File;

@@ -1,4 +1,4 @@
-//! Which variables a child inherits. It is an allow-list, so a secret is kept by default.
+//! Which variables a child inherits. It is an allow-list, so secrets are withheld by default.
 
 use std::env;
 use std::ffi::OsStr;
@@ -81,7 +81,7 @@ pub fn command(program: impl AsRef<OsStr>) -> Command {
     command
 }
 
-/// The names that the operator has added.
+/// The variables that the operator lists in [`PASS_VARIABLE`], except the service's own settings.
 pub fn passed_variables() -> Vec<String> {
     let names = env::var(PASS_VARIABLE).unwrap_or_default();
     names
@@ -94,7 +94,7 @@ pub fn passed_variables() -> Vec<String> {
 
 /// A user's command line, run in `directory`. The first line that fails ends it.
 pub fn shell(script: &str, directory: &Path) -> Command {
-    // People write `source` and `[[`, as they do in CI.
+    // bash is preferred, since people write `source` and `[[` as they do in CI.
     let mut shell = command(if Path::new(BASH).exists() { BASH } else { "sh" });
     shell.args(["-e", "-c", "--", script]).current_dir(directory);
     shell

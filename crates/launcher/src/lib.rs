@@ -1,5 +1,5 @@
-//! Every child process starts here: with a clean environment, in a process group of its own, and
-//! unable to outlive the process that started it.
+//! Starts every child process, with a clean environment. One that runs as a [`ProcessTree`] also has a process group
+//! of its own, and cannot outlive the process that started it.
 
 pub mod daemon;
 mod environment;

@@ -1,4 +1,4 @@
-//! Reads a child's output as it comes, keeping a bounded end of it.
+//! Reads a child's output as it comes, and keeps only its last bytes.
 
 use std::collections::VecDeque;
 use std::io::{self, PipeWriter, Read};
@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::thread;
 use std::time::Duration;
 
-/// A daemon that left the process group may hold the pipe open for ever.
+/// How long to wait for the pipe to close. A daemon that left the process group may hold it open for ever.
 const CLOSE_TIMEOUT: Duration = Duration::from_secs(2);
 
 pub struct Output {
@@ -16,12 +16,12 @@ pub struct Output {
 }
 
 impl Output {
-    /// Returns the end to give to a child. Of what has not been taken, the last `limit` bytes stay.
+    /// Makes a pipe, and returns its write end for a child. Only the last `limit` unread bytes are kept.
     pub fn pipe(limit: usize) -> io::Result<(Self, PipeWriter)> {
         Self::watched_pipe(limit, u64::MAX, || ())
     }
 
-    /// Once more than `most` bytes have come, it calls `on_excess` and reads no further.
+    /// Like [`pipe`](Self::pipe), but after `most` bytes in all it calls `on_excess` and stops reading.
     pub fn watched_pipe(
         limit: usize,
         most: u64,

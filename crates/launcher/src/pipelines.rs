@@ -12,11 +12,11 @@ const CHECK: &str = concat!(
     r#"trap - DEBUG RETURN EXIT; echo "a command in a pipeline exited with code $_code; "#,
     r#"if it may, write { command || true; } in its place" >&2; exit $_code;; esac; done"#,
 );
-/// A subshell inherits no trap for its exit.
+/// Sets the EXIT trap in each subshell, since a subshell does not inherit it.
 const CHECK_SUBSHELL: &str = r#"[[ $BASHPID = ${_shell:-$$} ]] || { _shell=$BASHPID; trap "$_check" EXIT; }"#;
 
 pub fn with_checked_pipelines(script: &str) -> String {
-    // Any other script is left alone, so that bash can hand its process over to a single command.
+    // A script with no pipe is left alone, so that bash can still `exec` a single command.
     if !script.contains('|') || !Path::new(BASH).exists() {
         return script.to_owned();
     }

@@ -36,7 +36,7 @@ impl Cancel {
         }
     }
 
-    /// Ties blocking work on another thread to a future, which can be dropped at any point.
+    /// A guard that cancels when it is dropped, so that dropping a future stops its blocking work on another thread.
     pub fn raise_on_drop(&self) -> impl Drop + use<> {
         struct Guard(Cancel);
         impl Drop for Guard {
@@ -83,7 +83,7 @@ pub fn wait(
 pub fn time(tree: &mut ProcessTree, limit: Duration, cancel: &Cancel) -> io::Result<(Ending, Duration)> {
     let (leader, (sender, ended)) = (tree.leader(), mpsc::channel());
     thread::Builder::new().name("child timer".to_owned()).spawn(move || {
-        // The process is left for the tree to reap.
+        // `WNOWAIT` leaves the process for the `ProcessTree` to reap.
         while waitid(Id::Pid(leader), WaitPidFlag::WEXITED | WaitPidFlag::WNOWAIT) == Err(Errno::EINTR) {}
         let _ = sender.send(Instant::now());
     })?;
@@ -92,7 +92,7 @@ pub fn time(tree: &mut ProcessTree, limit: Duration, cancel: &Cancel) -> io::Res
         let end = ended.recv_timeout(left.min(Duration::from_millis(100))).ok();
         let time = end.unwrap_or_else(Instant::now) - tree.started;
         match end.map(|_| tree.exit_status()).transpose()?.flatten() {
-            // A supervisor's time leaves out its own start and end.
+            // A supervisor's measurement is preferred, since it leaves out the supervisor's own start and exit.
             Some(status) => return Ok((Ending::Exited(status), tree.last_word.map_or(time, |(_, time)| time))),
             None if cancel.is_raised() => return Ok((Ending::Cancelled, time)),
             None if left.is_zero() => return Ok((Ending::TimedOut, time)),

@@ -8,16 +8,16 @@ use std::time::{Duration, Instant};
 use nix::sys::signal::{Signal, killpg};
 use nix::unistd::{Pid, getpgid, getpgrp};
 
-/// Collects process group ids until its input closes, which also happens when we are killed
-/// outright. A parent-death signal would reach the direct child alone.
+/// A script that reads process group ids, and kills those groups when its input closes, even if we die by SIGKILL.
+/// A parent-death signal would reach only the direct child.
 const WATCHDOG: &str = r#"while read -r group; do groups="$groups -$group"; done; kill -s KILL -- $groups"#;
 
-/// A process that runs a command for us, and takes all that the command has started along when it ends.
+/// A process that runs a command for us. When it ends, so does every process that the command started.
 pub trait Supervisor: Send {
-    /// Tells it to end.
+    /// Tells the supervisor to end.
     fn dismiss(&mut self);
 
-    /// Once it has ended: how the command did and how long that lived, unless it was cut short.
+    /// The command's exit status and run time, once the supervisor has ended. `None` if the command was cut short.
     fn last_word(&mut self) -> Option<(ExitStatus, Duration)>;
 }
 
@@ -32,7 +32,7 @@ pub struct ProcessTree {
     groups: Vec<Pid>,
     keeper: Keeper,
     pub(crate) started: Instant,
-    /// What a supervisor has said of the command.
+    /// The command's exit status and run time, as a supervisor reported them.
     pub(crate) last_word: Option<(ExitStatus, Duration)>,
 }
 
@@ -53,7 +53,7 @@ impl ProcessTree {
         Ok(tree)
     }
 
-    /// `child` ends when `supervisor` does. Only the groups that are adopted can be stopped.
+    /// A tree whose `child` ends with `supervisor`. `stop` and `resume` reach only the groups that `adopt` adds.
     pub fn supervised(child: Child, supervisor: Box<dyn Supervisor>) -> Self {
         let keeper = Keeper::Supervisor(supervisor);
         Self { child, groups: Vec::new(), keeper, started: Instant::now(), last_word: None }
@@ -111,7 +111,7 @@ impl Drop for ProcessTree {
                 end(watchdog);
                 end(&mut self.child);
             }
-            // Not killed: its own end is what tells us that nothing is left.
+            // The supervisor is not killed, since its orderly exit proves that no descendant is left.
             Keeper::Supervisor(supervisor) => {
                 supervisor.dismiss();
                 let _ = self.child.wait();

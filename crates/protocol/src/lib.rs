@@ -52,7 +52,7 @@ pub enum FromWorker {
     Finished {
         #[serde(default)]
         metrics: Vec<Metric>,
-        /// As in [`Ready`], for a benchmark that knows it only afterwards.
+        /// The bytes that one call processes, for a benchmark that did not know them in time for [`Ready`].
         #[serde(default)]
         bytes: Option<u64>,
         /// As in [`Catalog`], for code that the benchmark itself has imported.
@@ -80,7 +80,7 @@ pub struct Catalog {
     pub packages: BTreeMap<String, String>,
     #[serde(default)]
     pub unavailable: Vec<Unavailable>,
-    /// Local paths from which code in use was installed or loaded. They show when both sides run one copy.
+    /// Local paths from which the code in use was installed or loaded. They reveal base and head running the same copy.
     #[serde(default)]
     pub origins: Vec<String>,
 }
@@ -95,7 +95,7 @@ pub struct Benchmark {
     /// Changes when the benchmark's own function does, but not with its name.
     #[serde(default)]
     pub fingerprint: Option<String>,
-    /// The absolute path of a file that can be laid over base's checkout, to run a new benchmark there.
+    /// The absolute path of the benchmark's file. It can be copied into base's checkout, to run a new benchmark there.
     #[serde(default)]
     pub source: Option<String>,
     /// A digest of its parameters' values, which is the same in every process that has those values.
@@ -111,7 +111,7 @@ pub struct Variant {
 }
 
 /// A group whose benchmarks could not even be listed, such as a module that does not import.
-/// Without it they would look removed, which passes the gate.
+/// Without this record they would look removed, which passes the gate.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Unavailable {
     /// What the names in the group start with.
@@ -128,7 +128,7 @@ pub struct Ready {
     /// The most calls that one sample may hold.
     #[serde(default)]
     pub max_batch: Option<u64>,
-    /// The most samples that may be asked for, warm-up included. With it, each has `max_batch` calls.
+    /// The most samples that the engine may ask for, warm-up included. If it is set, each has `max_batch` calls.
     #[serde(default)]
     pub max_samples: Option<u32>,
     /// The bytes that one call processes, from which the engine derives `throughput`.
@@ -136,7 +136,7 @@ pub struct Ready {
     pub bytes: Option<u64>,
 }
 
-/// Totals over a batch.
+/// The times of one batch, summed over its calls.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Sample {
     pub wall_ns: u64,
@@ -151,7 +151,7 @@ pub struct Sample {
     pub scheduling: Option<Scheduling>,
 }
 
-/// What the kernel did with the process during a sample.
+/// The kernel's scheduler statistics for the process during a sample.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Scheduling {
     /// The time that threads ran, and that they waited for a core, summed over the threads watched.
@@ -169,7 +169,7 @@ pub struct Metric {
     pub unit: String,
     pub better: Better,
     pub value: f64,
-    /// A change for the worse is a regression. Otherwise the figure is only shown.
+    /// If true, a change for the worse is a regression. Otherwise the figure is only shown.
     #[serde(default)]
     pub gated: bool,
 }

@@ -20,7 +20,7 @@ pub struct Case {
     pub name: String,
     pub family: Family,
     pub device: Device,
-    /// About the most memory that it will hold at once, on the host.
+    /// An estimate of the case's peak memory on the host, in bytes.
     pub memory: u64,
     /// The cases file that defines it, if it is not built in.
     pub file: Option<String>,

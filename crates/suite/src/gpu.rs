@@ -6,13 +6,13 @@ use photofinish_bench::Stop;
 use photofinish_bench::cuda::Gpu;
 use photofinish_core::display;
 
-/// Opened once: making a context takes a quarter of a second.
+/// Opens the GPU once for all cases, since making a context takes a quarter of a second.
 pub(crate) fn open() -> Result<Gpu, Stop> {
     static GPU: OnceLock<Result<Gpu, Stop>> = OnceLock::new();
     GPU.get_or_init(Gpu::open).clone()
 }
 
-/// Refuses before anything is allocated.
+/// Fails before anything is allocated if the card has less memory than `needed`.
 pub(crate) fn ensure_memory(gpu: &Gpu, needed: usize) -> Result<(), Stop> {
     let (_, total) = gpu.stream().context().mem_get_info()?;
     if needed > total {

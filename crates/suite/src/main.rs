@@ -98,7 +98,7 @@ fn run(args: &Args) -> anyhow::Result<ExitCode> {
 
 /// `families` has an entry for each benchmark.
 fn measure(args: &Args, suite: &Suite, families: &[Family]) -> Vec<CaseResult> {
-    // It is drawn between cases only, and only on a terminal.
+    // The progress bar is drawn only between cases, and only on a terminal.
     let style = ProgressStyle::with_template("{elapsed:>3} [{bar:24}] {pos}/{len} {wide_msg}")
         .unwrap_or_else(|_| ProgressStyle::default_bar());
     let bar = ProgressBar::new(families.len() as u64)
@@ -125,7 +125,7 @@ fn measure(args: &Args, suite: &Suite, families: &[Family]) -> Vec<CaseResult> {
     results
 }
 
-/// A reader that has gone, as `head` does, is no error.
+/// Ignores a broken pipe, so that piping the output into `head` is not an error.
 fn print(text: &str) -> std::io::Result<()> {
     match std::io::stdout().write_all(text.as_bytes()) {
         Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),

@@ -5,7 +5,7 @@ use std::fs;
 use photofinish_core::display;
 pub use photofinish_core::model::size::Size;
 
-/// Refuses before anything is allocated: the kernel would grant the memory, and kill us later.
+/// Fails before anything is allocated, since the kernel would grant the memory and kill the process later.
 pub fn ensure_available(needed: u64) -> Result<(), String> {
     match available() {
         Some(available) if needed > available => Err(format!(

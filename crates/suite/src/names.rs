@@ -1,4 +1,4 @@
-//! Enums that users name.
+//! The `named_enum!` macro, for enums whose variants users write by name.
 
 /// Declares an enum whose variants have the same names on the command line, in a cases file and in
 /// a case's name. An unknown name lists the known ones.

@@ -88,7 +88,7 @@ impl Implementation {
     }
 }
 
-/// What the two implementations' names share.
+/// The variant group's name, which is the prefix of both implementations' names.
 pub(crate) fn group(sampler: Sampler, Batching { size, drop_last }: Batching) -> String {
     format!("samplers/{sampler}/batch{size}/{}", if drop_last { "drop-last" } else { "keep-last" })
 }

@@ -17,10 +17,10 @@ pub use repo::Repo;
 pub use service::{ADMIN_TOKEN, Process, Service};
 pub use visitor::Visitor;
 
-/// Long enough for a lease to run out on a loaded machine. It only bounds a failing test.
+/// How long `eventually` waits. It lets a lease run out on a loaded machine, and only a failing test waits it out.
 const PATIENCE: Duration = Duration::from_secs(150);
 
-/// For a test that waits for a lease to run out. It still leaves a loaded machine time for a heartbeat.
+/// Shortens the lease, for a test that waits for one to run out. A loaded machine still has time for a heartbeat.
 pub const SHORT_LEASE: (&str, &str) = ("PHOTOFINISH_TEST_LEASE", "9s");
 
 /// Polls until `probe` gives something.
@@ -35,14 +35,14 @@ pub async fn eventually<T>(what: &str, mut probe: impl AsyncFnMut() -> Option<T>
     }
 }
 
-/// The Python that `scripts/test` has given pytest and its plugins.
+/// The Python in which `scripts/test` has installed pytest and its plugins.
 pub fn python() -> PathBuf {
     let python = Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).unwrap().join("target/python/bin/python");
     assert!(python.exists(), "{} is missing: run scripts/test once", python.display());
     python
 }
 
-/// Adds what a sandbox must show for [`python`] to run.
+/// Adds the paths that [`python`] needs in a sandbox to `PHOTOFINISH_EXPOSE` in `variables`.
 pub fn with_python_exposed(variables: &[(&str, &str)]) -> Vec<(String, String)> {
     const EXPOSE: &str = "PHOTOFINISH_EXPOSE";
     let python = python();
@@ -54,7 +54,7 @@ pub fn with_python_exposed(variables: &[(&str, &str)]) -> Vec<(String, String)> 
     others.chain([(EXPOSE.to_owned(), paths.collect::<Vec<_>>().join(","))]).collect()
 }
 
-/// The live processes of this machine, sandboxed or not, that have `argument`.
+/// The ids of this machine's live processes, sandboxed or not, that have `argument` on their command line.
 pub fn processes_with(argument: &str) -> Vec<i32> {
     let ids = std::fs::read_dir("/proc").unwrap().filter_map(|entry| entry.ok()?.file_name().to_str()?.parse().ok());
     let has_it = |line: Vec<u8>| line.split(|byte| *byte == 0).any(|word| word == argument.as_bytes());
@@ -66,7 +66,7 @@ pub fn unique_pause() -> String {
     format!("600.{}", fastrand::u64(..))
 }
 
-/// A directory that a job's user can write to, and the entry that exposes it.
+/// A directory that a job's user can write to, and its entry for `PHOTOFINISH_EXPOSE`.
 pub fn shared_directory() -> (tempfile::TempDir, String) {
     let directory = tempfile::TempDir::new().unwrap();
     std::fs::set_permissions(directory.path(), std::os::unix::fs::PermissionsExt::from_mode(0o777)).unwrap();

@@ -8,7 +8,7 @@ fn repository() -> Value {
     json!({"id": 42, "full_name": REPOSITORY, "private": false, "default_branch": "main"})
 }
 
-/// From the branch `topic` into `main`.
+/// A `pull_request` event, from the branch `topic` into `main`.
 pub fn pull_request(action: &str, number: u32, base: &str, head: &str) -> Value {
     json!({
         "action": action,

@@ -18,7 +18,7 @@ impl Default for Repo {
 }
 
 impl Repo {
-    /// Makes it a new, empty repository at the same path.
+    /// Replaces the repository with a new, empty one at the same path.
     pub fn start_afresh(&self) {
         for entry in fs::read_dir(self.path()).unwrap() {
             let path = entry.unwrap().path();
@@ -80,7 +80,7 @@ impl Repo {
     /// A pytest suite named `python`. `settings` are further lines of its table.
     pub fn pytest_config(&self, arguments: &str, settings: &str) -> &Self {
         let run = format!("{} -m pytest {arguments}", crate::python().display());
-        // Wide, since these benchmarks really sleep, on a machine that is running other tests.
+        // The threshold is wide, since these benchmarks really sleep, on a machine that is running other tests.
         self.write(
             "photofinish.toml",
             format!(

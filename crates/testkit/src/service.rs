@@ -99,7 +99,7 @@ impl Service {
         Self::start_with(program, args, &[]).await
     }
 
-    /// Its commands and runners get `variables` too.
+    /// Like `start`, with `variables` set for the service, and for its client commands and runners.
     pub async fn start_with(program: impl AsRef<Path>, args: &[&str], variables: &[(&str, &str)]) -> Self {
         let variables = crate::with_python_exposed(variables);
         let (program, directory, github) =
@@ -110,7 +110,7 @@ impl Service {
         Self { process, url, github, program, http: http.build().unwrap(), directory, variables }
     }
 
-    /// Starts it again, on the same port and data, once the old process has ended.
+    /// Starts the service again, on the same port and data, once the old process has ended.
     pub async fn restart(&mut self, args: &[&str]) {
         self.process.exit().await;
         let address = self.url.trim_start_matches("http://");
@@ -168,12 +168,12 @@ impl Service {
         self.get(path).await.error_for_status().unwrap().text().await.unwrap()
     }
 
-    /// The JSON under the repository's path.
+    /// Gets JSON from the API. `path` is relative to the test repository's URL.
     pub async fn json(&self, path: &str) -> Value {
         serde_json::from_str(&self.page(&format!("/api/v1/repos/{REPOSITORY}{path}")).await).unwrap()
     }
 
-    /// JSON to the API under the repository's path, as the administrator.
+    /// Posts JSON to the API as the administrator. `path` is relative to the test repository's URL.
     pub async fn post(&self, path: &str, body: Value) -> Response {
         let request = self.request(Method::POST, &format!("/api/v1/repos/{REPOSITORY}{path}"));
         request.bearer_auth(ADMIN_TOKEN).json(&body).send().await.unwrap()
@@ -195,7 +195,7 @@ impl Service {
         answer["result"].as_str().unwrap().to_owned()
     }
 
-    /// Waits until the JSON under the repository's path passes `test`.
+    /// Polls [`json`](Self::json) until the answer passes `test`.
     pub async fn until(&self, path: &str, test: impl Fn(&Value) -> bool) -> Value {
         eventually(path, async || Some(self.json(path).await).filter(&test)).await
     }

@@ -1,4 +1,4 @@
-//! A browser's cookies and redirects, without the browser.
+//! An HTTP client that keeps cookies and follows redirects, as a browser does.
 
 use std::collections::BTreeMap;
 

@@ -56,7 +56,7 @@ fn table(change_points: &[ChangePoint<'_>]) -> String {
     let figures = ["Index", "Before", "After", "After ÷ before"].map(|title| (title, Align::Right));
     let mut table = Table::new(&[&figures[..], &[("Commit", Align::Left)]].concat());
     for point in change_points {
-        // A file does not say which way is better, so this is no speedup.
+        // The file does not say which way is better, so the last figure is a plain ratio and not a speedup.
         let figures = [point.before, point.after, point.after / point.before]
             .map(|value| if value.is_finite() { display::quantity(value, "") } else { "–".to_owned() });
         table.push([&[point.index.to_string()], &figures[..], &[point.commit.to_owned()]].concat());

@@ -85,7 +85,7 @@ fn compare(args: &Args, cancel: &Cancel) -> anyhow::Result<Comparison> {
             measured.map_or_else(|problem| judge::not_measured(suite, problem), |found| judge::judge(suite, &found)),
         );
     }
-    // A filter is usually meant for one suite, and the others are then not wanted.
+    // A filter is usually meant for one suite, so suites in which it matches nothing are dropped, unless all would be.
     let is_filtered_out = |verdict: &SuiteVerdict| args.filter.is_some() && verdict.ran_and_found_nothing();
     if !verdicts.iter().all(is_filtered_out) {
         verdicts.retain(|verdict| !is_filtered_out(verdict));

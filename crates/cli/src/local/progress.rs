@@ -1,4 +1,4 @@
-//! Shows how `compare` is going, on standard error.
+//! Shows the progress of `compare` and `calibrate` on standard error.
 
 use std::io::{IsTerminal, Write};
 use std::time::Duration;
@@ -8,7 +8,7 @@ use photofinish_core::model::Progress;
 use photofinish_core::text;
 use photofinish_engine::Observer;
 
-/// A bar on a terminal. Elsewhere, as in CI, the log.
+/// Shows a progress bar on a terminal. Elsewhere, as in CI, it prints the log.
 pub struct Display {
     bar: Option<ProgressBar>,
     shows_log: bool,
@@ -20,7 +20,7 @@ impl Display {
             let style = ProgressStyle::with_template("{prefix:.bold} {elapsed:>3} [{bar:24}] {wide_msg}");
             let style = style.unwrap_or_else(|_| ProgressStyle::default_bar()).progress_chars("=> ");
             let bar = ProgressBar::new(1).with_style(style).with_prefix(suite.to_owned());
-            // Seldom, since drawing competes with what is being measured.
+            // The bar is redrawn rarely, since drawing competes with the benchmarks for the CPU.
             bar.enable_steady_tick(Duration::from_millis(500));
             bar
         });

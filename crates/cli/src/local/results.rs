@@ -24,7 +24,7 @@ pub struct Reading {
 }
 
 impl Reading {
-    /// Prints the warnings.
+    /// Reads a result file, and prints the reader's warnings on standard error.
     pub fn read(&self, path: &Path) -> anyhow::Result<Parsed> {
         let parsed =
             photofinish_formats::read_path(path, Options { format: self.from, better: self.better, go_procs: None })?;
@@ -72,7 +72,7 @@ pub fn parse(args: &ParseArgs) -> anyhow::Result<()> {
 }
 
 pub fn diff(args: &DiffArgs) -> anyhow::Result<ExitCode> {
-    // A file is no commit, so a digest of its results stands in for the id.
+    // A file has no commit id, so a digest of its results stands in for one.
     let side = |path: &Path| -> anyhow::Result<(Revision, Run, &'static str)> {
         let Parsed { formats, results, .. } = args.reading.read(path)?;
         let mut digest = Sha256::new();

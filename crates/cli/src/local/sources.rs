@@ -40,12 +40,12 @@ impl Sources {
         Ok(Self { work_tree, mirror, base, head, sandbox, _scratch: scratch })
     }
 
-    /// Makes head a copy of the work tree as it is. False if that has no edits.
+    /// Makes head a snapshot of the work tree, uncommitted edits included. Returns false if there are no edits.
     pub fn take_edits(&mut self) -> anyhow::Result<bool> {
         Ok(self.work_tree.snapshot(&self.head, &self.mirror)?.map(|snapshot| self.head = snapshot).is_some())
     }
 
-    /// `config` replaces the file on both sides.
+    /// Plans the comparison. If `config` is given, it replaces photofinish.toml on both sides.
     pub fn plan(&self, config: Option<&Path>) -> anyhow::Result<Plan> {
         let planned = match config {
             Some(path) => {
@@ -102,7 +102,7 @@ pub fn describe(suite: &SuitePlan, problem: &Problem) -> String {
     text::printable(&format!("suite {}: {}\n{}", suite.name, problem.message, problem.log)).trim_end().to_owned()
 }
 
-/// The card that a suite needs, if it needs one; or what this machine lacks.
+/// Claims a GPU if the suite needs one. The error says which of the suite's needs this machine cannot meet.
 fn claim_card(needs: &[Label], labels: &[Label]) -> Result<Option<Claim>, String> {
     let cards = if needs.is_empty() { Vec::new() } else { gpu::find_cards() };
     let fitting: Vec<&Card> = cards.iter().filter(|card| card.is_wanted_by(needs)).collect();

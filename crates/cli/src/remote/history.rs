@@ -19,7 +19,7 @@ use super::upload::origin;
 use crate::output::{print, unless_reader_left};
 use crate::settings::data_dir::ADMIN_TOKEN;
 
-/// One request is one transaction.
+/// An import is split into requests of about this size, since the server stores each in one transaction.
 const BYTES_A_REQUEST: usize = 4 << 20;
 
 #[derive(clap::Args)]
@@ -67,7 +67,7 @@ pub async fn import(args: ImportArgs) -> anyhow::Result<()> {
     let mut history = history::read(&args.source, &Defaults { testbed: "Linux-X64".to_owned(), better: args.better })?;
     history.warnings.iter().for_each(|warning| eprintln!("warning: {warning}"));
 
-    // All is checked before any is sent.
+    // Every run is checked before any is sent, so that a bad file imports nothing.
     let (mut requests, mut size) = (Vec::<Vec<StoredRun>>::new(), 0);
     let mut streams = BTreeMap::<_, Vec<_>>::new();
     let mut keys = HashSet::new();
@@ -75,7 +75,7 @@ pub async fn import(args: ImportArgs) -> anyhow::Result<()> {
         run.testbed = args.testbed.as_ref().map_or(run.testbed, |name| Testbed::named(name.as_str()));
         run.suite = args.suite.as_ref().map_or(run.suite, Label::to_string);
         let stream = (run.suite.clone(), run.testbed.to_string());
-        // Runs that were apart must not replace each other.
+        // The server would replace a run by a later one with the same key, so repeated keys are numbered.
         let own_key = run.key.clone();
         for number in 2.. {
             if keys.insert((stream.clone(), run.commit.clone(), run.pull_request, run.key.clone())) {
@@ -123,7 +123,7 @@ pub async fn export(args: ExportArgs) -> anyhow::Result<()> {
     let Some(path) = args.output else {
         return unless_reader_left(write(&client, &repository, args.format, BufWriter::new(io::stdout())).await?);
     };
-    // An export that fails must not destroy the last one.
+    // The export goes to a temporary file first, so that a failure leaves an earlier export intact.
     let cannot = || format!("cannot write {}", path.display());
     let directory = std::path::absolute(&path).with_context(cannot)?.parent().map(PathBuf::from).unwrap_or_default();
     let unfinished = tempfile::NamedTempFile::new_in(directory).with_context(cannot)?;
@@ -133,7 +133,7 @@ pub async fn export(args: ExportArgs) -> anyhow::Result<()> {
     unfinished.persist(&path).map(drop).with_context(cannot)
 }
 
-/// The outer error is the server's, and the inner the output's.
+/// The outer error is from the server, and the inner one from writing to `out`.
 async fn write(
     client: &Client,
     repository: &RepoName,

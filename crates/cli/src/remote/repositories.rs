@@ -84,7 +84,7 @@ async fn add(name: RepoName, clone_url: String, public: bool, config: Option<Pat
     ))
 }
 
-/// The server has another working directory.
+/// Makes a local path absolute, since the server has another working directory.
 fn absolute_if_local(clone_url: String) -> anyhow::Result<String> {
     match Path::new(&clone_url).canonicalize() {
         Ok(path) => Ok(path.into_os_string().into_string().unwrap_or(clone_url)),

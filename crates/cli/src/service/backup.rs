@@ -1,4 +1,4 @@
-//! `photofinish backup` and `restore`. A backup is a tar file of a manifest, the generated secrets, and `pg_dump`'s archive.
+//! `photofinish backup` and `restore`. A backup is a tar file of a manifest, the secrets and `pg_dump`'s archive.
 
 use std::fs::File;
 use std::io::{self, BufReader, Read, Seek, Write};
@@ -33,7 +33,7 @@ pub struct Args {
 struct Manifest {
     format: u32,
     migration: i64,
-    /// Its major version.
+    /// The major version of the Postgres server that was dumped.
     postgres: u32,
 }
 
@@ -53,7 +53,7 @@ pub async fn backup(Args { file, data_dir }: Args) -> anyhow::Result<()> {
 
     let cannot_write = || format!("cannot write {}", file.display());
     let directory = file.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."));
-    // Readable by its owner alone, and there whole or not at all.
+    // The temporary file is readable by its owner alone, and gets its name only once it is complete.
     let mut archive = tar::Builder::new(NamedTempFile::new_in(directory).with_context(cannot_write)?);
     append(&mut archive, MANIFEST, &manifest[..]).with_context(cannot_write)?;
     for secret in SECRETS {
@@ -130,7 +130,7 @@ pub async fn restore(Args { file, data_dir }: Args) -> anyhow::Result<()> {
     let mut load = Client::start(
         command.args(["--single-transaction", "--no-owner", "--no-privileges", "--no-comments"]).stdin(Stdio::piped()),
     )?;
-    // If it stops reading, or the file ends early, it says so itself.
+    // A copy error is ignored, since pg_restore itself fails if it stops reading or its input ends early.
     let _ = load.process.stdin.take().map(|mut input| io::copy(&mut dump, &mut input).and_then(|_| input.flush()));
     load.finish("pg_restore").context("nothing was restored")?;
     for (secret, value) in secrets {
@@ -139,7 +139,7 @@ pub async fn restore(Args { file, data_dir }: Args) -> anyhow::Result<()> {
     print(&format!("Restored {}. Start the service with --data-dir {}", file.display(), data_dir.display()))
 }
 
-/// One of Postgres's programs, with its complaints kept aside.
+/// A running `pg_dump` or `pg_restore`. Its standard error goes to a file, to be quoted if it fails.
 struct Client {
     process: Child,
     complaints: File,

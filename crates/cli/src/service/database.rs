@@ -23,7 +23,7 @@ impl Database {
         Ok(Some(Self::Given(url.parse().context("DATABASE_URL is not valid")?, Box::new(options))))
     }
 
-    /// For a command that works whether or not the service is running.
+    /// Finds the database for a command that must work whether or not the service is running.
     pub async fn reach(data_dir: &Path) -> anyhow::Result<Self> {
         match Self::given()? {
             Some(given) => Ok(given),
@@ -47,7 +47,7 @@ impl Database {
 
     /// One of Postgres's client programs, for a server of this major version.
     pub fn client(&self, name: &str, version: u32) -> anyhow::Result<Command> {
-        // What a newer one writes may not suit that server.
+        // The oldest version that is new enough is used, since a newer one's output may not load into that server.
         let found = photofinish_store::find_programs(name).into_iter().find(|(own, _)| *own >= version);
         let (_, directory) = found.with_context(|| {
             format!("{name} {version} or later is not installed: `apt install postgresql-client-{version}`")
@@ -66,7 +66,7 @@ impl Database {
     }
 }
 
-/// Every user of the machine can read a program's arguments.
+/// Splits the password from the URL, since every user of the machine can read a program's arguments.
 fn without_password(url: &Url) -> (Url, Option<String>) {
     let fields = url.query().into_iter().flat_map(|query| query.split('&'));
     let (in_query, others): (Vec<&str>, Vec<&str>) = fields.partition(|field| field.starts_with("password="));

@@ -25,7 +25,7 @@ use crate::settings::sandbox::{self, OptOut};
 
 const PATIENCE: Duration = Duration::from_secs(15);
 const AMPLE_BYTES: u64 = 5 << 30;
-/// GitHub refuses an App's token from a clock that is further out.
+/// The most clock skew allowed. With more, GitHub refuses the App's tokens.
 const MOST_SKEW_SECONDS: i64 = 60;
 
 #[derive(clap::Args)]

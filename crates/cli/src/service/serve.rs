@@ -63,7 +63,7 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
 pub struct Service {
     pub settings: Settings,
     pub data_dir: PathBuf,
-    /// How this process reaches its own server.
+    /// The URL at which this process reaches its own server.
     pub local_url: String,
     listener: TcpListener,
     store: Store,
@@ -74,7 +74,7 @@ pub struct Service {
 impl Service {
     pub async fn start(location: Location, default_name: &str, github: GitHubSettings) -> anyhow::Result<Self> {
         let (public_url, retention, rate_limit) = (web_address("PHOTOFINISH_PUBLIC_URL")?, retention()?, rate_limit()?);
-        // First, so that a port in use fails before anything is made.
+        // The port is bound first, so that a port in use fails before any file is created.
         let listener = TcpListener::bind(&location.listen).await.map_err(|error| match error.kind() {
             std::io::ErrorKind::AddrInUse => {
                 anyhow!("cannot listen on {}: the port is already in use; pass another with --listen", location.listen)
@@ -106,7 +106,7 @@ impl Service {
         Ok(Self { settings, data_dir, local_url, listener, store, database, stop: signals::stop_token()? })
     }
 
-    /// It uses the same API as any other.
+    /// The runner inside this process. It uses the same HTTP API as any other runner.
     pub fn built_in_runner(&self, labels: Vec<Label>, sandbox: &OptOut) -> anyhow::Result<Runner> {
         Ok(Runner {
             client: Client::new(&self.local_url, self.settings.built_in_token.expose())?,
@@ -143,7 +143,7 @@ impl Service {
             let _stop_the_rest = stop.drop_guard_ref();
             photofinish_server::serve(listener, store.clone(), settings, stop_server.clone()).await
         };
-        // A task of its own, so that writing a large report cannot delay anything else.
+        // The runner has a tokio task of its own, so that writing a large report cannot delay the server.
         let running = tokio::spawn({
             let (stop, stop_the_server) = (stop.clone(), stop_server.clone().drop_guard());
             async move {
@@ -177,7 +177,7 @@ fn local_url(mut address: SocketAddr) -> String {
 
 pub fn retention() -> anyhow::Result<Option<Duration>> {
     let Some(value) = variable("PHOTOFINISH_RETENTION").filter(|value| value != "forever") else { return Ok(None) };
-    // The least is a day, since `6m` is more likely meant as months than as minutes.
+    // The minimum is a day, to refuse `6m`: it parses as minutes, but was probably meant as months.
     let age = humantime::parse_duration(&value).ok().filter(|age| (1..=36_500).contains(&(age.as_secs() / 86_400)));
     age.map(Some).with_context(|| {
         format!("PHOTOFINISH_RETENTION must be from 1d to 99y, such as 90d, or forever; not {value:?}")

@@ -11,7 +11,7 @@ use photofinish_server::Secret;
 use super::environment::{self, variable};
 
 pub const SERVICE: &str = "photofinish";
-/// Apart from the service's, so that trying the demo adds nothing to a real installation.
+/// The demo's directory is not the service's, so that trying the demo adds nothing to a real installation.
 pub const DEMO: &str = "photofinish-demo";
 
 /// A secret that comes from a variable, or else from a file that is generated once.
@@ -82,7 +82,7 @@ impl SecretName {
         Ok(text.trim().to_owned())
     }
 
-    /// Where to find the value, without showing it.
+    /// Names the variable or file that holds the secret, without showing its value.
     pub fn source(&self, data_dir: &Path) -> String {
         match (variable(self.variable), variable(&format!("{}_FILE", self.variable))) {
             (Some(_), _) => format!("${}", self.variable),
@@ -97,7 +97,7 @@ impl SecretName {
     }
 }
 
-/// So that the file appears whole or not at all, and readable by its owner alone.
+/// Writes `value` to a temporary file that only its owner can read. Persisting that file is then atomic.
 fn staged(data_dir: &Path, value: &str) -> std::io::Result<tempfile::NamedTempFile> {
     let mut file = tempfile::NamedTempFile::new_in(data_dir)?;
     writeln!(file, "{value}")?;

@@ -1,4 +1,4 @@
-//! Reads settings from variables.
+//! Reads settings from environment variables.
 
 use std::fmt::Display;
 use std::io::Read;
@@ -19,7 +19,7 @@ pub fn parsed<T: FromStr<Err: Display>>(name: &str, default: T) -> anyhow::Resul
     variable(name).map_or(Ok(default), |value| value.parse().map_err(|error| anyhow!("{name}={value}: {error}")))
 }
 
-/// The variable, or else the file that `NAME_FILE` names.
+/// Reads a secret from the variable `NAME`, or else from the file that `NAME_FILE` names.
 pub fn secret(name: &str) -> anyhow::Result<Option<String>> {
     let Some(path) = variable(&format!("{name}_FILE")).filter(|_| variable(name).is_none()) else {
         return Ok(variable(name));

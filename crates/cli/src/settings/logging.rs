@@ -11,7 +11,7 @@ pub fn start() -> anyhow::Result<()> {
     let logger = tracing_subscriber::fmt()
         .with_env_filter(filter.unwrap_or_else(|| EnvFilter::new("warn,photofinish=info")))
         .with_writer(std::io::stderr)
-        // Reporting that the log's disk is full would panic.
+        // The logger reports its own errors on standard error, which would panic if that is on a full disk.
         .log_internal_errors(false)
         .with_ansi(std::io::stderr().is_terminal())
         .with_target(false);

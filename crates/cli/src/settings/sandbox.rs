@@ -20,7 +20,7 @@ pub struct OptOut {
 }
 
 impl OptOut {
-    /// `None` if the operator has opted out. No job sees `own_directory`.
+    /// `None` if the operator has turned the sandbox off. `own_directory` is hidden from jobs.
     pub fn runner_settings(&self, own_directory: &Path) -> anyhow::Result<Option<Settings>> {
         if self.no_sandbox || !is_on("PHOTOFINISH_SANDBOX")? {
             tracing::warn!("the sandbox is off: a job can do whatever this user can");
@@ -44,7 +44,7 @@ pub fn settings() -> anyhow::Result<Settings> {
     let listed = variable(EXPOSE).unwrap_or_default();
     let listed = listed.split(',').map(str::trim).filter(|entry| !entry.is_empty());
     let mut exposed: Vec<Exposed> = listed.map(exposed).collect::<anyhow::Result<_>>()?;
-    // The built-in suites, which the demo runs.
+    // `photofinish-suite` is always exposed, since the demo's jobs run it.
     let suite = std::env::current_exe().map(|program| program.with_file_name(SUITE_PROGRAM));
     exposed.extend(suite.map(|path| Exposed { path, is_writable: false }));
     let hidden =
@@ -62,7 +62,7 @@ fn exposed(entry: &str) -> anyhow::Result<Exposed> {
         Some((path, mode @ ("rw" | "ro"))) => (path, mode == "rw"),
         _ => (entry, false),
     };
-    // A unit file or a quoted value has no shell to do this.
+    // `~/` is expanded here, since no shell does so in a systemd unit or a quoted value.
     let path = match path.strip_prefix("~/") {
         Some(rest) => std::env::home_dir().context("HOME is not set")?.join(rest),
         None => path.into(),

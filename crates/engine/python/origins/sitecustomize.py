@@ -1,4 +1,4 @@
-"""Makes any Python say, as it exits, where its local code came from. That shows when both sides run one copy."""
+"""Makes each Python process record where its local code came from, to detect base and head running the same copy."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ def report() -> None:
     import zlib
     from pathlib import Path
 
-    # Once for each command line: a harness may time a thousand of these processes.
+    # One report is written for each program, since a harness may time a thousand of these processes.
     name = zlib.crc32(ascii([sys.executable, sys.argv[:1]]).encode())
     path = Path(HERE, f"{name}.origins")
     if not path.exists():

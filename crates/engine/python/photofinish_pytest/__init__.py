@@ -14,7 +14,7 @@ from .plugin import Worker
 
 
 def pytest_addhooks(pluginmanager: pytest.PytestPluginManager) -> None:
-    # Taken out of the environment, so that a pytest which a benchmark starts is an ordinary one.
+    # The variable is removed, so that a pytest which a benchmark starts does not become a worker too.
     socket_path = os.environ.pop(SOCKET_VARIABLE, None)
     if socket_path is not None:
         pluginmanager.register(Worker(socket_path), "photofinish-worker")

@@ -28,7 +28,7 @@ class Channel:
     def receive(self) -> dict[str, Any]:
         line = self._lines.readline()
         if not line:
-            # The engine is gone. An exception would only start the next test.
+            # The engine is gone. Exit at once, since pytest would catch an exception and start the next test.
             os._exit(1)
         message: dict[str, Any] = json.loads(line)
         return message

@@ -20,16 +20,16 @@ from .fields import own_fields
 if TYPE_CHECKING:
     from collections.abc import Iterable, Mapping
 
-# A longer collection is an input or an expected result, and no tally.
+# A collection longer than this is taken for an input or an expected result, and not for a record of the calls.
 LONGEST_TALLY = 8
 MOST_OBJECTS = 300
 DEEPEST = 4
-# Code that calls one of these draws from a supply that can run out.
+# Code that calls one of these consumes an iterator or a queue, which extra rounds could exhaust.
 DRAWING = {"next", "__next__", "pop", "popleft", "popitem", "get_nowait"}
 
 
 def matters(caller: FrameType | None, setup: object, *others: object) -> bool:
-    """`others` are the target, the teardown and the arguments."""
+    """Whether the test may depend on its number of rounds. `others` are the target, the teardown and the arguments."""
     code = getattr(setup, "__code__", None)
     if DRAWING.intersection(code.co_names if code else [getattr(setup, "__name__", "")]):
         return True
@@ -84,7 +84,7 @@ def _reach(roots: Iterable[object]) -> dict[int, object]:
 
 
 def _is_the_tool(value: Any) -> bool:
-    """Through the fixture and pytest's objects, everything leads to everything."""
+    """Whether `value` is pytest's or ours. The search skips those, since nearly every object is reachable from them."""
     module = value.__module__ if type(value) is FunctionType else type(value).__module__
     return str(module).startswith(("_pytest.", __name__.partition(".")[0]))
 
@@ -94,7 +94,7 @@ def _parts(value: Any) -> list[object]:
     if cls is FunctionType:
         parts = [*(value.__defaults__ or ()), *_look_up(value.__code__.co_names, value.__globals__)]
         for cell in value.__closure__ or ():
-            # A variable that is not assigned yet.
+            # The cell of a variable that is not assigned yet raises ValueError.
             with suppress(ValueError):
                 parts.append(cell.cell_contents)
         return parts

@@ -31,11 +31,11 @@ class Deselection:
         yield
 
     def pytest_collection_modifyitems(self, config: pytest.Config, items: list[pytest.Item]) -> None:
-        """It runs after the conftests, which may add markers, and before pytest's own filters."""
+        """This hook runs after the conftests', which may add markers, and before pytest's own filters."""
         for name in ("markexpr", "keyword"):
             expression = getattr(config.option, name)
             if OUR_MARKER.search(expression) and not getattr(self._in_run, name):
-                # It also passes what would pass without the marker, so `not benchmark and not gpu` keeps its `not gpu`.
+                # Also select what would match without our marker. `not benchmark and not gpu` then acts as `not gpu`.
                 unmarked = OUR_MARKER.sub(r"(\g<0> and not \g<0>)", expression)
                 setattr(config.option, name, f"({expression}) or ({unmarked})")
         benchmarks = selection.benchmarks(items)
@@ -46,7 +46,7 @@ class Deselection:
                 setattr(config.option, name, getattr(self._in_run, name))
 
     def complaint(self) -> str:
-        """For a run that collected benchmarks and has none left."""
+        """The error for a run that collected benchmarks and then deselected them all."""
         return (
             f"every benchmark was deselected ({self.collected} collected): "
             "look at `-m`, `-k` and `--deselect` in `run`, and at `pytest_collection_modifyitems` in the conftests"

@@ -20,12 +20,12 @@ def own_fields(value: object) -> dict[str, Any]:
 
 @functools.lru_cache(maxsize=1024)
 def _storage(cls: type) -> list[tuple[str, Any]]:
-    """The descriptors of its `__dict__` and its slots."""
+    """The descriptors of the class's `__dict__` and slots."""
     found = []
     for base in cls.__mro__[:-1]:
         members = vars(base)
         if isinstance(members.get("__class__"), GetSetDescriptorType):
-            # A proxy that is written in C hands even `__dict__` on to what it stands for.
+            # A proxy written in C forwards even `__dict__` to the object that it wraps, which could load it.
             return []
         for name, member in members.items():
             is_dict = name == "__dict__" and isinstance(member, (GetSetDescriptorType, MemberDescriptorType))

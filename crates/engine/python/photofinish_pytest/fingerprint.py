@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 
 def of(item: pytest.Item) -> str | None:
-    """Its name, decorators, docstring, comments and layout do not count."""
+    """A hash of the test's function. Its name, decorators, docstring, comments and layout do not count."""
     function = getattr(item, "function", None)
     code = getattr(inspect.unwrap(function), "__code__", None) if function else None
     return _by_first_line(code.co_filename).get(code.co_firstlineno) if code else None

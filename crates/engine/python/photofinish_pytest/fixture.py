@@ -1,4 +1,4 @@
-"""The `benchmark` fixture: the interface of pytest-benchmark and pytest-codspeed, with the engine calling the turns."""
+"""The `benchmark` fixture, with the API of pytest-benchmark and pytest-codspeed. The engine decides when to sample."""
 
 from __future__ import annotations
 
@@ -47,7 +47,7 @@ class Benchmark:
         self.stats: Record | None = None
         self.was_called = False
         self.was_timed = False
-        # Whether `pedantic` has made other calls than the test asked for, so that a failure may be our doing.
+        # Whether `pedantic` made more or fewer calls than the test asked for, which may be why the test fails.
         self.has_miscounted = False
         self.follows_codspeed = rivals.codspeed_would_run(item.config)
         self.woven = ExitStack()
@@ -64,7 +64,7 @@ class Benchmark:
 
     def __call__(self, function_to_benchmark: Callable[..., Any] | None = None, /, *args: Any, **kwargs: Any) -> Any:
         if function_to_benchmark is None:
-            # The two plugins' names for it.
+            # The function came by keyword, and pytest-benchmark and pytest-codspeed name it differently.
             function_to_benchmark = kwargs.pop("function_to_benchmark", None) or kwargs.pop("target")
         self._begin()
         first = result = None
@@ -112,10 +112,10 @@ class Benchmark:
             return outcome
 
         asked = warmup_rounds + rounds
-        # Both plugins make one more call for the result, but pytest-benchmark only after batches.
+        # Both plugins make one extra call to get the result, but pytest-benchmark only if `iterations` > 1.
         has_last_call = self.follows_codspeed or iterations > 1
         keeps_count = self._keeps_count or counting.matters(sys._getframe(1), setup, target, teardown, args, kwargs)
-        # With nothing to restore its state, the target may bear no more calls than were asked for.
+        # With no `setup` to restore its state, the target may not survive more calls than the test asked for.
         is_limited = keeps_count or not setup
         self._begin(max_batch=iterations, **({"max_samples": asked} if is_limited else {}))
         result = None
@@ -146,7 +146,7 @@ class Benchmark:
             raise ImportError("`benchmark.weave` needs aspectlib: install it in the suite's `setup`") from error
 
         def timed(function: Callable[..., Any]) -> Callable[..., Any]:
-            # A function, since a partial would not be bound as a method.
+            # This returns a lambda, since a `functools.partial` would not be bound as a method.
             return lambda *args, **kwargs: self(function, *args, **kwargs)
 
         self.woven.callback(aspectlib.weave(target, timed, **options).rollback)
@@ -176,7 +176,7 @@ class Benchmark:
 
 
 def create(item: pytest.Item, turns: Turns, keeps_count: bool) -> Benchmark:
-    """It passes for the other plugins' own classes, which helpers and run-time type checkers ask for."""
+    """Makes the fixture. It subclasses the other plugins' fixtures, since helpers and type checkers test for them."""
     modules = (sys.modules.get(name) for name in ("pytest_benchmark.fixture", "pytest_codspeed.plugin"))
     theirs = (cls for module in modules if (cls := getattr(module, "BenchmarkFixture", None)))
     return _subclass(*theirs)(item, turns, keeps_count)

@@ -56,6 +56,6 @@ def _number(value: Any) -> float:
 
 
 def _show(value: object, fallback: str) -> str:
-    """Text that is the same in every process, which an object's address is not."""
+    """Shows a value as text that is the same in every process, or as `fallback` if it has an address or is too long."""
     text = str(getattr(value, "__name__", value))
     return fallback if " at 0x" in text or "<lambda>" in text or len(text) > 80 else text

@@ -1,4 +1,4 @@
-"""What is installed beside the project, and where local code came from."""
+"""Lists the installed packages, and finds where imported local code came from."""
 
 from __future__ import annotations
 
@@ -20,23 +20,23 @@ class Installed:
         self._checkout = checkout
         self._test_files = test_files
         self._seen_modules: set[str] = set()
-        # For each file that was installed from a local path outside the checkout: that path.
+        # Maps each file that was installed from a local path outside the checkout to that path.
         self._installed_from: dict[str, str] = {}
         for distribution in metadata.distributions():
             origin = _origin(distribution)
             if _is_in_source_tree(distribution, checkout) or (origin and _is_within(origin, checkout)):
                 continue
             if origin:
-                # An editable install's import hook is loaded whether or not the package is.
+                # An editable install's import hook is left out, since it is loaded even if the package is not.
                 files = [file for file in distribution.files or () if "_editable" not in file.name]
                 self._installed_from.update({str(distribution.locate_file(file)): str(origin) for file in files})
             fields = distribution.metadata
             if "Name" in fields and "Version" in fields:
-                # The first on the path is the one that is imported.
+                # Of two distributions with one name, the first on `sys.path` is the one that is imported.
                 self.versions.setdefault(re.sub(r"[-_.]+", "-", fields["Name"]).lower(), fields["Version"])
 
     def new_origins(self) -> list[str]:
-        """Where outside the checkout the local code that was imported since the last call came from."""
+        """The paths outside the checkout from which local code has been imported since the last call."""
         origins = set()
         for name in sys.modules.keys() - self._seen_modules:
             self._seen_modules.add(name)

@@ -28,7 +28,7 @@ LONGEST_BYTES = 32
 LONGEST_COLLECTION = 16
 MOST_FIELDS = 64
 DEEPEST = 5
-# A collection shares this out evenly, so that the order of a set does not decide what is left out.
+# The budget of nested values. A collection splits it evenly, so that a set's order does not decide what is left out.
 MOST_PARTS = 512
 # Small values whose `repr` is quick and complete.
 SHOWN = {
@@ -41,7 +41,7 @@ SHOWN = {
     "torch": {"device", "dtype"},
     "zoneinfo": {"ZoneInfo"},
 }
-# Their `shape` is a property, and is known to load nothing.
+# These libraries' arrays have `shape` as a property, and reading it is known to load no data.
 ARRAY_LIBRARIES = {"jax", "jaxlib", "pandas", "polars", "scipy", "xarray"}
 COLLECTIONS = (list, tuple, deque, set, frozenset, dict)
 
@@ -50,9 +50,9 @@ class Digests:
     def __init__(self, checkout: Path) -> None:
         checkouts = _spellings(str(checkout), os.environ.get("PHOTOFINISH_CHECKOUT"))
         temporary = _spellings(os.environ.get("TMPDIR"), "/tmp", "/var/tmp", "/dev/shm")
-        # The first name in a temporary directory is a random one.
+        # Matches text that differs between processes: the checkout, a random temporary name, an object's address.
         self._passing = re.compile(rf"({checkouts})(?![\w.-])|(?<![\w.-])(?:{temporary})(?:/[\w.-]+|\b)| at 0x\w+")
-        # Many tests share one value. It is kept too, so that its id stays its own.
+        # Digests by `id`, since many tests share a value. The value is kept alive, so that its id is not reused.
         self._known: dict[int, tuple[object, str]] = {}
 
     def of(self, item: pytest.Item) -> str | None:
@@ -70,7 +70,7 @@ class Digests:
                 return [f"{len(parts)} parts"]
             return [self._describe(part, depth - 1, allowance // len(parts)) for part in parts]
 
-        # Not `isinstance`, which asks a proxy for its class.
+        # `type` is used since `isinstance` asks a proxy for its `__class__`, which could load it.
         cls = type(value)
         try:
             return f"{_name(cls)}({','.join(self._contents(value, cls, each))})"
@@ -106,7 +106,7 @@ class Digests:
 
 
 def _collection(value: Any, base: Any, each: Callable[..., list[str]]) -> list[str]:
-    # A subclass's own methods could load something.
+    # The base class's methods are used, since a subclass's could load lazy data.
     length = base.__len__(value)
     if length > LONGEST_COLLECTION:
         return [f"{length} items"]
@@ -132,7 +132,7 @@ def _object(value: Any, cls: Any, each: Callable[..., list[str]]) -> list[str]:
         return getattr(value, name, None) if is_in_c or is_known else fields.get(name)
 
     if any("__class__" in vars(base) for base in cls.__mro__[:-1]):
-        # A proxy or a mock.
+        # A class that overrides `__class__` is a proxy or a mock, so its fields are not read.
         return []
     shape, dtype = stored("shape"), stored("dtype")
     # A data frame has no dtype, but an object with only a field named `shape` is no array.
@@ -148,7 +148,7 @@ def _function(function: types.FunctionType) -> list[object]:
     name = [function.__module__, function.__qualname__]
     if "<" not in function.__qualname__:
         return [*name]
-    # Its name is shared with the other lambdas, or with all that one factory has made.
+    # A lambda or a nested function shares its name with others, so its defaults and closure are added.
     code = function.__code__ if function.__name__ == "<lambda>" else None
     return [*name, code, function.__defaults__, function.__kwdefaults__, *(function.__closure__ or ())]
 
@@ -169,7 +169,7 @@ PARTS: dict[type, Callable[[Any], list[object]]] = {
 
 @functools.lru_cache(maxsize=1024)
 def _is_shown(cls: type) -> bool:
-    """A project's subclass has a `repr` of its own."""
+    """Whether `cls` is in `SHOWN`, or is its library's own subclass. A project's subclass could have any `repr`."""
     library = cls.__module__.partition(".")[0]
     return any(base.__name__ in SHOWN.get(library, ()) for base in cls.__mro__)
 

@@ -55,7 +55,7 @@ class Worker:
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_load_initial_conftests(self, early_config: pytest.Config, parser: pytest.Parser) -> Iterator[None]:
-        # pytest-cov starts tracing in this hook, and its cost would drown the benchmarks' own.
+        # pytest-cov starts tracing in this hook. It is turned off, since its overhead would swamp the timings.
         early_config.known_args_namespace.cov_source = []
         self._deselection = Deselection(early_config, parser)
         early_config.pluginmanager.register(self._deselection)
@@ -109,7 +109,7 @@ class Worker:
                 self._channel.send("failed", reason=group["reason"], details=group["details"])
             else:
                 self._channel.send("failed", reason="it was not collected again: its id changes from run to run")
-        # pytest and Python walk every object several times as they end, and the next pair waits for that.
+        # Freezing speeds up the exit, where garbage collections walk every object while the next pair waits.
         gc.freeze()
         return True
 
@@ -131,11 +131,11 @@ class Worker:
             self._reports = []
             item.config.hook.pytest_runtest_protocol(item=item, nextitem=next_item)
             if all(report.passed for report in self._reports):
-                # A test that keeps to its rounds is run as often as the engine's samples need.
+                # A test with a fixed number of rounds is run again until the engine has all its samples.
                 if turns.are_over or not self._benchmark.was_timed:
                     break
             elif self._benchmark.has_miscounted and not self._benchmark.stopwatch.refusal:
-                # It may have failed only because its target was called more or less often than it asked.
+                # The wrong number of calls may have caused the failure, so retry with exactly the test's rounds.
                 keeps_count = True
             else:
                 break

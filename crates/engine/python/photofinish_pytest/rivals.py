@@ -14,14 +14,14 @@ from typing import Any
 
 import pytest
 
-# Their modules, and the markers that they own.
+# The modules of the replaced plugins, and the marker that each owns.
 MARKERS = {
     "pytest_benchmark.plugin": "benchmark",
     "pytest_codspeed.plugin": "codspeed_benchmark",
     "pytest_timeout": "timeout",
     "pytest_rerunfailures": "flaky",
 }
-# One process, no stopping at the first failure, and what a conftest sees in a run of the benchmarks alone.
+# Forced options: no xdist, no stop at the first failure, and pytest-benchmark's flags as under `--benchmark-only`.
 OVERRIDES: dict[str, object] = {
     "numprocesses": 0,
     "dist": "no",
@@ -44,7 +44,7 @@ SETTINGS: dict[str, Any] = {
     "warmup": False,
     "warmup_iterations": 100_000,
 }
-# Their flags, by what follows each on a command line.
+# The flags of pytest-benchmark and pytest-codspeed, grouped by the arguments that they take.
 FLAGS: list[tuple[dict[str, Any], str]] = [
     (
         {"action": "store_true"},
@@ -76,7 +76,7 @@ FLAGS: list[tuple[dict[str, Any], str]] = [
 
 
 class State(SimpleNamespace):
-    """pytest keeps its plugins in a set, and a plain namespace has no hash."""
+    """A namespace that can be registered as a plugin. pytest keeps plugins in a set, so it needs a hash."""
 
     __hash__ = object.__hash__  # type: ignore[assignment]
     __eq__ = object.__eq__
@@ -86,7 +86,7 @@ SESSION = pytest.StashKey[State]()
 
 
 class StandIn:
-    """Holds a plugin's name, and has no hooks or fixtures: pytest looks for those with `dir`."""
+    """Keeps a replaced plugin's name and attributes, but not its hooks or fixtures, which pytest finds with `dir`."""
 
     def __init__(self, module: ModuleType | None = None) -> None:
         self._module = module
@@ -96,7 +96,7 @@ class StandIn:
 
 
 class Hooks:
-    """pytest refuses a conftest that implements an unknown hook. These shape reports, so they are never called."""
+    """Declares pytest-benchmark's hooks, since pytest refuses a conftest with an unknown hook. None is ever called."""
 
     def pytest_benchmark_scale_unit(
         self, config: Any, unit: Any, benchmarks: Any, best: Any, worst: Any, sort: Any
@@ -116,7 +116,7 @@ class Hooks:
 
 
 def add_missing_flags(config: pytest.Config, parser: pytest.Parser) -> None:
-    """Call it after the first conftests are loaded, since those may add some of the flags themselves."""
+    """Adds the flags of plugins that are not installed. Call it after the first conftests, which may add some too."""
     # pytest has no public list of its flags, and before version 9 it finds a clash only once it is too late.
     groups = [*getattr(parser, "_groups", ()), getattr(parser, "_anonymous", None)]
     known = {flag for group in groups for option in getattr(group, "options", ()) for flag in option.names()}
@@ -131,7 +131,7 @@ def add_missing_flags(config: pytest.Config, parser: pytest.Parser) -> None:
 
 
 def replace(config: pytest.Config) -> None:
-    """Call it only once the options are parsed, since `addopts` may use the plugins' flags."""
+    """Swaps the plugins for stand-ins. Call it once the options are parsed, since `addopts` may use their flags."""
     manager = config.pluginmanager
     removed = set()
     for name, plugin in manager.list_name_plugin():
@@ -163,7 +163,7 @@ def session(config: pytest.Config) -> State:
 
 
 def codspeed_would_run(config: pytest.Config) -> bool:
-    """Whose `benchmark` fixture the suite would get without Photofinish. The two differ in small ways."""
+    """Whether, without Photofinish, the suite would get pytest-codspeed's fixture. The two fixtures differ slightly."""
     return bool(session(config).follows_codspeed)
 
 

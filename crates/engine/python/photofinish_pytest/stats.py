@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 
 
 class Stats:
-    """Seconds a call, in this process."""
+    """Statistics of this process's samples, in seconds per call."""
 
     def __init__(self, seconds: list[float]) -> None:
         self.data = seconds

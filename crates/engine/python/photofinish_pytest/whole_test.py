@@ -1,4 +1,4 @@
-"""Has a test timed as a whole, where it has the marker and no fixture."""
+"""Times a whole test, if it has the benchmark marker and does not use the fixture."""
 
 from __future__ import annotations
 
@@ -26,7 +26,7 @@ def wrap(item: pytest.Item, benchmark: Benchmark, patch: pytest.MonkeyPatch) -> 
         patch.setattr(item, "obj", awaited)
         owner = getattr(function, "__self__", None)
         if isinstance(owner, getattr(sys.modules.get("unittest"), "TestCase", ())):
-            # unittest looks the method up by itself.
+            # unittest looks the method up on the instance, so it is patched there too.
             patch.setitem(vars(owner), item.name, awaited)
     elif type(item) is pytest.Function:
 
@@ -36,5 +36,5 @@ def wrap(item: pytest.Item, benchmark: Benchmark, patch: pytest.MonkeyPatch) -> 
 
         patch.setattr(item, "obj", called)
     else:
-        # Another plugin, or unittest, knows how to call it.
+        # Only unittest or another plugin knows how to call this item, so its `runtest` is timed.
         patch.setitem(vars(item), "runtest", functools.partial(benchmark, item.runtest))

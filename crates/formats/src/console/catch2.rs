@@ -1,4 +1,4 @@
-//! Catch2's console reporter. A benchmark is a block of rows, down which a long name wraps.
+//! Catch2's console reporter. Each benchmark is a block of rows, and a long name wraps across them.
 
 use lazy_regex::{regex_captures, regex_is_match};
 
@@ -7,7 +7,7 @@ use crate::collector::{Case, Collector, Figure};
 use crate::error::{Fault, Result};
 use crate::numbers;
 
-/// A name that fills its column is broken with a hyphen that is no part of it.
+/// Catch2 breaks a word that fills its column with a hyphen, which is not part of the name.
 const SHORTEST_BROKEN_LINE: usize = 33;
 
 pub(crate) fn fits(text: &str) -> bool {
@@ -17,7 +17,7 @@ pub(crate) fn fits(text: &str) -> bool {
 pub(crate) fn read(text: &str, out: &mut Collector) -> Result<()> {
     let (mut block, mut above_rule) = (Vec::<(usize, &str)>::new(), Vec::new());
     let mut section = String::new();
-    // Set in a table. `--benchmark-no-analysis` leaves one row, which ends with the mean.
+    // `Some` while inside a table. With `--benchmark-no-analysis`, a benchmark has one row, which ends with the mean.
     let mut has_analysis = None;
     let mut unfinished = None;
     for (number, line) in lines(text).chain([(0, "")]) {
@@ -52,7 +52,7 @@ pub(crate) fn read(text: &str, out: &mut Collector) -> Result<()> {
     unfinished.map_or(Ok(()), |number| Err(Fault::cut_off(number, "no summary follows this table")))
 }
 
-/// The test case and its sections, each of which is indented further.
+/// Joins the test case and its sections with `/`. Catch2 indents each section under the test case.
 fn title(lines: &[(usize, &str)]) -> String {
     let indent = |line: &str| line.len() - line.trim_start().len();
     let margin = lines.first().map_or(0, |(_, line)| indent(line));
@@ -67,7 +67,7 @@ fn title(lines: &[(usize, &str)]) -> String {
     title
 }
 
-/// Blank lines part the benchmarks of a full analysis. Without one, they follow each other.
+/// Reads the benchmarks in a block of lines. With analysis a block normally holds one, and without it several.
 fn benchmarks(section: &str, block: &[(usize, &str)], has_analysis: bool, out: &mut Collector) -> Result<()> {
     let mut name = String::new();
     let (mut first_row, mut mean) = (None, None);
@@ -108,7 +108,7 @@ fn benchmarks(section: &str, block: &[(usize, &str)], has_analysis: bool, out: &
                 join(&mut name, part);
                 first_row = Some((number, line));
             }
-            // What the benchmark prints while it runs.
+            // This line is the benchmark's own output.
             _ if first_row.is_some() && mean.is_none() => {}
             _ => join(&mut name, line),
         }

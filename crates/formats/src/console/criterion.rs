@@ -1,4 +1,4 @@
-//! criterion's console. The middle of its three figures is a slope or a mean, and no median.
+//! criterion's console output. The middle of its three figures is a slope or a mean, not a median.
 
 use lazy_regex::{regex_captures, regex_is_match};
 
@@ -14,7 +14,7 @@ pub(crate) fn fits(text: &str) -> bool {
 pub(crate) fn read(text: &str, out: &mut Collector) -> Result<()> {
     let mut running: Option<(usize, &str)> = None;
     let shows_progress = text.contains(": Warming up for ");
-    // A long name has a line to itself.
+    // The previous line, since criterion prints a long name on a line of its own.
     let mut above = "";
     let mut lines = lines(text).peekable();
     while let Some((number, line)) = lines.next() {
@@ -22,7 +22,7 @@ pub(crate) fn read(text: &str, out: &mut Collector) -> Result<()> {
         if let Some(name) = started(line).filter(|_| shows_progress) {
             running = Some((number, name));
         } else if let Some((name, estimates)) = result(line) {
-            // The progress is on another stream, which a log may have shifted.
+            // The name in the progress line is the last resort: it is on standard error, which a log may reorder.
             let name = [name, std::mem::take(&mut above), running.map_or("", |(_, name)| name)]
                 .into_iter()
                 .find(|name| !name.is_empty());
@@ -69,7 +69,7 @@ fn started(line: &str) -> Option<&str> {
     (!rest.contains(" time: ")).then(|| staged.map_or(rest, |(_, name)| name))
 }
 
-/// The name, and what follows the bracket. A change since the last run has the same form, in per cent.
+/// Splits a result line into its name and estimates. A `change` line looks the same but has `%`, and gives `None`.
 fn result(line: &str) -> Option<(&str, &str)> {
     let (name, estimates) = line.rsplit_once("time:")?;
     let estimates = estimates.trim_start().strip_prefix('[')?;

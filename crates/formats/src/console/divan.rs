@@ -21,11 +21,11 @@ struct Tree<'a> {
     path: Vec<Branch<'a>>,
     /// The leaf that counters and allocations belong to.
     measured: Option<Case>,
-    /// `alloc` or the like, above the rows that it names.
+    /// The current heading, such as `alloc`, which names the rows below it.
     heading: &'a str,
     /// The newest branch has neither a result nor a child yet.
     is_waiting: bool,
-    /// Its line has all the columns, so no result is still to come.
+    /// The newest branch's line has all the columns, so its result will not come on a later line.
     has_whole_row: bool,
 }
 
@@ -69,14 +69,14 @@ pub(crate) fn read(text: &str, out: &mut Collector) -> Result<()> {
 }
 
 impl<'a> Tree<'a> {
-    /// `None` if it is a result that cannot be read.
+    /// Reads one row of the table. Returns `None` if it holds a result that cannot be read.
     fn row(&mut self, line: &'a str, out: &mut Collector) -> Result<Option<()>> {
         let cells: Vec<&str> = line.rsplitn(6, '│').collect();
         let (first, median) = match cells[..] {
             [_, _, _, median, _, first] if !cells[..5].iter().any(|cell| cell.contains(['├', '╰'])) => {
                 (first, median.trim())
             }
-            // What the benchmark prints ends the line early.
+            // The benchmark's own output has cut the row short.
             _ => (line, ""),
         };
         let is_whole = first.len() < line.len();
@@ -107,7 +107,7 @@ impl<'a> Tree<'a> {
         Ok(self.counter("", median))
     }
 
-    /// A figure with no name of its own: a waiting leaf's time, a throughput or an allocation.
+    /// Reads a figure that has no name of its own: a waiting leaf's time, a throughput or an allocation.
     fn counter(&mut self, first: &'a str, median: &str) -> Option<()> {
         if median.is_empty() {
             self.heading = first.trim_matches(['│', ' ']).strip_suffix(':').unwrap_or_default();
@@ -151,7 +151,7 @@ impl<'a> Tree<'a> {
         Ok(())
     }
 
-    /// Where no blank line has ended it.
+    /// Ends a tree that no blank line has ended. If it is incomplete, the file was cut off.
     fn stop(&mut self, line: usize, out: &mut Collector) -> Result<()> {
         if self.is_waiting || !self.is_whole() {
             return Err(Fault::cut_off(line, "divan's tree stops before its last row"));

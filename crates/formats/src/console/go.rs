@@ -17,7 +17,7 @@ const USUAL_UNITS: [&str; 4] = ["ns/op", "B/op", "allocs/op", "MB/s"];
 #[derive(Deserialize)]
 #[serde(rename_all = "PascalCase")]
 struct Event {
-    /// Another program's JSON has none.
+    /// `None` if the line is some other program's JSON.
     action: Option<String>,
     test: Option<String>,
     #[serde(default)]
@@ -26,21 +26,21 @@ struct Event {
     output: String,
 }
 
-/// By unit.
+/// One benchmark's samples, by unit.
 type Samples<'a> = Vec<(&'a str, Vec<f64>)>;
 
-/// What the lines have said so far. Names are kept as printed, each with its package.
+/// The parser's state. Names are kept as printed, each with its package.
 #[derive(Default)]
 struct Log<'a> {
     package: &'a str,
     measured: IndexMap<(&'a str, &'a str), Samples<'a>>,
     troubled: IndexMap<(&'a str, &'a str), (Status, String)>,
-    /// A name whose figures have not come yet, because the benchmark prints.
+    /// A benchmark whose name has come without figures, because its own output came in between.
     waiting: Option<(usize, &'a str)>,
     is_result_due: bool,
     /// The last message of a benchmark. With `-v` it comes before the outcome.
     logged: &'a str,
-    /// The messages under `--- BENCH` are of one that has ended.
+    /// True under `--- BENCH`, whose messages belong to a benchmark that has already ended.
     is_past_result: bool,
     unfinished_package: Option<usize>,
     has_trouble: bool,
@@ -105,7 +105,7 @@ impl<'a> Log<'a> {
         (package.len() <= MAX_NAME_CHARS).then_some(()).ok_or_else(refusal)
     }
 
-    /// A name with a tab after it is the start of a result, unlike the bare names of `-v`.
+    /// Fails if a result was due: a name followed by a tab starts a result, unlike the bare names that `-v` prints.
     fn stop_waiting(&mut self) -> Result<()> {
         match self.waiting.take().filter(|_| self.is_result_due) {
             Some((number, name)) => Err(Fault::cut_off(number, &format!("{name} has no result"))),
@@ -116,7 +116,7 @@ impl<'a> Log<'a> {
     fn read(&mut self, lines: impl Iterator<Item = (usize, &'a str)>, out: &mut Collector) -> Result<()> {
         let mut last_trouble: Option<usize> = None;
         for (number, whole_line) in lines {
-            // Go calls a benchmark once before it prints the name, so what that prints comes first.
+            // Go runs a benchmark once before it prints the name, so the benchmark's output may precede it on the line.
             let line = regex_captures!(r"Benchmark[^a-z\s:]\S* *\t.*$", whole_line)
                 .filter(|_| !whole_line.trim_start().starts_with(['B', '-', '=']))
                 .unwrap_or(whole_line)
@@ -174,7 +174,7 @@ impl<'a> Log<'a> {
                 return Err(Fault::at(number, "this result has no name"));
             }
         }
-        // Other tools ask for those lines to be filtered out.
+        // With results, a missing PASS or FAIL line is only a warning, since other tools have users filter it out.
         match self.unfinished_package.take() {
             Some(number) if self.measured.is_empty() && self.troubled.is_empty() => {
                 return Err(Fault::cut_off(number, "no PASS or FAIL line follows this header"));
@@ -201,7 +201,7 @@ impl<'a> Log<'a> {
                 self.trouble(name, Status::Failed, figures);
                 self.unfinished_package = None;
             } else if let Some((_, figures)) = regex_captures!(r"\s([0-9]+\s+[0-9.]+\s+ns/op.*)$", figures) {
-                // It printed something with no line break.
+                // The benchmark printed text with no line break between its name and its figures.
                 return self.result(
                     number,
                     name,
@@ -224,7 +224,7 @@ impl<'a> Log<'a> {
         Ok(())
     }
 
-    /// Returns its place.
+    /// Records a failed or skipped benchmark, and returns its index in `troubled`.
     fn trouble(&mut self, name: &'a str, status: Status, reason: &str) -> usize {
         self.waiting = None;
         self.has_trouble |= status == Status::Failed;
@@ -232,7 +232,7 @@ impl<'a> Log<'a> {
     }
 
     fn finish(self, out: &mut Collector) -> Result<()> {
-        // Go ends each name with GOMAXPROCS unless that is 1, so a number that all share is taken for it.
+        // Go appends `-GOMAXPROCS` to names unless it is 1, so a number that ends every name is taken to be that.
         let suffix = |name: &'a str| name.rsplit_once('-').and_then(|(_, procs)| procs.parse::<usize>().ok());
         let mut suffixes = self.measured.keys().map(|(_, name)| suffix(name));
         let shared = suffixes.next().flatten().filter(|first| suffixes.all(|other| other == Some(*first)));
@@ -248,7 +248,7 @@ impl<'a> Log<'a> {
             .into_iter()
             .map(|(key, trouble)| (whole(key, trouble.0 == Status::Failed), trouble))
             .collect();
-        // A failure is repeated for each parent.
+        // Go also reports each parent of a failed sub-benchmark as failed. Those reports are dropped.
         let parents: HashSet<String> = (troubled.iter().filter(|(_, (status, _))| *status == Status::Failed))
             .flat_map(|(name, _)| name.rmatch_indices('/').take(20).map(|(end, _)| name[..end].to_owned()))
             .collect();
@@ -271,7 +271,7 @@ impl<'a> Log<'a> {
     }
 }
 
-/// A benchmark's function does not go on in lower case, as the word `Benchmarking` does.
+/// The benchmark name that starts the line. In Go no lower-case letter follows `Benchmark`, so `Benchmarking` is none.
 fn name_of(line: &str) -> Option<&str> {
     let name = line.split_whitespace().next()?;
     let rest = name.strip_prefix("Benchmark")?;

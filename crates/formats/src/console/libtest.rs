@@ -50,7 +50,7 @@ pub(crate) fn read(text: &str, out: &mut Collector) -> Result<()> {
         } else if rest.starts_with("FAILED") || panic.is_some() || is_cargo_failure(rest) {
             Some(case.failed(panic.unwrap_or_else(|| "it failed".to_owned())))
         } else if rest == "ok" || rest.starts_with("ok <") {
-            // A plain test.
+            // An ordinary test passed, which is not a benchmark.
             None
         } else {
             continue;
@@ -75,7 +75,7 @@ pub(crate) fn read(text: &str, out: &mut Collector) -> Result<()> {
 
 fn split_name(line: &str) -> Option<(&str, &str)> {
     let line = line.strip_prefix("test ")?;
-    // A name can hold the dots too.
+    // A name can itself contain ` ... `, so the separator before `bench:` is tried first.
     let end =
         line.rfind(" ... bench: ").or_else(|| line.find(" ... ")).or_else(|| Some(line.strip_suffix(" ...")?.len()))?;
     Some((line[..end].trim(), line[end + 4..].trim()))

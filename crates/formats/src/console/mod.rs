@@ -22,7 +22,7 @@ fn panic_message(line: &str, next: Option<&str>) -> Option<String> {
     Some(format!("it panicked at {place} {message}").trim_end().to_owned())
 }
 
-/// cargo's word that a benchmark program has failed.
+/// Whether this is cargo's message that a benchmark program has failed.
 fn is_cargo_failure(line: &str) -> bool {
     line.trim_start().starts_with("error: bench failed")
 }

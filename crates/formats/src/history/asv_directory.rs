@@ -19,7 +19,7 @@ use crate::{Options, ReadError, files, input};
 #[derive(Deserialize)]
 struct Header {
     commit_hash: Sha,
-    /// The commit's, in milliseconds.
+    /// The commit's date, in milliseconds since 1970.
     date: i64,
     env_name: Option<String>,
     python: Option<String>,
@@ -80,7 +80,7 @@ fn add(path: &Path, mut out: Collector, defaults: &Defaults, history: &mut Histo
     Ok(())
 }
 
-/// An environment's name lists its packages. Two long ones must stay distinct when they are cut.
+/// Shortens an environment's name, which lists its packages. A checksum keeps two long names distinct.
 fn short_name(environment: &str) -> String {
     let name = text::single_line(environment);
     if name.chars().count() <= 100 {

@@ -19,7 +19,7 @@ struct File {
 #[derive(Deserialize)]
 struct Entry {
     commit: Commit,
-    /// In milliseconds.
+    /// When it was measured, in milliseconds since 1970.
     date: i64,
     #[serde(default)]
     tool: String,
@@ -68,7 +68,7 @@ fn case(tool: &str, custom::Entry { name, value, unit }: custom::Entry) -> Case 
     // For Go, the further metrics can follow the first unit.
     let unit = if tool == "go" { unit.split('\t').next().unwrap_or_default() } else { &unit };
     let figure = match (tool, unit) {
-        // It stores the inverse of pytest-benchmark's mean, while an upload brings a time.
+        // The action stores the inverse of pytest-benchmark's mean. It is turned into a time, to match later uploads.
         ("pytest", "iter/sec") => Figure::new("s").value(1.0 / value.0),
         ("customBiggerIsBetter", _) => Figure::new(unit).value(value.0).better(Better::Higher),
         ("customSmallerIsBetter", _) => Figure::new(unit).value(value.0).better(Better::Lower),

@@ -17,7 +17,7 @@ use crate::{MAX_FILE_BYTES, input};
 
 const VERSION: u32 = 1;
 
-/// The first line. The last has the count, so that a file which is cut between lines is known.
+/// An export's first and last lines. The last has the count of runs, which reveals a file cut off between lines.
 #[derive(Serialize, Deserialize)]
 struct Marker {
     photofinish_export: u32,
@@ -55,7 +55,7 @@ impl<W: Write> JsonLinesWriter<W> {
 
 fn start_of(path: &Path) -> Vec<u8> {
     let mut start = Vec::new();
-    // A pipe would lose what is read here.
+    // Only a plain file is peeked at, since reading a pipe would consume its start.
     if path.is_file() {
         let _ = File::open(path).and_then(|file| file.take(200).read_to_end(&mut start));
     }
@@ -66,7 +66,7 @@ pub(super) fn is_at(path: &Path) -> bool {
     encoding_rs::UTF_8.decode(&start_of(path)).0.contains("\"photofinish_export\"")
 }
 
-/// Line by line, since an export can be larger than any one file of results.
+/// Reads an export line by line, since it can be larger than [`MAX_FILE_BYTES`].
 pub(super) fn read(path: &Path) -> Result<History> {
     let unreadable = |error| Fault::new(format!("cannot read it: {error}"));
     if Encoding::for_bom(&start_of(path)).is_some() {
@@ -170,7 +170,7 @@ fn cells(metric: &Metric) -> [String; 5] {
     ]
 }
 
-/// Keeps the kind, by which a reader that has gone is known.
+/// Keeps the I/O error's kind, so that the caller can recognise a broken pipe.
 fn as_io(error: csv::Error) -> io::Error {
     match error.into_kind() {
         csv::ErrorKind::Io(error) => error,

@@ -12,7 +12,7 @@ pub use model::{Defaults, History};
 
 use crate::ReadError;
 
-/// Reads all of it, or nothing.
+/// Reads a whole history. An error anywhere in it fails the whole read.
 pub fn read(path: &Path, defaults: &Defaults) -> Result<History, ReadError> {
     if path.is_dir() {
         return asv_directory::read(path, defaults);

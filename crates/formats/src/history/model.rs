@@ -1,9 +1,9 @@
-//! What is read from a history.
+//! The runs that are read from a history, and the defaults for reading one.
 
 use photofinish_core::model::Better;
 use photofinish_core::model::archive::StoredRun;
 
-/// What a history may not say itself.
+/// Values to use where the history does not give its own.
 #[derive(Clone, Default)]
 pub struct Defaults {
     pub testbed: String,

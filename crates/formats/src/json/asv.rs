@@ -14,20 +14,20 @@ use crate::error::{Fault, Result};
 use crate::{MAX_BENCHMARKS, files};
 
 pub(crate) const CATALOG: &str = "benchmarks.json";
-/// The parameter values of failed benchmarks that are spelt out, in one file.
+/// The most parameter values to expand for benchmarks with no result, in one file. Beyond it, each is a single case.
 const MOST_UNMEASURED: usize = 100_000;
 
 impl AsvCatalog {
-    /// It lies one directory above a result.
+    /// Finds the `benchmarks.json` for a result file: in the file's directory, or the one above.
     pub fn near(result: &Path) -> Self {
         let result = std::path::absolute(result).unwrap_or_default();
         let places = result.ancestors().skip(1).take(2).map(|directory| directory.join(CATALOG));
         places.filter(|path| *path != result).find_map(|path| Self::at(&path)).unwrap_or_default()
     }
 
-    /// Other harnesses' results often have its name too.
+    /// Reads `path` if it is asv's catalog. The content is checked, since other harnesses use this file name too.
     pub fn at(path: &Path) -> Option<Self> {
-        // A job may have left a link there.
+        // Only a plain file is read, since an untrusted job may have left a link there.
         let is_plain = path.symlink_metadata().is_ok_and(|file| file.is_file());
         let entries: HashMap<String, Value> =
             (path.ends_with(CATALOG) && is_plain).then(|| files::read_json(path).ok())??;
@@ -54,7 +54,7 @@ pub(crate) fn read(document: &Document<'_>, out: &mut Collector) -> Result<()> {
     let catalog = out.asv_catalog();
     let mut unmeasured = 0;
     for (name, row) in &results.0 {
-        // Version 2 has positions, and drops the last ones when they are empty.
+        // Version 2 stores a row as an array in the order of `result_columns`, without its trailing empty cells.
         let column = |key: &str| match (&result_columns, row) {
             (Some(columns), Value::Array(cells)) => cells.get(columns.iter().position(|column| column == key)?),
             (_, Value::Object(cells)) => cells.get(key),
@@ -73,7 +73,7 @@ pub(crate) fn read(document: &Document<'_>, out: &mut Collector) -> Result<()> {
         if !result.is_null() && values.len() != count {
             return Err(refuse(&format!("it has {} results for {count} combinations of parameters", values.len())));
         }
-        // With no result at all it failed as a whole, and a few bytes must not name millions of cases.
+        // A null result fails every combination. They are capped, or a few bytes could expand to millions of cases.
         unmeasured += if result.is_null() { count * axes.len() } else { 0 };
         if result.is_null() && unmeasured > MOST_UNMEASURED {
             out.add(Case::new(name).failed("asv recorded no result"))?;
@@ -114,7 +114,7 @@ fn unit_by_name(name: &str, is_timed: bool) -> &'static str {
     }
 }
 
-/// The last parameter changes fastest.
+/// The case for the `index`th combination of parameter values. The last parameter changes fastest.
 fn combination(name: &str, axes: &[&[Value]], mut index: usize, names: &Value) -> Case {
     let mut values = Vec::new();
     for axis in axes.iter().rev() {

@@ -23,7 +23,7 @@ struct Entry {
     namespace: Option<String>,
     r#type: Option<String>,
     method: Option<String>,
-    /// `N=10&Text=a`.
+    /// Written as `N=10&Text=a`.
     parameters: Option<String>,
     statistics: Option<Statistics>,
     memory: Option<Memory>,
@@ -56,7 +56,7 @@ impl Entry {
         case
     }
 
-    /// Its settings, since a job with no name of its own gets a random one.
+    /// The job's name, or its settings if it is unnamed, since BenchmarkDotNet then makes up a random name.
     fn job(&self) -> Option<&str> {
         let (_, job) = self.display_info.as_deref()?.split_once(": ")?;
         let job = job.split_once(" [").map_or(job, |(job, _)| job);

@@ -13,7 +13,7 @@ struct Measure {
 }
 
 pub(crate) fn fits(outline: &Outline<'_>) -> bool {
-    // A history of github-action-benchmark has its values at the same depth.
+    // github-action-benchmark's history has `value` at the same depth, but with a `unit` beside it.
     !outline.is_array && outline.has(3, "value") && !outline.has(3, "unit")
         || outline.has(3, "value") && outline.has(2, "latency")
 }
@@ -28,7 +28,7 @@ pub(crate) fn read(document: &Document<'_>, out: &mut Collector) -> Result<()> {
                     "build-time" => Figure::named(&measure, "s"),
                     "file-size" => Figure::named(&measure, "B"),
                     "instructions" | "estimated-cycles" => Figure::named(&measure, "").better(Better::Lower),
-                    // Its unit is not known, so it is not our time.
+                    // This measure's unit is unknown, so it must not take the name of our `time` metric.
                     "time" => Figure::named("time measure", "").better(Better::Lower),
                     _ => Figure::named(&measure, ""),
                 };

@@ -13,7 +13,7 @@ use super::{Document, Number, Outline};
 use crate::collector::{Case, Collector, Figure};
 use crate::error::{Fault, Result};
 
-/// Numbers that describe a row. Any other is a counter.
+/// Numeric keys that describe a row. Any other numeric key is a user's counter.
 const NO_COUNTERS: [&str; 4] = ["repetitions", "repetition_index", "threads", "iterations"];
 
 #[derive(Deserialize)]
@@ -62,17 +62,17 @@ pub(crate) fn read(document: &Document<'_>, out: &mut Collector) -> Result<()> {
     let mut cases = IndexMap::<_, Gathered>::new();
     for row in document.parse::<File>()?.benchmarks {
         let (name, aggregate) = identify(&row);
-        // The spread, the fit of a complexity, and statistics of the user's own.
+        // Other aggregates are skipped: the spread, complexity fits and the user's own statistics.
         if aggregate.as_deref().is_some_and(|aggregate| !["mean", "median"].contains(&aggregate)) {
             continue;
         }
-        // Two benchmarks can be registered under one name.
+        // The key includes the indices, since two benchmarks can be registered under one name.
         let case = cases.entry((row.family_index, row.per_family_instance_index, name)).or_default();
         if row.error_occurred {
             case.trouble = Some((Status::Failed, row.error_message.unwrap_or_default()));
             continue;
         }
-        // A counter can have this name too.
+        // A counter can be named `skipped` too, so only a boolean marks a skip.
         if row.rest.get("skipped") == Some(&Value::Bool(true)) {
             case.trouble.get_or_insert((Status::Skipped, row.skip_message.unwrap_or_default()));
             continue;
@@ -95,7 +95,7 @@ pub(crate) fn read(document: &Document<'_>, out: &mut Collector) -> Result<()> {
             }
         }
     }
-    // Interleaving shuffles the rows, and a repeated name must get the same number in every run.
+    // Random interleaving shuffles the rows. Sorting gives a repeated name the same `#2` suffix in every run.
     cases.sort_by(|(a, b, _), _, (c, d, _), _| (a, b).cmp(&(c, d)));
     for ((.., name), Gathered { trouble, metrics }) in cases {
         let figures = metrics.into_iter().map(|(metric, Values { samples, median, mean })| {

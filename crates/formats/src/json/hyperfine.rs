@@ -23,7 +23,7 @@ struct Entry {
     system: Option<Number>,
     times: Option<Vec<Number>>,
     memory_usage_byte: Option<Vec<Number>>,
-    /// `null` where a signal ended it.
+    /// An entry is `null` if a signal ended that run.
     #[serde(default)]
     exit_codes: Vec<Option<i64>>,
     parameters: Option<BTreeMap<String, Value>>,
@@ -40,7 +40,7 @@ pub(crate) fn read(document: &Document<'_>, out: &mut Collector) -> Result<()> {
     for entry in entries {
         let is_shared = uses.get(&entry.command).is_some_and(|count| *count > 1);
         let mut case = Case { parameters: parameters(entry.parameters), ..Case::new(entry.command) };
-        // A parameter may be in `--prepare` alone.
+        // Entries share a command if a parameter appears only in `--prepare`, so the parameters join the name.
         if is_shared {
             case.name_by_parameters();
         }

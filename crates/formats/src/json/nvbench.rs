@@ -7,7 +7,7 @@ use super::{Document, Number, Outline, plain_text};
 use crate::collector::{Case, Collector, Figure};
 use crate::error::Result;
 
-/// The first that a state has is its time. Old files have names where new ones have tags.
+/// The summaries that can give a state's time, best first. Old files have names where new ones have tags.
 const TIMES: [&str; 7] = [
     "nv/cold/time/gpu/median",
     "nv/cold/time/gpu/mean",
@@ -56,7 +56,7 @@ pub(crate) fn read(document: &Document<'_>, out: &mut Collector) -> Result<()> {
             });
             let reason = state["skip_reason"].as_str().unwrap_or_default();
             out.add(match TIMES.iter().find_map(|tag| figure(tag)) {
-                // An exception is recorded as a skip.
+                // nvbench records an exception as a skip.
                 _ if state["is_skipped"] == true && reason.starts_with("Unexpected error") => case.failed(reason),
                 _ if state["is_skipped"] == true => case.skipped(reason),
                 Some(time) => case.with([Figure::new("s").value(time)]).with(further),

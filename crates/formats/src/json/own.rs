@@ -1,4 +1,4 @@
-//! The Results form, which `parse` and `photofinish-suite` print.
+//! Photofinish's own results JSON, which `parse` and `photofinish-suite` print.
 
 use std::collections::BTreeMap;
 
@@ -42,7 +42,7 @@ struct Metric {
 }
 
 pub(crate) fn fits(outline: &Outline<'_>) -> bool {
-    // A comparison has statuses too.
+    // `gate` rules out a comparison's JSON, whose benchmarks have statuses too.
     outline.has(1, "benchmarks")
         && !outline.has(1, "gate")
         && (outline.has(2, "metrics") || outline.has(2, "status") || !outline.has(2, "name"))

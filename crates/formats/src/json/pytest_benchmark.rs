@@ -16,7 +16,7 @@ struct File {
 
 #[derive(Deserialize)]
 struct Entry {
-    /// `name` repeats across files.
+    /// Used in place of `name`, which can repeat across files.
     fullname: String,
     params: Option<BTreeMap<String, Value>>,
     extra_info: Option<BTreeMap<String, Value>>,

@@ -10,7 +10,7 @@ use serde::de::DeserializeOwned;
 use crate::error::{Fault, Result};
 
 const MAX_NESTING: usize = 100;
-/// No format is told by a deeper key.
+/// Keys are recorded to this depth, which is enough to recognise every format.
 const OUTLINE_DEPTH: usize = 3;
 
 /// The keys of a document, each with the number of objects around it.
@@ -28,12 +28,12 @@ impl Outline<'_> {
 
 pub(crate) struct Document<'a> {
     pub line: usize,
-    /// Where it lies in the text.
+    /// The document's byte range in the text.
     pub span: Range<usize>,
     pub outline: Outline<'a>,
-    /// Why it is not whole.
+    /// Why the document is damaged or cut off, if it is.
     pub damage: Option<Fault>,
-    /// It is still open where the file ends.
+    /// The document is still open where the file ends.
     pub runs_to_the_end: bool,
     text: Cow<'a, str>,
 }
@@ -136,7 +136,7 @@ fn scan(text: &str, line: usize) -> Document<'_> {
         None => None,
     };
     let whole = if copied == 0 { Cow::Borrowed(&text[..at]) } else { Cow::Owned(mended + &text[copied..at]) };
-    // What follows damage on its line is no new document.
+    // The rest of a damaged line is skipped, so that it is not taken for a new document.
     let length = if damage.is_some() { text[at..].find('\n').map_or(text.len(), |end| at + end) } else { at };
     Document { line, span: 0..length, outline, damage, runs_to_the_end, text: whole }
 }

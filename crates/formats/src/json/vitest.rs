@@ -19,7 +19,7 @@ struct File {
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct Group {
-    /// It starts with the file's relative path, while `filepath` is absolute.
+    /// Starts with the file's relative path. The report's `filepath` is absolute, so it is not used.
     full_name: String,
     benchmarks: Vec<Entry>,
 }

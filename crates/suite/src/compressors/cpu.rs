@@ -6,12 +6,12 @@ use zarrs::array::codec::bytes_to_bytes::blosc::{
     BloscCompressionLevel, BloscCompressor, BloscShuffleMode, blosc_compress_bytes, blosc_decompress_bytes,
 };
 
-/// `output` comes sized, and is written in place so that no allocation is timed. Blosc's safe
-/// interface returns a buffer of its own, which then replaces it.
+/// A codec on the CPU. The caller sizes `output`, which is written in place so that no allocation is timed.
+/// Blosc is the exception: its safe interface returns a buffer of its own, which replaces `output`.
 pub trait CpuCodec {
     /// The most bytes that encoding `length` bytes can give.
     fn bound(&self, length: usize) -> io::Result<usize>;
-    /// Both return the number of bytes written.
+    /// `encode` and `decode` both return the number of bytes written.
     fn encode(&mut self, input: &[u8], output: &mut Vec<u8>) -> io::Result<usize>;
     fn decode(&mut self, input: &[u8], output: &mut Vec<u8>) -> io::Result<usize>;
 }
@@ -74,7 +74,7 @@ impl CpuCodec for Gzip {
     fn decode(&mut self, input: &[u8], output: &mut Vec<u8>) -> io::Result<usize> {
         let mut decoder = flate2::bufread::GzDecoder::new(input);
         decoder.read_exact(output)?;
-        // Reading on verifies the checksum.
+        // Reading past the end makes the decoder verify the checksum.
         Ok(output.len() + decoder.read(&mut [0])?)
     }
 }

@@ -14,7 +14,7 @@ pub(super) struct InputFile {
     path: PathBuf,
     offset: u64,
     pub length: u64,
-    /// What a `.npy` says of itself.
+    /// The element type in a `.npy` file's header. `None` for a raw file.
     pub element: Option<ElementType>,
 }
 
@@ -67,7 +67,7 @@ impl InputFile {
     }
 }
 
-/// A codec needs an element's width, and whether it is a float. Records count as bytes.
+/// The nearest element type: a codec needs only the width, and whether it is a float. Records count as bytes.
 fn element_type(dtype: &DType) -> ElementType {
     let DType::Plain(plain) = dtype else { return ElementType::Uint8 };
     match (plain.type_char(), plain.size_field()) {

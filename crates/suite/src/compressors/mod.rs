@@ -28,11 +28,11 @@ const DEFAULT_SIZE: Size = Size(10 << 20);
 #[derive(Clone, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Entry {
-    /// With a name, a case can be followed while its settings change.
+    /// A fixed name, which keeps the case's history while its settings change.
     name: Option<Label>,
     codec: Codec,
     level: Option<i32>,
-    /// Both, if absent.
+    /// If absent, both encoding and decoding are measured.
     operation: Option<Operation>,
     data: Option<DataKind>,
     #[serde(rename = "type")]
@@ -95,7 +95,7 @@ impl Entry {
                 Source::Generated(kind) => Ok(kind.generate(element, size.0.try_into()?)),
                 Source::File(file) => Ok(file.read(size.0.try_into()?)?),
             };
-            // The input, the encoded bytes, the decoded ones, and a buffer that is being replaced.
+            // Memory for four buffers: the input, the encoded bytes, the decoded ones, and one being replaced.
             let case =
                 Case::new(name, Family::Compressors, size.0.saturating_mul(4), move |bench| match codec.library() {
                     Library::Nvcomp(algorithm) => nvcomp::round_trip(bench, algorithm, element, operation, &load),

@@ -42,7 +42,7 @@ impl Layout {
         let OpenArray { array, .. } = &self.create()?;
         array.store_array_subset(&array.subset_all(), vec![1_u8; self.elements().try_into()?])?;
         let bounds = ArraySubset::new_with_ranges(&selection.bounds());
-        // zarrs has no steps, so a selection with steps reads its bounds and picks from them.
+        // zarrs has no strided reads, so a selection with steps reads its bounding box and picks from that.
         let read = bench
             .bytes(selection.count())
             .try_iter(|| array.retrieve_array_subset::<Vec<u8>>(&bounds).map(|boxed| selection.pick(boxed)))?;

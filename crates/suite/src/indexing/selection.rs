@@ -26,7 +26,7 @@ impl Selection {
         Ok(Self { axes })
     }
 
-    /// The smallest box that holds it.
+    /// The smallest box that holds the selection.
     pub fn bounds(&self) -> Vec<Range<u64>> {
         self.axes.iter().map(|(range, _)| range.clone()).collect()
     }

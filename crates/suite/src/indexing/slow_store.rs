@@ -1,4 +1,4 @@
-//! A store in memory that answers each get late, as one across a network would.
+//! An in-memory store that delays each read, as a store across a network would.
 
 use std::time::Duration;
 

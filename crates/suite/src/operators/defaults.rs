@@ -7,7 +7,7 @@ pub enum Key {
     Shape,
     /// How many inputs of that shape there are.
     Inputs,
-    /// The result's shape, or that of a second input to be like.
+    /// The result's shape, or the second input's for the `_like` operators.
     Target,
     Axis,
     /// A permutation, or two axes to swap.
@@ -32,7 +32,7 @@ pub enum Scope {
 pub struct Rule {
     pub scope: Scope,
     pub key: Key,
-    /// The nth goes with the nth shape. The last serves for any further shapes.
+    /// The key's values: the nth goes with the nth shape, and the last serves for any further shapes.
     pub alternatives: &'static [&'static [usize]],
 }
 

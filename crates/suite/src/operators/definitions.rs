@@ -1,5 +1,4 @@
-//! Each operator again, one element at a time and with no array library. Results are checked
-//! against these.
+//! Reference definitions of the operators, element by element and with no array library, to check results against.
 
 use super::defaults::{Arguments, Key};
 
@@ -18,7 +17,7 @@ pub(super) enum Definition {
     Integers(Vec<i64>),
 }
 
-/// One result, from the first input.
+/// Defines an operator whose one result is gathered from the first input.
 fn gather(shape: Vec<usize>, source: impl Fn(&[usize], &mut [usize]) + 'static) -> Definition {
     let source = move |_, at: &[usize], from: &mut [usize]| {
         source(at, from);

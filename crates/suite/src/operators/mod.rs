@@ -69,7 +69,7 @@ pub(crate) fn built_in(options: &Options) -> Result<Vec<Case>, String> {
     match settings.element {
         ElementType::Float32 => Ok(default_cases::<f32>(settings)),
         ElementType::Float64 => Ok(default_cases::<f64>(settings)),
-        // The type was meant for the compressors.
+        // No family was chosen, so `--type` was probably meant for the compressors.
         _ if options.family.is_none() => {
             eprintln!("note: {}", settings.refusal());
             Ok(Vec::new())
@@ -177,7 +177,7 @@ fn cases_of<T: Real>(
     [None].into_iter().chain(operator.backward.filter(|_| device == Device::Cpu).map(Some)).map(case).collect()
 }
 
-/// Sixteenths between −1024 and 1024: both types hold them exactly, and some lie halfway.
+/// Random sixteenths between −1024 and 1024. Both float types hold them exactly, and some are ties for rounding.
 fn inputs<T: Real>(operator: &Operator<T>, arguments: &Arguments) -> Vec<ArrayD<T>> {
     let mut random = fastrand::Rng::with_seed(SEED);
     let array =

@@ -1,5 +1,5 @@
-//! The operators on ndarray. A view costs nothing there, so each makes its result in row-major
-//! order. None allocates an array beside its result.
+//! The operators on ndarray. A view would cost nothing, so each copies its result into row-major order.
+//! None allocates any array other than its result.
 
 use ndarray::{ArrayD, ArrayViewD, Axis, ErrorKind, IxDyn, ShapeError, Slice};
 

@@ -16,7 +16,7 @@ use super::registry::{Kernel, Operator};
 use crate::gpu;
 
 const PTX: &str = include_str!("../../kernels/operators.ptx");
-// These four are also in the kernels' source.
+// These four constants must match those in `kernels/operators.cu`.
 const THREADS: u32 = 256;
 const ITEMS: u32 = 8;
 const TILE: u32 = 32;
@@ -65,7 +65,7 @@ pub(super) fn measure<T: Real>(
     stream.synchronize()?;
     check(found == expected, "the GPU's result differs from the CPU's")?;
 
-    // The best that anything which writes these bytes could do.
+    // A plain device-to-device copy of these bytes is the baseline for `of_copy_rate`.
     let mut copy = stream.alloc_zeros::<T>(expected.len())?;
     let copy_time = gpu::typical_time(gpu, || stream.memcpy_dtod(&output, &mut copy))?;
     bench.metric("memory", bytes as f64, "B", Better::Lower).detail(

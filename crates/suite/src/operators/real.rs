@@ -4,7 +4,7 @@ use ndarray::LinalgScalar;
 use photofinish_bench::cuda::cudarc::driver::{DeviceRepr, ValidAsZeroBits};
 
 pub trait Real: LinalgScalar + PartialEq + Into<f64> + DeviceRepr + ValidAsZeroBits {
-    /// The end of its kernels' names.
+    /// The suffix of this type's kernel names, such as `f32`.
     const SUFFIX: &str;
 
     fn from_f64(value: f64) -> Self;

@@ -25,10 +25,10 @@ pub enum Kernel {
 pub struct Operator<T> {
     pub name: &'static str,
     pub ranks: &'static [usize],
-    /// What it reads, beside `Shape` and `Inputs`.
+    /// The arguments that the operator reads, besides `Shape` and `Inputs`.
     pub keys: &'static [Key],
     pub forward: Forward<T>,
-    /// Only where it is other work than a forward operator's.
+    /// The gradient, given only where it is not the same work as some forward operator.
     pub backward: Option<Backward<T>>,
     pub kernel: Option<Kernel>,
     pub(super) definition: fn(&Arguments) -> Definition,
@@ -78,7 +78,7 @@ pub fn registry<T: Real>() -> Vec<Operator<T>> {
 }
 
 impl<T> Operator<T> {
-    /// The rules that it takes its values from at this rank, the shapes' first.
+    /// The rules that give the operator its arguments at this rank. The rule for `Shape` comes first.
     pub fn rules(&self, rank: usize) -> Vec<&'static Rule> {
         [Key::Shape, Key::Inputs]
             .iter()
@@ -87,7 +87,7 @@ impl<T> Operator<T> {
             .collect()
     }
 
-    /// One set for each default shape of this rank.
+    /// One set of arguments for each default shape of this rank.
     pub fn default_arguments(&self, rank: usize) -> Vec<Arguments> {
         let rules = self.rules(rank);
         let nth = |index: usize| {

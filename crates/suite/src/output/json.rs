@@ -1,4 +1,4 @@
-//! The Results form: a status and the metrics of each benchmark.
+//! Writes Photofinish's own results JSON: a status and the metrics of each benchmark.
 
 use photofinish_bench::Stop;
 use serde_json::{Value, json};

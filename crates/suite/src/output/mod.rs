@@ -15,7 +15,7 @@ pub struct CaseResult {
     pub outcome: Result<Measured, Stop>,
 }
 
-/// One figure of a result, in the Results form.
+/// One metric of a result, as it is written in the results JSON.
 #[derive(serde::Serialize)]
 struct Figure {
     name: String,

@@ -82,7 +82,7 @@ fn figure_table(results: &[&CaseResult], columns: &[Column]) -> Table {
     table
 }
 
-/// The table that people paste into pull requests. It takes the results that it shows out of `results`.
+/// A table for each sampler, comparing its two implementations. The results that it shows are removed from `results`.
 fn sampler_tables(results: &mut Vec<&CaseResult>) -> Vec<Block> {
     let mut blocks = Vec::new();
     for &sampler in Sampler::ALL {
@@ -112,7 +112,7 @@ fn sampler_tables(results: &mut Vec<&CaseResult>) -> Vec<Block> {
     blocks
 }
 
-/// Each failure, and each reason for skipping once.
+/// A remark for each failure, and one for each distinct reason for skipping.
 fn stops(results: &[CaseResult]) -> Vec<Block> {
     let mut skips: Vec<(&str, Vec<&str>)> = Vec::new();
     let mut failures = Vec::new();

@@ -1,4 +1,4 @@
-//! The REST API: who is calling, whether they may, and the limits on what they send.
+//! The fake GitHub's REST API, with its authentication, permissions, rate limits and size limits.
 
 use std::collections::HashMap;
 use std::io::Write;
@@ -17,7 +17,7 @@ use super::keys;
 use super::world::{APP_ID, CLIENT_SECRET, Fault, Grant, INSTALLATION_ID, PostedStatus, Shared, World, now, user};
 
 const LIMIT_SECONDS: u64 = 3;
-/// Requests that were already on their way when a limit was met.
+/// Requests this soon after a rate limit began may already have been on their way, so they are not offences.
 const IN_FLIGHT: Duration = Duration::from_secs(1);
 
 struct Call<'a> {
@@ -102,7 +102,7 @@ pub(super) async fn serve(
     }
 }
 
-/// For `scripts/check-github`.
+/// Appends the request to the file that `PHOTOFINISH_RECORD_GITHUB` names, for `scripts/check-github`.
 fn record(request: &Value) {
     if let Some(path) = std::env::var_os("PHOTOFINISH_RECORD_GITHUB") {
         let mut file = std::fs::File::options().create(true).append(true).open(path).unwrap();

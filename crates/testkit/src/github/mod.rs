@@ -1,4 +1,4 @@
-//! A GitHub with one repository, over real HTTP. It keeps state, and refuses what the real one refuses.
+//! A fake GitHub with one repository, over real HTTP. It keeps state, and refuses what the real one refuses.
 
 mod api;
 mod keys;
@@ -18,7 +18,7 @@ use world::{PostedStatus, Shared};
 use crate::eventually;
 
 pub struct FakeGitHub {
-    /// Of the API. It has a path, as on an Enterprise Server.
+    /// The API's base URL. It has a path, as on an Enterprise Server.
     pub url: String,
     pub web: String,
     world: Shared,
@@ -34,7 +34,7 @@ impl Default for FakeGitHub {
         let routes =
             Router::new().route("/api/v3/{*path}", any(api::serve)).fallback(web::serve).with_state(world.clone());
         let (_stop, stopped) = oneshot::channel();
-        // On a thread of its own, since a test blocks its runtime while it waits for a command.
+        // The server has a thread of its own, since a test blocks its runtime while it waits for a command.
         std::thread::spawn(move || {
             tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap().block_on(async {
                 tokio::spawn(axum::serve(tokio::net::TcpListener::from_std(listener).unwrap(), routes).into_future());
@@ -50,7 +50,7 @@ impl FakeGitHub {
         self.world.lock().unwrap()
     }
 
-    /// Answers the next statuses with these codes.
+    /// Refuses the next requests to post a commit status, one for each of these HTTP codes.
     pub fn fail_next(&self, codes: &[u16]) {
         self.world().faults.extend(codes.iter().map(|code| ("POST /statuses", Fault::Refuse(*code))));
     }
@@ -72,7 +72,7 @@ impl FakeGitHub {
         eventually("a final status", async || self.statuses(sha).pop().filter(|status| status.state != "pending")).await
     }
 
-    /// Oldest first.
+    /// The commit's check runs, oldest first.
     pub fn checks(&self, sha: &str) -> Vec<Value> {
         self.world().checks.iter().filter(|check| check["head_sha"] == sha).cloned().collect()
     }
@@ -87,7 +87,7 @@ impl FakeGitHub {
             .await
     }
 
-    /// Those that came through the API.
+    /// The pull request's comments that were posted through the API, which are the service's.
     pub fn our_comments(&self, number: u32) -> Vec<String> {
         let world = self.world();
         let ours = world.comments.iter().filter(|comment| comment["number"] == number && comment["by_api"] == true);

@@ -1,4 +1,4 @@
-//! What people do on GitHub, and the deliveries that follow.
+//! Simulates what people do on GitHub, and sends the webhook deliveries that follow.
 
 use photofinish_github::signature;
 use serde_json::{Value, json};
@@ -7,7 +7,7 @@ use super::FakeGitHub;
 use super::world::{INSTALLATION_ID, now, user};
 
 impl FakeGitHub {
-    /// Sends it if there is a hook that is subscribed to it.
+    /// Delivers the event if a webhook is subscribed to it. While `is_holding` is set, it is held back.
     pub async fn announce(&self, event: &str, sender: &str, mut payload: Value) {
         {
             let mut world = self.world();
@@ -38,7 +38,7 @@ impl FakeGitHub {
         request.body(body).send().await.unwrap().error_for_status().unwrap();
     }
 
-    /// `None` removes the App.
+    /// Installs the App on `account`. `None` uninstalls it.
     pub async fn install(&self, account: Option<&str>) {
         self.world().installed_on = account.map(str::to_owned);
         self.announce(
@@ -49,7 +49,7 @@ impl FakeGitHub {
         .await;
     }
 
-    /// Into `main`. It comes from a fork unless `author` is `maintainer`.
+    /// Opens a pull request into `main`. It comes from a fork unless `author` is `maintainer`.
     pub async fn open(&self, number: u32, author: &str, head: &str) {
         self.open_with(number, author, head, |_| ()).await;
     }
@@ -82,7 +82,7 @@ impl FakeGitHub {
         world.last_push = json!({"after": head, "actor": user(pusher)});
     }
 
-    /// `event` has the action, and whatever else goes beside the pull request.
+    /// Edits a pull request and announces it. `event` has the payload's action and any other top-level fields.
     pub async fn change(&self, number: u32, sender: &str, mut event: Value, change: impl FnOnce(&mut Value)) {
         {
             let mut world = self.world();
@@ -94,7 +94,7 @@ impl FakeGitHub {
         self.announce("pull_request", sender, event).await;
     }
 
-    /// Returns the comment's id.
+    /// Posts a comment as `login`, and returns its id.
     pub async fn say(&self, number: u32, login: &str, text: &str) -> i64 {
         let comment = self.world().add_comment(number, login, text, false);
         let event = json!({"action": "created", "comment": comment, "issue": {"number": number, "pull_request": {}}});
@@ -102,7 +102,7 @@ impl FakeGitHub {
         comment["id"].as_i64().unwrap()
     }
 
-    /// Comments, and waits for our reaction.
+    /// Posts a bot command as the maintainer, and returns the service's reaction to it.
     pub async fn command(&self, number: u32, text: &str) -> String {
         let id = self.say(number, "maintainer", text).await;
         let reaction =
@@ -119,7 +119,7 @@ impl FakeGitHub {
         self.announce("check_run", login, event).await;
     }
 
-    /// `action` is `checks_requested` or `destroyed`.
+    /// Announces a merge queue's group. `action` is `checks_requested` or `destroyed`.
     pub async fn queue(&self, action: &str, number: u32, base: &str, head: &str) {
         let name = format!("refs/heads/gh-readonly-queue/main/pr-{number}-{base}");
         let args = if action == "destroyed" { ["update-ref", "-d", &name] } else { ["update-ref", &name, head] };

@@ -1,4 +1,4 @@
-//! What is not the API: making an App, signing in, Actions' tokens, and git.
+//! The fake GitHub's routes outside the REST API: creating an App, signing in, Actions' OIDC tokens, and git.
 
 use std::collections::HashMap;
 use std::io::{Seek, Write};
@@ -87,7 +87,7 @@ fn may_clone(world: &World, headers: &HeaderMap) -> bool {
     !world.is_private || held().is_some_and(|held| held["contents"] == "read")
 }
 
-/// Through git's own CGI program.
+/// Answers a git request by running `git http-backend`.
 fn git(world: &World, method: &Method, path: &str, query: &str, headers: &HeaderMap, body: &[u8]) -> Response {
     let mut input = tempfile::tempfile().unwrap();
     input.write_all(body).and_then(|()| input.rewind()).unwrap();

@@ -1,4 +1,4 @@
-//! All that the fake GitHub remembers.
+//! The fake GitHub's state, which tests read and change.
 
 use std::collections::{BTreeMap, HashMap};
 use std::path::PathBuf;
@@ -19,9 +19,9 @@ pub(super) const CLIENT_SECRET: &str = "client-secret-for-tests";
 
 #[derive(Clone, Copy, Debug)]
 pub enum Fault {
-    /// A 403 or a 429 comes with `retry-after`.
+    /// The request is refused with this HTTP code and a `retry-after` header.
     Refuse(u16),
-    /// A 403 that says when the hour's requests come back.
+    /// The hourly rate limit is used up: a 403 with `x-ratelimit-reset`.
     Exhausted,
     /// The request is carried out, and answered with a 502.
     LoseAnswer,
@@ -32,7 +32,7 @@ pub enum Fault {
 pub(super) enum Grant {
     Nobody,
     App,
-    /// With its permissions.
+    /// An installation's token, with its permissions.
     Installation(Value),
     User(String),
     PersonalToken,
@@ -44,38 +44,38 @@ pub struct World {
     pub id: i64,
     pub name: String,
     pub is_private: bool,
-    /// The work tree whose commits it serves. With none, it only takes statuses.
+    /// The work tree whose commits are served. With `None`, the repository accepts only commit statuses.
     pub git: Option<PathBuf>,
     /// The account that the App is installed on.
     pub installed_on: Option<String>,
     pub manifest: Option<Value>,
-    /// Its address and its secret.
+    /// The webhook's URL and secret.
     pub hook: Option<(String, String)>,
     /// `read` or `write`, by login.
     pub rights: HashMap<String, &'static str>,
-    /// Whoever's browser comes to GitHub.
+    /// The login of the user who signs in next. If it is empty, the user denies access.
     pub visitor: String,
     pub pulls: BTreeMap<u32, Value>,
     pub comments: Vec<Value>,
     pub checks: Vec<Value>,
     pub statuses: Vec<PostedStatus>,
     pub reactions: Vec<(i64, String)>,
-    /// Each is spent on the first request that has its method and a part of its path, such as `POST /comments`.
+    /// Each fault hits the first request that matches its method and part of a path, such as `POST /comments`.
     pub faults: Vec<(&'static str, Fault)>,
     pub is_down: bool,
-    /// The calls that a proxy answers with a page of its own, such as `POST /comments` or `* /`, and how many it has.
+    /// A pattern of calls that a proxy answers with HTML, such as `POST /comments` or `* /`, and the count so far.
     pub intercepted: Option<(&'static str, usize)>,
     /// Deliveries that were not sent, since `is_holding` was set.
     pub held: Vec<(String, Value)>,
     pub is_holding: bool,
-    /// Requests that the real GitHub would hold against us.
+    /// Requests that break the real GitHub's rules: on rate limits, permissions or content.
     pub offences: Vec<String>,
     pub unchanged_answers: usize,
     pub(super) last_push: Value,
     pub(super) limited: Option<(Instant, Instant)>,
     pub(super) last_write: Option<Instant>,
     pub(super) tokens: HashMap<String, Grant>,
-    /// Of sign-ins under way: the login and the PKCE challenge.
+    /// The codes of sign-ins under way, each with its login and PKCE challenge.
     pub(super) codes: HashMap<String, (String, String)>,
 }
 
@@ -103,7 +103,7 @@ impl World {
         }
     }
 
-    /// As a maintainer sets one up by hand, with no App.
+    /// Adds a plain webhook, as a maintainer would by hand, with no App.
     pub fn add_hook(&mut self, service_url: &str) {
         self.hook = Some((format!("{service_url}/webhooks/github"), WEBHOOK_SECRET.to_owned()));
     }

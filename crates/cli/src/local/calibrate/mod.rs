@@ -59,7 +59,7 @@ enum Format {
 pub async fn run(args: Args) -> anyhow::Result<()> {
     let format = args.format;
     let suites = signals::until_interrupted(move |cancel| calibrate(&args, cancel)).await?;
-    // One that holds none decides for all.
+    // The machine's threshold is the largest of the suites'. If any suite holds none, the machine holds none.
     let thresholds: Option<Vec<_>> = suites.iter().map(|(_, calibration)| calibration.threshold).collect();
     let threshold = thresholds.and_then(|all| all.into_iter().reduce(|a, b| if a < b { b } else { a }));
     match format {
@@ -108,7 +108,7 @@ fn calibrate(args: &Args, cancel: &Cancel) -> anyhow::Result<Vec<(String, Calibr
         suite.filter = args.filter.clone().or(suite.filter);
         match sources.run(&suite, &args.labels, false, cancel, |job| job.calibrate())? {
             Ok(found) => suites.push((suite.name, found)),
-            // A filter is usually meant for one suite.
+            // A filter is usually meant for one suite, so another suite that fails gives only a warning.
             Err(problem) if suite.optional || args.filter.is_some() => {
                 eprintln!("warning: {}", sources::describe(&suite, &problem))
             }

@@ -1,4 +1,4 @@
-//! The built-in workload: small calls that lean on different parts of a machine.
+//! The workload of `calibrate --built-in`: small benchmarks that stress different parts of a machine.
 
 use std::collections::HashMap;
 use std::hint::black_box;

@@ -17,7 +17,7 @@ pub fn go(project: &Project) -> Vec<Suite> {
     let suite = |(module, packages): (&str, BTreeSet<String>)| Suite {
         name: if module.is_empty() { "go" } else { module }.to_owned(),
         harness: "go",
-        // On a runner, only set-up has the network.
+        // On a runner, only set-up has network access, so the modules are downloaded there.
         setup: Some(within(module, "go mod download")),
         run: within(
             module,
@@ -31,7 +31,7 @@ pub fn google_benchmark(project: &Project) -> Vec<Suite> {
     let mut suites = Vec::new();
     let lists: Vec<&str> = project.named(|name| name == "CMakeLists.txt").collect();
     for path in &lists {
-        // The topmost list above it is the project's.
+        // The project's root is the directory of the topmost CMakeLists.txt above this one.
         let is_above = |list: &&str| directory(list).is_empty() || path.starts_with(&format!("{}/", directory(list)));
         let root =
             lists.iter().copied().filter(is_above).map(directory).min_by_key(|root| root.len()).unwrap_or_default();

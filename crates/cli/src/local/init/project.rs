@@ -1,4 +1,4 @@
-//! The files of a checkout, for the finders of benchmarks.
+//! Lists and reads a checkout's files, for the functions that look for benchmarks in it.
 
 use std::borrow::Cow;
 use std::fs;
@@ -8,7 +8,7 @@ use photofinish_core::text;
 use photofinish_git::WorkTree;
 
 const MAX_FILE_BYTES: u64 = 2 << 20;
-/// Other people's benchmarks.
+/// Directories of third-party code and test data, whose benchmarks are not the project's.
 const FOREIGN: [&str; 8] =
     ["vendor", "node_modules", "third_party", "thirdparty", "external", "extern", "_deps", "testdata"];
 
@@ -37,7 +37,7 @@ impl Project {
         self.files.iter().map(String::as_str).filter(move |path| test(path.rsplit('/').next().unwrap_or(path)))
     }
 
-    /// Empty for what is missing, huge or no text.
+    /// The file's text. It is empty if the file is missing, too large or not text.
     pub fn read(&self, path: &str) -> String {
         let path = self.root.join(path);
         let is_small = fs::metadata(&path).is_ok_and(|file| file.is_file() && file.len() <= MAX_FILE_BYTES);
@@ -55,7 +55,7 @@ impl Project {
     }
 }
 
-/// Empty for the root.
+/// The directory that holds `path`, which is the empty string for the root.
 pub fn directory(path: &str) -> &str {
     path.rsplit_once('/').map_or("", |(directory, _)| directory)
 }
@@ -64,12 +64,12 @@ pub fn join(directory: &str, name: &str) -> String {
     if directory.is_empty() { name.to_owned() } else { format!("{directory}/{name}") }
 }
 
-/// `path`, as it is seen from `directory`.
+/// `path`, relative to `directory`.
 pub fn relative<'a>(path: &'a str, directory: &str) -> &'a str {
     path.strip_prefix(directory).unwrap_or(path).trim_start_matches('/')
 }
 
-/// As one word of a command, and never an option.
+/// Quotes a path as one shell word. One that starts with `-` gets `./`, so that it is not read as an option.
 pub fn quote(word: &str) -> String {
     let word = if word.starts_with('-') { Cow::Owned(format!("./{word}")) } else { Cow::Borrowed(word) };
     shlex::try_quote(&word).map_or_else(|_| "''".to_owned(), Cow::into_owned)

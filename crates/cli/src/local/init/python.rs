@@ -7,7 +7,7 @@ use lazy_regex::regex_is_match;
 use super::project::{Project, Suite, directory, join, quote, relative, within};
 
 const MANIFESTS: [&str; 2] = ["pyproject.toml", "setup.py"];
-/// Where projects list what their tests need, from the most to the least likely.
+/// The extras and dependency groups that may hold what benchmarks need, most likely first.
 const GROUPS: [&str; 7] = ["benchmark", "benchmarks", "bench", "test", "tests", "testing", "dev"];
 const MOST_FILES_NAMED: usize = 8;
 
@@ -20,7 +20,7 @@ pub fn pytest(project: &Project) -> Vec<Suite> {
         }
     }
     let suite = |(package, files): (&str, Vec<&str>)| {
-        // pytest collects a file with another name only when it is named.
+        // pytest collects a file with any other name only if the command line names it.
         let is_collected = |path: &str| regex_is_match!(r"(^|/)(test_[^/]*|[^/]*_test)\.py$", path);
         let place = |path| {
             let is_own_directory = directory(path).rsplit('/').next().is_some_and(|name| name.contains("bench"));
@@ -46,8 +46,8 @@ pub fn asv(project: &Project) -> Vec<Suite> {
     let suite = |path: &str| {
         let package = project.owner(path, &MANIFESTS).unwrap_or_default();
         let tools = format!("\"$PHOTOFINISH_CHECKOUT\"/{}", quote(&join(package, ".venv/bin")));
-        // A copy of the config keeps asv to this checkout, and away from the project's own results. With an
-        // environment that it did not make, it saves nothing unless it is told the commit.
+        // An edited copy of the config confines asv to this checkout, and keeps it from the project's own results.
+        // In an environment that asv did not create, it saves no results unless it is given the commit.
         let run = format!(
             r#"{tools}/python -c '
 import json, os, asv.util
@@ -78,7 +78,7 @@ fn install(project: &Project, package: &str, tools: &str) -> String {
     let among = |table: Option<&toml::Value>| -> Vec<&str> {
         let mut found: Vec<&str> =
             GROUPS.into_iter().filter(|name| table.and_then(|table| table.get(name)).is_some()).collect();
-        // It holds linters and much else, so it is the last resort.
+        // `dev` also holds linters and much else, so it is used only if there is no other group.
         if found.len() > 1 {
             found.retain(|name| *name != "dev");
         }

@@ -1,4 +1,4 @@
-//! What GitHub Actions says of the commit that a workflow runs for.
+//! Reads the commit, branch and pull request of a workflow run from GitHub Actions' variables and event file.
 
 use anyhow::Context;
 use chrono::{DateTime, Utc};
@@ -10,15 +10,15 @@ use crate::settings::environment::variable;
 
 pub struct Event {
     pub commit: Sha,
-    /// `GITHUB_SHA` of a pull request, which is on no branch.
+    /// For a pull request, `GITHUB_SHA`: GitHub's test merge commit, which is on no branch.
     pub merge_commit: Option<Sha>,
     pub branch: Option<String>,
     pub default_branch: Option<String>,
     pub pull_request: Option<UploadedPullRequest>,
     pub started_at: Option<DateTime<Utc>>,
-    /// It is a pull request's, or a fork's, whether or not it names the number.
+    /// The run is for a pull request or a fork, so the upload must name a pull request even if the event does not.
     pub needs_pull_request: bool,
-    /// `workflow_run`, whose checkout is not what was measured.
+    /// The event is `workflow_run`, so the checkout is not the commit that was measured.
     pub is_of_another_run: bool,
 }
 

@@ -72,7 +72,7 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
     print(&format!("Uploaded {summary}{replaced}\n{}", uploaded.url))
 }
 
-/// A job of GitHub Actions that has `id-token: write` needs no token of ours.
+/// With no token set, a GitHub Actions job that has `id-token: write` authenticates with its OIDC token.
 async fn client() -> anyhow::Result<Client> {
     let source = variable("ACTIONS_ID_TOKEN_REQUEST_URL").zip(variable("ACTIONS_ID_TOKEN_REQUEST_TOKEN"));
     let Some((address, bearer)) =
@@ -85,7 +85,7 @@ async fn client() -> anyhow::Result<Client> {
     Ok(Client::new(&server, &token.context("GitHub Actions gave no OIDC token")?)?)
 }
 
-/// Nothing is sent unless every file can be read.
+/// Merges the files' results. Nothing is sent unless every file can be read.
 fn read_all(args: &Args) -> anyhow::Result<Results> {
     let mut all = Results::default();
     let mut sources = HashMap::new();
@@ -107,7 +107,7 @@ fn read_all(args: &Args) -> anyhow::Result<Results> {
     Ok(all)
 }
 
-/// The server would close the connection before it could say why.
+/// Refuses an oversized upload here, since the server would close the connection before it could say why.
 fn check_size(upload: &Upload) -> anyhow::Result<()> {
     if serde_json::to_vec(upload)?.len() > MAX_UPLOAD_BYTES {
         bail!("the limit for one upload is {} MiB of results; send the files one at a time", MAX_UPLOAD_BYTES >> 20);

@@ -42,7 +42,7 @@ pub fn repository(given: Option<RepoName>) -> anyhow::Result<RepoName> {
     let of_remote = || {
         let work_tree = work_tree()?;
         let url = ["upstream", "origin"].iter().find_map(|remote| work_tree.remote_url(remote).ok()?)?;
-        // A directory on this machine has no owner.
+        // A remote with no colon is a local directory, which names no owner.
         let (_, path) = url.split_once(':')?;
         let mut parts = path.trim_end_matches('/').trim_end_matches(".git").rsplit('/');
         let (name, owner) = (parts.next()?, parts.next()?);
@@ -52,7 +52,7 @@ pub fn repository(given: Option<RepoName>) -> anyhow::Result<RepoName> {
         .context("cannot tell the repository from GitHub Actions or from a git remote: pass --repo OWNER/NAME")
 }
 
-/// GitHub's runners change their CPU from job to job, and that is part of their noise.
+/// The default testbed. In GitHub Actions it leaves out the CPU, which changes from job to job and so counts as noise.
 pub fn testbed() -> anyhow::Result<Label> {
     let name = match variable("RUNNER_OS").zip(variable("RUNNER_ARCH")) {
         Some((system, architecture)) => format!("{system}-{architecture}"),
@@ -62,7 +62,7 @@ pub fn testbed() -> anyhow::Result<Label> {
 }
 
 pub fn find(flags: Flags) -> anyhow::Result<Origin> {
-    // Flags that say everything need no git.
+    // git is not consulted if the flags give a full commit id and a branch, and no pull request.
     let is_whole = flags.commit.as_ref().is_some_and(|commit| commit.parse::<Sha>().is_ok()) && flags.branch.is_some();
     let work_tree = if is_whole && flags.pull.is_none() && flags.base.is_none() { None } else { work_tree() };
     let resolve = |flag: &str, revision: &str| match (revision.parse::<Sha>(), &work_tree) {
@@ -72,7 +72,7 @@ pub fn find(flags: Flags) -> anyhow::Result<Origin> {
     };
     let given = flags.commit.as_deref().map(|revision| resolve("--commit", revision)).transpose()?;
     let checked_out = work_tree.as_ref().and_then(|work_tree| work_tree.resolve("HEAD").ok());
-    // A workflow can measure another commit than its event's, which then says nothing of that one.
+    // If `--commit` is not the event's commit, the event says nothing about it and is ignored.
     let event = actions::read()?.filter(|event| given.as_ref().is_none_or(|given| event.is_about(given)));
     if let (Some(event), None, Some(checked_out)) = (&event, &given, &checked_out)
         && !event.is_of_another_run
@@ -110,14 +110,14 @@ pub fn find(flags: Flags) -> anyhow::Result<Origin> {
             let pushed_at = event.as_ref().map_or_else(time, |event| event.started_at);
             Some(UploadedPullRequest { number, title: None, author: None, base: None, base_branch, pushed_at })
         }
-        // It must never pass for a run of one of the repository's own branches.
+        // A fork's results must never be stored as those of one of the repository's own branches.
         (None, _) if event.as_ref().is_some_and(|event| event.needs_pull_request) => {
             bail!("GitHub does not name the pull request of a fork's run: pass --pull N")
         }
         (None, _) if base.is_some() => bail!("--base is for a pull request: pass --pull N too"),
         (None, _) => None,
     };
-    // A base that is given is the one that counts.
+    // `--base` overrides the event's base commit and base branch.
     let pull_request = pull_request.map(|pull| match base {
         Some(base) if pull.base.as_ref() != Some(&base) => {
             UploadedPullRequest { base: Some(base), base_branch: None, ..pull }

@@ -10,7 +10,7 @@ pub const HEAD_BRANCH: &str = "tune-storage";
 pub const TITLE: &str = "Lower the archive's zstd level, and use smaller chunks";
 
 const CASES: &str = include_str!("cases.toml");
-/// The commits that led to [`CASES`]: a subject, the text that it replaces, and a tag.
+/// The commits that lead to [`CASES`]: each has a subject, the old text, the new text and perhaps a tag.
 const HISTORY: [(&str, &str, &str, Option<&str>); 5] = [
     ("Say what the cases are for", "# Cases.", "# How an array store keeps its data.", None),
     ("Write logs at zstd level 1", "level = 7\n", "level = 1\n", Some("v0.1")),
@@ -18,7 +18,7 @@ const HISTORY: [(&str, &str, &str, Option<&str>); 5] = [
     ("Double the volume's depth", "shape = [64, 128, 128]", "shape = [128, 128, 128]", None),
     ("Raise the archive's zstd level", "level = 12", "level = 15", Some("v0.2")),
 ];
-/// The pull request's commits: a subject, and the text that it replaces.
+/// The pull request's commits: each has a subject, the old text and the new text.
 const EDITS: [(&str, &str, &str); 2] = [
     ("Write archives at zstd level 3", "level = 15", "level = 3"),
     ("Cut the volume into smaller chunks", "chunks = [32, 32, 32]", "chunks = [8, 8, 8]"),
@@ -31,7 +31,7 @@ pub struct Sample {
 }
 
 impl Sample {
-    /// Made afresh at each start, so that each start is measured.
+    /// Recreates the repository, so that each start of the demo has new commits to measure.
     pub fn create(path: &Path, suite_program: &Path) -> anyhow::Result<Self> {
         if path.exists() {
             fs::remove_dir_all(path)?;

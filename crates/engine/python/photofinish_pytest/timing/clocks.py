@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 
 def _own_time_module() -> ModuleType:
-    """A second copy, since a plugin that was loaded before this one may have patched the first.
+    """Loads a second copy of `time`, since a plugin that was loaded before this one may have patched the first.
 
     freezegun replaces the first copy's functions in every module that holds one. It does not know these.
     """
@@ -32,7 +32,7 @@ thread_ns: Callable[[], int] = _time.thread_time_ns
 
 
 def stands_still() -> bool:
-    """libfaketime stops the clock below Python. The wait outlasts a tick of the coarsest real clock."""
+    """Whether the clock is frozen below Python, as by libfaketime. The wait outlasts a tick of any real clock."""
     before = wall_ns()
     select([], [], [], 0.02)
     return wall_ns() == before

@@ -49,7 +49,7 @@ def _loaded_driver() -> ctypes.CDLL | None:
 
 def _live_contexts(driver: ctypes.CDLL) -> set[int]:
     count, context = ctypes.c_int(), ctypes.c_void_p()
-    # It fails if nothing has initialised the driver.
+    # This call fails if nothing has initialised the driver.
     if driver.cuDeviceGetCount(ctypes.byref(count)):
         return set()
     # PyCUDA makes a context of its own. Everything else uses a device's primary one.
@@ -60,7 +60,7 @@ def _live_contexts(driver: ctypes.CDLL) -> set[int]:
         _check(driver.cuDeviceGet(ctypes.byref(device), ordinal))
         _check(driver.cuDevicePrimaryCtxGetState(device, ctypes.byref(flags), ctypes.byref(is_active)))
         if is_active.value:
-            # Retaining is the only way to its handle. Its user's own reference keeps it alive.
+            # Only retaining gives the context's handle. The library that uses it keeps it alive after our release.
             _check(driver.cuDevicePrimaryCtxRetain(ctypes.byref(context), device))
             driver.cuDevicePrimaryCtxRelease_v2(device)
             found.add(context.value)

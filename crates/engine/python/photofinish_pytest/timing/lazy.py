@@ -1,4 +1,4 @@
-"""Tells when a timed call has handed back its work in place of doing it."""
+"""Detects a timed call that returned unfinished work, such as a generator or a future, which was then not timed."""
 
 from __future__ import annotations
 
@@ -32,7 +32,7 @@ GENERATOR = Kind(
 COROUTINE = Kind("a coroutine that was never awaited", AWAIT, lambda value: value.cr_frame is not None)
 ASYNC_GENERATOR = Kind("an async generator", CONSUME_ASYNC, lambda value: value.ag_frame is not None)
 FUTURE = Kind("a future that is still pending", WAIT, lambda value: not value.done())
-# By name, so that nothing has to be imported.
+# Classes are matched by name, so that their modules need not be imported.
 BY_BASE_CLASS = {
     "builtins.generator": GENERATOR,
     "builtins.coroutine": COROUTINE,
@@ -49,16 +49,16 @@ BY_BASE_CLASS = {
 }
 # Of Python's own iterators, these compute their items. The others walk a collection that is already built.
 LAZY_BUILTINS = {"callable_iterator", "enumerate", "filter", "map", "zip"}
-# With any other public method it is a file, a cursor or the like, which also happens to be iterable.
+# An iterator with any other public method is a file, a cursor or the like, and is not taken for unfinished work.
 ITERATOR_METHODS = {"aclose", "asend", "athrow", "close", "next", "send", "throw"}
 # A collection is sampled at both ends, so that the check is quick after any call.
 ITEMS_AT_EACH_END = 3
 
 
 def complaint(result: object) -> str | None:
-    """Why the time of the call that returned `result` is not the time of its work. It consumes nothing."""
+    """The error to report if `result` holds unfinished work, or None. It consumes nothing."""
     for value in _with_items(result, depth=2):
-        # A project's class may answer in any way, and that is no reason to fail its benchmark.
+        # A project's class may raise anything when it is inspected, and that must not fail its benchmark.
         with suppress(Exception):
             kind = _kind(type(value))  # type: ignore[arg-type]
             if kind and kind.is_undone(value):
@@ -71,7 +71,7 @@ def complaint(result: object) -> str | None:
 
 
 def discard(result: object) -> None:
-    """A coroutine that is freed unstarted gives a warning, which could fail a later test."""
+    """Closes the coroutines in `result`. One that is freed unstarted gives a warning, which could fail a later test."""
     for value in _with_items(result, depth=2):
         if type(value) is CoroutineType:
             value.close()
@@ -82,7 +82,7 @@ def _with_items(value: Any, depth: int) -> Iterator[object]:
     cls = type(value)
     if depth == 0:
         return
-    # A subclass's own methods could load something.
+    # The base class's methods are used, since a subclass's could load lazy data.
     if issubclass(cls, dict):
         items = [*islice(dict.values(value), ITEMS_AT_EACH_END), *islice(reversed(dict.values(value)), 1)]
     elif issubclass(cls, tuple):
@@ -113,7 +113,7 @@ def _kind(cls: type) -> Kind | None:
 
 def _computes_its_items(cls: type) -> bool:
     if cls.__module__ in ("builtins", "collections", "_collections", "array"):
-        # PyO3 puts a class in `builtins` unless it is told otherwise, and only such a class is on the heap.
+        # PyO3's classes are in `builtins` by default. Unlike Python's own, they have the heap type flag (bit 9).
         is_extension = cls.__module__ == "builtins" and bool(cls.__flags__ & 1 << 9)
         return cls.__name__ in LAZY_BUILTINS or (is_extension and _is_only_an_iterator(cls))
     return cls.__module__ == "itertools" or _is_only_an_iterator(cls)

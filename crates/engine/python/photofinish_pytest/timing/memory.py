@@ -6,7 +6,7 @@ import gc
 
 
 def trim() -> None:
-    # Not all generations: a project's imports alone can take a tenth of a second to walk.
+    # Only the young generations are collected, since walking a project's imports alone can take a tenth of a second.
     gc.collect(1)
     try:
         import ctypes

@@ -1,8 +1,8 @@
-"""What the kernel did with this process during a sample."""
+"""Reads the kernel's scheduler statistics around a sample: run time, time waiting for a core, and sleeps."""
 
 from __future__ import annotations
 
-# Bound now, so that a test which fakes the file system does not fake these.
+# These are imported by name, so that a test which fakes the file system does not replace them.
 from os import O_RDONLY, close, listdir, read
 from os import open as open_descriptor
 from resource import RUSAGE_CHILDREN, RUSAGE_SELF, getrusage
@@ -10,7 +10,7 @@ from threading import get_native_id
 
 
 class Watch:
-    """Begins when it is made. Reading every thread takes long, so that is done only when asked."""
+    """Counts from its creation. Reading every thread is slow, so without `all_threads` it reads only this one."""
 
     def __init__(self, all_threads: bool) -> None:
         self._all_threads = all_threads
@@ -29,7 +29,7 @@ class Watch:
         return {"run_ns": run, "wait_ns": wait, "sleeps": sleeps} if after and self._before else None
 
     def saw_a_child_end(self) -> bool:
-        """A child's work is not in our CPU time, and waiting for a core behind it is part of the call."""
+        """Whether a child process ended during the sample. Our CPU time and scheduler statistics then miss its work."""
         return getrusage(RUSAGE_CHILDREN) != self._children
 
     def _read(self) -> dict[str, tuple[int, int]]:

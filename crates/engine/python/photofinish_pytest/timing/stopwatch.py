@@ -18,13 +18,13 @@ if TYPE_CHECKING:
 
 
 class Stopwatch:
-    """The clocks are read beside the loop itself, since a pedantic batch can be one very short call."""
+    """Reads the clocks inline around each loop, since a pedantic batch can be one very short call."""
 
     _watch: scheduling.Watch
 
     def __init__(self) -> None:
         self.disable_gc = False
-        # Kept, since the test may catch the exception.
+        # Why the timing was rejected. It is kept here, since the test may catch the exception.
         self.refusal: str | None = None
         self._uses_threads = True
         self._may_use_gpu = True
@@ -62,7 +62,7 @@ class Stopwatch:
         if pause_gc:
             gc.disable()
         try:
-            # Looking for the driver is slow, and the end of the last sample has just done so.
+            # Looking for the driver is slow, so it is skipped if the last sample ended with no GPU in use.
             wait_for_gpu = cuda.synchroniser() if self._may_use_gpu else None
             if wait_for_gpu:
                 wait_for_gpu()
@@ -75,7 +75,7 @@ class Stopwatch:
     def _sample(
         self, result: object, started: int, wall: int, cpu: int, thread_cpu: int, uses_gpu: bool
     ) -> dict[str, Any]:
-        # Before any I/O, which would let another thread finish a pending future.
+        # This check comes before any I/O, which would let another thread finish a pending future.
         self.refusal = lazy.complaint(result)
         scheduled = self._watch.end()
         # These calls may have been the process's first use of a GPU.

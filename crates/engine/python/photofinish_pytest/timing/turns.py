@@ -1,4 +1,4 @@
-"""The engine's requests for one benchmark. They outlast a run of its test, which may have to be repeated."""
+"""Serves the engine's requests for one benchmark, across as many runs of its test as the samples need."""
 
 from __future__ import annotations
 
@@ -25,7 +25,7 @@ class Turns:
             self._channel.send("ready", **limits)
 
     def go_on(self) -> bool:
-        """Waits for a request, and is false if that is to finish."""
+        """Waits for the engine's next request. Returns false if that ends the benchmark."""
         if self._unanswered is None:
             self._unanswered = self._channel.receive()
         self.are_over = self._unanswered["type"] not in ("sample", "trim")

@@ -13,7 +13,7 @@ use crate::element::ElementType;
 use crate::gpu;
 
 pub(super) const CHUNK_BYTES: usize = 64 << 10;
-/// More than any algorithm asks of a chunk's address.
+/// Chunks are aligned to this, which is more than any nvCOMP algorithm requires.
 const ALIGNMENT: usize = 256;
 
 /// Chunks at even distances in one allocation, as nvCOMP addresses them.
@@ -27,7 +27,7 @@ pub(super) struct Chunks {
 pub struct Batch {
     stream: Arc<CudaStream>,
     functions: Functions,
-    /// For compressing, then decompressing.
+    /// The options for compressing, then those for decompressing.
     options: [Options; 2],
     original: Chunks,
     pub(super) encoded: Chunks,

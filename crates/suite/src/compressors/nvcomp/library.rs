@@ -1,4 +1,4 @@
-//! Loads nvCOMP at run time. It is NVIDIA's to distribute, so it is never linked or bundled.
+//! Loads nvCOMP at run time. Only NVIDIA may distribute it, so it is never linked or bundled.
 #![allow(unsafe_code, reason = "the boundary to a CUDA library")]
 
 use std::ffi::{CStr, c_char, c_int};
@@ -13,7 +13,7 @@ use super::options::{Algorithm, Options};
 
 const FILE_NAME: &str = "libnvcomp.so.6";
 const PATH_VARIABLE: &str = "NVCOMP_LIBRARY";
-/// 6.0.x. Functions and option blocks have changed between versions, so no other is called.
+/// Only nvCOMP 6.0.x is accepted, since functions and option blocks have changed between versions.
 const KNOWN_VERSIONS: std::ops::Range<u32> = 6000..6100;
 
 type Status = c_int;

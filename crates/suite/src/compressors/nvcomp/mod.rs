@@ -16,7 +16,7 @@ use super::operation::Operation;
 use crate::element::ElementType;
 use crate::gpu;
 
-/// Where it cannot be used, the error is a skip that gives the remedy.
+/// Checks that nvCOMP can be loaded. If not, the error is a skip that gives the remedy.
 pub fn ensure_installed() -> Result<(), Stop> {
     Functions::of(Algorithm::Lz4).map(drop)
 }
@@ -79,7 +79,7 @@ fn check_on_cpu(algorithm: Algorithm, element: ElementType, encoded: &[Vec<u8>],
         Algorithm::Cascaded | Algorithm::Gdeflate | Algorithm::Bitcomp => return Ok(()),
     }
     .open_on_cpu(0, element)?;
-    // With room to spare, lz4 accepts a block whose last match runs closer to the end than its own would.
+    // The spare room lets lz4 accept a block whose last match ends later than its own encoder would allow.
     let mut decoded = vec![0; CHUNK_BYTES + 64];
     for (chunk, expected) in encoded.iter().zip(input.chunks(CHUNK_BYTES)) {
         let is_equal = codec.decode(chunk, &mut decoded).is_ok_and(|length| decoded[..length] == *expected);

@@ -33,7 +33,7 @@ const CASCADED_ALL_ENCODINGS: u32 = 0b111;
 const CASCADED_LEVEL: u32 = 3;
 
 impl Algorithm {
-    /// As in the names of its functions.
+    /// The algorithm's name as it appears in nvCOMP's function names.
     pub(super) fn symbol(self) -> &'static str {
         match self {
             Self::Lz4 => "LZ4",

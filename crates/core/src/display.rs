@@ -1,6 +1,6 @@
 //! How speedups and quantities are written, everywhere.
 
-/// Only a ratio that lies on the edge between two figures needs them all.
+/// The most digits that [`pair`] adds. Only a ratio on a rounding boundary needs them all.
 const MOST_FURTHER_DIGITS: usize = 5;
 
 /// `×7.2`, `+4%`, `−0.3%` or `×2.4 slower`. Where the metric is no time, the last is `worse`.
@@ -37,7 +37,7 @@ pub fn quantity(value: f64, unit: &str) -> String {
     rounded(value, unit, 0).1
 }
 
-/// Two quantities that stand beside their speedup, with as many digits as it takes for their ratio to be that figure.
+/// Formats base's and head's values with enough digits that their ratio agrees with the speedup shown beside them.
 pub fn pair(base: f64, head: f64, unit: &str) -> [String; 2] {
     let agrees = |shown: f64, exact: f64| {
         let is_alike = |shown, exact| speedup(shown, unit) == speedup(exact, unit);
@@ -53,7 +53,7 @@ pub fn pair(base: f64, head: f64, unit: &str) -> [String; 2] {
         .map(|(_, text)| text)
 }
 
-/// The value that the text stands for, and the text.
+/// Returns the rounded value and its text.
 fn rounded(value: f64, unit: &str, more_digits: usize) -> (f64, String) {
     let Some((step, units)) = multiples(unit) else {
         let decimals = (2.0 - value.abs().log10().floor()).clamp(0.0, 6.0) as usize + more_digits;

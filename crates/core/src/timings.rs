@@ -1,4 +1,4 @@
-//! How long leases last, and the periods that follow from that. Postgres is the clock that they are held against.
+//! How long leases last, and the periods derived from that. Expiry is measured by Postgres's clock.
 
 use std::time::Duration;
 
@@ -15,12 +15,12 @@ impl Default for Timings {
 }
 
 impl Timings {
-    /// Between a runner's heartbeats, and between the server's looks for expired leases.
+    /// The period of a runner's heartbeats, and of the server's checks for expired leases.
     pub fn heartbeat(self) -> Duration {
         self.lease / 15
     }
 
-    /// Between the renewals of a task's lease.
+    /// The period at which a task's lease is renewed.
     pub fn renewal(self) -> Duration {
         self.lease / 6
     }

@@ -2,7 +2,7 @@
 
 use std::io;
 
-/// Trouble that is not the fault of either commit. What is their fault is in the [`Measurement`].
+/// An error that is neither commit's fault. A commit's own failures are recorded in the `Measurement`.
 #[derive(Debug, thiserror::Error)]
 pub enum EngineError {
     #[error("cancelled")]
@@ -13,7 +13,7 @@ pub enum EngineError {
     Io { doing: String, source: io::Error },
     #[error("{0}")]
     Unmeasurable(String),
-    /// What was kept from an earlier job may be to blame for this. The job must begin again without it.
+    /// The restored cache may have caused this error, so the job must start again without it.
     #[error("{0}")]
     SuspectCache(String),
 }

@@ -9,13 +9,13 @@ use crate::Workspace;
 use crate::machine::cpu;
 use crate::machine::gpu::Access;
 
-/// Hears how a job is going. It is called between samples, so it must return at once.
+/// Receives a job's log and progress. It is called between samples, so it must return at once.
 pub trait Observer {
-    /// Whole lines, each with its line break.
+    /// Receives whole lines, each with its line break.
     fn log(&self, lines: &str);
     fn progress(&self, progress: Progress);
 
-    /// One benchmark's rows, once it needs no further pair.
+    /// Receives one benchmark's rows, once it needs no further pair.
     fn decided(&self, _rows: Vec<Row>) {}
 
     fn warn(&self, message: &str) {
@@ -23,7 +23,6 @@ pub trait Observer {
     }
 }
 
-/// What every stage of one job needs.
 #[derive(Clone, Copy)]
 pub struct Job<'a> {
     pub plan: &'a SuitePlan,

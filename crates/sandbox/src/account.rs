@@ -1,4 +1,4 @@
-//! Who a job is.
+//! The user and group that a job's commands run as.
 
 use std::io;
 use std::os::unix::fs::lchown;
@@ -17,7 +17,7 @@ const NOBODY: u32 = 65534;
 pub(crate) struct Account {
     pub user: u32,
     pub group: u32,
-    /// We are root, and a job is not. Otherwise it has our ids, and only what it sees confines it.
+    /// Set when we are root, and jobs run as `nobody`. Otherwise a job has our ids, and only its namespaces confine it.
     pub is_another: bool,
 }
 
@@ -30,7 +30,7 @@ impl Account {
         }
     }
 
-    /// For a tree that we have made, and that no job can change meanwhile.
+    /// Makes the job's user the owner of `tree`. No job may be able to change the tree meanwhile.
     pub fn chown_to_job(self, tree: &Path) -> io::Result<()> {
         let mut entries = WalkDir::new(tree).follow_root_links(false).into_iter().take_while(|_| self.is_another);
         entries.try_for_each(|entry| lchown(entry?.path(), Some(self.user), Some(self.group)))

@@ -1,4 +1,4 @@
-//! One command in one bubblewrap.
+//! Runs one command in a bubblewrap sandbox of its own.
 
 use std::ffi::OsStr;
 use std::io::{self, BufReader};
@@ -21,7 +21,7 @@ use crate::{Limit, Mounts, Sandbox};
 
 /// What the first process needs as root: to become the job's user, and to read how much memory that shares.
 const ROOTS_CAPABILITIES: [&str; 3] = ["CAP_SETUID", "CAP_SETGID", "CAP_SYS_PTRACE"];
-/// With no network, these use what set-up has fetched, or fail at once.
+/// Set when there is no network, so that cargo and uv use what set-up has fetched, or fail at once.
 const OFFLINE: [(&str, &str); 2] = [("CARGO_NET_OFFLINE", "true"), ("UV_OFFLINE", "1")];
 
 pub struct SandboxedCommand<'a> {
@@ -29,13 +29,13 @@ pub struct SandboxedCommand<'a> {
     pub mounts: &'a Mounts,
     pub has_network: bool,
     pub devices: &'a [PathBuf],
-    /// Called, from any thread, when the command passes a limit.
+    /// Called, from any thread, when the command exceeds a limit.
     pub on_limit: Arc<dyn Fn(Limit) + Send + Sync>,
 }
 
 impl SandboxedCommand<'_> {
-    /// Returns once the command has started, so that a sandbox which fails is never taken for a commit that does.
-    /// Nothing else may be running in these quarters.
+    /// Returns once the command has started, so that a sandbox's failure is never blamed on a commit.
+    /// Nothing else may be running in the directories of `mounts`.
     pub fn spawn(self, command: &Command, kept_bytes: usize) -> io::Result<(ProcessTree, Output)> {
         let mut bubblewrap = self.bubblewrap()?;
         let (line, their_end) = UnixStream::pair()?;
@@ -92,7 +92,7 @@ impl SandboxedCommand<'_> {
     }
 }
 
-/// Our end of the line to the first process inside.
+/// Our end of the socket to the sandbox's first process.
 struct Init {
     line: BufReader<UnixStream>,
     on_limit: Arc<dyn Fn(Limit) + Send + Sync>,

@@ -9,7 +9,7 @@ const CARDS: &str = "/proc/driver/nvidia/gpus";
 /// Every CUDA program needs the first three. The last is all that WSL has.
 const SHARED: [&str; 4] = ["/dev/nvidiactl", "/dev/nvidia-uvm", "/dev/nvidia-uvm-tools", "/dev/dxg"];
 
-/// All of them if the driver does not list this card, as with a MIG instance.
+/// The device files of one card, or of all cards if the driver does not list this one, as with a MIG instance.
 pub fn of_card(uuid: &str) -> Vec<PathBuf> {
     let descriptions = files::entries(Path::new(CARDS)).flat_map(|card| fs::read_to_string(card.join("information")));
     let mut own = descriptions.filter(|text| text.split_whitespace().any(|word| word == uuid));
@@ -26,7 +26,7 @@ pub fn of_all_cards() -> Vec<PathBuf> {
 }
 
 fn shared() -> impl Iterator<Item = PathBuf> {
-    // CUDA makes this file at its first use, through a program that cannot gain root's rights inside.
+    // CUDA creates `/dev/nvidia-uvm` on first use with a setuid helper, which cannot work inside the sandbox.
     if Path::new(CARDS).exists() && !Path::new(SHARED[1]).exists() {
         let _ = photofinish_launcher::command("nvidia-modprobe").args(["-u", "-c=0"]).output();
     }

@@ -8,7 +8,7 @@ use nix::unistd::Uid;
 use photofinish_core::text;
 use photofinish_launcher::command;
 
-/// None, if it cannot be read.
+/// The directory's entries, or none if it cannot be read.
 pub fn entries(directory: &Path) -> impl Iterator<Item = PathBuf> + use<> {
     fs::read_dir(directory).into_iter().flatten().flatten().map(|entry| entry.path())
 }
@@ -46,18 +46,18 @@ pub fn remove(path: &Path) -> io::Result<()> {
     if fs::remove_dir(path).is_ok() {
         return Ok(());
     }
-    // The standard library would need a descriptor and a stack frame for each level.
+    // Use `rm`, since the standard library needs a descriptor and a stack frame for each level of a deep tree.
     let remove = || run(command("rm").args(["-rf", "--"]).arg(path));
     // Go, for one, makes its downloads read-only.
     remove().or_else(|_| run(command("chmod").args(["-R", "u+rwX", "--"]).arg(path)).and_then(|()| remove()))
 }
 
-/// Keeps times, owners and links as they are.
+/// Copies a tree, keeping times, owners and links as they are.
 pub fn copy(from: &Path, to: &Path) -> io::Result<()> {
     run(command("cp").args(["-a", "--reflink=auto", "--"]).args([from, to]))
 }
 
-/// The bytes that these take on the disk. They may be changing.
+/// The bytes that `paths` take on disk. A job may be changing them meanwhile.
 pub fn size(paths: &[&Path]) -> u64 {
     let measure = |mut du: Command| {
         let output = du.args(["-skc", "--"]).args(paths).stderr(std::process::Stdio::null()).output().ok()?;

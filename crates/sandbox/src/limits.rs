@@ -1,4 +1,4 @@
-//! What a job may use.
+//! The limits on a job's time, memory, processes, disk and output.
 
 use std::fs;
 
@@ -9,13 +9,13 @@ use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Limits {
-    /// For the whole job. The others are for each side.
+    /// The time limit is for the whole job. The others are for each side.
     pub time: TimeLimit,
     pub memory: Size,
     /// Threads count too.
     pub processes: u64,
     pub disk: Size,
-    /// What one command prints.
+    /// The most output that one command may print.
     pub log: Size,
 }
 
@@ -56,7 +56,7 @@ impl Limits {
 }
 
 impl Limit {
-    /// The runner's setting for it.
+    /// The environment variable that sets this limit on a runner.
     pub fn variable(self) -> &'static str {
         match self {
             Self::Time => "PHOTOFINISH_LIMIT_TIME",

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use crate::Limit;
 use crate::account::Account;
 
-/// The job's variables travel here: bubblewrap and the first process may be root, and must not heed them.
+/// The command to start. Its variables are sent here so that they cannot affect bubblewrap or init, which may be root.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct StartRequest {
     pub program: OsString,

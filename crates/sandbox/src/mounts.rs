@@ -1,4 +1,4 @@
-//! One side's directories, and where it finds them. Inside, every job and both sides have the same paths,
+//! One side's directories, and where they are mounted. Inside, every job and both sides have the same paths,
 //! so a build can be kept for the next job.
 
 use std::path::{Path, PathBuf};
@@ -26,7 +26,7 @@ pub struct Mounts {
     pub home: PathBuf,
     pub downloads: PathBuf,
     pub results: PathBuf,
-    /// These two are read-only.
+    /// `support` and `sockets` are mounted read-only.
     pub support: PathBuf,
     pub sockets: PathBuf,
 }
@@ -46,7 +46,7 @@ impl Mounts {
         [(&self.support, "/job/support"), (&self.sockets, "/job/sockets")]
     }
 
-    /// The job's name for a path of ours.
+    /// Translates a host path into the path that the job sees.
     pub fn inner(&self, path: &Path) -> PathBuf {
         let mut places = self.writable().into_iter().chain(self.read_only());
         let found = places.find_map(|(outer, inner)| Some(Path::new(inner).join(path.strip_prefix(outer).ok()?)));

@@ -1,4 +1,4 @@
-//! Tries the sandbox once, and says what to do if it fails.
+//! Creates the sandbox and tries it once, with advice for the operator if it fails.
 
 use std::fs::{self, File};
 use std::io;
@@ -40,7 +40,7 @@ pub(crate) fn run(sandbox: &Sandbox) -> Result<(), String> {
 }
 
 fn attempt(sandbox: &Sandbox) -> io::Result<()> {
-    // Only a missing bubblewrap may be taken for one.
+    // Wrap other errors, since `run` takes `NotFound` to mean that bubblewrap is missing.
     let scratch = tempfile::Builder::new().prefix("photofinish-").tempdir().map_err(io::Error::other)?;
     let make = |name: &str| {
         let path = scratch.path().join(name);
@@ -68,7 +68,7 @@ fn attempt(sandbox: &Sandbox) -> io::Result<()> {
 }
 
 impl Sandbox {
-    /// The error says why there can be none, and how to mend that.
+    /// Creates a sandbox and checks that it works. The error says why it does not, and how to fix that.
     pub fn new(settings: Settings) -> Result<Self, String> {
         let program = File::open("/proc/self/exe").map_err(|error| format!("cannot open our own program: {error}"))?;
         let (toolchains, mirrors) = (Toolchains::find(), PackageMirrors::find());

@@ -27,7 +27,7 @@ pub struct Sandbox {
 }
 
 impl Sandbox {
-    /// Differs whenever builds that were made here before may not be what a new one would be.
+    /// A part of the cache's key. It changes with the account, variables and toolchains, which all affect builds.
     pub fn stamp(&self) -> String {
         let variables = photofinish_launcher::command("");
         format!("{:?} {:?} {}", self.account, variables.get_envs().collect::<Vec<_>>(), toolchains::stamp())
@@ -35,7 +35,7 @@ impl Sandbox {
 }
 
 impl Sandbox {
-    /// Makes new quarters the job's own, and fills its home.
+    /// Fills the job's home, and makes the job's user the owner of a side's new directories.
     pub fn prepare(&self, mounts: &Mounts) -> io::Result<()> {
         let in_home = |name: &Path| {
             let path = mounts.home.join(name);
@@ -64,7 +64,7 @@ impl Sandbox {
         self.prepare_downloads(mounts)
     }
 
-    /// Also for downloads that an earlier job has left, and may have changed in any way.
+    /// Creates the missing download directories. It is safe on restored ones, which an earlier job may have altered.
     pub fn prepare_downloads(&self, mounts: &Mounts) -> io::Result<()> {
         for (_, name) in KEPT {
             let path = mounts.downloads.join(name);
@@ -75,7 +75,7 @@ impl Sandbox {
         Ok(())
     }
 
-    /// Gives the job something that we have made in its quarters.
+    /// Makes the job's user the owner of a tree that we have made in its directories.
     pub fn chown_to_job(&self, tree: &Path) -> io::Result<()> {
         self.account.chown_to_job(tree)
     }
@@ -98,5 +98,5 @@ impl Sandbox {
     }
 }
 
-/// They name the operator's own directories. Without them, tools look in the job's home.
+/// These variables name the operator's own directories. Without them, tools look in the job's home.
 const DROPPED_VARIABLES: [&str; 4] = ["CARGO_HOME", "RUSTUP_HOME", "GOPATH", "PIP_CONFIG_FILE"];

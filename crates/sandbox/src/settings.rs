@@ -1,4 +1,4 @@
-//! What the operator has chosen.
+//! The operator's settings for the sandbox.
 
 use std::path::PathBuf;
 
@@ -9,7 +9,7 @@ pub struct Settings {
     pub limits: Limits,
     pub set_up_has_network: bool,
     pub exposed: Vec<Exposed>,
-    /// Ours, and kept out of sight even where they lie inside something that is shown.
+    /// Photofinish's own paths, which stay hidden even if they lie inside a directory that is shown.
     pub hidden: Vec<PathBuf>,
 }
 

@@ -1,4 +1,4 @@
-//! The bodies of what is asked of a pull request.
+//! The API's request bodies for the commands on a pull request: approve, acknowledge and run.
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};

@@ -1,4 +1,4 @@
-//! The bodies that show a comparison.
+//! The API's response bodies for comparisons and their jobs.
 
 use chrono::{DateTime, Utc};
 use schemars::JsonSchema;
@@ -114,25 +114,25 @@ pub struct Review {
 }
 
 impl ComparisonView {
-    /// Its jobs have ended, and its uploads may be about to change the verdict.
+    /// Whether the comparison is `Running` although none of its jobs is, as while its uploads are being judged.
     pub fn is_being_judged(&self) -> bool {
         self.state == State::Running && self.jobs.iter().all(|job| job.state != State::Running)
     }
 
-    /// Its jobs have ended, and it has no verdict until a required upload comes.
+    /// Whether all jobs have ended, and the verdict now waits only for a required upload.
     pub fn waits_for_uploads(&self) -> bool {
         let has_work = self.jobs.iter().any(|job| job.state.is_active());
         let is_open = !matches!(self.state, State::AwaitingApproval | State::Cancelled) && self.review.gate.is_none();
         is_open && !has_work && !self.review.awaited_uploads.is_empty()
     }
 
-    /// What has ended already fails the gate, whatever is still to come.
+    /// The partial results, if they already fail the gate while the comparison is still active.
     pub fn early_failure(&self) -> Option<&Comparison> {
         let has_failed = |partial: &&Comparison| matches!(partial.gate, Gate::Failed | Gate::Regression);
         self.partial.as_ref().filter(|partial| self.state.is_active() && has_failed(partial))
     }
 
-    /// A config that head has broken is head's to mend.
+    /// Whether a maintainer may accept this result. A config that head has broken must be fixed instead.
     pub fn can_be_acknowledged(&self) -> bool {
         match self.review.gate {
             None => self.review.idle == Some(Idle::NoUploads) && self.pull_request.is_some(),
@@ -145,7 +145,7 @@ impl ComparisonView {
         self.jobs.iter().find_map(|job| job.obstacle.as_ref())
     }
 
-    /// The comparison, or as much of it as there is.
+    /// The final results, or else the partial ones.
     pub fn results(&self) -> Option<&Comparison> {
         self.comparison.as_ref().or(self.partial.as_ref())
     }

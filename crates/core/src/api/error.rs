@@ -1,4 +1,4 @@
-//! The body of every error.
+//! The body of every error response of the API.
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};

@@ -1,4 +1,4 @@
-//! The runners, their tokens and the queue.
+//! The API's bodies for runners, their tokens and the queue.
 
 use chrono::{DateTime, Utc};
 use schemars::JsonSchema;
@@ -8,7 +8,7 @@ use super::RunnerCalibration;
 use crate::config::Label;
 use crate::model::{RepoName, Sha};
 
-/// In it a runner sends an id that its process has drawn, so that others with its token cannot report its job.
+/// Carries a random id of the runner's process, so that other runners with the same token cannot report its job.
 pub const INSTANCE_HEADER: &str = "x-photofinish-instance";
 pub const MAX_LABELS: usize = 100;
 
@@ -118,7 +118,7 @@ impl FleetRunner {
 }
 
 impl Fleet {
-    /// Plays the queue through: each job goes to the first runner that could take it and is free.
+    /// Estimates waits by simulating the queue: each job goes to the eligible runner that is free soonest.
     pub fn estimate_waits(&mut self, now: DateTime<Utc>) {
         let length = |job: &FleetJob| job.usual_seconds.unwrap_or(f64::INFINITY);
         let busy_for = |runner: &FleetRunner| {

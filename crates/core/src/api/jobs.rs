@@ -59,7 +59,7 @@ pub struct Lease {
 }
 
 impl Lease {
-    /// An older server sends no key, and the name must do.
+    /// The repository's key in a runner's cache. An older server sends none, so the name is the fallback.
     pub fn cache_key(&self) -> &str {
         self.repository_key.as_deref().unwrap_or(self.repository.as_str())
     }

@@ -1,4 +1,4 @@
-//! The bodies for repositories.
+//! The API's bodies for adding and listing repositories.
 
 use chrono::{DateTime, Utc};
 use schemars::JsonSchema;

@@ -1,4 +1,4 @@
-//! The bodies for runs, the queue, and comparisons that are asked for.
+//! The API's bodies for runs, the queue, requested comparisons and backfills.
 
 use std::collections::BTreeMap;
 
@@ -11,7 +11,7 @@ use crate::comparison::Revision;
 use crate::model::results::Benchmark;
 use crate::model::{Problem, Progress, Sha, Side};
 
-/// One backfill queues no more.
+/// The most comparisons that one backfill may queue.
 pub const MAX_BACKFILL: usize = 5000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

@@ -1,4 +1,4 @@
-//! The bodies for the history of the default branch.
+//! The API's bodies for the history of the default branch.
 
 use chrono::{DateTime, Utc};
 use schemars::JsonSchema;
@@ -83,7 +83,7 @@ pub struct Figure {
 }
 
 impl Figure {
-    /// `None` where a value was not above zero.
+    /// `None` unless the speedup is finite and positive, which it is not when a value was zero or negative.
     pub fn new(speedup: f64, unit: &str) -> Option<Self> {
         (speedup.is_normal() && speedup > 0.0).then(|| Self { speedup, display: display::speedup(speedup, unit) })
     }

@@ -1,4 +1,4 @@
-//! The bodies for results that were measured elsewhere.
+//! The API's bodies for uploading, importing and exporting results that were measured elsewhere.
 
 use chrono::{DateTime, Utc};
 use schemars::JsonSchema;
@@ -9,7 +9,7 @@ use crate::model::Sha;
 use crate::model::archive::StoredRun;
 use crate::model::results::Results;
 
-/// The name of a suite, or of a testbed, that an upload leaves out.
+/// The suite's or testbed's name when an upload gives none.
 pub const DEFAULT_NAME: &str = "default";
 pub const MAX_UPLOAD_BYTES: usize = 256 << 20;
 

@@ -1,4 +1,4 @@
-//! What keeps a comparison from passing, and the acknowledgements that take it out of the count.
+//! The blockers that keep a comparison from passing the gate, and the acknowledgements that lift them.
 
 use chrono::{DateTime, Utc};
 use schemars::JsonSchema;
@@ -15,11 +15,11 @@ pub enum BlockerKind {
     Failure,
     Regression,
     Gap,
-    /// An undecided row that looks far slower, or any where the config says that they count.
+    /// An inconclusive row that is suspect (see [`Row::is_suspect`]), or any one under `fail_on_inconclusive`.
     Inconclusive,
 }
 
-/// Identifies a concern across pushes, so that its acknowledgement still applies. It is stored.
+/// Identifies a blocker across pushes, so that its acknowledgement still applies. Its JSON form is stored.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct BlockerKey {
     pub kind: BlockerKind,
@@ -85,14 +85,14 @@ impl Blocker {
         Self { key, speedup: None, interval: None, cause: None, testbed: None }
     }
 
-    /// An accepted regression may come out undecided the next time.
+    /// Its own key and, for an inconclusive row, a regression's: an accepted regression may be inconclusive next time.
     pub(crate) fn keys_that_can_lift_it(&self) -> Vec<BlockerKey> {
         let as_regression = (self.key.kind == BlockerKind::Inconclusive)
             .then(|| BlockerKey { kind: BlockerKind::Regression, ..self.key.clone() });
         [self.key.clone()].into_iter().chain(as_regression).collect()
     }
 
-    /// Whether acknowledging this settles `later`, which is about the same row or suite.
+    /// Whether an acknowledgement of this blocker also covers `later`, which is about the same row or suite.
     pub(crate) fn settles(&self, later: &Self, threshold: Threshold) -> bool {
         let agree = |then: &Option<String>, now: &Option<String>| then.is_none() || then == now;
         let is_no_worse = match (self.speedup, later.speedup) {
@@ -103,9 +103,9 @@ impl Blocker {
         agree(&self.cause, &later.cause)
             && agree(&self.testbed, &later.testbed)
             && match later.key.kind {
-                // It is worse again when it has moved by more than the threshold, and by more than noise explains.
+                // A regression blocks again only if it has grown by more than the threshold and more than noise.
                 BlockerKind::Regression => is_no_worse || overlaps,
-                // Its interval is wide, and would overlap anything.
+                // An inconclusive row's interval would overlap almost anything, so only the speedup is compared.
                 BlockerKind::Inconclusive => is_no_worse,
                 BlockerKind::Failure | BlockerKind::Gap => true,
             }

@@ -1,4 +1,4 @@
-//! Decides whether a comparison may merge. `compare`, jobs and uploads all come here.
+//! Decides a comparison's gate. `compare`, jobs and uploads all use this one rule.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
@@ -10,15 +10,15 @@ use crate::model::TIME;
 use crate::stats::verdict::Status;
 use crate::{display, stats};
 
-/// What the gate goes by, besides the rows and their suites.
+/// The gate's inputs besides the rows and their suites.
 #[derive(Debug, Default)]
 pub struct Context {
-    /// Oldest first, each with what it accepted.
+    /// The acknowledgements, oldest first, each with the blockers that it accepted.
     pub acknowledgements: Vec<(Acknowledgement, Vec<Blocker>)>,
     pub fail_on_inconclusive: bool,
     /// The suites that a job has still to measure. What they have shown so far does not count yet.
     pub unfinished_suites: Vec<String>,
-    /// The planner has still to say whether more must run.
+    /// Set while the planner may still add jobs, so the gate cannot pass yet.
     pub is_being_planned: bool,
 }
 
@@ -26,11 +26,11 @@ pub struct Context {
 struct Decision {
     /// `None` while something is still to come, and nothing has failed or regressed.
     pub gate: Option<Gate>,
-    /// What counts against the comparison.
+    /// The blockers that no acknowledgement lifts.
     pub open: Vec<Blocker>,
-    /// The acknowledgements that lift something, by their places in the context.
+    /// The indices, in [`Context::acknowledgements`], of those that lift a blocker.
     pub used: BTreeSet<usize>,
-    /// For each row that is lifted: its place, and that of the acknowledgement.
+    /// For each row whose blocker is lifted: the row's index and the acknowledgement's.
     pub lifted_rows: Vec<(usize, usize)>,
 }
 
@@ -76,13 +76,13 @@ fn decide(comparison: &Comparison, context: &Context) -> Decision {
 
 pub(crate) struct Found {
     blocker: Blocker,
-    /// The place of its row, unless it is about a whole suite.
+    /// The index of the blocker's row, or `None` if it is about a whole suite.
     row: Option<usize>,
-    /// An acknowledgement of an earlier commit can lift it. Where nothing was measured, each commit hides something else.
+    /// Whether an earlier commit's acknowledgement can lift it. Unmeasured commits may each hide a new regression.
     is_lasting: bool,
 }
 
-/// `measured` are the suites that have a decided row.
+/// Lists all blockers, acknowledged or not. `measured` names the suites that have a decided row.
 pub(crate) fn find_blockers(comparison: &Comparison, context: &Context, measured: &HashSet<&str>) -> Vec<Found> {
     let is_finished = |suite: &String| !context.unfinished_suites.contains(suite);
     let mut found = Vec::new();
@@ -112,7 +112,7 @@ pub(crate) fn find_blockers(comparison: &Comparison, context: &Context, measured
 }
 
 impl Comparison {
-    /// For verdicts that are all there is, with no acknowledgements and the usual rules.
+    /// Builds a finished comparison, with no acknowledgements and the default rules.
     pub fn new(base: Revision, head: Revision, threshold: Threshold, verdicts: Vec<SuiteVerdict>) -> Self {
         Self::in_context(base, head, threshold, verdicts, &Context::default())
     }

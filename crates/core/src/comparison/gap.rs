@@ -64,7 +64,7 @@ pub enum Gap {
 }
 
 impl Gap {
-    /// `optional` excuses a suite that could not be measured, and not one that someone took out of the gate.
+    /// `optional` excuses a suite that could not be measured, but not one that was cancelled or lost many benchmarks.
     pub(crate) fn counts_in_an_optional_suite(&self) -> bool {
         matches!(self, Self::Cancelled { .. } | Self::ManyRemoved { .. })
     }

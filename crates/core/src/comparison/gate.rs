@@ -1,4 +1,4 @@
-//! What a comparison means for a merge.
+//! The gate: whether a comparison allows a merge, and the exit code and title for each outcome.
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};

@@ -1,4 +1,4 @@
-//! A comparison of two commits: its rows, its suites and its gate.
+//! A comparison of two commits: its origin and phase, its rows and suites, and its gate.
 
 mod blocker;
 mod decision;

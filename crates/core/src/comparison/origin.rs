@@ -1,18 +1,18 @@
-//! Why a comparison exists. It never changes.
+//! What caused a comparison. The origin is fixed when the comparison is created.
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Origin {
     PullRequest(i32),
-    /// To the default branch.
+    /// A push to the default branch.
     Push,
-    /// With the pull request that it would merge, where GitHub names one.
+    /// A merge queue's group, with the pull request that it would merge if GitHub names one.
     MergeGroup(Option<i32>),
     /// Someone chose both commits.
     Request,
     Backfill,
-    /// With the suite that was due.
+    /// A scheduled run of the named suite.
     Schedule(String),
-    /// With its pull request. It is never planned, since an upload cannot vouch for its code.
+    /// Uploaded results, with their pull request. No job is planned, since an upload does not approve running code.
     Upload(Option<i32>),
 }
 
@@ -33,12 +33,12 @@ impl Origin {
         self.pull_request().is_some() || matches!(self, Self::MergeGroup(_))
     }
 
-    /// Whether it came with its base. Otherwise the planner finds that in git.
+    /// Whether the base is known from the start. Otherwise the planner finds it in git.
     pub fn has_given_base(&self) -> bool {
         matches!(self, Self::MergeGroup(_) | Self::Request | Self::Backfill | Self::Schedule(_))
     }
 
-    /// Of its jobs, lowest first. Someone is waiting for a check, and history can wait.
+    /// The queue priority of its jobs; the lowest runs first. Checks come before history, since someone waits for them.
     pub fn priority(&self) -> i16 {
         match self {
             Self::Backfill | Self::Schedule(_) => 2,

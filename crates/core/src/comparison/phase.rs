@@ -26,7 +26,7 @@ pub enum Ending {
 #[derive(Clone, Debug)]
 pub enum Event {
     PlanNeedsApproval,
-    /// The planner found nothing that can be measured, for this reason.
+    /// The planner found nothing that can be measured. The string is the reason to show.
     PlanEnded(Ending, String),
     Approved,
     /// A command or a label may call for more jobs.
@@ -59,14 +59,14 @@ pub enum Effect {
     Publish,
 }
 
-/// What a transition goes by.
+/// The stored state of a comparison that a transition depends on.
 #[derive(Clone, Debug)]
 pub struct Lifecycle {
     pub origin: Origin,
     pub phase: Phase,
     pub has_base: bool,
     pub has_jobs: bool,
-    /// What it would mean if nothing were measured. The planner sets it.
+    /// Why there is nothing to judge, should the comparison end with no results. The planner sets it.
     pub idle: Option<Idle>,
     /// An earlier comparison has the same head, so the commit may have a check already.
     pub is_repeat: bool,
@@ -79,7 +79,7 @@ impl Phase {
 }
 
 impl Lifecycle {
-    /// `None` where the event does not apply, and nothing is to change.
+    /// Returns the next phase and its effects, or `None` if the event does not apply in this phase.
     pub fn transition(&self, event: Event) -> Option<(Phase, Vec<Effect>)> {
         use Effect::{CancelJobs, ForgetBase, Plan, Publish, SetMessage, StopAwaitingUploads};
         let phase = &self.phase;
@@ -118,7 +118,7 @@ impl Lifecycle {
                 (Phase::Ended { how: how.clone(), is_acknowledged: true }, vec![StopAwaitingUploads, Publish])
             }
             (Phase::Open | Phase::AwaitingApproval, Event::Cancelled(reason)) => {
-                // A commit that GitHub has heard nothing of gets no check only to have it cancelled.
+                // Publish only if a check may exist already, so that none is created just to be cancelled.
                 let has_check = self.has_base || self.is_repeat || *phase == Phase::AwaitingApproval;
                 (
                     Phase::Cancelled,

@@ -77,7 +77,7 @@ pub struct OtherMetric {
 }
 
 impl Row {
-    /// Skipping a benchmark must not be a way to pass the gate.
+    /// Whether base ran the benchmark and head skipped it. This blocks the gate, or skipping would be a way to pass.
     pub fn is_skipped_on_head_alone(&self) -> bool {
         self.status == Status::Skipped && self.base.is_some()
     }
@@ -86,19 +86,19 @@ impl Row {
         matches!(self.status, Status::Regression | Status::Improvement | Status::Untouched)
     }
 
-    /// It is undecided, and yet its figure is too bad to let pass.
+    /// Whether the row is inconclusive, and yet its estimate is at least [`FAR_SLOWER`] times slower.
     pub fn is_far_slower(&self) -> bool {
         let of_values = || Some(self.base? / self.head?).filter(|ratio| self.metric == TIME && *ratio > 0.0);
         self.status == Status::Inconclusive
             && self.speedup.or_else(of_values).is_some_and(|speedup| speedup * FAR_SLOWER <= 1.0 + 1e-9)
     }
 
-    /// It is undecided in a way that the gate always counts.
+    /// Whether the row is inconclusive in a way that blocks the gate even without `fail_on_inconclusive`.
     pub fn is_suspect(&self) -> bool {
         self.is_far_slower() || (self.status == Status::Inconclusive && self.parameters_vary)
     }
 
-    /// The name, and what is judged where that is not the median time.
+    /// The benchmark's name, followed by the metric or statistic unless that is the median time.
     pub fn title(&self) -> String {
         match (self.metric.as_str(), self.statistic) {
             (TIME, Statistic::Median) => self.name.clone(),
@@ -108,7 +108,7 @@ impl Row {
         }
     }
 
-    /// What a reader must know to take the figure rightly.
+    /// The caveats that are shown beside the row's figure.
     pub fn remarks(&self) -> Vec<String> {
         let when = |applies: bool, remark: &str| applies.then(|| remark.to_owned());
         [
@@ -135,7 +135,7 @@ impl Row {
         }
     }
 
-    /// The same as text, with a dash for a side that has none.
+    /// [`Self::values`] as text, with a dash for a side that has none.
     pub fn quantities(&self) -> [String; 2] {
         match self.values() {
             [Some(base), Some(head)] if self.speedup.is_some() => display::pair(base, head, &self.unit),
@@ -155,7 +155,7 @@ impl Row {
 }
 
 impl OtherMetric {
-    /// `2.1`, or `2.1 → 2.4`. `None` for a peak of memory that is too small to be told from none.
+    /// `2.1`, or `2.1 → 2.4`. `None` for a peak memory below [`MEMORY_RESOLUTION`].
     pub fn values(&self) -> Option<String> {
         let values = || [self.base, self.head].into_iter().flatten();
         let mut shown: Vec<String> = match self.base.zip(self.head) {

@@ -1,4 +1,4 @@
-//! One suite's share of a comparison.
+//! One suite's part of a comparison: its state, gaps, rows and variants.
 
 use std::borrow::Cow;
 
@@ -82,7 +82,7 @@ pub struct SuiteVerdict {
 }
 
 impl SuiteSummary {
-    /// That of a suite with no rows, which counts as measured until it gets a gap or fails.
+    /// An empty summary, which counts as measured until it gets a gap or fails.
     pub(crate) fn new(name: &str, optional: bool) -> Self {
         Self {
             name: name.to_owned(),
@@ -99,7 +99,7 @@ impl SuiteSummary {
         }
     }
 
-    /// Puts these in the place of its gaps. A failure stands.
+    /// Replaces the gaps and marks the suite as not measured. Does nothing if it has failed or `gaps` is empty.
     pub fn set_gaps(&mut self, gaps: Vec<Gap>) {
         if self.state != SuiteState::Failed && !gaps.is_empty() {
             let message = gaps.iter().map(ToString::to_string).collect::<Vec<_>>().join("; ");
@@ -107,13 +107,13 @@ impl SuiteSummary {
         }
     }
 
-    /// A suite that was stored before gaps had types has only its message.
+    /// The suite's gaps. An older stored suite has only a message, which counts as [`Gap::Other`].
     pub(crate) fn all_gaps(&self) -> Cow<'_, [Gap]> {
         let is_untyped = self.state == SuiteState::NotMeasured && self.gaps.is_empty();
         if is_untyped { Cow::Owned(vec![Gap::Other]) } else { Cow::Borrowed(&self.gaps) }
     }
 
-    /// False where `optional` excuses all that is wrong with it.
+    /// Whether the suite's problem counts against the gate, which it does unless `optional` excuses all of it.
     pub fn is_held_to_its_problem(&self) -> bool {
         self.state == SuiteState::Failed || !self.optional || self.gaps.iter().any(Gap::counts_in_an_optional_suite)
     }
@@ -149,7 +149,7 @@ impl VariantRow {
 }
 
 impl SuiteVerdict {
-    /// Both harnesses started, and neither had a benchmark to measure.
+    /// Whether the harness ran on both sides and found no benchmark to measure.
     pub fn ran_and_found_nothing(&self) -> bool {
         let SuiteSummary { state, testbed, .. } = &self.summary;
         self.rows.is_empty() && *state == SuiteState::NotMeasured && testbed.is_some()

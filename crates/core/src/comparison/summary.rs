@@ -63,12 +63,12 @@ impl std::fmt::Display for Revision {
 }
 
 impl Comparison {
-    /// It shows nothing but that uploads are awaited.
+    /// Whether every suite is still waiting for its upload.
     pub fn only_waits(&self) -> bool {
         self.suites.iter().all(SuiteSummary::is_awaited)
     }
 
-    /// It passes, but only since someone has said that it may.
+    /// Whether the gate passes only because of an acknowledgement.
     pub fn is_acknowledged(&self) -> bool {
         self.gate == Gate::Passed && !self.acknowledgements.is_empty()
     }
@@ -81,7 +81,7 @@ impl Comparison {
         self.counts.get(&status).copied().unwrap_or(0)
     }
 
-    /// What must be read before the figure: failures, gaps, and widespread doubt.
+    /// The warnings that lead the headline: failures, gaps, and suspect or numerous inconclusive rows.
     pub fn warnings(&self) -> Vec<String> {
         let mut warnings = Vec::new();
         let (inconclusive, total) = (self.count(Status::Inconclusive), self.benchmarks.len());
@@ -119,7 +119,7 @@ impl Comparison {
         warnings
     }
 
-    /// What a reader should know about rows that could have been measured in lockstep, and were not.
+    /// The remark for benchmarks that fell back from lockstep to rounds, if there are any.
     pub fn remark_on_rounds(&self) -> Option<String> {
         let is_explained =
             |row: &Row| self.suites.iter().any(|suite| suite.name == row.suite && !suite.remarks.is_empty());

@@ -1,4 +1,4 @@
-//! `[github]`: how verdicts are told, and whose forks are trusted.
+//! The config's `[github]` table: how verdicts are reported, and whose forks are trusted.
 
 use serde::{Deserialize, Serialize};
 
@@ -9,9 +9,9 @@ use super::values::Label;
 pub struct GitHubConfig {
     pub comment: Commenting,
     pub fail_on_inconclusive: bool,
-    /// The check never stands in the way of a merge.
+    /// If set, the check never blocks a merge.
     pub advisory: bool,
-    /// Those whose forks run at once, though they have no write access.
+    /// The users without write access whose forks run without approval.
     pub allow: Vec<Label>,
 }
 

@@ -16,7 +16,7 @@ pub enum Harness {
 }
 
 impl Harness {
-    /// What one side does in its turn. `None` for a harness that goes sample by sample.
+    /// Describes one side's turn in rounds, for reports. `None` for a harness that is measured in lockstep.
     pub fn round(self) -> Option<&'static str> {
         match self {
             Self::Pytest | Self::Native => None,

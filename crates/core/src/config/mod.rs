@@ -1,4 +1,4 @@
-//! `photofinish.toml`.
+//! Reads and validates `photofinish.toml`.
 
 mod github;
 mod harness;
@@ -61,7 +61,7 @@ pub struct Suite {
     pub optional: bool,
     #[serde(default)]
     pub when: When,
-    /// Whether it runs on a draft; by default it does.
+    /// Whether the suite runs on draft pull requests; by default it does.
     pub drafts: Option<bool>,
     #[serde(default = "TimeLimit::minutes::<1>")]
     pub timeout: TimeLimit,
@@ -187,7 +187,7 @@ impl Config {
         self.uploads.iter().map(|upload| (upload.suite.get_ref().as_str().to_owned(), upload.wait)).collect()
     }
 
-    /// `None` for a suite that need not be uploaded.
+    /// How long the gate waits for the suite's upload. `None` if the upload is not required.
     pub fn wait_for_upload(&self, suite: &str) -> Option<TimeLimit> {
         self.uploads.iter().find(|upload| upload.suite.get_ref().as_str() == suite).map(|upload| upload.wait)
     }

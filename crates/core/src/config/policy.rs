@@ -56,8 +56,8 @@ impl Policy {
         self.last_set(name, |rule| rule.ignore).unwrap_or(false)
     }
 
-    /// A key stands for a whole name, or for all the names that go on from it with a parameter or a
-    /// further part. The longest key counts.
+    /// Applies `renamed` to a name on base. A key matches the whole name, or a prefix that ends before `[`, `:` or `/`.
+    /// The longest matching key wins.
     pub fn new_name(&self, old: &str) -> Option<String> {
         let part_ends = old.match_indices(['[', ':', '/']).map(|(end, _)| end);
         (part_ends.chain([old.len()]))

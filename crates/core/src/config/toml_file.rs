@@ -76,7 +76,7 @@ impl TomlFile {
             key => format!(", key `{}`", text::shorten(key, 80)),
         };
         let mut message = text::shorten(message.trim(), 400);
-        // Text pasted from a web page or a word processor.
+        // These characters come from pasting out of a web page or a word processor, and are hard to see.
         if self.text.lines().nth(line - 1).is_some_and(|line| line.contains(['\u{a0}', '“', '”'])) {
             message += " (the line holds a non-breaking space or a curly quote)";
         }

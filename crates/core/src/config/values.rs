@@ -121,7 +121,7 @@ impl fmt::Display for TimeLimit {
 pub struct Filter(Regex);
 
 impl Filter {
-    /// One that matches these whole names. `None` if they are too many.
+    /// A filter that matches exactly these names. `None` if the regex would be too large.
     pub fn exactly<'a>(names: impl Iterator<Item = &'a str>) -> Option<Self> {
         Regex::new(&format!("^({})$", names.map(regex::escape).collect::<Vec<_>>().join("|"))).ok().map(Self)
     }

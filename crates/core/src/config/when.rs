@@ -18,7 +18,7 @@ const MAX_PATTERNS: usize = 200;
 pub enum When {
     #[default]
     Always,
-    /// Any one of them is enough.
+    /// The suite runs when any one of the triggers applies.
     On(Triggers),
 }
 
@@ -27,7 +27,7 @@ pub enum When {
 pub struct Triggers {
     pub labels: Vec<Label>,
     pub paths: Option<Paths>,
-    /// Every push to it.
+    /// Whether every push to the default branch runs the suite.
     pub default_branch: bool,
     pub schedule: Option<Schedule>,
 }
@@ -58,7 +58,7 @@ impl<'de> Deserialize<'de> for When {
     }
 }
 
-/// Patterns from the repository's root. One that names a directory takes in all under it.
+/// Glob patterns, relative to the repository's root. One that names a directory matches everything under it.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(try_from = "Vec<String>")]
 pub struct Paths(GlobSet);

@@ -5,13 +5,13 @@ use crate::config::Threshold;
 use crate::model::Better;
 use crate::stats::{self, noise};
 
-/// The commits that count as recent.
+/// How many of the newest commits count as recent.
 pub const RECENT: usize = 30;
-/// The commits over which a drift is looked for.
+/// How many of the newest commits are searched for drift.
 pub const DRIFT_WINDOW: usize = 100;
 const LEAST_FOR_UNPAIRED_DRIFT: usize = 20;
 const LEAST_DRIFT_CORRELATION: f64 = 0.6;
-/// Half a 90% interval, in deviations.
+/// Half the width of a 90% interval, in standard deviations.
 const DEVIATIONS_SHOWN: f64 = 1.645;
 
 /// What one run says of a series.
@@ -29,25 +29,25 @@ pub struct Observation {
 #[derive(Clone, Copy, Debug)]
 pub struct Link {
     pub from: i32,
-    /// This commit's value over that one's.
+    /// This commit's value divided by that of the commit at `from`.
     pub factor: f64,
-    /// Half its interval, as a logarithm.
+    /// Half the width of the factor's interval, as a logarithm.
     pub error: f64,
-    /// `None` for a metric that gets no verdict.
+    /// Whether the pair was judged a regression or an improvement. `None` for a metric that gets no verdict.
     pub is_change: Option<bool>,
 }
 
-/// One commit.
+/// A series' value at one commit.
 #[derive(Clone, Copy, Debug)]
 pub struct Level {
     pub position: i32,
-    /// From the chain of paired ratios, where there is one.
+    /// The value from the chain of paired ratios if there is one, and otherwise `raw`.
     pub value: f64,
     pub raw: f64,
-    /// The one from the nearest ancestor.
+    /// The link from the nearest ancestor.
     pub link: Option<Link>,
     pub source: usize,
-    /// The nearest that found a change, with its source.
+    /// The nearest link that was judged a change, with its run's `source`.
     change: Option<(Link, usize)>,
 }
 
@@ -57,7 +57,7 @@ pub struct Drift {
     pub commits: usize,
 }
 
-/// `observations` are in the order of their positions.
+/// Returns one level for each commit. `observations` must be sorted by position.
 pub fn levels(observations: &[Observation]) -> Vec<Level> {
     struct Chained {
         root: usize,
@@ -73,11 +73,11 @@ pub fn levels(observations: &[Observation]) -> Vec<Level> {
             let variance = from.variance + link.error.powi(2) + 1e-9;
             Some(Chained { root: from.root, logarithm: from.logarithm + link.factor.ln(), variance })
         };
-        // The surest path in the oldest chain counts, so a pair against an old commit ties the chain down.
+        // Take the oldest chain's path of least variance, so that a pair against an old commit limits drifting error.
         let paths = runs.iter().filter_map(|run| path(&chain, run.link?));
         let surest = paths.min_by(|one, other| one.root.cmp(&other.root).then(one.variance.total_cmp(&other.variance)));
         let surest = surest.unwrap_or(Chained { root: levels.len(), logarithm: 0.0, variance: 0.0 });
-        // Other chains that lead here join it.
+        // Merge in the other chains that link to this commit.
         for link in runs.iter().filter_map(|run| run.link) {
             let Some(other) = path(&chain, link).filter(|other| other.root != surest.root) else { continue };
             for member in chain[other.root..].iter_mut().filter(|member| member.root == other.root) {
@@ -100,7 +100,7 @@ pub fn levels(observations: &[Observation]) -> Vec<Level> {
         });
     }
 
-    // A chain has no scale of its own. It takes that of its newest raw values.
+    // A chain holds only ratios, so it is scaled to match its newest raw values.
     let mut members: Vec<usize> = (0..levels.len()).filter(|index| levels[*index].raw > 0.0).collect();
     members.sort_by_key(|index| chain[*index].root);
     for linked in members.chunk_by(|one, other| chain[*one].root == chain[*other].root).filter(|all| all.len() > 1) {
@@ -115,7 +115,7 @@ pub fn levels(observations: &[Observation]) -> Vec<Level> {
 }
 
 impl Level {
-    /// The source of the run that shows its step.
+    /// The `source` of the run that shows the step at this commit.
     pub fn source_of_step(&self) -> usize {
         self.change.map_or(self.source, |(_, source)| source)
     }
@@ -125,13 +125,13 @@ fn index_of(levels: &[Level], position: i32) -> Option<usize> {
     levels.binary_search_by_key(&position, |level| level.position).ok()
 }
 
-/// Whether verdicts on pairs, and not the raw values, tell where it has changed.
+/// Whether at least half the commits have a paired verdict. Steps then come from verdicts, not raw values.
 pub fn is_judged_in_pairs(levels: &[Level]) -> bool {
     let judged = levels.iter().filter(|level| level.link.is_some_and(|link| link.is_change.is_some())).count();
     judged > 0 && 2 * judged >= levels.len()
 }
 
-/// Errors add up along a chain, which would look like steps. So a chain's steps are its verdicts.
+/// Finds the steps. A chain uses only its paired verdicts, since its accumulated errors would look like steps.
 pub fn steps(levels: &[Level]) -> Vec<Change> {
     let judged = levels.iter().enumerate().filter_map(|(index, level)| {
         let (link, _) = level.change?;
@@ -195,7 +195,7 @@ pub fn recent_change(levels: &[Level], steps: &[Change], better: Better, thresho
     Some((speedup, stands_out || steps.iter().any(|step| step.index > start)))
 }
 
-/// A loss beyond the threshold that is left when the steps which a gate would stop are taken out.
+/// Finds a slowdown beyond the threshold that remains once the steps that the gate would catch are taken out.
 pub fn drift(levels: &[Level], steps: &[Change], better: Better, threshold: Threshold) -> Option<Drift> {
     let start = levels.len().saturating_sub(DRIFT_WINDOW);
     let (logarithm, commits) = match is_judged_in_pairs(levels) {

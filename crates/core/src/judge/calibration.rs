@@ -10,7 +10,7 @@ use crate::model::{Measurement, Outcome, TIME};
 use crate::stats::evidence::{self, PairSpeedup};
 use crate::stats::verdict::{self, LOOKS, Status};
 
-/// Measuring goes on to this many pairs, if the budget allows.
+/// A calibration measures this many pairs, if the budget allows.
 pub const PAIRS: u16 = 40;
 const CANDIDATES: [&str; 9] = ["0.5%", "1%", "2%", "3%", "5%", "10%", "15%", "20%", "30%"];
 /// About how many verdicts each candidate is tried on.
@@ -19,7 +19,7 @@ const TRIALS: usize = 300;
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Calibration {
     pub testbed: String,
-    /// The smallest that holds, with every larger one. `None` if even the largest does not.
+    /// The smallest threshold that holds, along with every larger one. `None` if even the largest does not.
     pub threshold: Option<Threshold>,
     pub candidates: Vec<Candidate>,
     pub benchmarks: Vec<BenchmarkNoise>,
@@ -31,7 +31,7 @@ pub struct Candidate {
     pub threshold: Threshold,
     pub flagged: f64,
     pub inconclusive: f64,
-    /// With a slowdown of twice the threshold laid over the same noise.
+    /// The share of trials that found a simulated slowdown of twice the threshold.
     pub found: f64,
     pub holds: bool,
 }
@@ -41,11 +41,11 @@ pub struct BenchmarkNoise {
     pub name: String,
     pub time_ns: Option<f64>,
     pub pairs: usize,
-    /// The smallest that this benchmark holds.
+    /// The smallest threshold that holds for this benchmark.
     pub threshold: Option<Threshold>,
 }
 
-/// Whether one trial's two verdicts were right.
+/// One trial's verdict on the unchanged pairs, and whether it found the simulated slowdown.
 struct Trial {
     unchanged: Status,
     is_found: bool,

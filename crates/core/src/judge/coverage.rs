@@ -1,4 +1,4 @@
-//! Whether a suite's rows show that what base measures was measured on head.
+//! Finds a suite's gaps: the ways in which its rows fail to cover what base measures.
 
 use super::matching::Sides;
 use crate::comparison::{Gap, Row, SuiteState, SuiteSummary};
@@ -12,9 +12,9 @@ pub(crate) enum Basis {
     Working,
     /// Base has no such suite yet.
     Absent,
-    /// It could not be set up or started, or it stopped early.
+    /// Base could not be set up or started, or it stopped early.
     Broken,
-    /// Base is broken, and an ancestor of it serves.
+    /// Base is broken, and one of its ancestors was measured instead.
     Ancestor,
     OtherHarness,
 }
@@ -27,14 +27,14 @@ pub(crate) struct SuiteFacts<'a> {
     pub filter: Option<&'a Filter>,
 }
 
-/// Each benchmark's first row. A ratio that has barely moved says nothing about the times.
+/// Each benchmark's main row. A decided secondary metric, such as a ratio, does not show that the time was measured.
 fn main_rows(rows: &[Row]) -> impl Iterator<Item = &Row> {
     rows.chunk_by(|one, next| one.name == next.name).filter_map(<[Row]>::first)
 }
 
-/// Empty if the suite is measured. Head's own set-up and start must have gone well.
+/// Returns no gaps if the suite is fully measured. Assumes that head was set up and started.
 pub(crate) fn gaps(rows: &[Row], facts: &SuiteFacts<'_>) -> Vec<Gap> {
-    // Whatever else was decided, these might fail on head, or be any number of times slower.
+    // A benchmark that never ran might fail on head or be far slower, so it is a gap whatever else was decided.
     let undecided = || main_rows(rows).filter(|row| row.status == Status::Inconclusive);
     let not_on_head = undecided().filter(|row| row.head.is_none()).count();
     let not_on_base = undecided().filter(|row| row.head.is_some() && row.base.is_none() && !row.borrowed).count();
@@ -83,9 +83,9 @@ impl SuiteFacts<'_> {
     fn lacks_a_base(&self, rows: &[Row]) -> Option<Gap> {
         match self.basis {
             Basis::OtherHarness => Some(Gap::OtherHarness),
-            // One that stopped late may have decided everything first.
+            // A base that broke late is no gap if every row was decided before that.
             Basis::Broken if has(rows, Status::New) || has(rows, Status::Inconclusive) => Some(Gap::BrokenBase),
-            // An ancestor that has none of the benchmarks is no base.
+            // An ancestor that has none of head's benchmarks cannot replace base.
             Basis::Ancestor if !is_decided(rows) && !has(rows, Status::Inconclusive) && has(rows, Status::New) => {
                 Some(Gap::BrokenBase)
             }
@@ -96,7 +96,7 @@ impl SuiteFacts<'_> {
     fn has_no_decided_row(&self, rows: &[Row]) -> Option<Gap> {
         let is_on_base = |(base, _): &Sides<'_>| base.is_some_and(|run| self.is_measured_by_base(run));
         let base_measures_nothing = !self.sides.iter().any(is_on_base);
-        // A first suite has only new rows, and so has the repair of a suite's only benchmark.
+        // New rows are enough if base measures nothing: the suite is new, or head repairs its only benchmark.
         let is_new = |row: &Row| match row.status {
             Status::New => self.is_paired || self.basis == Basis::Absent || row.base_is_broken,
             _ => row.borrowed && row.is_decided(),

@@ -35,7 +35,7 @@ pub(crate) fn apply(row: &mut Row, verdict: Verdict, pairs: usize, better: Bette
     // Each side's own median holds noise that the pairs cancel, so the ratio of the two can contradict the verdict.
     if let (Some(base), Some(head), Some(speedup)) = (row.base, &mut row.head, verdict.speedup) {
         let paired = better.head_for(base, speedup);
-        // Exact values stay free of rounding errors.
+        // Keep the measured value if it agrees, so that exact metrics get no rounding error.
         *head = if (paired / *head - 1.0).abs() < 1e-9 { *head } else { paired };
     }
     row.pairs = pairs;

@@ -10,18 +10,18 @@ use crate::model::{BenchmarkRun, Better, FIRST_CALL, Metric, Run, TIME};
 use crate::stats::verdict::{self, FAR_SLOWER, Status};
 use crate::{display, stats};
 
-/// Cold caches alone can make a first call this long.
+/// Shorter first calls are ignored, since cold caches alone can explain them.
 const LEAST_NS: f64 = 200_000.0;
 /// A first call that is this many times a later one may be a warm-up, or may be the work.
 const MAY_BE_THE_WORK: f64 = 10.0;
-/// From this on, the later calls show next to nothing.
+/// At this ratio of the first call to a later one, the later calls do almost none of the work.
 const IS_THE_WORK: f64 = 100.0;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Weight {
     /// Only a far slower first call counts.
     Partial,
-    /// It is judged at the row's own threshold.
+    /// The first call is judged at the row's own threshold.
     Full,
 }
 
@@ -29,9 +29,9 @@ fn weight(base: &BenchmarkRun, head: &BenchmarkRun) -> Option<Weight> {
     let times = |run: &BenchmarkRun| Some((run.metric(FIRST_CALL)?.value()?, run.metric(TIME)?.value()?));
     let ((base_first, base_later), (head_first, head_later)) = (times(base)?, times(head)?);
     let excess = |first: f64, later: f64| if first < LEAST_NS { 0.0 } else { first / later };
-    // Head's excess counts where it has added a cache. An import that has become lazy leaves the later calls as they were.
+    // Head's ratio counts only if its later calls got far faster, as with a new cache but not a lazy import.
     let of_head = if base_later >= MAY_BE_THE_WORK * head_later { excess(head_first, head_later) } else { 0.0 };
-    // Base's own first call may be too short to be judged closely.
+    // Base's first call may be under `LEAST_NS`, and head's must still be judged once it grows past that.
     let has_grown = base_first >= IS_THE_WORK * base_later && head_first >= LEAST_NS;
     match excess(base_first, base_later).max(of_head) {
         excess if excess >= IS_THE_WORK => Some(Weight::Full),
@@ -55,7 +55,7 @@ pub(super) fn judge(
     let pairs = Metric::pair_speedups(before, after);
     let verdict = verdict::decide(&pairs, threshold, benchmarks);
     let worse = threshold.bounds().0.min(if weight == Weight::Full { 1.0 } else { 1.0 / FAR_SLOWER });
-    // The median too, since one process alone may have compiled or downloaded something.
+    // The median must be slower too, since a single process may have compiled or downloaded something.
     let is_slower = [verdict.speedup, stats::median(pairs.iter().copied())].iter().flatten().all(|x| *x < worse);
     let leads = match (verdict.status, later.status) {
         (Status::Regression, Status::Regression) => weight == Weight::Full,

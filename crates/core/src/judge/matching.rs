@@ -1,4 +1,4 @@
-//! Which of base's benchmarks is which of head's.
+//! Matches base's benchmarks with head's, following renames and moves.
 
 use std::collections::{HashMap, HashSet};
 
@@ -10,7 +10,7 @@ pub type Sides<'a> = (Option<&'a BenchmarkRun>, Option<&'a BenchmarkRun>);
 /// What a benchmark keeps when it moves or is renamed. `None` where that is not known.
 type Identity = for<'a> fn(&'a BenchmarkRun) -> Option<(&'a str, &'a str)>;
 
-/// The surest comes first.
+/// The ways to recognise a moved or renamed benchmark, the most reliable first.
 const IDENTITIES: [Identity; 4] = [
     // It moved to another file, with its class.
     |run| Some((run.name.split_once("::").filter(|(file, _)| !file.contains('['))?.1, "")),
@@ -27,7 +27,7 @@ pub fn match_sides<'a>(policy: &Policy, base: &'a [BenchmarkRun], head: &'a [Ben
     let on_head: HashSet<&str> = head.iter().map(|run| run.name.as_str()).collect();
     let mut by_name: HashMap<&str, &BenchmarkRun> = base.iter().map(|run| (run.name.as_str(), run)).collect();
     let mut removed = Vec::new();
-    // Only a name that head lacks joins one that base lacks, so a map can take nothing out of the gate.
+    // A rename applies only from a name that head lacks to one that base lacks, so it cannot hide a benchmark.
     for run in base.iter().filter(|run| !on_head.contains(run.name.as_str())) {
         let new_name = policy.new_name(&run.name).and_then(|name| on_head.get(name.as_str()).copied());
         match new_name.filter(|name| !by_name.contains_key(name)) {

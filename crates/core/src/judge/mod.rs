@@ -63,7 +63,7 @@ fn basis(plan: &SuitePlan, measurement: &Measurement) -> Basis {
     let (Some(commands), Some(base)) = (&plan.base, &measurement.base) else {
         return if plan.base.is_some() { Basis::OtherHarness } else { Basis::Absent };
     };
-    // One benchmark that fails is being repaired, unless it is the suite's command itself.
+    // A single failure on base may be what head repairs, so it takes two, unless the command is the one benchmark.
     let least_failures = if commands.harness == Harness::Command { 1 } else { 2 };
     match base.problem.as_ref().or(base.total_failure(least_failures)) {
         Some(_) if plan.is_first_config => Basis::Absent,
@@ -80,7 +80,7 @@ pub fn with_gap(suite: &str, optional: bool, gap: Gap) -> SuiteVerdict {
     SuiteVerdict { summary, rows: Vec::new() }
 }
 
-/// The same, where the reason is in the words of a runner, of git or of the server.
+/// The verdict on a suite that has no rows, where the reason is free text from a runner, git or the server.
 pub fn missing(suite: &str, optional: bool, problem: Problem) -> SuiteVerdict {
     let mut verdict = with_gap(suite, optional, Gap::Other);
     verdict.summary.problem = Some(problem);
@@ -102,7 +102,7 @@ pub fn awaited(suite: &str, testbed: Option<String>, wait: TimeLimit, start: Dat
     with_gap(suite, false, Gap::UploadAwaited { testbed, wait, due_at: start + wait.duration() })
 }
 
-/// The rows that a job has decided while it still runs.
+/// The partial verdict of a running job, from the rows that it has decided so far.
 pub fn so_far(suite: &str, rows: Vec<Row>) -> SuiteVerdict {
     let testbed = rows.first().map(|row| row.testbed.clone());
     let summary = SuiteSummary { state: SuiteState::NotMeasured, testbed, ..SuiteSummary::new(suite, false) };

@@ -7,8 +7,8 @@ use crate::model::{FIRST_CALL, TIME};
 use crate::stats::verdict::Status;
 use crate::text;
 
-/// The jobs are in their order, each with the filter of the command that asked for it. `earlier` are the jobs of the
-/// comparisons that this one repeats, of which only the regressions can still count.
+/// Returns one verdict for each suite. `jobs` are oldest first, each with the filter of the command that asked for it.
+/// `earlier` holds the verdicts of comparisons that this one repeats; only their regressions can still count.
 pub fn latest(earlier: &[SuiteVerdict], jobs: Vec<(SuiteVerdict, Option<String>)>) -> Vec<SuiteVerdict> {
     let regressions = standing_regressions(earlier.iter().chain(jobs.iter().map(|(verdict, _)| verdict)));
     let mut suites: Vec<SuiteVerdict> = Vec::new();
@@ -37,7 +37,7 @@ pub fn latest(earlier: &[SuiteVerdict], jobs: Vec<(SuiteVerdict, Option<String>)
     suites
 }
 
-/// Puts back those of `regressions` that `later` does not decide. It is for an upload that is judged again.
+/// For an upload that is judged again: puts back the `regressions` that `later` does not decide.
 pub fn keep_regressions(regressions: &[Row], later: &mut SuiteVerdict) {
     if !regressions.is_empty() {
         let standing = {
@@ -86,14 +86,14 @@ fn restore(suite: &mut SuiteVerdict, regressions: &BTreeMap<RowKey, Row>) {
     let shown: HashSet<RowKey> = suite.rows.iter().filter(|row| row.status == Status::Regression).map(key).collect();
     let is_lost =
         |old: &RowKey| old.suite == suite.summary.name && regressions.contains_key(old) && !shown.contains(old);
-    // A failure is news of its own, and stays beside it.
+    // A failed row stays, beside the restored regression.
     suite.rows.retain(|row| row.status == Status::Failed || regressions.is_empty() || !is_lost(&key(row)));
     let note = Some("from an earlier run, since the last one did not decide it".to_owned());
     let lost = regressions.iter().filter(|(old, _)| is_lost(old));
     suite.rows.extend(lost.map(|(_, row)| Row { note: note.clone(), ..row.clone() }));
 }
 
-/// The suite's own state stands: a few rows cannot make up for a gap.
+/// Merges a rerun's rows into `known`. The suite keeps its state, since a few rows cannot make up for a gap.
 fn renew_rows(known: &mut SuiteVerdict, rerun: SuiteVerdict, which: &str) {
     known.summary.remarks.push(match &rerun.summary.problem {
         Some(problem) if rerun.rows.is_empty() || rerun.summary.state == SuiteState::Failed => {
@@ -107,7 +107,7 @@ fn renew_rows(known: &mut SuiteVerdict, rerun: SuiteVerdict, which: &str) {
     let places: HashMap<_, usize> = known.rows.iter().map(key).zip(0..).collect();
     for row in rerun.rows {
         match places.get(&key(&row)).and_then(|place| known.rows.get_mut(*place)) {
-            // A run that could not compare the sides has not undone a verdict.
+            // A rerun that could not compare the sides does not replace an earlier verdict.
             Some(old) if !replaces(&row, old) => {}
             Some(old) => *old = row,
             None => known.rows.push(row),

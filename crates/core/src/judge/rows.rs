@@ -26,7 +26,7 @@ pub struct RowJudge<'a> {
     pub policy: &'a Policy,
     pub testbed: String,
     pub base_is_broken: bool,
-    /// How many are compared, which sets how much evidence a change needs.
+    /// How many benchmarks are compared. The more there are, the more evidence a change needs.
     pub benchmarks: usize,
 }
 
@@ -93,7 +93,7 @@ impl<'a> RowJudge<'a> {
 
     pub(super) fn main_row(&self, base: Option<&BenchmarkRun>, head: Option<&BenchmarkRun>) -> Option<Row> {
         let either = head.or(base)?;
-        // By base's name, so that a new name cannot bring a looser rule.
+        // Rules match base's name, so that a rename cannot bring a looser threshold.
         let threshold = self.policy.threshold(&base.unwrap_or(either).name).unwrap_or(self.threshold);
         let mains = main_metrics(base, head);
         let (metric, unit) = mains.0.or(mains.1).map_or((TIME, "ns"), |main| (main.name.as_str(), main.unit.as_str()));
@@ -200,7 +200,7 @@ impl<'a> RowJudge<'a> {
     }
 }
 
-/// A count that is or was nothing has no ratio, and still has a verdict.
+/// Whether both sides are exact counts, which get a verdict even when a zero leaves them without a ratio.
 fn is_exact_zero(base: &Metric, head: &Metric) -> bool {
     let is_settled = |metric: &Metric| metric.is_exact() && metric.samples.len() >= verdict::MIN_PAIRS;
     base.name != TIME && is_settled(base) && is_settled(head)

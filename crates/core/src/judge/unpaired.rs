@@ -21,7 +21,7 @@ pub struct Unpaired<'a> {
     pub testbed: Option<String>,
     pub threshold: Threshold,
     pub policy: &'a Policy,
-    /// `None` for two files, whose samples are all that is known of their noise.
+    /// `None` when two files are compared, since only their samples then show the noise.
     pub history: Option<&'a History>,
 }
 

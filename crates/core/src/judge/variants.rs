@@ -1,4 +1,4 @@
-//! Compares the ways of doing one piece of work within one commit.
+//! Compares variants: different implementations of the same work within one commit.
 
 use std::collections::HashMap;
 

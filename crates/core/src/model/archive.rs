@@ -1,4 +1,4 @@
-//! A run with all that places it, as `upload` and `import` store it and `export` writes it.
+//! A run with its commit, suite and testbed, as `upload` and `import` store it and `export` writes it.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
@@ -10,7 +10,7 @@ use super::results::{MAX_METRIC_NAME_CHARS, MAX_METRICS, MAX_NAME_CHARS, MAX_UNI
 use super::{BenchmarkRun, Metric, Outcome, Run, Sha, TIME, Testbed};
 use crate::{stats, text};
 
-/// In one run.
+/// The most benchmarks in one stored run.
 pub const MAX_BENCHMARKS: usize = 200_000;
 const MAX_KEY_BYTES: usize = 500;
 
@@ -31,7 +31,7 @@ pub struct StoredRun {
 }
 
 impl StoredRun {
-    /// Why it cannot be stored, if it cannot.
+    /// Checks the limits on a stored run. The error names the one that is broken.
     pub fn check(&self) -> Result<(), String> {
         line("the suite's name", &self.suite, 1, 100)?;
         line("the testbed's name", &self.testbed.cpu, 1, 200)?;

@@ -25,12 +25,12 @@ impl Sha {
         &self.0[..7]
     }
 
-    /// Whether `text` is enough digits to stand for a commit.
+    /// Whether `text` could be an abbreviated or full commit id.
     pub fn could_start(text: &str) -> bool {
         (7..=64).contains(&text.len()) && text.bytes().all(|digit| digit.is_ascii_hexdigit())
     }
 
-    /// GitHub's way to say "no commit", for a branch that is created or deleted.
+    /// Whether this is the all-zero id, which GitHub sends when a branch is created or deleted.
     pub fn is_null(&self) -> bool {
         self.0.bytes().all(|digit| digit == b'0')
     }

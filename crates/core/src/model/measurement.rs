@@ -107,7 +107,7 @@ pub struct Run {
 }
 
 impl Run {
-    /// The first failure, where no benchmark of its own ran and `least` or more failed.
+    /// The first failure, if at least `least` benchmarks failed and none has a result. Borrowed ones do not count.
     pub fn total_failure(&self, least: usize) -> Option<&Problem> {
         let own = || self.benchmarks.iter().filter(|run| !run.details.borrowed);
         let mut failures = own().filter_map(|run| run.outcome.failure());
@@ -322,7 +322,7 @@ impl BenchmarkRun {
         self.metrics.iter().find(|metric| metric.name == name)
     }
 
-    /// Its time, else the first gated metric by name, which does not depend on how it was stored.
+    /// The time, or else the gated metric whose name sorts first, so that the order of storage has no effect.
     pub fn main_metric(&self) -> Option<&Metric> {
         self.metric(TIME)
             .or_else(|| self.metrics.iter().filter(|metric| metric.gated).min_by_key(|metric| &metric.name))

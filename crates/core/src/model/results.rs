@@ -73,7 +73,7 @@ impl Benchmark {
         }
     }
 
-    /// With each metric's value, and without its samples.
+    /// Converts a benchmark's run, keeping each metric's value and dropping its samples.
     pub fn of_run(run: BenchmarkRun) -> Self {
         let (status, reason) = match run.outcome {
             Outcome::Ok => (Status::Ok, None),
@@ -89,7 +89,7 @@ impl Benchmark {
         Self { name, status, reason, file, parameters, metrics: metrics.collect() }
     }
 
-    /// Its samples all belong to pair 0.
+    /// Converts to a benchmark's run, with all samples in pair 0.
     pub fn into_run(mut self) -> BenchmarkRun {
         self.settle_gates();
         let mut run = BenchmarkRun::new(self.name, self.file);

@@ -24,7 +24,7 @@ impl FromStr for Size {
     fn from_str(text: &str) -> Result<Self, String> {
         let digits = text.trim().trim_end_matches(|c: char| c.is_ascii_alphabetic());
         let unit = text.trim()[digits.len()..].to_ascii_lowercase();
-        // `10M` means what it means to `dd`.
+        // As in `dd`, `10M` is 10 MiB.
         let is_unit = |name: &str| name.eq_ignore_ascii_case(&unit) || name.eq_ignore_ascii_case(&format!("{unit}iB"));
         let factor = if unit.is_empty() {
             Some(1)
@@ -52,7 +52,7 @@ impl<'de> serde::Deserialize<'de> for Size {
 }
 
 impl fmt::Display for Size {
-    /// Exact, since it is part of a case's name.
+    /// Writes the size without rounding, since it is part of a benchmark's name.
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (name, factor) = UNITS
             .into_iter()

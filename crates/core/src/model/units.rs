@@ -11,7 +11,7 @@ pub struct Unit {
     pub quantity: &'static str,
     /// `ns` for every time, and `B` for plain bytes. Others stay as they were written.
     pub name: String,
-    /// What turns a value into that unit.
+    /// The factor that converts a written value into the unit `name`.
     pub factor: f64,
     /// `None` where the unit does not tell.
     pub better: Option<Better>,
@@ -38,7 +38,7 @@ impl Unit {
     }
 }
 
-/// The length of a unit of time. Capitals count: `MS` is a million samples.
+/// The nanoseconds in a unit of time. Case is significant: `MS` is a million samples.
 pub fn nanoseconds(unit: &str) -> Option<f64> {
     let unit = unit.trim();
     let word = unit.to_lowercase();

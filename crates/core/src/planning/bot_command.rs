@@ -1,4 +1,4 @@
-//! What someone with write access can ask of a pull request, and how a comment says it.
+//! The `/photofinish` commands that someone with write access can give, and how they are parsed from a comment.
 
 use serde::{Deserialize, Serialize};
 
@@ -13,11 +13,11 @@ const MAX_REASON_CHARS: usize = 500;
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum BotCommand {
-    /// Every suite, one suite, or the benchmarks that match a regex.
+    /// Runs every suite, one suite, or the benchmarks that match a regex.
     Run {
         filter: Option<String>,
     },
-    /// What ran before.
+    /// Repeats what ran before.
     RunAgain,
     Approve {
         commit: Sha,
@@ -29,7 +29,7 @@ pub enum BotCommand {
 }
 
 impl BotCommand {
-    /// The first line of a comment that is a command. One in quoted or in fenced text is none.
+    /// Parses the first line of the comment that is a command. Quoted and fenced lines are ignored.
     pub fn in_comment(comment: &str) -> Option<Result<Self, String>> {
         let mut is_fenced = false;
         let command = comment.lines().find_map(|line| {
@@ -57,7 +57,7 @@ impl BotCommand {
         Ok(Self::Run { filter: (!filter.is_empty()).then(|| filter.to_owned()) })
     }
 
-    /// The start of an id will not do: a commit can be made to match it.
+    /// Requires the full commit id, since an attacker could craft another commit with the same prefix.
     pub fn approve(commit: &str) -> Result<Self, String> {
         let commit =
             commit.trim().parse().map_err(|_| "An approval names the whole id of the commit that was read.")?;

@@ -104,7 +104,7 @@ impl Plan {
         self.conditions.values().any(|(when, _)| matches!(when, When::On(triggers) if triggers.paths.is_some()))
     }
 
-    /// For two commits that are no pull request. The gate's settings come from base.
+    /// Plans two commits outside a pull request. The gate's settings come from base.
     pub fn new(base: SideConfig, head: SideConfig) -> Result<Self, PlanError> {
         Self::with_tip(base, head, None)
     }
@@ -151,7 +151,7 @@ impl Plan {
                 policy: Policy {
                     memory_threshold: gated.memory_threshold,
                     rules: gated.rules(),
-                    // The pull request that renames a benchmark is the one that can say so.
+                    // Head's renames count too, since only the pull request that renames a benchmark can declare it.
                     renamed: [suite].into_iter().chain(on_head).flat_map(|suite| suite.renamed.clone()).collect(),
                 },
                 is_first_config: base_has_none && on_tip.is_none(),

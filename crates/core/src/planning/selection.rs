@@ -7,7 +7,7 @@ use super::{Plan, SuitePlan};
 use crate::comparison::Origin;
 use crate::config::{self, Filter, When};
 
-/// What a suite's `when` is held against.
+/// The facts that a suite's `when` is tested against.
 pub struct Occasion<'a> {
     pub origin: &'a Origin,
     pub labels: &'a [String],
@@ -22,7 +22,7 @@ pub struct RunRequest {
     pub id: i64,
     /// A suite's name, or else a regex on benchmarks' names. `None` asks for everything.
     pub filter: Option<String>,
-    /// Its jobs have been queued before.
+    /// Whether this request's jobs have been queued already.
     pub is_granted: bool,
 }
 
@@ -34,9 +34,9 @@ pub struct SkippedSuite {
 
 #[derive(Debug, Default)]
 pub struct Selection {
-    /// These need a job, unless they have had one.
+    /// The suites that need a job, unless they have had one.
     pub wanted: Vec<SuitePlan>,
-    /// These get another. With a filter, it renews those rows alone.
+    /// The suites that a command runs again. With a filter, the job replaces only the matching rows.
     pub again: Vec<(SuitePlan, Option<String>)>,
     pub skipped: Vec<SkippedSuite>,
 }
@@ -83,7 +83,7 @@ fn why_not(plan: &Plan, suite: &SuitePlan, occasion: &Occasion<'_>) -> Option<St
     match origin {
         Origin::Request | Origin::Backfill => return None,
         Origin::Schedule(due) => return (*due != suite.name).then(|| "is not due".to_owned()),
-        // That head drops a suite must be seen, whenever it would run.
+        // A suite that head drops is always selected, so that the gate reports it.
         _ if suite.head.is_none() => return None,
         _ if *is_draft && !runs_on_drafts => return Some("does not run on drafts".to_owned()),
         _ => {}

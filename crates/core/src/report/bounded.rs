@@ -8,7 +8,7 @@ use crate::comparison::{Comparison, Row};
 use crate::stats::verdict::Status;
 use crate::text;
 
-/// For the fold, and the lines that say what is left out.
+/// Room for the `<details>` tags and the lines that say what is left out.
 const RESERVED_BYTES: usize = 600;
 const MOST_LOG_BYTES: usize = 1500;
 
@@ -60,7 +60,7 @@ fn rows(comparison: &Comparison, rows: &[&Row], room: &mut usize) -> String {
     let mut out = if shown == 0 { String::new() } else { format!("\n{}", lines.concat()) };
     *room = room.saturating_sub(out.len());
     if shown < rows.len() {
-        // What is less important must not take their place.
+        // Use up the room, so that less important rows do not appear while these are left out.
         *room = 0;
         let _ = write!(out, "\nThe page has {}.\n", text::count(rows.len() - shown, "more row"));
     }

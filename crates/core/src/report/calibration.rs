@@ -10,7 +10,7 @@ use crate::{display, text};
 /// How many of the noisiest benchmarks are named.
 const NAMED: usize = 10;
 
-/// `threshold` is the smallest that all the suites hold.
+/// `threshold` is the smallest one that holds for all the suites.
 pub fn calibration(suites: &[(String, Calibration)], threshold: Option<Threshold>) -> String {
     let mut out = String::new();
     for (name, found) in suites {

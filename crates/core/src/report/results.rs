@@ -1,4 +1,4 @@
-//! What was read from a file, as a table.
+//! Parsed results as a table for the terminal.
 
 use super::{Align, Table};
 use crate::model::results::{Results, Status};

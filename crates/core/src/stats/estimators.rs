@@ -18,7 +18,7 @@ pub fn geometric_mean(values: &[f64]) -> Option<f64> {
     mean(values.iter().map(|value| value.ln())).map(f64::exp)
 }
 
-/// Spearman's, of two lists of one length. It is 0 where either never moves.
+/// Spearman's rank correlation of two equally long lists. It is 0 if either is constant.
 pub fn rank_correlation(one: &[f64], other: &[f64]) -> f64 {
     let centred_ranks = |values: &[f64]| -> Vec<f64> {
         let sorted = sorted(values.iter().copied());
@@ -35,7 +35,7 @@ pub fn rank_correlation(one: &[f64], other: &[f64]) -> f64 {
 #[derive(Clone, Copy, Debug)]
 pub struct TrimmedMean {
     pub estimate: f64,
-    /// Not a number where there is one value.
+    /// NaN if there is only one value.
     pub standard_error: f64,
     pub(crate) degrees_of_freedom: f64,
 }
@@ -80,14 +80,14 @@ impl TrimmedMean {
         Some((self.estimate - margin, self.estimate + margin))
     }
 
-    /// Whether that interval leaves zero out.
+    /// Whether [`Self::interval`] excludes zero.
     pub fn differs_from_zero(&self, alpha: f64) -> bool {
         let t = self.estimate.abs() / self.standard_error;
         !t.is_nan() && self.student().is_some_and(|student| t.is_infinite() || 2.0 * student.sf(t) < alpha)
     }
 
     fn student(&self) -> Option<StudentsT> {
-        // Beyond this it is the normal distribution, and its functions only get slower.
+        // Above 1,000 degrees of freedom, t is practically normal and only slower to compute.
         StudentsT::new(0.0, 1.0, self.degrees_of_freedom.min(1000.0)).ok()
     }
 }

@@ -19,7 +19,7 @@ impl From<f64> for PairSpeedup {
     }
 }
 
-/// One for each pair that both sides completed.
+/// Returns a speedup for each pair that both sides completed.
 pub fn of_times(base: &Metric, head: &Metric, method: Method) -> Vec<PairSpeedup> {
     let speedup = |base: &[f64], head: &[f64]| {
         let by = |statistic: fn(Vec<f64>) -> Option<f64>| Some(statistic(base.to_vec())? / statistic(head.to_vec())?);
@@ -31,7 +31,7 @@ pub fn of_times(base: &Metric, head: &Metric, method: Method) -> Vec<PairSpeedup
         };
         Some(PairSpeedup { median, mean: by(stats::mean)? })
     };
-    // Like is compared with like.
+    // Steady times are used only if both sides have them, and never in rounds.
     let better = base.better;
     let (base, head) = match base.steady.is_empty() || head.steady.is_empty() || method == Method::Rounds {
         true => (&base.samples, &head.samples),
@@ -46,7 +46,7 @@ pub fn of_times(base: &Metric, head: &Metric, method: Method) -> Vec<PairSpeedup
         .collect()
 }
 
-/// Growth from nothing must still be a ratio.
+/// Raises a peak memory to a floor, so that growth from zero still has a ratio.
 pub fn resolvable_memory(bytes: f64) -> f64 {
     bytes.max(MEMORY_RESOLUTION / 2.0)
 }

@@ -1,6 +1,6 @@
 //! How far a series moves between commits with no cause, learnt from its past.
 
-/// The results that are looked back on.
+/// How many past results the noise is estimated from.
 pub const WINDOW: usize = 50;
 /// With fewer results, the threshold alone judges.
 pub const LEAST_HISTORY: usize = 3;
@@ -9,7 +9,7 @@ const WILD: f64 = 10.0;
 
 /// The factor within which a change is noise. `values` are in the order of their commits.
 ///
-/// It goes by neighbours, so a real step in the past widens it no more than one wild result does.
+/// It uses the moves between neighbouring values, so a past step widens it no more than one outlier does.
 pub fn factor(values: &[f64]) -> Option<f64> {
     let logarithms: Vec<f64> = values.iter().filter(|value| **value > 0.0).map(|value| value.ln()).collect();
     if logarithms.len() < LEAST_HISTORY {
@@ -18,8 +18,8 @@ pub fn factor(values: &[f64]) -> Option<f64> {
     let mut moves: Vec<f64> = logarithms.windows(2).map(|pair| (pair[1] - pair[0]).abs()).collect();
     moves.sort_by(f64::total_cmp);
     let (median, ninetieth) = (moves.get((moves.len() - 1) / 2)?, moves.get((moves.len() * 9).div_ceil(10) - 1)?);
-    // In a short history that is its largest move, which may have been a real step.
+    // In a short history the 90th percentile is about the largest move, which may have been a real step.
     let usual = if moves.len() < 20 { ninetieth.min(WILD * median) } else { *ninetieth };
-    // And a short history has seen little of what the machine can do.
+    // A short history also understates the noise, so its margin is wider.
     Some((2.0 * usual * (1.0 + 2.0 / moves.len() as f64)).exp())
 }

@@ -1,4 +1,4 @@
-//! The rule that turns one benchmark's pairs into a verdict. `docs/measuring.md` explains it.
+//! The rule that turns one benchmark's pairs into a verdict. `docs/concepts/measuring.md` explains it.
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -7,22 +7,22 @@ use super::TrimmedMean;
 use super::evidence::PairSpeedup;
 use crate::config::Threshold;
 
-/// The numbers of pairs after which the engine asks for a verdict.
+/// The numbers of pairs after which the engine tests for a verdict: the interim analyses of a sequential test.
 pub const LOOKS: [u16; 19] = [5, 7, 9, 11, 14, 17, 21, 26, 32, 40, 50, 63, 80, 100, 125, 160, 200, 250, 300];
 /// Two pairs can agree by luck, and would then give a narrow interval.
 pub const MIN_PAIRS: usize = 3;
 /// Enough timed calls in one process to meet a cost that comes on one call in ten.
 pub const FEW_CALLS: usize = 10;
-/// From this factor on, a row that is undecided does not pass the gate.
+/// An inconclusive row that is at least this many times slower blocks the gate.
 pub const FAR_SLOWER: f64 = 1.5;
 /// The chance of any false change in a whole suite, before the threshold lowers it further.
 const FAMILY_ALPHA: f64 = 0.05;
 /// The interval that is shown, and that must lie inside the threshold for `untouched`.
 const SHOWN_ALPHA: f64 = 0.10;
-/// Successive looks share most of their pairs, so all of them err about as often as this many
+/// The tests at [`LOOKS`] share most of their pairs, so together they err about as often as this many
 /// independent ones would. The tests check that on recorded noise.
 const INDEPENDENT_LOOKS: f64 = 8.0;
-/// What the medians hide is large, so the means need little of the allowed error.
+/// The share of alpha for the test on means. It is small, since the effects that medians miss are large.
 const SHARE_FOR_MEANS: f64 = 0.1;
 /// Means that are this far from the medians call for more pairs, however uncertain they are.
 const STRIKING_EXCESS: f64 = 0.05;
@@ -99,7 +99,7 @@ pub fn decide_by_both(pairs: &[PairSpeedup], threshold: Threshold, benchmarks: u
     let means = TrimmedMean::without(0, pairs.iter().map(|pair| pair.mean.ln()));
     let by_mean = test(means, pairs.len(), threshold, alpha(benchmarks) * SHARE_FOR_MEANS);
     let by_mean = Verdict { statistic: Statistic::Mean, ..by_mean };
-    // A process's own speed is in both statistics, and cancels here.
+    // Dividing by the median cancels the process's overall speed, and leaves what only the mean sees.
     let Some(excess) = TrimmedMean::without(0, pairs.iter().map(|pair| (pair.mean / pair.median).ln())) else {
         return by_median;
     };
@@ -149,7 +149,7 @@ pub fn pairs_needed(pairs: &[PairSpeedup], threshold: Threshold) -> f64 {
     let Some(mean) = mean else { return first_look };
     let (spread, size) = (mean.standard_error * (pairs.len() as f64).sqrt(), mean.estimate.abs());
     let limit = threshold.bounds().1.ln();
-    // The estimate will move yet, so one near the threshold is not taken at its word.
+    // The estimate will still move, so it is taken to be at least half the threshold away from the threshold.
     let to_be_untouched = (2.0 * spread / (limit - size).max(limit / 2.0)).powi(2);
     let to_be_flagged = first_look + (4.5 * spread / size).powi(2);
     (if size > limit { to_be_flagged } else { to_be_untouched }).max(first_look)

@@ -1,4 +1,4 @@
-//! The versions of a Rust project's dependencies.
+//! Reads the versions of a Rust project's dependencies from `Cargo.lock`.
 
 use std::collections::BTreeMap;
 use std::fs;

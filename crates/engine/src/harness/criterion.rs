@@ -1,4 +1,4 @@
-//! The criterion programs that the suite's `cargo bench` would start.
+//! Drives the criterion programs that the suite's `cargo bench` would start.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -47,7 +47,7 @@ impl RoundsDriver for Criterion {
             };
             // cargo also starts each library's own tests, which refuse criterion's flags.
             let help = ask(&[], "--help")?;
-            // criterion 0.5 refuses `--help`, so there a flag of its own must tell.
+            // criterion 0.5 refuses `--help`, so it is recognised by accepting `--measurement-time`.
             let is_criterion = match help.status.success() {
                 true => help.output.contains("--measurement-time"),
                 false => ask(&["--measurement-time=1".into()], "--list")?.successful().map(|_| true)?,
@@ -79,7 +79,7 @@ impl RoundsDriver for Criterion {
                         None => exact(title),
                     }),
                     Some(start) if expanded.contains(&start) => {}
-                    // Only its results have the whole name.
+                    // The listing has cut this name short, so run the benchmark and read the name from its results.
                     Some(start) => {
                         expanded.push(start);
                         let found =

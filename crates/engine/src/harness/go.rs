@@ -1,4 +1,4 @@
-//! The test programs that the suite's `go test` would start.
+//! Drives the test programs that the suite's `go test` would start.
 
 use photofinish_core::model::Problem;
 use photofinish_core::model::results::{Benchmark, Status};
@@ -68,7 +68,7 @@ impl Go {
         let program = &self.programs[selection.program];
         let procs = std::thread::available_parallelism().map_or(1, usize::from);
         let mut command = program.command(shell);
-        // The last of a flag counts. A skip is silent without `-v`.
+        // These flags override the user's, since the last occurrence wins. A skip is silent without `-v`.
         command
             .args(&program.arguments)
             .args(["-test.run=^$", "-test.v=true", "-test.count=1", "-test.timeout=0"])
@@ -80,7 +80,7 @@ impl Go {
         let finished = shell.run(command, Limit::Round)?;
         let options = Options { format: "go".parse().ok(), go_procs: Some(procs), ..Options::default() };
         let read = photofinish_formats::read_bytes("its output", finished.output.as_bytes(), options);
-        // Go can print a result for a function that has just panicked, so that the panic seems to be nobody's.
+        // Go can print a result for a function that has panicked, so the parser blames no benchmark. Report the panic.
         let panic =
             finished.output.lines().find(|line| line.starts_with("panic: ")).map(|line| text::one_line(line, 300));
         match (finished.benchmarks(read), panic) {
@@ -96,7 +96,7 @@ fn alone(program: usize, function: &str, found: Benchmark) -> Listed {
     // The name starts with its package.
     let own = found.name.find(&format!(".{function}")).map_or(found.name.as_str(), |dot| &found.name[dot + 1..]);
     let pattern = own.split('/').map(|part| format!("^{}$", literal(part))).collect::<Vec<_>>().join("/");
-    // One call is no measurement.
+    // The listing made only one call, so keep a failure or a skip from it, but not a time.
     Listed {
         own_name: found.name.clone(),
         selection: Selection { program, pattern },

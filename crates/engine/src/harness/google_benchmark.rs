@@ -1,4 +1,4 @@
-//! A Google Benchmark program, which the suite's `run` starts.
+//! Drives the Google Benchmark program that the suite's `run` starts.
 
 use photofinish_core::model::results::Benchmark;
 use photofinish_formats::{Numbering, Options};
@@ -35,7 +35,7 @@ impl RoundsDriver for GoogleBenchmark {
         };
         let names = String::from_utf8_lossy(&names);
         let listed: Vec<Listed> = names.lines().filter(|name| !name.trim().is_empty()).map(listed).collect();
-        // The listing ends too soon to show which program and libraries run.
+        // Run one benchmark, since the listing ends too soon for the same-code check to see its program and libraries.
         let first =
             listed.iter().find(|one| shell.job.plan.filter.as_ref().is_none_or(|only| only.matches(&one.own_name)));
         match first.map(|first| self.run(shell, &first.selection)) {

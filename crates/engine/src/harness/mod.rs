@@ -39,7 +39,7 @@ mod tests {
 
     use super::{Driver, driver};
 
-    /// The server judges without the engine, so it has its own word on the method.
+    /// The server judges without the engine, by `Harness::round`, so the two must agree.
     #[test]
     fn each_harness_is_driven_by_the_method_that_the_judge_expects() {
         let schema = schemars::schema_for!(Harness).to_value();

@@ -1,4 +1,4 @@
-//! A program that speaks the worker protocol itself, as those built on `photofinish-bench` do.
+//! Drives a program that speaks the worker protocol itself, as those built on `photofinish-bench` do.
 
 use std::collections::BTreeMap;
 use std::io;

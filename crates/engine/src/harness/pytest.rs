@@ -1,4 +1,4 @@
-//! pytest, with our plugin loaded from outside the project's environment.
+//! Drives pytest, with our plugin loaded from outside the project's environment.
 
 use std::process::Command;
 use std::{fs, io};

@@ -1,4 +1,4 @@
-//! Lines base's benchmarks up with head's by their parameters' values, where their ids stand for other ones.
+//! Matches base's benchmarks with head's by parameter values, where one id means different values on the two sides.
 
 use std::collections::HashMap;
 
@@ -33,7 +33,7 @@ impl LockstepSide<'_> {
                 .and_then(|name| by_own_name.get(name))
                 .filter(|run| head.values_of(&run.name).is_some_and(|now| now != values))
             {
-                // A case that head has put before it has given it a number that base lacks.
+                // Head inserted a case before this one, which so got a number that base does not list.
                 renumbered.push((listed_as, BenchmarkRun { name: other.name.clone(), ..(*run).clone() }));
                 on_head.push((listed_as.clone(), values.clone()));
             }

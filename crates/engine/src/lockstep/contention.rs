@@ -3,7 +3,7 @@
 
 use photofinish_core::model::{Outcome, Problem, Side};
 
-/// In the letters of an error's last words.
+/// Signs of contention, searched for in an error's text after it is lowercased and stripped to its letters.
 const CONTENTION_WORDS: [&str; 8] =
     ["memory", "alloc", "cuda", "exhausted", "sigkill", "inuse", "locked", "temporarilyunavailable"];
 
@@ -12,14 +12,14 @@ pub(crate) struct FailureContext<'a> {
     pub side: Side,
     pub outcome: &'a Outcome,
     pub is_first_try: bool,
-    /// It got through its set-up.
+    /// Whether the benchmark got through its set-up.
     pub was_ready: bool,
     pub hung: bool,
     /// Its process ended, or broke the protocol.
     pub died: bool,
     /// The other side has this benchmark, and got through its set-up.
     pub other_was_ready: bool,
-    /// It is head's new benchmark on base, where a failure is to be expected.
+    /// Whether this is head's new benchmark running on base, where a failure is expected.
     pub is_borrowed: bool,
 }
 

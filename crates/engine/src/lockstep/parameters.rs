@@ -1,15 +1,15 @@
-//! Follows a benchmark by its parameters' values, since an id such as `shape0` can mean others in the next process.
+//! Tracks a benchmark by its parameter values, since an id such as `shape0` can mean other values in the next process.
 
 use std::collections::{HashMap, HashSet};
 
 use photofinish_protocol::Benchmark;
 
-/// All names are the worker's own, and values are known by their digests.
+/// Maps the worker's own names for benchmarks to digests of their parameter values.
 #[derive(Default)]
 pub(crate) struct Parameters {
     /// The values that each name stands for in this job.
     wanted: HashMap<String, String>,
-    /// Those that it has in the latest process.
+    /// The values that each name has in the latest process.
     current: HashMap<String, String>,
     /// The latest process's name for a function with these values.
     by_values: HashMap<(String, String), String>,
@@ -43,7 +43,7 @@ impl Parameters {
 
     /// What the latest process calls the benchmark. `None` if it has none with those values.
     pub fn resolve<'a>(&'a self, name: &'a str) -> Option<&'a str> {
-        // Large values can share a digest, so any other name that is missing stays so.
+        // Large values can share a digest, so a missing name is looked up by its values only if it was adopted.
         let differs = |values| self.current.get(name).map_or(self.adopted.contains(name), |current| current != values);
         match self.wanted.get(name) {
             Some(values) if differs(values) => self.name_with(name, values),

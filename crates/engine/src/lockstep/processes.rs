@@ -22,7 +22,7 @@ impl LockstepRunner<'_> {
                 .sides()
                 .iter()
                 .any(|other| other.has_worker() && starts.iter().all(|(side, ..)| *side != other.side));
-        // A module that both sides skip is no sign of anything.
+        // A module that both sides skip is no sign of contention, so each start is compared with the better one.
         let best = starts.iter().map(|(_, start, _)| *start).min();
         for (side, start, is_broken) in starts {
             if was_not_alone && (start == Start::Failed || Some(start) > best || is_broken) {

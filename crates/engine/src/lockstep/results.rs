@@ -22,7 +22,7 @@ pub(crate) fn outcome(failed: bool, reason: &str, details: &str) -> Outcome {
 pub(crate) fn record(benchmark: &mut BenchmarkRun, pair: u16, result: PairResult, further: &[protocol::Metric]) {
     let median = stats::median(result.samples.iter().copied());
     if result.shared_core && !std::mem::replace(&mut benchmark.details.shared_core, true) {
-        // The pairs in whole turns, which showed that it may share a core, are far noisier.
+        // Drop the steady times of the earlier pairs, which did not share a core and are far noisier.
         benchmark.metrics.iter_mut().for_each(|metric| metric.steady.clear());
     }
     benchmark.details.most_calls = benchmark.details.most_calls.max(Some(result.calls));
@@ -34,7 +34,7 @@ pub(crate) fn record(benchmark: &mut BenchmarkRun, pair: u16, result: PairResult
     if !result.samples.is_empty() {
         benchmark.record(Metric::time(), pair, result.samples);
     }
-    // A metric of the benchmark's own keeps its name.
+    // If the benchmark reports its own `first_call` metric, ours is left out.
     if let Some(time) = result.first_call.filter(|_| further.iter().all(|metric| metric.name != FIRST_CALL)) {
         benchmark.record(Metric::new(FIRST_CALL, "ns", Better::Lower), pair, vec![time]);
     }

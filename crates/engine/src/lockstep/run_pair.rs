@@ -14,10 +14,10 @@ use crate::EngineError;
 use crate::scheduler::PairRunner;
 use crate::scheduler::budget::Spent;
 
-/// Under this share of the variance, more samples in a pair are not worth their time.
+/// If sampling explains less than this share of the variance, more samples in a pair are not worth their time.
 const LEAST_SHARE_OF_SAMPLES: f64 = 0.3;
 
-/// How long each benchmark of one pair may sample, and how long it should.
+/// The most and the least time for which each benchmark of one pair samples.
 #[derive(Clone, Copy)]
 struct Pace {
     allowance: Duration,
@@ -25,12 +25,12 @@ struct Pace {
 }
 
 impl LockstepRunner<'_> {
-    /// `share` is what the budget has for each race.
+    /// Runs one pair of processes through `names`. `share` is the budget for each benchmark in this pair.
     pub(crate) fn run_processes(&mut self, names: &[String], share: Duration) -> Result<(), EngineError> {
         // When few benchmarks are left, starting the processes costs more than they do.
         let start_each = self.process_start / names.len() as u32;
         let least_sampling = if self.schedule.pairs_run < LOOKS[0] { Duration::ZERO } else { start_each };
-        // The other half is for setting up and warming. Cutting it further would only buy more starts.
+        // Half the share is left for set-up and warm-up. Sampling for less than a start costs would waste the budget.
         let pace = Pace { allowance: (share / 2).max(start_each), least_sampling };
         names.iter().for_each(|name| self.state(name).last_pair = Spent::default());
 
@@ -67,8 +67,8 @@ impl LockstepRunner<'_> {
                 format!("Pair {}, {} undecided: {name}", self.schedule.pairs_run + 1, self.schedule.open.len());
             let done = steps_done + if self.schedule.pairs_run < LOOKS[0] { position as u32 } else { 0 };
             self.schedule.job.observer.progress(Progress { message, done: done.min(total), total });
-            // At the start, and past a benchmark that took its worker down. A start that fails stops
-            // the other side's worker too.
+            // Start workers at first, and again after a benchmark has killed one. This loops because a failed start
+            // also stops the other side's worker.
             while !must_stop(self) && self.some(wanted).iter().any(|side| side.needs_worker() && side.can_run(name)) {
                 let started = Instant::now();
                 self.start_workers(wanted)?;
@@ -85,7 +85,7 @@ impl LockstepRunner<'_> {
         Ok(())
     }
 
-    /// For the progress bar: a step for each pair up to the first look, and one for being decided.
+    /// The progress bar's steps, done and total: one for each pair before the first test, and one for the verdict.
     fn steps(&self) -> (u32, u32) {
         let each = u32::from(LOOKS[0]) + 1;
         let rules = || self.schedule.stopping_rules.values();
@@ -148,7 +148,7 @@ impl LockstepRunner<'_> {
 
         let (mut lost, mut head_gets_a_try) = (Duration::ZERO, false);
         let ready = measured.results.iter().filter(|result| result.was_ready).count();
-        // Turns are compared one with one, so a side's count only if the other's do.
+        // Samples are compared turn by turn, so one side's count only if the other side's do too.
         let is_whole = measured
             .results
             .iter()

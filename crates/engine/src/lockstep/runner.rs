@@ -48,7 +48,7 @@ pub(super) struct LockstepRunner<'a> {
     pub base: Option<LockstepSide<'a>>,
     pub head: LockstepSide<'a>,
     pub states: HashMap<String, BenchmarkState>,
-    /// The two sides cannot even be started at once.
+    /// Set if the two sides' processes cannot be alive at once, so that all benchmarks run in rounds.
     pub has_contention: bool,
     /// The last benchmark of this pair for which head gets a second try.
     pub head_failed_at: Option<String>,
@@ -64,9 +64,9 @@ pub(super) struct LockstepRunner<'a> {
 pub(super) struct BenchmarkState {
     pub last_pair: Spent,
     pub cpu_usage: CpuUsageHistory,
-    /// The two sides cannot have it set up at once.
+    /// Set if the two sides cannot have the benchmark set up at once.
     pub in_rounds: bool,
-    /// It went wrong while both sides were running it.
+    /// Set if the benchmark failed or was skipped while both sides ran it at once, so they must not overlap again.
     pub needs_turns: bool,
 }
 
@@ -81,7 +81,7 @@ impl<'a> LockstepRunner<'a> {
         }
         let mut listing = self.list();
         if self.is_broken(Side::Base) {
-            // An ancestor may take its place.
+            // Stop here, since the caller may try one of base's ancestors instead.
             return self.stop_workers();
         }
         // The budget starts only now, since a first start may compile.
@@ -173,7 +173,7 @@ impl<'a> PairRunner<'a> for LockstepRunner<'a> {
     }
 
     fn last_pair(&self, name: &str) -> Spent {
-        // What has not yet run on head might fail there, so it must not be left out.
+        // A benchmark that has not run on head might fail there. It reports no cost, so that it is always chosen.
         self.states.get(name).filter(|_| self.has_run_on_head(name)).map(|state| state.last_pair).unwrap_or_default()
     }
 
@@ -195,10 +195,10 @@ impl<'a> PairRunner<'a> for LockstepRunner<'a> {
 
 #[derive(Default)]
 pub(crate) struct Listing {
-    /// Each side runs these from its own files.
+    /// The benchmarks that each side runs from its own files.
     pub own: Vec<String>,
-    /// New on head, and to be tried against base's library.
+    /// The benchmarks that are new on head, and are also tried against base's library.
     pub borrowed: Vec<String>,
-    /// The files in head's checkout that hold those.
+    /// The files in head's checkout that hold the borrowed benchmarks.
     pub sources: BTreeSet<PathBuf>,
 }

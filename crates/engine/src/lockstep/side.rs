@@ -23,7 +23,7 @@ use crate::{EngineError, Job};
 /// How a process's start went, from the best to the worst.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Start {
-    /// With the number of groups that it could not list.
+    /// The process listed its benchmarks, except for this many groups.
     Listed {
         unavailable: usize,
     },
@@ -37,7 +37,7 @@ pub(crate) struct LockstepSide<'a> {
     driver: &'static dyn LockstepDriver,
     worker: Option<Worker>,
     pub run: Run,
-    /// By the name that is shown: the place in `run.benchmarks`, and the worker's name for it.
+    /// Maps a benchmark's shown name to its index in `run.benchmarks` and the worker's name for it.
     pub index: HashMap<String, (usize, String)>,
     pub parameters: Parameters,
     unavailable: Vec<Unavailable>,
@@ -49,7 +49,7 @@ pub(crate) struct LockstepSide<'a> {
 }
 
 impl<'a> LockstepSide<'a> {
-    /// The side has been set up.
+    /// The side's set-up must have run already.
     pub fn new(job: Job<'a>, side: Side, commands: &'a Commands, driver: &'static dyn LockstepDriver) -> Self {
         Self {
             job,
@@ -91,7 +91,7 @@ impl<'a> LockstepSide<'a> {
         self.is_usable() && self.worker.is_none()
     }
 
-    /// Starts a process, without waiting for it. [`handshake`](Self::greet) must follow.
+    /// Starts a process, without waiting for it. [`handshake`](Self::handshake) must follow.
     pub fn spawn(&mut self) -> Result<(), EngineError> {
         let worker = (self.driver.command(self.job, self.side, self.commands.run.as_str()))
             .and_then(|command| Worker::spawn(self.job, self.side, command));
@@ -212,7 +212,7 @@ impl<'a> LockstepSide<'a> {
         }
     }
 
-    /// A side whose every benchmark is in a module that fails to load has not started.
+    /// Marks the side as failed to start if all its benchmarks are in modules that do not load.
     pub fn give_up_if_nothing_loaded(&mut self) {
         if let Some(Problem { message, log }) = self.run.total_failure(1).cloned() {
             let message = format!("{}'s benchmarks could not be listed: {message}", self.side);
@@ -236,7 +236,7 @@ impl<'a> LockstepSide<'a> {
         self.add(new.name.clone(), BenchmarkRun { details, ..BenchmarkRun::new(new.name.clone(), new.file.clone()) });
     }
 
-    /// If head's files kept this side from starting, that is their failure, and not its own.
+    /// Ends the borrowing. If head's files kept this side from starting, only the borrowed benchmarks fail.
     pub fn stop_borrowing(&mut self, unfinished: &[String]) {
         for name in unfinished {
             if self.can_run(name) {
@@ -336,7 +336,7 @@ impl<'a> LockstepSide<'a> {
         Ok(())
     }
 
-    /// False if the name is taken.
+    /// Adds a benchmark. Returns false if its name is taken.
     pub fn add(&mut self, own_name: String, benchmark: BenchmarkRun) -> bool {
         let is_new = !self.index.contains_key(&benchmark.name);
         if is_new {
@@ -346,7 +346,7 @@ impl<'a> LockstepSide<'a> {
         is_new
     }
 
-    /// A name made from a file's path must be the same on both sides, and in every job.
+    /// Replaces the checkout's path with `.`, so that the name is the same on both sides and in every job.
     fn shown_name(&self, name: &str) -> String {
         let checkout = self.job.workspace.inner(self.side, &self.job.workspace.checkout(self.side));
         text::single_line(&name.replace(&*checkout.to_string_lossy(), "."))

@@ -18,9 +18,9 @@ use crate::Job;
 use crate::workspace::setup::LOG_TAIL_BYTES;
 use crate::workspace::spawn::Phase;
 
-/// How often a wait looks up, to see a death or a cancellation.
+/// How often a wait checks whether the worker has died or the job is cancelled.
 const POLL: Duration = Duration::from_millis(200);
-/// For a worker that has closed its socket, or been told to exit, to end by itself.
+/// How long a worker gets to end by itself, once it has closed its socket or been told to exit.
 const GRACE: Duration = Duration::from_secs(10);
 
 pub(crate) enum Fault {
@@ -137,7 +137,7 @@ impl Worker {
         true
     }
 
-    /// Stops the worker again, so that its background threads cannot slow the other side.
+    /// Waits for the reply, then stops the worker so that its background threads cannot slow the other side.
     pub fn reply(&mut self, limit: Limit) -> Result<FromWorker, Fault> {
         let reply = self.receive(limit);
         self.tree.stop();
@@ -149,7 +149,7 @@ impl Worker {
         self.send(&FromEngine::Exit);
     }
 
-    /// Gives tear-down a moment. False if `run` went on to start a second worker.
+    /// Waits up to [`GRACE`] for the worker to exit. Returns false if `run` went on to start a second worker.
     pub fn exits_alone(&mut self) -> bool {
         let second_came = Cancel::default();
         let _ = photofinish_launcher::wait(&mut self.tree, GRACE, &second_came, || {
@@ -170,7 +170,7 @@ impl Worker {
     fn accept(&mut self, limit: TimeLimit, advice: &str) -> Result<UnixStream, Fault> {
         let started = Instant::now();
         loop {
-            // Asked first: a worker may connect and end between the two calls.
+            // Check for an exit before accepting, or a worker that connects and ends in between would be missed.
             let status = self.tree.exit_status()?;
             match (self.listener.accept(), status) {
                 (Ok((stream, _)), _) => return Ok(stream),
@@ -216,7 +216,7 @@ impl Worker {
             if self.tree.exit_status()?.is_some() {
                 return Err(self.lost_process());
             }
-            // Counted, not read from a clock: time for which we were suspended is no hang.
+            // Count polls instead of reading a clock, so that time during which we were suspended is not a hang.
             waited += POLL;
             if waited >= limit.patience {
                 return Err(Fault::Overdue);

@@ -39,7 +39,7 @@ pub(crate) struct Pinned {
 }
 
 impl Pinned {
-    /// `turn` picks among the cores that all of them may use. Either all are pinned, or none.
+    /// Pins the main threads of all `pids`, or of none, to one core. `turn` picks among the cores that all may use.
     pub fn main_threads(pids: &[i32], turn: usize) -> Option<Self> {
         let cores_of = |id: &i32| Some((*id, sched_getaffinity(Pid::from_raw(*id)).ok()?));
         let processes: Vec<(i32, CpuSet)> = pids.iter().map(cores_of).collect::<Option<_>>()?;

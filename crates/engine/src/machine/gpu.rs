@@ -28,9 +28,9 @@ pub struct Claim {
 /// The cards that a job's commands see.
 #[derive(Clone, Copy)]
 pub enum Access<'a> {
-    /// Whatever we see.
+    /// The same cards as this process sees.
     Inherited,
-    /// None, since they may be in use by jobs that asked for one.
+    /// No cards, since they may be in use by jobs that asked for one.
     Hidden,
     Only(&'a Claim),
 }
@@ -73,7 +73,7 @@ pub fn parse_cards(listing: &str, visible: Option<&str>) -> Vec<Card> {
     visible.split(',').map(str::trim).map_while(find).collect()
 }
 
-/// The operator's labels, and those of the card in hand. A machine with cards offers `gpu` only then.
+/// The operator's labels, plus those of the claimed card. A card's labels are offered only while it is claimed.
 pub fn offered_labels(given: &[Label], cards: &[Card], claim: Option<&Claim>) -> Vec<Label> {
     let given = given.iter().filter(|label| !cards.iter().any(|card| card.labels().any(|own| own == **label)));
     given.cloned().chain(claim.into_iter().flat_map(|claim| claim.card.labels())).collect()
@@ -90,7 +90,7 @@ impl Card {
         self.labels().any(|label| needs.contains(&label))
     }
 
-    /// `None` while another job has it.
+    /// Locks the card for one job. `None` while another job has it.
     pub fn claim(&self) -> Option<Claim> {
         // Not under TMPDIR, which differs between runners. Reading is enough to lock another user's file.
         let path = format!("/tmp/photofinish-{}.lock", self.uuid.replace('/', "-"));

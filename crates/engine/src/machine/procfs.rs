@@ -27,7 +27,7 @@ impl PeakWatch {
         Some(Self { pid, before: resident(pid)? })
     }
 
-    /// In bytes. Code and files that were paged in are left out: the kernel can drop them at will.
+    /// The peak growth in bytes. Code and files that were paged in are left out, since the kernel can drop them.
     pub fn growth(self) -> Option<u64> {
         let after = resident(self.pid)?;
         Some(after.peak.saturating_sub(self.before.now + after.of_files.saturating_sub(self.before.of_files)))
@@ -85,16 +85,16 @@ fn numbers_in(directory: &str) -> impl Iterator<Item = i32> + use<> {
 
 pub(crate) fn parent(pid: i32) -> Option<i32> {
     let stat = fs::read(format!("/proc/{pid}/stat")).ok()?;
-    // The name before these fields may hold anything.
+    // The process's name comes first and may hold spaces or parentheses, so split at the last `)`.
     String::from_utf8_lossy(&stat).rsplit_once(')')?.1.split_whitespace().nth(1)?.parse().ok()
 }
 
-/// Where `exe` or `cwd` leads, also if that has been replaced since.
+/// The path that the `exe` or `cwd` link names, even if that file has since been deleted or replaced.
 pub(crate) fn link(pid: i32, name: &str) -> Option<PathBuf> {
     Some(as_it_was(&fs::read_link(format!("/proc/{pid}/{name}")).ok()?.to_string_lossy()))
 }
 
-/// The files from which it runs machine code.
+/// The files that the process has mapped as executable code.
 pub(crate) fn mapped_code(pid: i32) -> Vec<PathBuf> {
     let maps = fs::read(format!("/proc/{pid}/maps")).unwrap_or_default();
     let maps = String::from_utf8_lossy(&maps);

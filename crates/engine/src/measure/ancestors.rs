@@ -1,4 +1,4 @@
-//! Lets one of base's nearest ancestors serve where base cannot be set up or started, so that a repair gets a verdict.
+//! Measures against a near ancestor when base cannot be set up or started, so that a repair still gets a verdict.
 
 use photofinish_core::model::{Measurement, Problem, Run, Sha, Side, SubstituteBase};
 use photofinish_core::planning::Commands;
@@ -7,10 +7,10 @@ use photofinish_git::Mirror;
 use crate::scheduler::stopping_rule::Goal;
 use crate::{EngineError, Job};
 
-/// Each costs a set-up.
+/// Few ancestors are tried, since each costs a set-up.
 const MOST_ANCESTORS: usize = 3;
 
-/// Head has been set up.
+/// Sets base up and measures, trying its ancestors if it is broken. Head must have been set up already.
 pub(crate) fn measure_against_a_working_base(
     job: Job<'_>,
     goal: Goal,
@@ -38,7 +38,7 @@ pub(crate) fn measure_against_a_working_base(
     if first.head.benchmarks.iter().any(|run| !run.metrics.is_empty()) {
         return Ok(first);
     }
-    // Head must still show that it works.
+    // No base works, so measure head alone to check that it does.
     Ok(Measurement { base: first.base, ..job.measure_sides(goal, None, head)? })
 }
 
@@ -49,17 +49,17 @@ fn attempt(job: Job<'_>, goal: Goal, base: &Commands, head: &Commands) -> Result
     }
 }
 
-/// Set where base gave no sample at all, through its own fault, and head has not failed as a whole.
+/// Base's problem, if base gave no sample through its own fault and head has not failed as a whole.
 fn why_base_is_useless(measurement: &Measurement) -> Option<&Problem> {
     let base = measurement.base.as_ref().filter(|_| measurement.head.problem.is_none())?;
     let has_samples = base.benchmarks.iter().any(|run| !run.details.borrowed && !run.metrics.is_empty());
     base.problem.as_ref().or(base.total_failure(1)).filter(|_| !has_samples)
 }
 
-/// Nearest first, each with its own commands.
+/// The ancestors to try, nearest first, each with its own commands.
 fn candidates(job: Job<'_>, of_base: &Commands) -> Result<Vec<(Sha, Commands)>, EngineError> {
     let Some((mirror, base)) = job.workspace.history()? else { return Ok(Vec::new()) };
-    // Otherwise one config was given for all commits.
+    // If base's commands are not from its own config file, one config was given for all commits.
     let has_own_config = commands_at(&mirror, base, &job.plan.name).as_ref() == Some(of_base);
     let with_commands = |commit: Sha| {
         let commands = if has_own_config { commands_at(&mirror, &commit, &job.plan.name)? } else { of_base.clone() };

@@ -9,7 +9,7 @@ use photofinish_core::planning::Plan;
 use crate::machine::gpu::Access;
 use crate::{Cancel, EngineError, Job, Observer, Workspace};
 
-/// The hidden command of `program` that serves the workload.
+/// The hidden subcommand of `photofinish` that serves the workload.
 pub const WORKER_COMMAND: &str = "calibration-worker";
 
 pub fn of_built_in_workload(

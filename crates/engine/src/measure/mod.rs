@@ -21,7 +21,7 @@ impl Job<'_> {
         self.run(Goal::Verdicts)
     }
 
-    /// For two checkouts of one commit. No benchmark is stopped early.
+    /// Measures the noise between two checkouts of one commit. No benchmark is stopped early.
     pub fn calibrate(self) -> Result<Calibration, EngineError> {
         let measurement = self.run(Goal::Calibration)?;
         let runs = || measurement.base.iter().chain([&measurement.head]);
@@ -82,7 +82,7 @@ impl Job<'_> {
         Ok(measurement)
     }
 
-    /// A misspelt name would otherwise switch a gate off in silence.
+    /// Warns of settings that match no benchmark, since a misspelt name would silently switch a gate off.
     fn note_unused_settings(&self, head: &Run) {
         for (key, meaning) in &self.plan.extra_info {
             let metric = if *meaning == ExtraInfo::Bytes { "throughput" } else { key };
@@ -90,7 +90,7 @@ impl Job<'_> {
                 self.observer.warn(&format!("no benchmark on head has {key:?} in its extra_info"));
             }
         }
-        // A filter may be why a rule meets nothing.
+        // With a filter, a rule may rightly match nothing.
         for rule in self.plan.policy.rules.iter().filter(|_| self.plan.filter.is_none()) {
             if !head.benchmarks.iter().any(|benchmark| rule.pattern().matches(&benchmark.name)) {
                 self.observer

@@ -18,7 +18,7 @@ impl Job<'_> {
         Ok(problem)
     }
 
-    /// For sides that are set up. If either cannot be started, nothing is measured.
+    /// Measures sides that are already set up. If either cannot be started, nothing is measured.
     pub(super) fn measure_sides(
         self,
         goal: Goal,

@@ -11,7 +11,7 @@ use photofinish_sandbox::files;
 
 use super::shell::{RoundError, Shell};
 
-/// Stands in for the program. go deletes its programs afterwards, so those are copied.
+/// A script that is run in a program's place and records its command. It copies go's programs, which go deletes.
 pub(crate) const STAND_IN: &str = r#"#!/bin/sh
 set -e
 place=$(mktemp -d "$(dirname "$0")/program.XXXXXX")
@@ -45,7 +45,7 @@ impl Capture {
         shell.inner(&self.0.join(STAND_IN_NAME))
     }
 
-    /// In an order that is the same on both sides.
+    /// The recorded programs, in an order that is the same on both sides.
     pub fn programs(&self, shell: &Shell<'_>) -> Vec<Program> {
         let places = files::entries(&self.0).take(MAX_PROGRAMS);
         let mut programs: Vec<Program> = places.filter_map(|place| Program::read(shell, &place)).collect();
@@ -75,7 +75,7 @@ impl Program {
         })
     }
 
-    /// With its directory and environment, and no argument yet.
+    /// A command for the program, with its recorded directory and environment but no arguments.
     pub fn command(&self, shell: &Shell<'_>) -> Command {
         let mut command = shell.job.shell(shell.side, r#"cd "$1"; shift; exec "$@""#);
         command.arg("run").arg(&self.directory).arg(&self.path).envs(self.environment.iter().cloned());

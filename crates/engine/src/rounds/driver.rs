@@ -15,10 +15,10 @@ pub(crate) struct Selection {
 }
 
 pub(crate) struct Listed {
-    /// As the results of a run name it.
+    /// The benchmark's name as the harness reports it in results.
     pub own_name: String,
     pub selection: Selection,
-    /// Where the listing has already measured it, or seen it fail.
+    /// The benchmark's result, if listing it has already measured it or seen it fail.
     pub first: Option<Benchmark>,
 }
 
@@ -27,13 +27,13 @@ pub(crate) trait RoundsDriver {
 
     fn run(&self, shell: &Shell<'_>, selection: &Selection) -> Result<Vec<Benchmark>, RoundError>;
 
-    /// Third-party versions.
+    /// The versions of the checkout's third-party packages.
     fn packages(&self, _checkout: &Path) -> BTreeMap<String, String> {
         BTreeMap::new()
     }
 }
 
-/// A pattern for this text alone. POSIX, Go and Rust all read it alike.
+/// Escapes `text` for a regex, in a way that POSIX, Go and Rust all read alike.
 pub(crate) fn literal(text: &str) -> String {
     text.chars().flat_map(|c| r".[\()*+?{|^$".contains(c).then_some('\\').into_iter().chain([c])).collect()
 }

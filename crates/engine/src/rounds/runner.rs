@@ -89,7 +89,7 @@ impl RoundsRunner<'_> {
         self.entries.get(name).copied().unwrap_or_default()
     }
 
-    /// False if the budget cut it off.
+    /// Measures one pair of a group. Returns false if the budget ended before both sides had a turn.
     fn measure_pair(&mut self, group: &BenchmarkGroup) -> Result<bool, EngineError> {
         // Pair 0 is the listing, where that has measured something.
         let (started, budget, pair) = (Instant::now(), self.schedule.budget, self.schedule.pairs_run + 1);

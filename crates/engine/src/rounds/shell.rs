@@ -52,7 +52,7 @@ pub(crate) enum Limit {
     /// One call: the suite's `timeout`.
     Call,
     Round,
-    /// It may compile, or run a whole suite: its `setup_timeout`.
+    /// A command that may compile or run a whole suite: the suite's `setup_timeout`.
     Build,
 }
 
@@ -60,15 +60,15 @@ pub(crate) struct Shell<'a> {
     pub job: Job<'a>,
     pub side: Side,
     pub commands: &'a Commands,
-    /// Where the budget ends, once it runs.
+    /// When the budget ends. `None` until measuring begins.
     pub cutoff: Option<Instant>,
-    /// Set while it lists the benchmarks.
+    /// Records which code runs. It is set only while the benchmarks are being listed.
     watch: Option<(RefCell<Executed>, PythonOrigins)>,
 }
 
 pub(crate) struct Finished {
     pub status: ExitStatus,
-    /// Both streams.
+    /// Standard output and standard error together.
     pub output: String,
     pub time: Duration,
 }
@@ -85,7 +85,7 @@ impl<'a> Shell<'a> {
         Ok(())
     }
 
-    /// For a program that may end before it is seen.
+    /// Records a program as run, in case it ends before the process watcher sees it.
     pub fn note_program(&self, program: &Path) {
         if let Some((executed, _)) = &self.watch {
             executed.borrow_mut().programs.insert(program.to_owned());
@@ -117,12 +117,12 @@ impl<'a> Shell<'a> {
         self.job.workspace.chown_to_job(&path).map(|()| path)
     }
 
-    /// The name by which the side's commands know a path of ours.
+    /// Translates a host path into the path that the side's commands see.
     pub fn inner(&self, path: &Path) -> PathBuf {
         self.job.workspace.inner(self.side, path)
     }
 
-    /// Whether no link leads a path out of the side's checkout and results. It need not exist.
+    /// Whether `path`'s parent, with links resolved, is inside the side's checkout or results. `path` need not exist.
     pub fn holds(&self, path: &Path) -> bool {
         let Mounts { checkout, results, .. } = self.job.workspace.mounts(self.side);
         let parent = path.ancestors().skip(1).find_map(|parent| parent.canonicalize().ok());
@@ -135,7 +135,7 @@ impl<'a> Shell<'a> {
         fs::read(path).ok()
     }
 
-    /// A link is never followed, since it could lead out of the job.
+    /// Parses the results at `path`. A link is never followed, since it could lead out of the job.
     pub fn read_results(&self, path: &Path, label: &str, options: Options) -> Result<Parsed, ReadError> {
         match fs::symlink_metadata(path) {
             Ok(found) if (found.is_file() || found.is_dir()) && self.holds(path) => {
@@ -145,7 +145,7 @@ impl<'a> Shell<'a> {
         }
     }
 
-    /// The suite's `run`. A command that crashes at the start of a pipeline would otherwise look fast.
+    /// The suite's `run`, made to fail if any part of a pipeline does. A crash there would otherwise look fast.
     pub fn command(&self) -> Command {
         self.job.shell(self.side, &with_checked_pipelines(self.commands.run.as_str()))
     }
@@ -209,7 +209,7 @@ impl Finished {
         if self.status.success() { Ok(self) } else { Err(self.blame(format!("it {}", describe_exit(self.status)))) }
     }
 
-    /// What it found. Its failure stands, unless the results blame a benchmark for it.
+    /// The benchmarks that the command reported. A failed exit is an error unless a failed benchmark explains it.
     pub fn benchmarks(self, read: Result<Parsed, ReadError>) -> Result<Vec<Benchmark>, RoundError> {
         let is_explained =
             |parsed: &Parsed| parsed.results.benchmarks.iter().any(|found| found.status == Status::Failed);

@@ -15,7 +15,7 @@ use super::shell::{RoundError, Shell};
 use crate::scheduler::budget::MAX_BENCHMARKS;
 use crate::{EngineError, Job};
 
-/// A harness can take a hundred thousand samples a run, and a job hundreds of runs.
+/// Each turn is condensed to this many samples, since a harness can take 100,000 a run and a job has hundreds of runs.
 const MOST_SAMPLES_A_TURN: usize = 30;
 
 pub(crate) struct RoundsSide<'a> {
@@ -107,9 +107,9 @@ impl<'a> RoundsSide<'a> {
         Ok(())
     }
 
-    /// A parent that fails or is skipped lists no children, and they must not pass for removed.
+    /// Gives unlisted sub-benchmarks their failed or skipped parent's outcome, so that they do not count as removed.
     pub fn account_for_unlisted(&mut self, of_other_side: &[BenchmarkRun]) {
-        // Where one run has them all, a failure that the gate does not see may have ended it early.
+        // With the `file` harness, a filtered or ignored benchmark that failed may have ended the whole run early.
         let is_unseen = |name: &str| self.place(name).is_none() || self.shell.job.plan.policy.ignores(name);
         let crash = (self.failed_or_skipped.iter())
             .filter(|(name, outcome)| {
@@ -159,7 +159,7 @@ impl<'a> RoundsSide<'a> {
                     .iter()
                     .any(|place| found.get(&self.sources[*place].1).is_none_or(|one| one.status == Status::Failed))
             };
-            // What fails on base is not compared, so a chance failure must not count.
+            // Retry on base: a benchmark that fails there is not compared, so a chance failure could hide a regression.
             if self.shell.side == Side::Base && found.as_ref().map_or_else(RoundError::blames_the_commit, has_failed) {
                 found = self.run_once(&selection);
             }

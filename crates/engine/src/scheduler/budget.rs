@@ -8,7 +8,7 @@ use photofinish_core::stats::evidence::PairSpeedup;
 use photofinish_core::stats::verdict::{self, LOOKS};
 use photofinish_core::stats::{self};
 
-/// Plans end here, which leaves room for a step that takes longer than it did before.
+/// Only this share of the budget is planned, which leaves room for a step that takes longer than before.
 const PLANNED_SHARE: f64 = 0.95;
 /// Sampling beyond this is cut short when time is scarce, so it is no part of a pair's least cost.
 const USUAL_SAMPLING: Duration = Duration::from_millis(1500);
@@ -31,7 +31,7 @@ impl Budget {
         self.deadline.saturating_duration_since(Instant::now())
     }
 
-    /// By no more than is left.
+    /// `time` must not exceed the time that is left.
     pub fn shorten(&mut self, time: Duration) {
         self.deadline -= time;
         self.cutoff -= time;
@@ -46,10 +46,10 @@ impl Budget {
 /// What it would take to decide one benchmark.
 #[derive(Default)]
 pub(crate) struct CostEstimate {
-    /// In seconds.
+    /// The cost of one pair, in seconds.
     pub pair_cost: f64,
     pub pairs_to_go: f64,
-    /// Above 1 for a change that stands out: to confirm that is worth more than to clear another.
+    /// The priority: above 1 for a large change, since confirming it is worth more than clearing another benchmark.
     pub worth: f64,
 }
 
@@ -119,11 +119,11 @@ mod tests {
 
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Spent {
-    /// With the tear-down.
+    /// The time in the benchmark's set-up and tear-down.
     pub setting_up: Duration,
     pub warming: Duration,
     pub sampling: Duration,
-    /// Of the last race.
+    /// The number of timed turns in the latest measurement. Unlike the times, it is not summed.
     pub turns: u32,
 }
 

@@ -51,7 +51,7 @@ impl<'a> Schedule<'a> {
 
 /// A method of measuring. It runs the pairs, and the provided methods decide which ones.
 pub(crate) trait PairRunner<'a> {
-    /// Whether a benchmark is closed when its first few tries give no pair, as values of zero never do.
+    /// Whether to give up on a benchmark whose first tries yield no usable pair, as happens when its values are zero.
     const CLOSES_WITHOUT_PAIRS: bool;
 
     fn schedule(&self) -> &Schedule<'a>;
@@ -60,7 +60,7 @@ pub(crate) trait PairRunner<'a> {
     fn is_broken(&self, side: Side) -> bool;
     /// What base and head have found so far.
     fn runs(&self, name: &str) -> Sides<'_>;
-    /// What its last pair cost. A benchmark that costs nothing is never left out of a pair.
+    /// What the benchmark's last pair cost. A benchmark that costs nothing is never left out of a pair.
     fn last_pair(&self, name: &str) -> Spent;
     /// Measures one pair, and [reviews](Self::review) what it has measured. `share` is the budget for each group.
     fn run_pair(&mut self, groups: &[BenchmarkGroup], share: Duration) -> Result<(), EngineError>;
@@ -131,7 +131,7 @@ pub(crate) trait PairRunner<'a> {
         self.schedule_mut().stopping_rules.insert(name.to_owned(), rule);
     }
 
-    /// That of the group's benchmark which is nearest to a verdict.
+    /// The cost estimate of the group's benchmark that is nearest to a verdict.
     fn estimate(&self, group: &BenchmarkGroup) -> CostEstimate {
         let each =
             group.iter().map(|name| CostEstimate::new(self.last_pair(name), &self.pairs(name), self.threshold(name)));

@@ -21,7 +21,7 @@ pub(crate) enum Goal {
 pub(crate) struct StoppingRule {
     pub tries: u16,
     pub is_closed: bool,
-    /// The pairs at the last look.
+    /// The number of pairs at the last test for a verdict.
     looked_at: usize,
 }
 
@@ -46,7 +46,7 @@ impl StoppingRule {
         } else if awaits_retry {
             false
         } else if !runs_on_base {
-            // It needs a value, but can get no verdict.
+            // Without base there can be no verdict, so a few pairs are enough to give head a value.
             usize::from(self.tries) >= MIN_PAIRS
         } else if goal == Goal::Calibration {
             self.tries >= calibration::PAIRS

@@ -22,10 +22,10 @@ use crate::error::io_error;
 
 const PREFIX: &str = "photofinish-job-";
 
-/// Removed when dropped.
+/// A job's directories, which are removed when this is dropped.
 pub struct Workspace {
     root: PathBuf,
-    /// Apart from the rest, because a socket's path is limited to 107 bytes.
+    /// The sockets have a directory of their own, because a socket's path is limited to 107 bytes.
     sockets: TempDir,
     source: Option<PathBuf>,
     history: Option<(Mirror, Sha)>,
@@ -46,7 +46,7 @@ impl Workspace {
         Ok(workspace)
     }
 
-    /// The same, for commands that run in `sandbox`. Only a head that the project has merged is trusted.
+    /// Like [`Self::check_out`], for commands that run in `sandbox`. Only a merged head may be trusted.
     pub fn check_out_confined(
         parent: &Path,
         mirror: &Mirror,
@@ -99,7 +99,7 @@ impl Workspace {
         self.fill(Side::Base, &mirror, commit, commit)
     }
 
-    /// The benchmarks whose failure may be the fault of what was kept from an earlier job, each with its side.
+    /// The failed benchmarks for which the restored cache may be to blame, each with its side.
     pub fn suspect_failures(&self, measurement: &Measurement) -> Vec<(Side, String)> {
         self.restored_cache.suspect_failures(measurement)
     }
@@ -170,28 +170,28 @@ impl Workspace {
         self.mounts(side).sockets.join("worker")
     }
 
-    /// For files that a harness needs on both sides.
+    /// The directory for files that a harness needs on both sides.
     pub(crate) fn support(&self) -> PathBuf {
         self.root.join("support")
     }
 
-    /// A place that is removed with the rest, and that no sandbox shows of itself.
+    /// A path that is removed with the workspace, and that no sandbox sees unless it is mounted.
     pub(crate) fn private(&self, name: &str) -> PathBuf {
         self.root.join(name)
     }
 
-    /// The name by which `side`'s commands know a path of ours.
+    /// Translates a host path into the path that `side`'s commands see.
     pub(crate) fn inner(&self, side: Side, path: &Path) -> PathBuf {
         if self.sandbox.is_some() { self.mounts(side).inner(path) } else { path.to_owned() }
     }
 
-    /// Our name for a file that `side` says is in its checkout.
+    /// Translates a path that `side` reports into a host path. `None` if it is outside the checkout.
     pub(crate) fn in_checkout(&self, side: Side, named: &Path) -> Option<PathBuf> {
         let checkout = self.checkout(side);
         Some(checkout.join(named.strip_prefix(self.inner(side, &checkout)).ok()?))
     }
 
-    /// Lets the job's user have something that we have made for it.
+    /// Makes the job's user the owner of a tree that we have made for it.
     pub(crate) fn chown_to_job(&self, tree: &Path) -> io::Result<()> {
         self.sandbox.as_ref().map_or(Ok(()), |sandbox| sandbox.chown_to_job(tree))
     }
@@ -227,7 +227,7 @@ impl Drop for Workspace {
     }
 }
 
-/// A job that was killed leaves its directory, but not its lock.
+/// Removes the directories of killed jobs, which are known by no longer being locked.
 fn remove_abandoned(parent: &Path) {
     for entry in fs::read_dir(parent).into_iter().flatten().flatten() {
         // A new directory is not locked yet.

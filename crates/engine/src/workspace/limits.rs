@@ -7,7 +7,6 @@ use photofinish_sandbox::{Limit, Limits};
 
 use crate::Cancel;
 
-/// Ends a job for the first limit that it passes.
 #[derive(Clone, Default)]
 pub(crate) struct LimitGuard {
     exceeded: Arc<OnceLock<LimitExceeded>>,
@@ -15,7 +14,7 @@ pub(crate) struct LimitGuard {
 }
 
 pub(crate) struct LimitExceeded {
-    /// `None` where neither alone is to blame.
+    /// `None` if neither side alone is to blame.
     pub side: Option<Side>,
     pub limit: Limit,
     pub message: String,

@@ -39,7 +39,7 @@ impl Overlay {
         overlay
     }
 
-    /// An error means that base's checkout may no longer be base's.
+    /// Puts base's own files back. After an error, base's checkout may still hold head's files.
     pub fn lift(self) -> io::Result<()> {
         // What ran meanwhile may have put a link in the place of a directory.
         let is_in_place = |path: &Path| match path.parent().map(Path::canonicalize).transpose()? {
@@ -79,7 +79,7 @@ impl Overlay {
         }
         let mut copy = created?;
         io::copy(&mut File::open(from)?, &mut copy)?;
-        // Python reuses compiled code for a file of the same size and second.
+        // Backdate the copy, since Python reuses bytecode if a source's size and mtime, in seconds, are unchanged.
         copy.set_modified(SystemTime::now() - Duration::from_secs(24 * 3600))
     }
 }

@@ -17,14 +17,14 @@ pub(crate) enum Phase {
 }
 
 impl Job<'_> {
-    /// A command of the suite's, in one side's checkout. It is for [`spawn`](Self::spawn) alone.
+    /// Builds one of the suite's commands for a side's checkout. Start it only with [`spawn`](Self::spawn).
     pub(crate) fn shell(&self, side: Side, script: &str) -> Command {
         let mut shell = self.workspace.shell(side, script);
         self.gpu.grant(&mut shell);
         shell
     }
 
-    /// Of its output that has not been taken, the last `kept_bytes` stay.
+    /// Starts the command. Only the last `kept_bytes` of its unread output are kept.
     pub(crate) fn spawn(
         &self,
         side: Side,

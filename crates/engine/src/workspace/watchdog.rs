@@ -1,4 +1,4 @@
-//! Holds a job in a sandbox to its limits. Time and disk are watched from here, and the rest from inside.
+//! Enforces a sandboxed job's time and disk limits. The other limits are enforced by the sandbox itself.
 
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread;
@@ -14,7 +14,7 @@ const PERIOD: Duration = Duration::from_millis(200);
 /// What a job must leave free, since the database may be on the same disk.
 const RESERVED_BYTES: u64 = 128 << 20;
 
-/// `work` must heed the alarm's `cancel`, to which `cancel` is passed on.
+/// Runs `work` under the limits. `work` must obey the limit guard's `cancel`, to which `cancel` is forwarded.
 pub(crate) fn watch<T>(workspace: &Workspace, limits: &Limits, cancel: &Cancel, work: impl FnOnce() -> T) -> T {
     let (working, ended) = mpsc::channel::<()>();
     let poll = move || {
@@ -39,7 +39,7 @@ pub(crate) fn watch<T>(workspace: &Workspace, limits: &Limits, cancel: &Cancel, 
     done
 }
 
-/// Returns what `side` takes.
+/// Returns the bytes that `side` uses on disk, and ends the job if they exceed the limit.
 pub(crate) fn check_disk(workspace: &Workspace, side: Side) -> u64 {
     let Some(sandbox) = &workspace.sandbox else { return 0 };
     let bytes = files::size(&workspace.mounts(side).writable().map(|(path, _)| path));
@@ -49,11 +49,11 @@ pub(crate) fn check_disk(workspace: &Workspace, side: Side) -> u64 {
     bytes
 }
 
-/// Counting a side's files would disturb the measurement, so that waits until the disk has grown enough.
+/// Watches free space, and counts a side's files only once it could be over the limit, since counting disturbs timing.
 struct DiskWatch<'a> {
     workspace: &'a Workspace,
     most: u64,
-    /// The most that a side can have now.
+    /// An upper bound on either side's present disk use.
     bound: u64,
     free: Option<u64>,
 }

@@ -11,7 +11,7 @@ use toml::{Table, Value};
 
 use super::toolchains::{cargo_home, directory_in};
 
-/// `*` stands for any one key.
+/// The keys that are copied from cargo's config. `*` matches any one key.
 const CARGO_KEYS: &str = "source.*.* registries.*.index registries.*.protocol registry.default http.proxy http.cainfo \
     http.timeout http.multiplexing net.retry net.offline net.git-fetch-with-cli";
 const UV_KEYS: &str = "index-url extra-index-url find-links no-index native-tls allow-insecure-host index.name \
@@ -23,7 +23,7 @@ const INDEX_VARIABLES: &str = "PIP_FIND_LINKS PIP_INDEX_URL PIP_EXTRA_INDEX_URL 
 
 #[derive(Default)]
 pub(crate) struct PackageMirrors {
-    /// By their names in the job's home.
+    /// The config files to write: each one's path in the job's home, and its text.
     pub files: Vec<(&'static str, String)>,
     /// The certificates and the local mirrors that the settings name.
     pub paths: Vec<PathBuf>,
@@ -74,7 +74,7 @@ pub(crate) fn without_passwords(text: &str) -> String {
     regex_replace_all!(r#"(?m)(^|[\s="'])[^\s="'/:@]+:[^\s/"']*@"#, &text, "$1").into_owned()
 }
 
-/// Of those that exist. A later one overrides an earlier one.
+/// Reads the files that exist, in order. A later one's settings override an earlier one's.
 fn read(paths: impl IntoIterator<Item = Option<PathBuf>>) -> Vec<String> {
     paths.into_iter().filter_map(|path| text::decode(&fs::read(path?).ok()?).ok()).collect()
 }
@@ -83,7 +83,7 @@ fn is_among(key: &str, keys: &str) -> bool {
     keys.split_whitespace().any(|known| known == key)
 }
 
-/// For files of `key = value`, in which an indented line continues the one before.
+/// Merges `key = value` files, keeping the keys that `is_kept` accepts. An indented line continues the one before.
 fn of_lines(texts: Vec<String>, is_kept: impl Fn(&str) -> bool) -> String {
     let mut settings = BTreeMap::new();
     for text in texts {

@@ -6,7 +6,7 @@ use std::{env, fs};
 
 use crate::files;
 
-/// Each holds paths, separated by colons, of what builds read.
+/// The environment variables that hold colon-separated paths which builds read.
 const VARIABLES: &str = "LD_LIBRARY_PATH CMAKE_PREFIX_PATH PKG_CONFIG_PATH PYENV_ROOT GOROOT JAVA_HOME DOTNET_ROOT \
     CUDA_HOME NVCOMP_LIBRARY SSL_CERT_FILE SSL_CERT_DIR CURL_CA_BUNDLE REQUESTS_CA_BUNDLE GIT_SSL_CAINFO \
     NODE_EXTRA_CA_CERTS PIP_CERT CARGO_HTTP_CAINFO";
@@ -16,13 +16,13 @@ const IN_HOME: &str = ".pyenv .rbenv .asdf .tool-versions .nvm/versions .volta .
 /// What the programs in a `bin` need from beside it. The rest, such as `etc` and `.condarc`, stays out.
 const BESIDE_BIN: &str = "bin lib lib64 libexec include share ssl/cacert.pem ssl/cert.pem pyvenv.cfg \
     x86_64-conda-linux-gnu aarch64-conda-linux-gnu compiler_compat nvvm targets";
-/// A Go, a JDK and a Homebrew are nothing but the toolchain.
+/// These mark a Go, JDK or Homebrew directory, which holds only the toolchain and so is shown whole.
 const SIGNS_OF_A_WHOLE: [&str; 3] = ["pkg/tool", "lib/modules", "Cellar"];
 
 #[derive(Default)]
 pub(crate) struct Toolchains {
     pub paths: BTreeSet<PathBuf>,
-    /// For the job's home: the name of each, and its text or its target.
+    /// The files and links to create in the job's home: each one's path, and its text or target.
     pub files: Vec<(&'static str, String)>,
     pub links: Vec<(PathBuf, PathBuf)>,
 }
@@ -43,7 +43,7 @@ impl Toolchains {
         found
     }
 
-    /// A link may lead to another, as a virtual environment's Python does.
+    /// Adds a program and each link on the way to it, since links can chain, as a virtual environment's Python does.
     fn add_program(&mut self, program: &Path) {
         let next = |link: &PathBuf| {
             let target = link.parent()?.join(fs::read_link(link).ok()?);
@@ -87,7 +87,7 @@ pub(crate) fn directory_in(variable: &str, in_home: &str) -> Option<PathBuf> {
     paths_in(variable).pop().or_else(|| Some(env::home_dir()?.join(in_home)))
 }
 
-/// Which C compilers and libraries there are. Build tools notice a new rustc or Go by themselves, and not these.
+/// Fingerprints the C compilers and system packages. Build tools notice a new rustc or Go, but not these.
 pub(crate) fn stamp() -> String {
     let directories = paths_in("PATH");
     let stamp = |name: &str| {

@@ -26,14 +26,14 @@ enum Kind {
     Link(PathBuf),
 }
 
-/// In the order of the paths, so that each is mounted after those that hold it.
+/// The mounts, sorted by path so that each comes after its parents.
 pub(crate) struct View(BTreeMap<PathBuf, Kind>);
 
 impl View {
     /// `found` are the paths of toolchains and certificates.
     pub fn new<'a>(found: impl Iterator<Item = &'a PathBuf>, settings: &Settings) -> Self {
         let mut wanted = BTreeMap::new();
-        // Of two wishes for one path, the later counts.
+        // If a path is wanted twice, the later call wins.
         let mut want = |path: &Path, kind: Kind| {
             let Ok(real) = path.canonicalize() else { return };
             if real != path && kind != Kind::Hidden && refusal(path).is_none() {
@@ -128,7 +128,7 @@ fn system() -> impl Iterator<Item = PathBuf> {
     SYSTEM.into_iter().map(PathBuf::from).chain(settings)
 }
 
-/// A variable that names one of these, or what holds it, is no reason to show all that is in there.
+/// Whether `path` is or contains a private directory. It is then not shown, even if a variable names it.
 fn is_too_wide(path: &Path) -> bool {
     let Ok(real) = path.canonicalize() else { return true };
     let home = env::home_dir().and_then(|home| home.canonicalize().ok());

@@ -23,7 +23,7 @@ use crate::mounts::CHECKOUT;
 /// The hidden command of the `photofinish` program that calls [`serve`].
 pub const COMMAND: &str = "sandbox-init";
 const WATCH_PERIOD: Duration = Duration::from_millis(100);
-/// The kernel's count of a user's processes takes in those of other jobs.
+/// Added to `RLIMIT_NPROC`, since the kernel counts all of a user's processes, including other jobs'.
 const ROOM_FOR_OTHER_PROCESSES: u64 = 4096;
 
 /// `program` is the descriptor through which this process was started.
@@ -46,7 +46,7 @@ fn supervise(program: RawFd) -> io::Result<()> {
 
     let mut command = Command::new(&request.program);
     command.args(&request.arguments).env_clear().envs(request.variables).current_dir(CHECKOUT);
-    // A group of its own, so that the engine can stop it without stopping us.
+    // The command gets its own process group, so that the engine can stop it without stopping us.
     command.stdin(Stdio::null()).process_group(0);
     if request.account.is_another {
         command.uid(request.account.user).gid(request.account.group);
@@ -58,12 +58,12 @@ fn supervise(program: RawFd) -> io::Result<()> {
     messages::send(&*line, &Event::Exited { raw_status: status.into_raw(), time: started.elapsed() })
 }
 
-/// The command inherits all of this but the protection from being traced.
+/// Restricts this process. The command inherits all of it except the protection from being traced.
 fn restrict(request: &StartRequest) -> io::Result<()> {
     // If the machine runs out of memory first, the job is what the kernel kills.
     let _ = fs::write("/proc/self/oom_score_adj", "1000");
     prctl::set_dumpable(false)?;
-    // These lie beyond the limits, and hold a burst back until the watch has seen it and can name it.
+    // These rlimits lie above the job's limits. They contain a burst until the watcher sees it and names the limit.
     let backstops = [
         (Resource::RLIMIT_NPROC, request.most_processes.saturating_add(ROOM_FOR_OTHER_PROCESSES)),
         (Resource::RLIMIT_FSIZE, request.most_disk.saturating_mul(2)),
@@ -78,7 +78,7 @@ fn restrict(request: &StartRequest) -> io::Result<()> {
 
 fn watch(line: &Arc<UnixStream>, request: &StartRequest) -> io::Result<()> {
     let (listening, telling) = (Arc::clone(line), Arc::clone(line));
-    // The line closes when the runner is done with us, and also when it is killed.
+    // The socket closes when the runner is done with us, and also when the runner is killed.
     thread::Builder::new().spawn(move || {
         let _ = io::copy(&mut &*listening, &mut io::sink());
         process::exit(1)
@@ -98,7 +98,7 @@ fn watch(line: &Arc<UnixStream>, request: &StartRequest) -> io::Result<()> {
     Ok(())
 }
 
-/// Orphans become our children too.
+/// Reaps children until `child` ends. As PID 1, this process also inherits the orphans.
 fn reap_until(child: Pid) -> io::Result<ExitStatus> {
     loop {
         match wait() {

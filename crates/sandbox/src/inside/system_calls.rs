@@ -6,7 +6,7 @@ use nix::libc;
 use seccompiler::SeccompCmpArgLen::Dword;
 use seccompiler::{BpfProgram, SeccompAction, SeccompCmpOp, SeccompCondition, SeccompFilter, SeccompRule};
 
-/// On x86-64, each call has a second number with this bit.
+/// On x86-64, each call has a second number with this bit set, for the x32 ABI.
 const X32: i64 = 0x4000_0000;
 
 pub(crate) fn filter() -> Result<(), seccompiler::Error> {
@@ -20,12 +20,12 @@ pub(crate) fn filter() -> Result<(), seccompiler::Error> {
         (libc::SYS_add_key, Vec::new()),
         (libc::SYS_request_key, Vec::new()),
         (libc::SYS_bpf, Vec::new()),
-        // It reaches a virtual machine's host with no network.
+        // A vsock reaches a virtual machine's host even without a network.
         (libc::SYS_socket, where_first_argument(SeccompCmpOp::Eq, libc::AF_VSOCK as u64)?),
-        // In there a job could mount memory that nobody counts, and reach much more of the kernel.
+        // In a new user namespace, a job could mount uncounted memory and reach much more of the kernel.
         (libc::SYS_unshare, makes_a_user_namespace()?),
         (libc::SYS_clone, makes_a_user_namespace()?),
-        // Its flags cannot be seen. Told that it does not exist, programs use `clone`.
+        // seccomp cannot read the flags of `clone3`. On ENOSYS, programs fall back to `clone`.
         (libc::SYS_clone3, Vec::new()),
     ];
     let rules: BTreeMap<i64, Vec<SeccompRule>> =

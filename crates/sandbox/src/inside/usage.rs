@@ -9,7 +9,7 @@ use nix::sys::statvfs::statvfs;
 use crate::Limit;
 use crate::limits::figure;
 
-/// What the kernel keeps for a file in memory, even an empty one.
+/// The kernel memory that a tmpfs file takes, even an empty one.
 const BYTES_AN_INODE: u64 = 1024;
 
 pub(crate) fn passed_limit(most_memory: u64, most_processes: u64) -> io::Result<Option<Limit>> {
@@ -31,7 +31,7 @@ pub(crate) fn passed_limit(most_memory: u64, most_processes: u64) -> io::Result<
     if processes.iter().map(|(_, resident)| resident).sum::<u64>() + in_files <= most_memory {
         return Ok(None);
     }
-    // Forked processes share pages, which that sum counts for each. Telling them apart is slow.
+    // That sum counts pages shared by forked processes more than once. PSS does not, but is slow to read.
     let (mut own, mut shared) = (0, 0);
     for (process, resident) in processes {
         match read(&process.join("smaps_rollup")) {
@@ -43,7 +43,7 @@ pub(crate) fn passed_limit(most_memory: u64, most_processes: u64) -> io::Result<
             _ => own += resident,
         }
     }
-    // A file in `/dev/shm` that is mapped is in both.
+    // A mapped file in `/dev/shm` counts in both `shared` and `in_files`, so only the larger is added.
     Ok((own + shared.max(in_files) > most_memory).then_some(Limit::Memory))
 }
 

@@ -1,16 +1,16 @@
 //! The distribution of a fit's residuals, which may have heavy tails or two modes.
 
-/// These three are in units of the noise.
+/// The kernel's width, the bin's width and the largest residual, all in units of the noise.
 const KERNEL_WIDTH: f64 = 0.35;
 const BIN: f64 = 0.025;
 const FARTHEST: f64 = 1000.0;
-/// In bins. Beyond it the kernel is far below the floor.
+/// How many bins the kernel reaches to each side. Beyond that it is far below [`FLOOR`].
 const REACH: usize = 280;
-/// It bounds what one wild point can cost.
+/// The least density, which bounds the cost of one outlier.
 const FLOOR: f64 = 0.001;
 
 pub(super) struct Density {
-    /// By the distance in bins, and already divided by the count of points.
+    /// The kernel's weight at each distance in bins, already divided by the number of other points.
     kernel: Vec<f64>,
     sums: Vec<f64>,
     /// Each point's own bin.
@@ -38,7 +38,7 @@ impl Density {
         density
     }
 
-    /// A point does not vouch for itself, so its own share is left out.
+    /// The cost of a residual: −2 ln of its density, estimated from all points but `point` itself.
     pub fn cost(&self, point: usize, residual: f64) -> f64 {
         let of_others = self.bin(residual).map_or(0.0, |bin| {
             self.sums[bin] - self.bins[point].and_then(|own| self.kernel.get(bin.abs_diff(own))).unwrap_or(&0.0)

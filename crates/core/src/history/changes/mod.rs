@@ -1,4 +1,4 @@
-//! Finds the steps in a series whose noise is learnt from the series itself. `docs/trends.md` explains the method.
+//! Finds the steps in a series, estimating its noise from the series itself. See `docs/concepts/trends.md`.
 
 mod density;
 pub mod partition;
@@ -9,12 +9,12 @@ pub use partition::SHORTEST_LEVEL;
 
 use crate::stats;
 
-/// The price of a step, in units of the logarithm of the length.
+/// The penalty for a step in the first fit and in later ones, in units of the logarithm of the series' length.
 const FIRST_PENALTY: f64 = 1.5;
 const PENALTY: f64 = 4.5;
 const REFITS: usize = 3;
 const MOST_CORRELATION: f64 = 0.8;
-/// A slope that leaves less than this share of the error is no step.
+/// A step is rejected if a straight line has less than this share of the two levels' error.
 const SLOPE_ADVANTAGE: f64 = 0.85;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -26,7 +26,7 @@ pub struct Change {
     pub after: f64,
 }
 
-/// `values` are finite, and the oldest comes first.
+/// Finds the steps. `values` must be finite, and oldest first.
 pub fn find(values: &[f64]) -> Vec<Change> {
     let Some(scaled) = in_units_of_noise(values) else { return Vec::new() };
     (fit(&scaled).bounds().windows(3))
@@ -39,7 +39,7 @@ pub fn find(values: &[f64]) -> Vec<Change> {
         .collect()
 }
 
-/// `None` for a series that is too short for a step, or never moves.
+/// Scales the series so that its noise is 1. `None` if it is too short for a step, or never moves.
 fn in_units_of_noise(values: &[f64]) -> Option<Vec<f64>> {
     if values.len() < 2 * SHORTEST_LEVEL {
         return None;
@@ -49,7 +49,7 @@ fn in_units_of_noise(values: &[f64]) -> Option<Vec<f64>> {
     let values: Vec<f64> = values.iter().map(|value| if is_positive { value.ln() } else { value / largest }).collect();
     let moves = || values.windows(2).map(|pair| (pair[1] - pair[0]).abs());
     let noise = match stats::median(moves())? {
-        // Such as a size, which moves only for a cause.
+        // An exact metric, such as a size, has no noise, so even its smallest move must stand out.
         0.0 => moves().filter(|size| *size > 0.0).min_by(f64::total_cmp)? / 8.0,
         // The median move of normal noise is 0.954 of its deviation.
         usual => usual / 0.954,
@@ -76,7 +76,7 @@ fn fit(values: &[f64]) -> Fit {
     if fit.changes.is_empty() {
         return fit;
     }
-    // Noise that lingers is less evidence than its count of points. The grid's rounding is no noise.
+    // Autocorrelated noise raises the penalty. It is taken around medians, since the fit's levels are rounded.
     let mut noise = Vec::new();
     for ends in fit.bounds().windows(2) {
         let level = &values[ends[0]..ends[1]];

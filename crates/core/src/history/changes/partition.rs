@@ -2,9 +2,9 @@
 
 use crate::stats;
 
-/// In units of the noise.
+/// The finest spacing of the candidate levels, in units of the noise.
 const FINEST_SPACING: f64 = 0.1;
-/// Bounds the time, which is that of the points times the levels.
+/// Bounds the running time, which is proportional to points times levels.
 const MOST_LEVELS: usize = 300;
 
 #[derive(PartialEq)]

@@ -1,4 +1,4 @@
-//! One benchmark in one pair: both workers stand at it, and take samples in turns.
+//! Measures one benchmark in one pair: both workers set it up, warm up, and take samples in turns.
 
 pub(crate) mod rules;
 mod sampler;
@@ -20,7 +20,7 @@ use crate::scheduler::budget::Spent;
 const LONGEST_ALLOWANCE: Duration = Duration::from_secs(30);
 
 pub(crate) struct PairMeasurement {
-    /// One for each entrant, in their order.
+    /// One result for each sampler, in the same order.
     pub results: Vec<PairResult>,
     /// The calls in each sample.
     pub batch: u64,

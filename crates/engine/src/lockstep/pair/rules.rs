@@ -17,7 +17,7 @@ pub(crate) enum Memory {
 pub(crate) struct Rules {
     pub timeout: TimeLimit,
     pub threshold: Threshold,
-    /// The time after which one sample is enough. A long set-up earns a little more.
+    /// Sampling stops after this long, even with only one sample. A long set-up raises it, up to threefold.
     pub allowance: Duration,
     /// Until this has passed, samples beyond the usual number are worth taking.
     pub least_sampling: Duration,
@@ -30,14 +30,14 @@ pub(crate) struct Rules {
     pub memory: Memory,
     pub may_overlap: bool,
     pub uses_gpu: bool,
-    /// Variants are compared by plain calls, so each pair needs one.
+    /// Variants are compared by wall times from calls that ran alone, so each pair needs one such call.
     pub needs_plain_call: bool,
 }
 
-/// How a benchmark's long, plain calls have used the cores, over all its pairs.
+/// How a benchmark's long calls have used the cores when running alone, over all its pairs.
 #[derive(Default)]
 pub(crate) struct CpuUsageHistory {
     pub(crate) plain_turns: Vec<Vec<Usage>>,
-    /// Run at once, one call waits for something that the other holds.
+    /// Set if, when both run at once, one side's call waits for something that the other holds.
     pub(crate) block_each_other: bool,
 }

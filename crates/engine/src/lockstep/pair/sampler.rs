@@ -1,4 +1,4 @@
-//! One side's part in a race, and the ways in which the two are given their turns.
+//! One worker at one benchmark, and how the two sides' workers take turns.
 
 use std::time::{Duration, Instant};
 
@@ -9,9 +9,9 @@ use super::steady;
 use crate::EngineError;
 use crate::lockstep::worker::{self, Fault, Limit, Worker};
 
-/// A step that is not timed gets company once it has taken this long.
+/// Once an untimed step has taken this long, the other side starts its own step alongside.
 const LONG_STEP: Duration = Duration::from_millis(200);
-/// A set-up may fill a large array, once, where a call reads a piece of it.
+/// A set-up gets this many times the suite's `timeout`, since it may build far more data than one call reads.
 const SET_UP_TIMEOUTS: u32 = 5;
 
 pub(crate) struct Sampler<'a> {
@@ -25,22 +25,22 @@ pub(crate) struct Sampler<'a> {
 
 #[derive(Default)]
 pub(crate) struct PairResult {
-    /// Wall times of plain calls, in nanoseconds a call.
+    /// Wall times of the plain calls (those that ran while the other side was stopped), in nanoseconds a call.
     pub samples: Vec<f64>,
-    /// The times to judge, where the worker says enough to improve on those.
+    /// The times with waits for a core taken out, if the worker reports enough for that. These are judged.
     pub steady: Vec<f64>,
     /// The steady time of the process's first call, which may have done work that the later ones skip.
     pub first_call: Option<f64>,
     pub shared_core: bool,
-    /// How many were timed.
+    /// How many calls were timed.
     pub calls: u64,
     pub peak_memory: Option<u64>,
     pub bytes: Option<u64>,
     pub origins: Vec<String>,
-    /// Whether it got as far as being timed.
+    /// Whether the benchmark got through its set-up.
     pub was_ready: bool,
     pub ending: Option<Ending>,
-    /// It ended while the other side was running too.
+    /// Whether the benchmark ended while the other side was running too.
     pub ended_in_overlap: bool,
 }
 
@@ -64,7 +64,7 @@ pub(crate) enum Ending {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Overlap {
     Never,
-    /// For steps that are not timed.
+    /// Overlap once the first side has taken [`LONG_STEP`]. Only for steps that are not timed.
     IfLong,
     Always,
 }
@@ -121,7 +121,7 @@ impl<'a> Sampler<'a> {
     }
 }
 
-/// One request each, in random order, so that neither side always follows the other.
+/// Sends each sampler one request, in random order, so that neither side always follows the other.
 pub(crate) fn take_turns(
     samplers: &mut [Sampler<'_>],
     rules: &Rules,

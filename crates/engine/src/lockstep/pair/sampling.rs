@@ -1,4 +1,4 @@
-//! The timed part of a race: plain calls in turns, or long ones at once on one core.
+//! The timed part of a pair: plain calls, which run one side at a time, or long calls run at once on one core.
 
 use std::time::{Duration, Instant};
 
@@ -15,7 +15,7 @@ use crate::machine::procfs::BusyWatch;
 
 const SAMPLES_PER_PAIR: usize = 24;
 const MOST_SAMPLES_PER_PAIR: usize = 96;
-/// After this, a few samples will do.
+/// After sampling for this long, [`FEW_CALLS`] samples are enough.
 const LONG_SAMPLING: Duration = Duration::from_millis(1500);
 /// Calls from this length on span several of the kernel's time slices, so two can share a core finely.
 const SHAREABLE_NS: u64 = 20_000_000;
@@ -24,7 +24,7 @@ const LONG_ENOUGH_FOR_IDLE_TIME_NS: u64 = 100_000_000;
 const TURNS_IN_ONE_ORDER: usize = 12;
 const REMEMBERED_TURNS: usize = 30;
 
-/// `limit` is the benchmark's own, on all its turns. Returns the batch size, and the turns taken.
+/// Returns the batch size and the turns taken. `limit` is the benchmark's own cap on turns, warm-up included.
 pub(crate) fn run(
     samplers: &mut [Sampler<'_>],
     rules: &Rules,
@@ -59,14 +59,14 @@ struct Sampling<'r, 'w> {
     started: Instant,
     turns: usize,
     head_begins: bool,
-    /// The plain turns for which every side gave an account.
+    /// The CPU usage of each plain turn for which every side reported it.
     plain: Vec<Vec<Usage>>,
 }
 
 impl Sampling<'_, '_> {
     fn run(&mut self, cpu_usage: &mut CpuUsageHistory, is_unlimited: bool, is_cold: bool) -> Result<(), EngineError> {
         if is_cold && warm_up::wants_memory(self.samplers, self.rules) {
-            // It allows no call but this one.
+            // The benchmark allows no warm-up call, so the timed call must also measure peak memory.
             warm_up::with_peak_memory(self.samplers, self.rules, Overlap::Never, self.batch)?;
             self.keep_plain_turn(&[]);
         } else if self.may_be_long() {
@@ -86,7 +86,7 @@ impl Sampling<'_, '_> {
         }
         let is_single_threaded = self.samples().all(|sample| steady::is_single_threaded(&sample));
         let pinned = is_single_threaded.then(|| Pinned::main_threads(&self.pids(), self.rules.pair.into())).flatten();
-        // Handing over on one core is quick, and keeps that core from looking free to other processes.
+        // The engine joins that core: switching on one core is quick, and other processes do not find it idle.
         let _engine_too = pinned.as_ref().and_then(Pinned::join);
         while self.wants_more(self.turns) {
             if pinned.is_none() && self.may_be_long() {
@@ -168,7 +168,7 @@ impl Sampling<'_, '_> {
         }
     }
 
-    /// The last turn's accounts, if every side gave one.
+    /// Each side's CPU usage in the last turn, if every side reported it.
     fn usages(&self, machine_busy_ns: &[Option<f64>]) -> Option<Vec<Usage>> {
         let usage = |(side, sampler): (usize, &Sampler<'_>)| {
             let (sample, _) = sampler.latest.filter(|_| sampler.is_running())?;

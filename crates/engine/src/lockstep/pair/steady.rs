@@ -1,4 +1,4 @@
-//! Takes out of a time what the rest of the machine put in, where that can hide no change.
+//! Computes steady times: wall times without the delays that other processes caused, where that hides no change.
 
 use photofinish_core::config::Threshold;
 use photofinish_core::stats;
@@ -7,12 +7,12 @@ use photofinish_protocol::Sample;
 /// How far CPU time may be from wall time, for work to count as keeping just one core busy.
 const ONE_CORE_TOLERANCE: f64 = 0.1;
 
-/// One sample's account, in nanoseconds.
+/// One sample's wall time and CPU usage, in nanoseconds.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Usage {
     wall: f64,
     cpu: f64,
-    /// What its threads waited for a core. `None` if some ended, and took their figures along.
+    /// How long its threads waited for a core. `None` if some threads ended, since their figures are then lost.
     wait: Option<f64>,
     slept: bool,
     is_threaded: bool,
@@ -21,7 +21,7 @@ pub(crate) struct Usage {
 }
 
 impl Usage {
-    /// `machine_busy_ns` is what all the cores did meanwhile, where the sample is long enough to tell.
+    /// `machine_busy_ns` is the busy time of all cores during the sample, if that was long enough to measure it.
     pub fn of(sample: &Sample, machine_busy_ns: Option<f64>) -> Option<Self> {
         let (scheduling, cpu) = (sample.scheduling?, sample.cpu_ns? as f64);
         Some(Self {
@@ -34,7 +34,7 @@ impl Usage {
         })
     }
 
-    /// The cores that it would keep busy on an idle machine, at most. Under 1, it sleeps.
+    /// The most cores that the call would keep busy on an idle machine. Under 1 means that it sleeps.
     fn cores(&self) -> f64 {
         match self.wait {
             Some(wait) => self.cpu / (self.wall - wait.min(self.foreign_cpu)).max(1.0),
@@ -43,7 +43,7 @@ impl Usage {
     }
 
     fn without_waits(&self, others_slept: bool) -> f64 {
-        // Work that never gives its core up takes its CPU time, which also leaves a hypervisor's pauses out.
+        // Work that never sleeps is judged by its CPU time, which also leaves out a hypervisor's pauses.
         if others_slept { self.wait.map_or(self.wall, |wait| (self.wall - wait).max(self.cpu)) } else { self.cpu }
     }
 }
@@ -64,7 +64,7 @@ pub(crate) fn of_plain_turns(turns: &[Vec<Usage>], side: usize) -> Vec<f64> {
     turns.iter().map(time).collect()
 }
 
-/// The time to judge for a call that has no turn of the other side's to go by.
+/// The time to judge for a single call, with no matching turn from the other side.
 pub(crate) fn of_one_call(sample: &Sample) -> f64 {
     let alone = Usage::of(sample, None).and_then(|usage| of_plain_turns(&[vec![usage]], 0).pop());
     alone.unwrap_or(sample.wall_ns.max(1) as f64)
@@ -87,7 +87,7 @@ pub(crate) fn may_share_a_core(turns: &[Vec<Usage>], threshold: Threshold) -> bo
     let cores = |side: usize| stats::median(turns.iter().filter_map(|turn| turn.get(side)).map(Usage::cores));
     let (Some(base), Some(head)) = (cores(0), cores(1)) else { return false };
     let is_threaded = turns.iter().flatten().any(|usage| usage.is_threaded);
-    // On one core, what threads gain by running at once is lost. The sides must not differ in that.
+    // Sharing a core removes the gain from parallel threads, so both sides must have about the same gain.
     let are_alike = !is_threaded || (base - head).abs() <= (threshold.bounds().1 - 1.0) / 2.0;
     are_alike && [base, head].iter().all(|cores| (cores - 1.0).abs() <= ONE_CORE_TOLERANCE)
 }

@@ -22,19 +22,19 @@ pub(crate) struct Warm {
     pub turns: u32,
 }
 
-/// `may_end_early` lets one long call do. It may have been a cache filling or a compiler running,
-/// so the caller must come back if the next is short.
+/// Warms up. With `may_end_early`, one long call is enough. That call may have been filling a cache or compiling,
+/// so the caller must warm up again if the next one is short.
 pub(crate) fn run(
     samplers: &mut [Sampler<'_>],
     rules: &Rules,
     most_turns: u32,
     may_end_early: bool,
 ) -> Result<Warm, EngineError> {
-    // A benchmark that counts its samples has also chosen their size.
+    // A benchmark that limits its number of samples has also fixed its batch size.
     let chosen = running(samplers).filter_map(|sampler| sampler.ready.max_samples.and(sampler.ready.max_batch)).min();
     let (mut batch, mut turns) = (chosen.unwrap_or(1).max(1), 0);
     let watches_memory = wants_memory(samplers, rules);
-    // The first call shows what is kept for later ones, and the second what each of those needs.
+    // Peak memory takes two calls: the first shows what stays allocated, and the second what each later call needs.
     let memory_turns = if can_trim(samplers) { 2 } else { 1 };
     while turns < most_turns && running(samplers).next().is_some() {
         let is_memory_turn = watches_memory && turns < memory_turns;
@@ -90,7 +90,7 @@ pub(crate) fn with_peak_memory(
     Ok(())
 }
 
-/// Both or neither, or they would be measured differently.
+/// Whether every worker can trim its memory. Trimming only one side would measure the two differently.
 fn can_trim(samplers: &[Sampler<'_>]) -> bool {
     running(samplers).all(|sampler| sampler.worker.can(CAN_TRIM))
 }

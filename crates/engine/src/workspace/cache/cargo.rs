@@ -7,10 +7,10 @@ use photofinish_sandbox::files;
 use walkdir::WalkDir;
 
 const MOST_TARGETS: usize = 20;
-/// In a profile's directory, such as `target/release`. cargo links the programs there anew, from these.
+/// What is kept of a profile's directory, such as `target/release`. cargo puts the programs back from these.
 const CHECKED: [&str; 3] = [".fingerprint", "build", "deps"];
 
-/// Relative to the checkout.
+/// Finds cargo's target directories, as paths relative to the checkout.
 pub(crate) fn target_directories(checkout: &Path) -> Vec<PathBuf> {
     let mut walk = WalkDir::new(checkout).min_depth(1).max_depth(4).into_iter();
     let mut found = Vec::new();
@@ -28,12 +28,12 @@ pub(crate) fn target_directories(checkout: &Path) -> Vec<PathBuf> {
     found
 }
 
-/// An old program, wheel or result that stayed could be measured in place of the new one.
+/// Removes everything else, since a stale program, wheel or result could be measured in place of the new one.
 pub(crate) fn keep_only_what_cargo_checks(target: &Path) -> io::Result<()> {
     prune(target, &profiles(target))
 }
 
-/// A changed manifest can give a program in `deps` another name, and a pattern would then find both.
+/// Removes the programs in `deps`: a changed manifest can rename one, and a glob would then match old and new.
 pub(crate) fn remove_programs(target: &Path) -> io::Result<()> {
     let built = profiles(target).into_iter().map(|profile| profile.join("deps"));
     let built = built.filter(|deps| files::is_plain_directory(deps)).flat_map(|deps| files::entries(&deps));
@@ -46,7 +46,7 @@ pub(crate) fn is_manifest(path: &str) -> bool {
         .any(|name| Path::new(path).ends_with(name))
 }
 
-/// `release`, or `x86_64-unknown-linux-gnu/release`.
+/// The profile directories, such as `release` or `x86_64-unknown-linux-gnu/release`.
 fn profiles(target: &Path) -> Vec<PathBuf> {
     let directories = WalkDir::new(target).min_depth(1).max_depth(2).into_iter().flatten();
     let directories = directories.filter(|entry| entry.file_type().is_dir()).map(walkdir::DirEntry::into_path);

@@ -1,4 +1,4 @@
-//! What one side of one job has left: its downloads, cargo's builds, and the sources that those were made from.
+//! A cache entry: one side's downloads, cargo's builds, and a record of the sources that those were built from.
 
 use std::collections::BTreeMap;
 use std::fs::{self, DirBuilder, File};
@@ -39,9 +39,9 @@ pub(crate) struct Sources(BTreeMap<String, Source>);
 #[derive(Serialize, Deserialize)]
 struct Source {
     version: String,
-    /// False for what changes the content of other paths, such as a link.
+    /// False for a file that affects the content of other paths, such as a link or `.gitattributes`.
     stands_alone: bool,
-    /// The time that it had during the build. `None` if the job changed it.
+    /// The file's modification time during the build. `None` if the job changed the file.
     time: Option<SystemTime>,
 }
 
@@ -56,7 +56,7 @@ impl Entry {
         self.record.bytes
     }
 
-    /// Moves it out of the quarters. Returns its size.
+    /// Moves a side's downloads and builds into a new entry at `directory`. Returns the entry's size.
     pub fn pack(directory: &Path, mounts: &Mounts, mut sources: Sources) -> io::Result<u64> {
         DirBuilder::new().mode(0o700).create(directory)?;
         fs::rename(&mounts.downloads, directory.join(DOWNLOADS))?;
@@ -74,7 +74,7 @@ impl Entry {
         Ok(record.bytes)
     }
 
-    /// Moves it into quarters in which nothing has run yet.
+    /// Moves the entry into a side's directories, in which nothing may have run yet.
     pub fn unpack(self, sandbox: &Sandbox, mounts: &Mounts, sources: &Sources) -> io::Result<()> {
         files::remove(&mounts.downloads)?;
         fs::rename(self.directory.join(DOWNLOADS), &mounts.downloads)?;
@@ -87,11 +87,11 @@ impl Entry {
             files::remove(&mounts.downloads.join(GO_BUILDS))?;
             sandbox.prepare_downloads(mounts)?;
         }
-        // Another runner has stored builds that are newer than this checkout, so cargo would take them for fresh.
+        // Leave out builds stored after this checkout was made, since cargo would take them for up to date.
         if time_of(&mounts.checkout, ".git/config").is_none_or(|checked_out| checked_out < *packed_at) {
             return Ok(());
         }
-        // Before the builds come, which may hold links.
+        // Set the times before the builds are moved in, since those may hold links.
         if !targets.is_empty() {
             sources.take_times_of_unchanged(old, &mounts.checkout)?;
         }

@@ -1,5 +1,5 @@
-//! Keeps each side's downloads and builds for the next job. Only a sandbox can, since only there does
-//! every job have the same paths, and no way to another's files.
+//! Caches each side's downloads and builds for the next job. It needs the sandbox, since only there does
+//! every job have the same paths and no access to another job's files.
 
 mod cargo;
 mod entry;
@@ -23,7 +23,7 @@ use crate::{EngineError, Observer, Workspace};
 
 const DEFAULT_BRANCH: &str = "the default branch";
 
-/// Several runners can share one.
+/// A cache directory, which several runners can share.
 #[derive(Clone)]
 pub struct Cache {
     pub directory: PathBuf,
@@ -83,7 +83,7 @@ impl Cache {
         Ok(pending)
     }
 
-    /// Keeps what the job has left, once none of its processes lives. A failure costs only time.
+    /// Saves the job's downloads and builds. Its processes must all have ended. A failure is only logged.
     pub fn save(&self, pending: PendingEntries, workspace: &Workspace, observer: &dyn Observer) {
         let is_kept = |side: Side| {
             workspace.limit_guard.exceeded().is_none() && (side == Side::Head || !workspace.has_other_base())
@@ -94,7 +94,7 @@ impl Cache {
                 let bytes = Entry::pack(&packed, &workspace.mounts(side), sources)?;
                 let _lock = self.lock()?;
                 files::remove(&place)?;
-                // It would push all else out, and then itself.
+                // An entry larger than the cache would evict all the others, and then itself.
                 if bytes > self.most_bytes {
                     Err(io::Error::other("it is larger than the cache"))
                 } else {

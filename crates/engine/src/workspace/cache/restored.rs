@@ -1,4 +1,4 @@
-//! Tells when what a job got from an earlier one may be why its sides differ, or why one is broken.
+//! Detects when a restored cache may be why a job's sides differ, or why one of them is broken.
 
 use std::collections::HashSet;
 
@@ -9,7 +9,7 @@ use photofinish_git::Mirror;
 
 use crate::EngineError;
 
-/// Where projects choose their dependencies.
+/// The files in which projects declare their dependencies.
 const MANIFESTS: [&str; 8] = [
     "*.toml",
     "*.lock",
@@ -23,7 +23,7 @@ const MANIFESTS: [&str; 8] = [
 
 #[derive(Default)]
 pub(crate) struct RestoredCache {
-    /// The sides that got something.
+    /// The sides for which a cache entry was restored.
     sides: Vec<Side>,
     /// The names and versions in the lines of manifests that head changes.
     changed_words: HashSet<String>,
@@ -39,7 +39,7 @@ impl RestoredCache {
         self.sides.contains(&side)
     }
 
-    /// A build script that is not run again may not have left a file that a benchmark needs.
+    /// The benchmarks that failed on a restored side. A cached build script may not have written a file that they need.
     pub fn suspect_failures(&self, measurement: &Measurement) -> Vec<(Side, String)> {
         let runs = self.sides.iter().filter_map(|side| Some((*side, measurement.side(*side)?)));
         let benchmarks = runs.flat_map(|(side, run)| run.benchmarks.iter().map(move |benchmark| (side, benchmark)));
@@ -48,13 +48,13 @@ impl RestoredCache {
         failed.map(|(side, run)| (side, run.name.clone())).collect()
     }
 
-    /// `problem` is why the side could not be set up or started.
+    /// Blames the cache if a restored side has a `problem`, which is why it could not be set up or started.
     pub fn check_side(&self, side: Side, problem: Option<&Problem>) -> Result<(), EngineError> {
         let problem = problem.filter(|_| self.includes(side));
         problem.map_or(Ok(()), |problem| Err(EngineError::SuspectCache(problem.message.clone())))
     }
 
-    /// For sides that are listed, before anything is measured.
+    /// Blames the cache for a broken side or an unexplained package difference. Call it between listing and measuring.
     pub fn check(&self, base: Option<&Run>, head: &Run) -> Result<(), EngineError> {
         self.check_side(Side::Base, base.and_then(|base| base.problem.as_ref()))?;
         self.check_side(Side::Head, head.problem.as_ref())?;
@@ -69,14 +69,14 @@ impl RestoredCache {
         Err(EngineError::SuspectCache(format!("packages differ that head does not change: {unexplained}")))
     }
 
-    /// In a lock file, the line that changes is often the version's alone.
+    /// Whether head's manifest changes name the package or its versions. A lock file often changes only the version.
     fn explains(&self, PackageDifference { name, base, head }: &PackageDifference) -> bool {
         let is_changed = |text: &String| words(text).any(|word| self.changed_words.contains(&word));
         is_changed(name) || [base, head].into_iter().flatten().all(is_changed)
     }
 }
 
-/// Python takes `-`, `_` and `.` in a name for the same.
+/// Splits `text` into normalised words. Python treats `-`, `_` and `.` in a package's name as equal.
 fn words(text: &str) -> impl Iterator<Item = String> {
     let words = text.split(|letter: char| !letter.is_alphanumeric() && !"-_.+".contains(letter));
     words.filter(|word| !word.is_empty()).map(|word| word.to_lowercase().replace(['_', '.'], "-"))

@@ -19,7 +19,7 @@ use walkdir::WalkDir;
 
 use crate::{EngineError, Workspace};
 
-/// A path in these is made from the content, so sides that share one have the same code by right.
+/// These stores name paths by content, so sides that share such a path really do have identical code.
 const CONTENT_ADDRESSED: [&str; 2] = ["/nix/store/", "/go-build/"];
 const MOST_FILES_SEARCHED: usize = 200_000;
 
@@ -73,13 +73,13 @@ pub(crate) fn check_programs(workspace: &Workspace, side: Side, executed: &Execu
     Ok(())
 }
 
-/// What is outside the side's directories, and yet seems to be the project: this job wrote it, or built its namesake.
+/// The code from outside the side's directories that seems to be the project: this job wrote it, or built its namesake.
 pub(crate) fn suspects(workspace: &Workspace, side: Side, executed: &Executed, programs: &[&PathBuf]) -> Vec<PathBuf> {
     let is_own = |path: &Path| workspace.is_own(side, path);
     let has_own_program = executed.programs.iter().any(|path| is_own(path) && !is_tool(path));
     let own_libraries: HashSet<&OsStr> =
         executed.libraries.iter().filter(|path| is_own(path)).map(|x| name_of(x)).collect();
-    // Beside a program of its own, the others are its tools. That program can still load an installed library.
+    // If the side runs its own program, other programs are only tools, and just its libraries are suspect.
     let mut outside: Vec<&PathBuf> = match has_own_program {
         true => executed.libraries.iter().filter(|path| !own_libraries.contains(name_of(path))).collect(),
         false => programs.to_vec(),
@@ -116,7 +116,7 @@ fn files_named<'a>(checkout: &Path, names: &BTreeSet<&'a OsStr>) -> Vec<(&'a OsS
         .collect()
 }
 
-/// Not the time of modification, which an installer may copy.
+/// The file's ctime. Its mtime would mislead, since an installer may preserve that.
 fn changed_at(path: &Path) -> Option<SystemTime> {
     let file = path.symlink_metadata().ok()?;
     SystemTime::UNIX_EPOCH.checked_add(Duration::new(file.ctime().try_into().ok()?, file.ctime_nsec().try_into().ok()?))
@@ -126,7 +126,7 @@ fn is_a_python_environment(directory: &Path) -> bool {
     ["pyvenv.cfg", "conda-meta"].iter().any(|marker| directory.join(marker).exists())
 }
 
-/// What such a script imports is checked by its origins.
+/// Such a script is exempt, since [`check_origins`] checks what it imports.
 fn is_in_a_python_environment(script: &Path) -> bool {
     let is_beside_python = || script.with_file_name("python3").exists();
     script.ancestors().nth(2).is_some_and(is_a_python_environment) || is_beside_python()

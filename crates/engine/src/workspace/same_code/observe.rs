@@ -20,7 +20,7 @@ const PYTHON_FILES: [(&str, &str); 2] = [
     ("packages.py", include_str!("../../../python/photofinish_pytest/packages.py")),
 ];
 
-/// By the paths that the side's commands know.
+/// The code that a side has run, by the paths that its commands see.
 #[derive(Default)]
 pub(crate) struct Executed {
     pub programs: BTreeSet<PathBuf>,
@@ -41,7 +41,7 @@ impl Executed {
         self.programs.insert(program);
     }
 
-    /// Adds `leader` and its descendants for as long as `wait` takes. One that lives for under a millisecond may be missed.
+    /// Records `leader` and its descendants while `wait` runs. A process that lives under 1 ms may be missed.
     pub fn watch<T>(&mut self, workspace: &Workspace, side: Side, leader: i32, wait: impl FnOnce() -> T) -> T {
         let (has_ended, started) = (AtomicBool::new(false), Instant::now());
         thread::scope(|scope| {
@@ -54,7 +54,7 @@ impl Executed {
                     }
                     ours.retain(|pid| living.contains(pid));
                     ours.iter().for_each(|pid| self.add_process(workspace, side, *pid));
-                    // A run that lasts is looked at less often, since it may be measuring.
+                    // Poll less often as the run goes on, since it may be measuring.
                     thread::sleep(
                         (started.elapsed() / 500).clamp(Duration::from_micros(300), Duration::from_millis(10)),
                     );

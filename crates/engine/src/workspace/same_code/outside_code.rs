@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::Mutex;
 use std::time::SystemTime;
 
-/// The programs from outside its own directories that each side has run in the place of its own.
+/// Outside code that seems to be the project, by side. A suite is refused if both sides use the same file.
 pub(crate) struct OutsideCode {
     pub(crate) job_began: SystemTime,
     pub(crate) suspects: Mutex<HashSet<(&'static str, PathBuf)>>,

@@ -98,3 +98,13 @@ impl Fixture {
         self.store.comparison(self.repository, id).await.unwrap().unwrap()
     }
 }
+
+#[tokio::test]
+async fn tls_is_built_in() {
+    let directory = TempDir::new().unwrap();
+    let cluster = PrivateCluster::start(directory.path()).await.unwrap();
+    let options = cluster.connect_options().ssl_mode(sqlx::postgres::PgSslMode::Require);
+    // The private cluster has no certificate. A build without TLS would fail before it asked.
+    let error = sqlx::ConnectOptions::connect(&options).await.unwrap_err().to_string();
+    assert!(error.contains("server does not support TLS"), "{error}");
+}

@@ -40,5 +40,5 @@ def listed(label: str, description: str) -> list[str]:
 
 def variables() -> list[str]:
     """Those that the docs name, less the `_FILE` that each secret also has."""
-    text = "\n".join(page.read_text() for page in (ROOT / "docs").glob("*.md"))
+    text = "\n".join(page.read_text() for page in (ROOT / "docs").rglob("*.md"))
     return sorted({name.removesuffix("_FILE") for name in re.findall(r"\b(?:PHOTOFINISH_\w+|DATABASE_URL)", text)})

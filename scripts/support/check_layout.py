@@ -9,8 +9,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 MOST_FILES = 16
-# Their files are generated or recorded, and nobody browses them.
-UNLIMITED = re.compile(r"^\.sqlx$|/release/\d|^fuzz/")
+# Their files are generated, recorded or numbered, and nobody browses them.
+UNLIMITED = re.compile(r"^\.sqlx$|^migrations$|/store/data$|/release/\d|^fuzz/")
 
 Name = tuple[str, ...]
 

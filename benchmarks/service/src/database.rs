@@ -7,7 +7,7 @@ use sqlx::postgres::{PgConnectOptions, PgConnection};
 use sqlx::{ConnectOptions, Connection};
 
 /// It only bounds a trial that fails.
-const PATIENCE: Duration = Duration::from_secs(900);
+const TIMEOUT: Duration = Duration::from_secs(900);
 const WORK_LEFT: &str =
     "select (select count(*) from tasks) + (select count(*) from deliveries where inbox_place is not null)
     + (select count(*) from jobs where state = 'queued' or state = 'running')";
@@ -35,7 +35,7 @@ impl Database {
     pub async fn until_none(&self, statement: &'static str) {
         let started = Instant::now();
         while self.count(statement).await > 0 {
-            assert!(started.elapsed() < PATIENCE, "this never came to nothing: {statement}");
+            assert!(started.elapsed() < TIMEOUT, "this never came to nothing: {statement}");
             tokio::time::sleep(Duration::from_secs(1)).await;
         }
     }

@@ -64,7 +64,7 @@ impl Benchmark {
 }
 
 /// A benchmark that has finished its set-up, and is paused inside its `iter` call to be sampled.
-struct Lane<'a> {
+struct PausedBenchmark<'a> {
     sampler: &'a mut Sampler<'a>,
     largest_batch: u64,
     samples_ns: &'a mut Vec<f64>,
@@ -72,7 +72,11 @@ struct Lane<'a> {
 
 /// A benchmark can be sampled only while its function is running, so each is started from inside
 /// the one before. Returns the results, last first.
-fn set_up_next(benchmarks: &[Benchmark], sampling: Sampling, waiting: &mut [Lane<'_>]) -> Vec<Result<Measured, Stop>> {
+fn set_up_next(
+    benchmarks: &[Benchmark],
+    sampling: Sampling,
+    waiting: &mut [PausedBenchmark<'_>],
+) -> Vec<Result<Measured, Stop>> {
     let Some((benchmark, rest)) = benchmarks.split_first() else {
         take_turns(waiting, sampling);
         return Vec::new();
@@ -88,7 +92,7 @@ fn set_up_next(benchmarks: &[Benchmark], sampling: Sampling, waiting: &mut [Lane
 struct Nested<'a, 'lanes> {
     rest: &'a [Benchmark],
     sampling: Sampling,
-    waiting: &'a mut [Lane<'lanes>],
+    waiting: &'a mut [PausedBenchmark<'lanes>],
     measured: Measured,
     results: Option<Vec<Result<Measured, Stop>>>,
 }
@@ -96,10 +100,14 @@ struct Nested<'a, 'lanes> {
 impl Driver for Nested<'_, '_> {
     fn drive(&mut self, ready: Ready, sampler: &mut Sampler<'_>) {
         self.measured.bytes = ready.bytes;
-        let mut lanes: Vec<Lane<'_>> = (self.waiting.iter_mut())
-            .map(|lane| Lane { sampler: lane.sampler, largest_batch: lane.largest_batch, samples_ns: lane.samples_ns })
+        let mut lanes: Vec<PausedBenchmark<'_>> = (self.waiting.iter_mut())
+            .map(|lane| PausedBenchmark {
+                sampler: lane.sampler,
+                largest_batch: lane.largest_batch,
+                samples_ns: lane.samples_ns,
+            })
             .collect();
-        lanes.push(Lane {
+        lanes.push(PausedBenchmark {
             sampler,
             largest_batch: ready.max_batch.unwrap_or(LARGEST_BATCH),
             samples_ns: &mut self.measured.samples_ns,
@@ -108,8 +116,8 @@ impl Driver for Nested<'_, '_> {
     }
 }
 
-fn take_turns(lanes: &mut [Lane<'_>], sampling: Sampling) {
-    let mut running: Vec<(u64, &mut Lane<'_>)> =
+fn take_turns(lanes: &mut [PausedBenchmark<'_>], sampling: Sampling) {
+    let mut running: Vec<(u64, &mut PausedBenchmark<'_>)> =
         lanes.iter_mut().filter_map(|lane| Some((batch_size(lane)?, lane))).collect();
     let started = Instant::now();
     for turn in 0..sampling.warm_up.saturating_add(sampling.runs.max(1)) {
@@ -130,7 +138,7 @@ fn take_turns(lanes: &mut [Lane<'_>], sampling: Sampling) {
     }
 }
 
-fn batch_size(lane: &mut Lane<'_>) -> Option<u64> {
+fn batch_size(lane: &mut PausedBenchmark<'_>) -> Option<u64> {
     let mut batch = 1;
     while batch < lane.largest_batch && (lane.sampler)(batch)?.wall_ns < SHORTEST_BATCH_NS {
         batch = (batch * 4).min(lane.largest_batch);

@@ -33,18 +33,18 @@ pub fn print_comparison(comparison: &Comparison, format: ComparisonFormat) -> an
 }
 
 pub fn print(text: &str) -> anyhow::Result<()> {
-    unless_reader_left(writeln!(io::stdout(), "{}", text.trim_end()))
+    ignore_broken_pipe(writeln!(io::stdout(), "{}", text.trim_end()))
 }
 
 /// Streams the JSON, since it can be hundreds of megabytes.
 pub fn print_json(value: &impl serde::Serialize) -> anyhow::Result<()> {
     let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
     let written = serde_json::to_writer_pretty(&mut out, value).map_err(io::Error::from);
-    unless_reader_left(written.and_then(|()| writeln!(out)).and_then(|()| out.flush()))
+    ignore_broken_pipe(written.and_then(|()| writeln!(out)).and_then(|()| out.flush()))
 }
 
 /// Ignores a broken pipe, so that piping the output into `head` is not an error.
-pub fn unless_reader_left(written: io::Result<()>) -> anyhow::Result<()> {
+pub fn ignore_broken_pipe(written: io::Result<()>) -> anyhow::Result<()> {
     match written {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => anyhow::bail!("cannot write the output: {error}"),
         _ => Ok(()),

@@ -96,19 +96,19 @@ impl Client {
 
     /// Sending an upload twice does no harm, so temporary failures are retried.
     pub async fn upload(&self, repository: &RepoName, upload: &Upload) -> Result<Uploaded, ClientError> {
-        self.post_patiently(&format!("/api/v1/repos/{repository}/uploads"), upload).await
+        self.post_with_retries(&format!("/api/v1/repos/{repository}/uploads"), upload).await
     }
 
     pub async fn import(&self, repository: &RepoName, runs: &Runs) -> Result<Imported, ClientError> {
-        self.post_patiently(&format!("/api/v1/repos/{repository}/import"), runs).await
+        self.post_with_retries(&format!("/api/v1/repos/{repository}/import"), runs).await
     }
 
     pub async fn backfill(&self, repository: &RepoName, choice: &Backfill) -> Result<Backfilled, ClientError> {
-        self.post_patiently(&format!("/api/v1/repos/{repository}/backfill"), choice).await
+        self.post_with_retries(&format!("/api/v1/repos/{repository}/backfill"), choice).await
     }
 
     pub async fn approve(&self, repository: &RepoName, number: i32, approval: &Approve) -> Result<Queued, ClientError> {
-        self.post_patiently(&format!("/api/v1/repos/{repository}/pulls/{number}/approve"), approval).await
+        self.post_with_retries(&format!("/api/v1/repos/{repository}/pulls/{number}/approve"), approval).await
     }
 
     /// Fetches an OIDC token. The client's URL must be the one at which GitHub Actions hands them out.
@@ -168,7 +168,11 @@ impl Client {
         &self.url
     }
 
-    async fn post_patiently<T: DeserializeOwned>(&self, path: &str, body: &impl Serialize) -> Result<T, ClientError> {
+    async fn post_with_retries<T: DeserializeOwned>(
+        &self,
+        path: &str,
+        body: &impl Serialize,
+    ) -> Result<T, ClientError> {
         let mut pauses = [1, 2, 4].map(Duration::from_secs).into_iter();
         loop {
             match (self.send(self.request(Method::POST, path).timeout(REPORT_LIMIT).json(body)).await, pauses.next()) {

@@ -78,7 +78,7 @@ impl<'a> Calibrator<'a> {
     }
 
     /// Cancels a running calibration, and returns once its processes are gone.
-    pub async fn drop_work(&mut self) {
+    pub async fn cancel(&mut self) {
         if let Some((cancel, task)) = self.running.take() {
             cancel.raise();
             let _ = task.await;

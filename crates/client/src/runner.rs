@@ -20,9 +20,9 @@ use crate::{CalibrationSettings, Client, ClientError, disk};
 
 const POLL: Duration = Duration::from_secs(1);
 /// How long a report is retried. A measurement is worth keeping through a restart of the server.
-const REPORT_PATIENCE: Duration = Duration::from_secs(600);
+const REPORT_RETRY_LIMIT: Duration = Duration::from_secs(600);
 /// How long a runner that must stop still tries to reach the server.
-const PARTING_PATIENCE: Duration = Duration::from_secs(5);
+const SHUTDOWN_GRACE: Duration = Duration::from_secs(5);
 
 pub struct Runner {
     pub client: Client,
@@ -72,7 +72,7 @@ impl Runner {
                 claim.filter(|claim| matches!(&leased, Ok(Some(lease)) if claim.card.is_wanted_by(&lease.suite.needs)));
             match leased {
                 Ok(Some(lease)) => {
-                    calibrator.drop_work().await;
+                    calibrator.cancel().await;
                     // `take` makes the next job set the sandbox up again, which also finds newly installed toolchains.
                     self.perform(Arc::new(lease), sandbox.take(), claim, has_cards, stop).await;
                     calibrator.note_end_of_job();
@@ -97,7 +97,7 @@ impl Runner {
             }
             stop.run_until_cancelled(sleep(POLL)).await;
         }
-        calibrator.drop_work().await;
+        calibrator.cancel().await;
         Ok(())
     }
 
@@ -137,7 +137,7 @@ impl Runner {
         };
         let outcome = tokio::select! {
             outcome = self.report(&lease, &log, result) => outcome,
-            () = async { stop.cancelled().await; sleep(PARTING_PATIENCE).await } => return,
+            () = async { stop.cancelled().await; sleep(SHUTDOWN_GRACE).await } => return,
         };
         match outcome {
             Ok(()) => tracing::info!(job = lease.job, "the job has ended"),
@@ -175,7 +175,7 @@ impl Runner {
         let mut report = Report { attempt: lease.attempt, result };
         let started = Instant::now();
         loop {
-            let _ = timeout(PARTING_PATIENCE, self.send_log(lease, log)).await;
+            let _ = timeout(SHUTDOWN_GRACE, self.send_log(lease, log)).await;
             // A large report can take longer to send than a lease lasts.
             let renewals = async {
                 sleep(self.timings.heartbeat()).await;
@@ -187,7 +187,7 @@ impl Runner {
                 never = renewals => never,
             };
             match sent {
-                Err(error) if error.is_temporary() && started.elapsed() < REPORT_PATIENCE => {
+                Err(error) if error.is_temporary() && started.elapsed() < REPORT_RETRY_LIMIT => {
                     sleep(self.timings.heartbeat()).await
                 }
                 // Report a failure instead, or the lease would expire and the job be measured and refused again.

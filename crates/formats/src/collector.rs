@@ -10,7 +10,7 @@ use photofinish_core::model::units::Unit;
 use photofinish_core::model::{Better, TIME};
 use photofinish_core::{stats, text};
 
-use crate::error::{Fault, Result};
+use crate::error::{ParseError, Result};
 
 pub const MAX_BENCHMARKS: usize = 3_000_000;
 const MAX_WARNINGS: usize = 20;
@@ -65,7 +65,7 @@ pub(crate) struct Case {
     pub file: Option<String>,
     pub parameters: BTreeMap<String, String>,
     pub figures: Vec<Figure>,
-    pub trouble: Option<(Status, String)>,
+    pub failure: Option<(Status, String)>,
 }
 
 impl Case {
@@ -87,11 +87,11 @@ impl Case {
     }
 
     pub fn failed(self, reason: impl Into<String>) -> Self {
-        Self { trouble: Some((Status::Failed, reason.into())), ..self }
+        Self { failure: Some((Status::Failed, reason.into())), ..self }
     }
 
     pub fn skipped(self, reason: impl Into<String>) -> Self {
-        Self { trouble: Some((Status::Skipped, reason.into())), ..self }
+        Self { failure: Some((Status::Skipped, reason.into())), ..self }
     }
 }
 
@@ -151,7 +151,7 @@ impl Collector {
     }
 
     /// Records a failure of the whole run, which no single benchmark caused.
-    pub fn blame_run(&mut self, problem: &str) {
+    pub fn fail_run(&mut self, problem: &str) {
         self.results.problem.get_or_insert_with(|| text::one_line(problem.trim(), 500));
     }
 
@@ -163,17 +163,17 @@ impl Collector {
     pub fn check_count(count: usize) -> Result<()> {
         (count < MAX_BENCHMARKS)
             .then_some(())
-            .ok_or_else(|| Fault::new(format!("the limit is {MAX_BENCHMARKS} benchmarks")))
+            .ok_or_else(|| ParseError::new(format!("the limit is {MAX_BENCHMARKS} benchmarks")))
     }
 
     pub fn add(&mut self, case: Case) -> Result<()> {
         Self::check_count(self.results.benchmarks.len())?;
         let written = text::single_line(&case.name);
         if written.trim().is_empty() {
-            return Err(Fault::new(format!("benchmark number {} has no name", self.results.benchmarks.len() + 1)));
+            return Err(ParseError::new(format!("benchmark number {} has no name", self.results.benchmarks.len() + 1)));
         }
         let name = self.names.distinct(&written);
-        let refuse = |cause: String| Fault::new(format!("benchmark {:?}: {cause}", text::shorten(&written, 100)));
+        let refuse = |cause: String| ParseError::new(format!("benchmark {:?}: {cause}", text::shorten(&written, 100)));
         if name.chars().count() > MAX_NAME_CHARS {
             return Err(refuse(format!("the limit for a name is {MAX_NAME_CHARS} characters")));
         }
@@ -193,11 +193,11 @@ impl Collector {
                 .collect(),
             ..Benchmark::default()
         };
-        let trouble = match case.trouble {
+        let failure = match case.failure {
             None => self.measure(&mut benchmark, case.figures).map_err(refuse)?,
-            trouble => trouble,
+            failure => failure,
         };
-        if let Some((status, reason)) = trouble {
+        if let Some((status, reason)) = failure {
             benchmark.metrics.clear();
             benchmark.status = status;
             self.has_failure |= status == Status::Failed;
@@ -279,7 +279,7 @@ impl Collector {
     pub fn finish(mut self) -> Result<Parsed> {
         if self.results.benchmarks.is_empty() {
             let cause = self.results.problem.map(|problem| format!(", and the run failed: {problem}"));
-            return Err(Fault::new(format!("it holds no benchmark results{}", cause.unwrap_or_default())));
+            return Err(ParseError::new(format!("it holds no benchmark results{}", cause.unwrap_or_default())));
         }
         self.warnings.extend((self.more_warnings > 0).then(|| format!("and {} more warnings", self.more_warnings)));
         self.warnings.extend(self.results.problem.as_ref().map(|problem| format!("the run failed: {problem}")));
@@ -289,12 +289,12 @@ impl Collector {
 
 /// A format, as a user names it.
 #[derive(Clone, Copy, Debug)]
-pub struct Named(pub(crate) &'static str);
+pub struct FormatName(pub(crate) &'static str);
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Options {
     /// With `None`, the format is recognised from the content.
-    pub format: Option<Named>,
+    pub format: Option<FormatName>,
     /// Which way is better, for metrics whose unit does not tell.
     pub better: Option<Better>,
     /// `GOMAXPROCS`, if known. Go appends it to each benchmark's name, and the reader removes it.

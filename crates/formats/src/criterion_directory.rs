@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use crate::ReadError;
 use crate::collector::{Case, Collector, Figure};
-use crate::error::Fault;
+use crate::error::ParseError;
 use crate::files::read_json;
 
 #[derive(Deserialize)]
@@ -35,11 +35,11 @@ pub(crate) fn read(files: &[PathBuf], out: &mut Collector) -> Result<bool, ReadE
         let samples_path = path.with_file_name("sample.json");
         // Only a plain file is read, since an untrusted job may have left a link or a pipe there.
         if !samples_path.symlink_metadata().is_ok_and(|file| file.is_file()) {
-            return Err(Fault::new("it is missing, or is no plain file").in_file(samples_path.display()));
+            return Err(ParseError::new("it is missing, or is no plain file").in_file(samples_path.display()));
         }
         let Samples { iters, times } = read_json(&samples_path)?;
         if iters.len() != times.len() {
-            return Err(Fault::new("`iters` and `times` differ in length").in_file(samples_path.display()));
+            return Err(ParseError::new("`iters` and `times` differ in length").in_file(samples_path.display()));
         }
         let times: Vec<f64> = times.iter().zip(iters).map(|(time, calls)| time / calls).collect();
         let throughput = identity.throughput.into_iter().flatten().next().and_then(|(kind, amount)| {

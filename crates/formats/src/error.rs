@@ -2,7 +2,7 @@
 
 use photofinish_core::text;
 
-pub(crate) type Result<T> = std::result::Result<T, Fault>;
+pub(crate) type Result<T> = std::result::Result<T, ParseError>;
 
 /// Names the file, the place and the cause.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -23,12 +23,12 @@ impl ReadError {
 
 /// A [`ReadError`] that does not know its file yet.
 #[derive(Clone, Debug)]
-pub(crate) struct Fault {
+pub(crate) struct ParseError {
     line: Option<usize>,
     cause: String,
 }
 
-impl Fault {
+impl ParseError {
     pub fn new(cause: impl ToString) -> Self {
         Self { line: None, cause: cause.to_string() }
     }

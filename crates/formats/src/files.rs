@@ -8,14 +8,14 @@ use serde::de::DeserializeOwned;
 use walkdir::WalkDir;
 
 use crate::collector::Collector;
-use crate::error::{Fault, Result};
+use crate::error::{ParseError, Result};
 use crate::{MAX_FILE_BYTES, ReadError, input, json};
 
 const MAX_DEPTH: usize = 16;
 const MAX_ENTRIES: usize = 2_000_000;
 
 pub(crate) fn bytes(path: &Path) -> Result<Vec<u8>> {
-    let unreadable = |error| Fault::new(format!("cannot read it: {error}"));
+    let unreadable = |error| ParseError::new(format!("cannot read it: {error}"));
     let file = File::open(if path == Path::new("-") { Path::new("/dev/stdin") } else { path }).map_err(unreadable)?;
     let size = file.metadata().map_err(unreadable)?.len();
     if size > MAX_FILE_BYTES as u64 {
@@ -35,7 +35,7 @@ pub(crate) fn read_json<T: DeserializeOwned>(path: &Path) -> std::result::Result
 
 /// The JSON files under `directory`, sorted by name. No link is followed.
 pub(crate) fn json_files(directory: &Path) -> std::result::Result<Vec<PathBuf>, ReadError> {
-    let refuse = |cause: String| Fault::new(cause).in_file(directory.display());
+    let refuse = |cause: String| ParseError::new(cause).in_file(directory.display());
     let mut found = Vec::new();
     for (count, entry) in WalkDir::new(directory).sort_by_file_name().into_iter().enumerate() {
         let entry = entry.map_err(|error| refuse(format!("cannot read it: {error}")))?;

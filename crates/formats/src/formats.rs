@@ -3,9 +3,9 @@
 use std::str::FromStr;
 
 use crate::collector::Collector;
-use crate::error::{Fault, Result};
+use crate::error::{ParseError, Result};
 use crate::json::{self, Document, Outline};
-use crate::{Named, Options, Parsed, ReadError, console, input};
+use crate::{FormatName, Options, Parsed, ReadError, console, input};
 
 pub struct Format {
     pub name: &'static str,
@@ -83,7 +83,7 @@ pub(crate) fn read_into(bytes: &[u8], out: &mut Collector) -> Result<()> {
             (Some(_), Some(damage), _) => return Err(damage.clone()),
             (Some(_), None, Some((Document { line: first, .. }, _))) => {
                 let cause = format!("a second set of results starts here, after one on line {first}; give each a file");
-                return Err(Fault::at(document.line, cause));
+                return Err(ParseError::at(document.line, cause));
             }
             (Some(reader), None, None) => found = Some((document, reader)),
             // A file can be cut off before the keys that would tell its format.
@@ -105,9 +105,10 @@ pub(crate) fn read_into(bytes: &[u8], out: &mut Collector) -> Result<()> {
         })
         .collect();
     match (found, in_console.first(), damaged) {
-        (Some((document, (one, _))), Some((other, _)), _) => {
-            Err(Fault::at(document.line, format!("it holds both {one} and {other} results; choose one with --from")))
-        }
+        (Some((document, (one, _))), Some((other, _)), _) => Err(ParseError::at(
+            document.line,
+            format!("it holds both {one} and {other} results; choose one with --from"),
+        )),
         (Some(_), None, Some((damage, true))) | (None, None, Some((damage, _))) => Err(damage),
         (Some((document, (name, read))), None, _) => {
             out.begin(name);
@@ -118,7 +119,7 @@ pub(crate) fn read_into(bytes: &[u8], out: &mut Collector) -> Result<()> {
             // With no document, all the text comes after the empty span.
             read(&around[1], out)
         }),
-        (None, None, None) => Err(Fault::new(why_unknown(&text, wanted))),
+        (None, None, None) => Err(ParseError::new(why_unknown(&text, wanted))),
     }
 }
 
@@ -141,7 +142,7 @@ pub(crate) fn why_unknown(text: &str, wanted: Option<&str>) -> String {
     }
 }
 
-impl FromStr for Named {
+impl FromStr for FormatName {
     type Err = String;
 
     fn from_str(name: &str) -> std::result::Result<Self, String> {

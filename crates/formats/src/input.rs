@@ -6,12 +6,12 @@ use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
 use lazy_regex::{Captures, Regex, regex};
 
 use crate::collector::Collector;
-use crate::error::{Fault, Result};
+use crate::error::{ParseError, Result};
 
 pub const MAX_FILE_BYTES: usize = 512 << 20;
 
-pub(crate) fn too_large() -> Fault {
-    Fault::new(format!("it is larger than the limit of {} MiB", MAX_FILE_BYTES >> 20))
+pub(crate) fn too_large() -> ParseError {
+    ParseError::new(format!("it is larger than the limit of {} MiB", MAX_FILE_BYTES >> 20))
 }
 
 /// Like [`clean`], but keeps time stamps, since a table's column may hold them.
@@ -38,7 +38,7 @@ pub(crate) fn clean<'a>(bytes: &'a [u8], out: &mut Collector) -> Result<Cow<'a, 
 }
 
 fn not_empty(text: Cow<'_, str>) -> Result<Cow<'_, str>> {
-    if text.trim().is_empty() { Err(Fault::new("the file is empty")) } else { Ok(text) }
+    if text.trim().is_empty() { Err(ParseError::new("the file is empty")) } else { Ok(text) }
 }
 
 /// Replaces the no-break spaces of a log copied from a web page. Those that separate thousands stay.
@@ -68,10 +68,10 @@ fn decode<'a>(bytes: &'a [u8], out: &mut Collector) -> Result<Cow<'a, str>> {
         return Ok(text);
     }
     if encoding != UTF_8 {
-        return Err(Fault::new("it is not valid UTF-16: it may be cut off"));
+        return Err(ParseError::new("it is not valid UTF-16: it may be cut off"));
     }
     if bytes.iter().take(4096).any(|byte| *byte == 0) || bytes.starts_with(&[0x1f, 0x8b]) {
-        return Err(Fault::new("it is not text; if it is compressed, unpack it first"));
+        return Err(ParseError::new("it is not text; if it is compressed, unpack it first"));
     }
     // A log can be UTF-8 but for one tool's noise, so only the stray bytes are read another way.
     out.warn("it is not all UTF-8, and the other bytes were read as Windows-1252".to_owned());

@@ -14,7 +14,7 @@ mod numbers;
 mod paths;
 mod series_csv;
 
-pub use collector::{MAX_BENCHMARKS, Named, Numbering, Options, Parsed};
+pub use collector::{FormatName, MAX_BENCHMARKS, Numbering, Options, Parsed};
 pub use error::ReadError;
 pub use formats::{FORMATS, Format, read_bytes};
 pub use input::MAX_FILE_BYTES;

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use crate::collector::{AsvCatalog, Collector};
-use crate::error::Fault;
+use crate::error::ParseError;
 use crate::files::{bytes, json_files};
 use crate::json::asv;
 use crate::{Options, Parsed, ReadError, criterion_directory};
@@ -15,9 +15,8 @@ pub fn read_path(path: &Path, options: Options) -> std::result::Result<Parsed, R
     if path.is_dir() {
         paths = json_files(path)?;
         if paths.is_empty() {
-            return Err(
-                Fault::new("the directory holds neither criterion's results nor a JSON file").in_file(path.display())
-            );
+            return Err(ParseError::new("the directory holds neither criterion's results nor a JSON file")
+                .in_file(path.display()));
         }
         if criterion_directory::read(&paths, &mut out)? {
             paths.retain(|path| !criterion_directory::owns(path));

@@ -5,7 +5,7 @@ use std::path::Path;
 use photofinish_core::text;
 
 use crate::collector::Collector;
-use crate::error::{Fault, Result};
+use crate::error::{ParseError, Result};
 use crate::{ReadError, files, input, numbers};
 
 const MAX_ROWS: usize = 1_000_000;
@@ -50,17 +50,17 @@ fn read(bytes: &[u8]) -> Result<SeriesFile> {
 
     let (mut file, mut gaps) = (SeriesFile::default(), Vec::new());
     for record in reader.from_reader(body.as_bytes()).records() {
-        let record = record.map_err(Fault::new)?;
+        let record = record.map_err(ParseError::new)?;
         let line = header.lines + record.position().map_or(1, |position| position.line() as usize);
         let index = file.rows.len() + gaps.len();
         if record.iter().all(str::is_empty) {
             continue;
         } else if index == MAX_ROWS {
-            return Err(Fault::at(line, format!("the limit is {MAX_ROWS} rows")));
+            return Err(ParseError::at(line, format!("the limit is {MAX_ROWS} rows")));
         } else if record.iter().skip(header.width).any(|cell| !cell.is_empty()) {
-            return Err(Fault::at(line, "it has more cells than the header; put a number with a comma in quotes"));
+            return Err(ParseError::at(line, "it has more cells than the header; put a number with a comma in quotes"));
         }
-        let written = record.get(header.value).ok_or_else(|| Fault::at(line, "the row ends before its value"))?;
+        let written = record.get(header.value).ok_or_else(|| ParseError::at(line, "the row ends before its value"))?;
         // Semicolons are used where the comma is the decimal sign.
         let decimal = (header.delimiter == ';').then(|| written.replace(',', ".").parse().ok()).flatten();
         match decimal.or_else(|| numbers::parse(written)) {
@@ -69,7 +69,7 @@ fn read(bytes: &[u8]) -> Result<SeriesFile> {
                 file.rows.push(SeriesRow { index, commit, value });
             }
             None if !NO_VALUE.contains(&written.to_lowercase().as_str()) => {
-                return Err(Fault::at(line, format!("{:?} is not a number", text::shorten(written, 40))));
+                return Err(ParseError::at(line, format!("{:?} is not a number", text::shorten(written, 40))));
             }
             _ => gaps.push(line),
         }
@@ -78,7 +78,7 @@ fn read(bytes: &[u8]) -> Result<SeriesFile> {
         file.warnings
             .push(format!("{} left out for want of a value, from line {first}", text::count(gaps.len(), "row")));
     }
-    if file.rows.is_empty() { Err(Fault::new("it holds no values")) } else { Ok(file) }
+    if file.rows.is_empty() { Err(ParseError::new("it holds no values")) } else { Ok(file) }
 }
 
 fn find_header(text: &str) -> Result<Header> {
@@ -90,6 +90,7 @@ fn find_header(text: &str) -> Result<Header> {
             Some(Header { lines, delimiter, width: cells.len(), commit: column("commit"), value: column("value")? })
         })
     });
-    found
-        .ok_or_else(|| Fault::at(1, "it needs the header `commit,value`, and then a row for each commit, oldest first"))
+    found.ok_or_else(|| {
+        ParseError::at(1, "it needs the header `commit,value`, and then a row for each commit, oldest first")
+    })
 }

@@ -44,7 +44,7 @@ impl Mirror {
     }
 
     /// The first-parent line that ends with `tip`, oldest first.
-    pub fn line(&self, tip: &Sha) -> Result<Vec<Sha>, GitError> {
+    pub fn first_parent_history(&self, tip: &Sha) -> Result<Vec<Sha>, GitError> {
         let listed = self.git("rev-list").args(["--first-parent", "--reverse", tip.as_str()]).text()?;
         Ok(listed.lines().filter_map(|sha| sha.parse().ok()).collect())
     }

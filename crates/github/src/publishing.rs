@@ -123,8 +123,8 @@ impl RepositoryApi {
         self.caller.write::<IgnoredAny>(Method::PATCH, &path, &json!({"body": text})).await.map(drop)
     }
 
-    pub async fn react(&self, comment: i64, is_obeyed: bool) -> Result<(), ApiError> {
-        let body = json!({"content": if is_obeyed { "+1" } else { "confused" }});
+    pub async fn react(&self, comment: i64, succeeded: bool) -> Result<(), ApiError> {
+        let body = json!({"content": if succeeded { "+1" } else { "confused" }});
         self.caller
             .write::<IgnoredAny>(Method::POST, &self.path(&format!("/issues/comments/{comment}/reactions")), &body)
             .await

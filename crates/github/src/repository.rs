@@ -24,7 +24,7 @@ impl RepositoryApi {
         format!("/repos/{}{rest}", self.name)
     }
 
-    pub async fn itself(&self) -> Result<Repository, ApiError> {
+    pub async fn repository(&self) -> Result<Repository, ApiError> {
         self.caller.get(&self.path("")).await
     }
 

@@ -40,7 +40,7 @@ async fn github(answer: fn(&str, &str) -> Response) -> (RepositoryApi, Seen) {
 #[tokio::test]
 async fn a_request_names_its_token_its_sender_and_the_apis_version() {
     let (api, seen) = github(|_, _| r#"{"full_name": "acme/arrays"}"#.into_response()).await;
-    api.itself().await.unwrap();
+    api.repository().await.unwrap();
     let (path, headers, _) = seen.lock().unwrap().remove(0);
     let values = |name| headers.get_all(name).iter().map(|value| value.to_str().unwrap()).collect::<Vec<_>>();
     assert_eq!(path, "/api/v3/repos/acme/arrays");
@@ -61,7 +61,7 @@ async fn a_comment_that_fails_is_sent_once() {
 async fn nothing_is_sent_while_a_rate_limit_lasts() {
     let (api, seen) = github(|_, _| (StatusCode::TOO_MANY_REQUESTS, [("retry-after", "60")]).into_response()).await;
     for _ in 0..2 {
-        assert!(matches!(api.itself().await, Err(ApiError::RateLimited(_))));
+        assert!(matches!(api.repository().await, Err(ApiError::RateLimited(_))));
     }
     assert_eq!(seen.lock().unwrap().len(), 1);
 }
@@ -84,5 +84,5 @@ async fn a_read_follows_a_renamed_repository() {
         false => (StatusCode::MOVED_PERMANENTLY, [("location", format!("{api}/repositories/42"))]).into_response(),
     })
     .await;
-    assert_eq!(api.itself().await.unwrap().full_name, "acme/renamed");
+    assert_eq!(api.repository().await.unwrap().full_name, "acme/renamed");
 }

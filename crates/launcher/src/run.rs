@@ -93,7 +93,7 @@ pub fn time(tree: &mut ProcessTree, limit: Duration, cancel: &Cancel) -> io::Res
         let time = end.unwrap_or_else(Instant::now) - tree.started;
         match end.map(|_| tree.exit_status()).transpose()?.flatten() {
             // A supervisor's measurement is preferred, since it leaves out the supervisor's own start and exit.
-            Some(status) => return Ok((Ending::Exited(status), tree.last_word.map_or(time, |(_, time)| time))),
+            Some(status) => return Ok((Ending::Exited(status), tree.final_status.map_or(time, |(_, time)| time))),
             None if cancel.is_raised() => return Ok((Ending::Cancelled, time)),
             None if left.is_zero() => return Ok((Ending::TimedOut, time)),
             None => {}

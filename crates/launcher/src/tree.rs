@@ -15,13 +15,13 @@ const WATCHDOG: &str = r#"while read -r group; do groups="$groups -$group"; done
 /// A process that runs a command for us. When it ends, so does every process that the command started.
 pub trait Supervisor: Send {
     /// Tells the supervisor to end.
-    fn dismiss(&mut self);
+    fn shut_down(&mut self);
 
     /// The command's exit status and run time, once the supervisor has ended. `None` if the command was cut short.
-    fn last_word(&mut self) -> Option<(ExitStatus, Duration)>;
+    fn final_status(&mut self) -> Option<(ExitStatus, Duration)>;
 }
 
-enum Keeper {
+enum Cleanup {
     Watchdog(Child),
     Supervisor(Box<dyn Supervisor>),
 }
@@ -30,10 +30,10 @@ enum Keeper {
 pub struct ProcessTree {
     child: Child,
     groups: Vec<Pid>,
-    keeper: Keeper,
+    keeper: Cleanup,
     pub(crate) started: Instant,
     /// The command's exit status and run time, as a supervisor reported them.
-    pub(crate) last_word: Option<(ExitStatus, Duration)>,
+    pub(crate) final_status: Option<(ExitStatus, Duration)>,
 }
 
 impl ProcessTree {
@@ -48,15 +48,16 @@ impl ProcessTree {
         let started = Instant::now();
         let child = command.process_group(0).spawn().inspect_err(|_| end(&mut watchdog))?;
         let leader = Pid::from_raw(child.id().cast_signed());
-        let mut tree = Self { child, groups: Vec::new(), keeper: Keeper::Watchdog(watchdog), started, last_word: None };
+        let mut tree =
+            Self { child, groups: Vec::new(), keeper: Cleanup::Watchdog(watchdog), started, final_status: None };
         tree.watch(leader)?;
         Ok(tree)
     }
 
     /// A tree whose `child` ends with `supervisor`. `stop` and `resume` reach only the groups that `adopt` adds.
     pub fn supervised(child: Child, supervisor: Box<dyn Supervisor>) -> Self {
-        let keeper = Keeper::Supervisor(supervisor);
-        Self { child, groups: Vec::new(), keeper, started: Instant::now(), last_word: None }
+        let keeper = Cleanup::Supervisor(supervisor);
+        Self { child, groups: Vec::new(), keeper, started: Instant::now(), final_status: None }
     }
 
     /// Adds the group of a descendant that a wrapper, such as `timeout`, has moved out of ours.
@@ -83,15 +84,15 @@ impl ProcessTree {
     /// How the first process ended, if it has.
     pub fn exit_status(&mut self) -> io::Result<Option<ExitStatus>> {
         let Some(status) = self.child.try_wait()? else { return Ok(None) };
-        if let (Keeper::Supervisor(supervisor), None) = (&mut self.keeper, self.last_word) {
-            self.last_word = supervisor.last_word();
+        if let (Cleanup::Supervisor(supervisor), None) = (&mut self.keeper, self.final_status) {
+            self.final_status = supervisor.final_status();
         }
-        Ok(Some(self.last_word.map_or(status, |(status, _)| status)))
+        Ok(Some(self.final_status.map_or(status, |(status, _)| status)))
     }
 
     fn watch(&mut self, group: Pid) -> io::Result<()> {
         self.groups.push(group);
-        let Keeper::Watchdog(Child { stdin: Some(input), .. }) = &mut self.keeper else { return Ok(()) };
+        let Cleanup::Watchdog(Child { stdin: Some(input), .. }) = &mut self.keeper else { return Ok(()) };
         writeln!(input, "{group}")
     }
 
@@ -107,15 +108,15 @@ impl Drop for ProcessTree {
     fn drop(&mut self) {
         self.signal(Signal::SIGKILL);
         match &mut self.keeper {
-            Keeper::Watchdog(watchdog) => {
+            Cleanup::Watchdog(watchdog) => {
                 end(watchdog);
                 end(&mut self.child);
             }
             // The supervisor is not killed, since its orderly exit proves that no descendant is left.
-            Keeper::Supervisor(supervisor) => {
-                supervisor.dismiss();
+            Cleanup::Supervisor(supervisor) => {
+                supervisor.shut_down();
                 let _ = self.child.wait();
-                supervisor.last_word();
+                supervisor.final_status();
             }
         }
     }

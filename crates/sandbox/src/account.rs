@@ -18,21 +18,21 @@ pub(crate) struct Account {
     pub user: u32,
     pub group: u32,
     /// Set when we are root, and jobs run as `nobody`. Otherwise a job has our ids, and only its namespaces confine it.
-    pub is_another: bool,
+    pub drops_root: bool,
 }
 
 impl Account {
     pub fn for_jobs() -> Self {
         if Uid::effective().is_root() {
-            Self { user: NOBODY, group: NOBODY, is_another: true }
+            Self { user: NOBODY, group: NOBODY, drops_root: true }
         } else {
-            Self { user: Uid::effective().as_raw(), group: Gid::effective().as_raw(), is_another: false }
+            Self { user: Uid::effective().as_raw(), group: Gid::effective().as_raw(), drops_root: false }
         }
     }
 
     /// Makes the job's user the owner of `tree`. No job may be able to change the tree meanwhile.
     pub fn chown_to_job(self, tree: &Path) -> io::Result<()> {
-        let mut entries = WalkDir::new(tree).follow_root_links(false).into_iter().take_while(|_| self.is_another);
+        let mut entries = WalkDir::new(tree).follow_root_links(false).into_iter().take_while(|_| self.drops_root);
         entries.try_for_each(|entry| lchown(entry?.path(), Some(self.user), Some(self.group)))
     }
 

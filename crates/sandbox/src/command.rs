@@ -51,7 +51,7 @@ impl SandboxedCommand<'_> {
         if matches!(answer.and_then(|()| messages::receive(&mut init.line)), Ok(Event::Started)) {
             return Ok((ProcessTree::supervised(child, Box::new(init)), output));
         }
-        init.dismiss();
+        init.shut_down();
         let status = child.wait()?;
         let said = text::one_line(String::from_utf8_lossy(&output.take_rest()).trim(), 500);
         Err(io::Error::other(format!("the sandbox did not start ({status}): {said}")))
@@ -63,7 +63,7 @@ impl SandboxedCommand<'_> {
         command.args(["--unshare-pid", "--unshare-ipc", "--unshare-uts", "--unshare-cgroup-try"]);
         command.args(["--as-pid-1", "--new-session", "--hostname", "localhost", "--chdir", "/"]);
         command.args((!self.has_network).then_some("--unshare-net"));
-        if self.sandbox.account.is_another {
+        if self.sandbox.account.drops_root {
             command.args(["--cap-drop", "ALL"]).args(ROOTS_CAPABILITIES.iter().flat_map(|name| ["--cap-add", name]));
         } else {
             command.arg("--unshare-user");
@@ -99,18 +99,18 @@ struct Init {
 }
 
 impl Supervisor for Init {
-    fn dismiss(&mut self) {
+    fn shut_down(&mut self) {
         let _ = self.line.get_ref().shutdown(Shutdown::Write);
     }
 
-    fn last_word(&mut self) -> Option<(ExitStatus, Duration)> {
+    fn final_status(&mut self) -> Option<(ExitStatus, Duration)> {
         let _ = self.line.get_ref().set_nonblocking(true);
         let mut ending = None;
         while let Ok(event) = messages::receive(&mut self.line) {
             match event {
                 Event::Started => {}
                 Event::Exited { raw_status, time } => ending = Some((ExitStatus::from_raw(raw_status), time)),
-                Event::Passed(limit) => (self.on_limit)(limit),
+                Event::LimitExceeded(limit) => (self.on_limit)(limit),
             }
         }
         ending

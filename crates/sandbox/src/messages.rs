@@ -26,7 +26,7 @@ pub(crate) struct StartRequest {
 pub(crate) enum Event {
     Started,
     Exited { raw_status: i32, time: Duration },
-    Passed(Limit),
+    LimitExceeded(Limit),
 }
 
 pub(crate) fn send(mut to: impl Write, message: &impl Serialize) -> io::Result<()> {

@@ -47,7 +47,7 @@ impl Mounts {
     }
 
     /// Translates a host path into the path that the job sees.
-    pub fn inner(&self, path: &Path) -> PathBuf {
+    pub fn path_in_sandbox(&self, path: &Path) -> PathBuf {
         let mut places = self.writable().into_iter().chain(self.read_only());
         let found = places.find_map(|(outer, inner)| Some(Path::new(inner).join(path.strip_prefix(outer).ok()?)));
         found.map_or_else(|| path.to_owned(), |found| found.components().collect())

@@ -23,7 +23,7 @@ pub(crate) fn run(sandbox: &Sandbox) -> Result<(), String> {
             return "bubblewrap is not installed. Install it: `apt-get install bubblewrap`.".to_owned();
         } else if cause.contains("Unknown option") {
             "Install bubblewrap 0.5 or later."
-        } else if sandbox.account.is_another {
+        } else if sandbox.account.drops_root {
             "Root has too few rights here, as in a container. Run as an ordinary user that may make user namespaces."
         } else if is_set("kernel/apparmor_restrict_unprivileged_userns", "1") {
             "AppArmor restricts user namespaces here. Copy deploy/apparmor/photofinish-bwrap to /etc/apparmor.d, \

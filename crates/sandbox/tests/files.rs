@@ -44,7 +44,7 @@ fn a_job_knows_its_directories_by_fixed_paths() {
     let [checkout, temporary, home, downloads, results, support, sockets] =
         ["a", "b", "c", "d", "e", "f", "g"].map(|name| Path::new("/work").join(name));
     let mounts = Mounts { checkout, temporary, home, downloads, results, support, sockets };
-    let inner = ["/work/a/src", "/work/b", "/work/ab"].map(|path| mounts.inner(Path::new(path)));
+    let inner = ["/work/a/src", "/work/b", "/work/ab"].map(|path| mounts.path_in_sandbox(Path::new(path)));
     assert_eq!(inner, ["/job/checkout/src", "/tmp", "/work/ab"].map(Path::new));
 }
 

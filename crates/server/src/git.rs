@@ -7,7 +7,7 @@ use crate::tasks::error;
 use crate::{App, github};
 
 /// Runs `question` on the mirror; dropping the future stops git. Errors may be public, so they omit the clone address.
-pub(crate) async fn consult<T: Send + 'static>(
+pub(crate) async fn with_mirror<T: Send + 'static>(
     app: &App,
     repository: RepositoryId,
     question: impl FnOnce(&Mirror) -> Result<T, GitError> + Send + 'static,

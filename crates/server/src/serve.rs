@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::FutureExt;
+use futures_util::future::BoxFuture;
 use photofinish_store::{Store, StoreError, TaskKind};
 use strum::VariantArray;
 use tokio::net::TcpListener;
@@ -29,12 +30,17 @@ pub async fn prepare(store: &Store, settings: &Settings) -> Result<(), StoreErro
 }
 
 /// Serves until `stop` is cancelled.
-pub async fn serve(
+pub fn serve(
     listener: TcpListener,
     store: Store,
     settings: Settings,
     stop: CancellationToken,
-) -> std::io::Result<()> {
+) -> BoxFuture<'static, std::io::Result<()>> {
+    // An async function is compiled in the crate that polls it. The box keeps the server's code out of the last crate.
+    run(listener, store, settings, stop).boxed()
+}
+
+async fn run(listener: TcpListener, store: Store, settings: Settings, stop: CancellationToken) -> std::io::Result<()> {
     let github = Arc::new(GitHub::new(&settings.github).map_err(std::io::Error::other)?);
     let app = App {
         store,
@@ -54,10 +60,10 @@ pub async fn serve(
         loops.spawn(worker::work_on(*kind, app.clone(), stop.clone()).map(Ok));
     }
     let periodic = [
-        reconciler::keep_asking(app.clone()).boxed(),
+        reconciler::reconcile_periodically(app.clone()).boxed(),
         timers::expire_and_schedule(app.clone()).boxed(),
         timers::apply_retention(app.clone()).boxed(),
-        inbox::keep_up(app.clone()).boxed(),
+        inbox::drain_backlog(app.clone()).boxed(),
     ];
     for work in periodic {
         loops.spawn(stop.clone().run_until_cancelled_owned(work).map(|_| Ok(())));

@@ -18,7 +18,7 @@ pub use service::{ADMIN_TOKEN, Process, Service};
 pub use visitor::Visitor;
 
 /// How long `eventually` waits. It lets a lease run out on a loaded machine, and only a failing test waits it out.
-const PATIENCE: Duration = Duration::from_secs(150);
+const TIMEOUT: Duration = Duration::from_secs(150);
 
 /// Shortens the lease, for a test that waits for one to run out. A loaded machine still has time for a heartbeat.
 pub const SHORT_LEASE: (&str, &str) = ("PHOTOFINISH_TEST_LEASE", "9s");
@@ -30,7 +30,7 @@ pub async fn eventually<T>(what: &str, mut probe: impl AsyncFnMut() -> Option<T>
         if let Some(found) = probe().await {
             return found;
         }
-        assert!(started.elapsed() < PATIENCE, "gave up waiting for {what}");
+        assert!(started.elapsed() < TIMEOUT, "gave up waiting for {what}");
         tokio::time::sleep(Duration::from_millis(100)).await;
     }
 }

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use photofinish_core::comparison::{Comparison, Context, Revision, SuiteVerdict};
+use photofinish_core::comparison::{Comparison, GateContext, Revision, SuiteVerdict};
 use photofinish_core::config::{Filter, Label, ShellCommand, Threshold, TimeLimit};
 use photofinish_core::judge;
 use photofinish_engine::Cancel;
@@ -90,6 +90,6 @@ fn compare(args: &Args, cancel: &Cancel) -> anyhow::Result<Comparison> {
     if !verdicts.iter().all(is_filtered_out) {
         verdicts.retain(|verdict| !is_filtered_out(verdict));
     }
-    let context = Context { fail_on_inconclusive: plan.github.fail_on_inconclusive, ..Context::default() };
+    let context = GateContext { fail_on_inconclusive: plan.github.fail_on_inconclusive, ..GateContext::default() };
     Ok(Comparison::in_context(base, head, plan.threshold, verdicts, &context))
 }

@@ -8,7 +8,7 @@ use photofinish_core::config::{Policy, Threshold};
 use photofinish_core::judge::Unpaired;
 use photofinish_core::model::{Better, Run};
 use photofinish_core::{report, text};
-use photofinish_formats::{Named, Options, Parsed};
+use photofinish_formats::{FormatName, Options, Parsed};
 use sha2::{Digest, Sha256};
 
 use crate::output::{ComparisonFormat, PlainFormat, print, print_comparison, print_json};
@@ -17,7 +17,7 @@ use crate::output::{ComparisonFormat, PlainFormat, print, print_comparison, prin
 pub struct Reading {
     /// The format, such as go or jmh [default: recognised from the content]
     #[arg(long, value_name = "FORMAT")]
-    from: Option<Named>,
+    from: Option<FormatName>,
     /// Which way is better, for metrics whose unit does not tell [default: lower]
     #[arg(long, value_name = "lower|higher")]
     better: Option<Better>,

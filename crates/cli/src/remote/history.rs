@@ -16,7 +16,7 @@ use photofinish_formats::history::{self, CsvWriter, Defaults, JsonLinesWriter};
 
 use super::connection::{CONNECTION_HELP, connect};
 use super::upload::origin;
-use crate::output::{print, unless_reader_left};
+use crate::output::{ignore_broken_pipe, print};
 use crate::settings::data_dir::ADMIN_TOKEN;
 
 /// An import is split into requests of about this size, since the server stores each in one transaction.
@@ -121,7 +121,7 @@ pub async fn import(args: ImportArgs) -> anyhow::Result<()> {
 pub async fn export(args: ExportArgs) -> anyhow::Result<()> {
     let (repository, client) = (origin::repository(args.repo)?, connect(&ADMIN_TOKEN)?);
     let Some(path) = args.output else {
-        return unless_reader_left(write(&client, &repository, args.format, BufWriter::new(io::stdout())).await?);
+        return ignore_broken_pipe(write(&client, &repository, args.format, BufWriter::new(io::stdout())).await?);
     };
     // The export goes to a temporary file first, so that a failure leaves an earlier export intact.
     let cannot = || format!("cannot write {}", path.display());

@@ -12,7 +12,7 @@ use super::connection::{CONNECTION_HELP, connect};
 use crate::local::calibrate;
 use crate::settings::data_dir::{self, RUNNER_TOKEN};
 use crate::settings::environment;
-use crate::settings::sandbox::{self, OptOut};
+use crate::settings::sandbox::{self, SandboxArgs};
 use crate::signals;
 
 #[derive(clap::Args)]
@@ -34,7 +34,7 @@ pub struct RunnerArgs {
     #[arg(long, value_name = "DIR")]
     work_dir: Option<PathBuf>,
     #[command(flatten)]
-    sandbox: OptOut,
+    sandbox: SandboxArgs,
 }
 
 pub async fn runner(args: RunnerArgs) -> anyhow::Result<()> {

@@ -26,7 +26,7 @@ const MAX_SMALL_ENTRY_BYTES: u64 = 64 << 10;
 pub struct Args {
     file: PathBuf,
     #[command(flatten)]
-    data_dir: data_dir::Choice,
+    data_dir: data_dir::DataDirArg,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -63,7 +63,7 @@ pub async fn backup(Args { file, data_dir }: Args) -> anyhow::Result<()> {
         }
     }
     let mut dump =
-        Client::start(database.client("pg_dump", found.version)?.arg("--format=custom").stdout(Stdio::piped()))?;
+        PgTool::start(database.client("pg_dump", found.version)?.arg("--format=custom").stdout(Stdio::piped()))?;
     append(&mut archive, DUMP, dump.process.stdout.take().context("pg_dump has no output")?)
         .with_context(cannot_write)?;
     dump.finish("pg_dump")?;
@@ -127,7 +127,7 @@ pub async fn restore(Args { file, data_dir }: Args) -> anyhow::Result<()> {
         "the database is not empty: restore into a new --data-dir or database, before the service first starts there"
     );
     let mut command = database.client("pg_restore", found.version.max(manifest.postgres))?;
-    let mut load = Client::start(
+    let mut load = PgTool::start(
         command.args(["--single-transaction", "--no-owner", "--no-privileges", "--no-comments"]).stdin(Stdio::piped()),
     )?;
     // A copy error is ignored, since pg_restore itself fails if it stops reading or its input ends early.
@@ -140,15 +140,15 @@ pub async fn restore(Args { file, data_dir }: Args) -> anyhow::Result<()> {
 }
 
 /// A running `pg_dump` or `pg_restore`. Its standard error goes to a file, to be quoted if it fails.
-struct Client {
+struct PgTool {
     process: Child,
-    complaints: File,
+    stderr: File,
 }
 
-impl Client {
+impl PgTool {
     fn start(command: &mut Command) -> anyhow::Result<Self> {
-        let complaints = tempfile::tempfile().context("cannot make a temporary file")?;
-        Ok(Self { process: command.stderr(complaints.try_clone()?).spawn()?, complaints })
+        let stderr = tempfile::tempfile().context("cannot make a temporary file")?;
+        Ok(Self { process: command.stderr(stderr.try_clone()?).spawn()?, stderr })
     }
 
     fn finish(mut self, name: &str) -> anyhow::Result<()> {
@@ -156,7 +156,7 @@ impl Client {
             return Ok(());
         }
         let mut said = Vec::new();
-        self.complaints.rewind().and_then(|()| self.complaints.read_to_end(&mut said))?;
+        self.stderr.rewind().and_then(|()| self.stderr.read_to_end(&mut said))?;
         bail!("{name} failed: {}", text::one_line(&String::from_utf8_lossy(&said), 600))
     }
 }

@@ -21,9 +21,9 @@ use crate::remote::connection;
 use crate::settings::data_dir::{self, ADMIN_TOKEN, RUNNER_TOKEN};
 use crate::settings::environment::{self, variable};
 use crate::settings::github;
-use crate::settings::sandbox::{self, OptOut};
+use crate::settings::sandbox::{self, SandboxArgs};
 
-const PATIENCE: Duration = Duration::from_secs(15);
+const TIMEOUT: Duration = Duration::from_secs(15);
 const AMPLE_BYTES: u64 = 5 << 30;
 /// The most clock skew allowed. With more, GitHub refuses the App's tokens.
 const MOST_SKEW_SECONDS: i64 = 60;
@@ -32,7 +32,7 @@ const MOST_SKEW_SECONDS: i64 = 60;
 #[command(after_help = "Run it as the user, and with the variables, of the service. It exits 2 if a check fails.")]
 pub struct Args {
     #[command(flatten)]
-    data_dir: data_dir::Choice,
+    data_dir: data_dir::DataDirArg,
     /// This machine is only a runner
     #[arg(long, conflicts_with_all = ["data_dir", "no_runner"])]
     runner: bool,
@@ -40,7 +40,7 @@ pub struct Args {
     #[arg(long)]
     no_runner: bool,
     #[command(flatten)]
-    sandbox: OptOut,
+    sandbox: SandboxArgs,
 }
 
 enum Finding {
@@ -83,9 +83,9 @@ pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
 }
 
 async fn in_time(check: impl Future<Output = Checked>) -> Checked {
-    tokio::time::timeout(PATIENCE, check)
+    tokio::time::timeout(TIMEOUT, check)
         .await
-        .unwrap_or_else(|_| Err(anyhow!("no answer within {} s", PATIENCE.as_secs())))
+        .unwrap_or_else(|_| Err(anyhow!("no answer within {} s", TIMEOUT.as_secs())))
 }
 
 fn git() -> Checked {
@@ -153,7 +153,7 @@ async fn database(data_dir: &Path) -> Checked {
     })
 }
 
-fn confinement(opt_out: &OptOut, directory: &Path) -> Checked {
+fn confinement(opt_out: &SandboxArgs, directory: &Path) -> Checked {
     calibrate::runner_settings().and(sandbox::cache(directory.to_owned()))?;
     match opt_out.runner_settings(directory)? {
         Some(settings) => {

@@ -20,7 +20,7 @@ use crate::output::print;
 use crate::settings::data_dir::{self, ADMIN_TOKEN, RUNNER_TOKEN, WEBHOOK_SECRET};
 use crate::settings::environment::{self, variable, web_address};
 use crate::settings::github;
-use crate::settings::sandbox::{self, OptOut};
+use crate::settings::sandbox::{self, SandboxArgs};
 use crate::signals;
 
 #[derive(clap::Args)]
@@ -29,7 +29,7 @@ pub struct Location {
     #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:8080")]
     listen: String,
     #[command(flatten)]
-    data_dir: data_dir::Choice,
+    data_dir: data_dir::DataDirArg,
 }
 
 #[derive(clap::Args)]
@@ -44,7 +44,7 @@ pub struct Args {
     #[arg(long = "label", value_name = "L", conflicts_with = "no_runner")]
     labels: Vec<Label>,
     #[command(flatten)]
-    sandbox: OptOut,
+    sandbox: SandboxArgs,
 }
 
 pub async fn run(args: Args) -> anyhow::Result<()> {
@@ -107,7 +107,7 @@ impl Service {
     }
 
     /// The runner inside this process. It uses the same HTTP API as any other runner.
-    pub fn built_in_runner(&self, labels: Vec<Label>, sandbox: &OptOut) -> anyhow::Result<Runner> {
+    pub fn built_in_runner(&self, labels: Vec<Label>, sandbox: &SandboxArgs) -> anyhow::Result<Runner> {
         Ok(Runner {
             client: Client::new(&self.local_url, self.settings.built_in_token.expose())?,
             identity: LeaseRequest {

@@ -27,13 +27,13 @@ pub const WEBHOOK_SECRET: SecretName = SecretName { variable: "PHOTOFINISH_WEBHO
 pub const SECRETS: [SecretName; 3] = [ADMIN_TOKEN, RUNNER_TOKEN, WEBHOOK_SECRET];
 
 #[derive(clap::Args)]
-pub struct Choice {
+pub struct DataDirArg {
     /// Where the database, the secrets and the caches are kept [default: in ~/.local/share, or /var/lib for root]
     #[arg(long, value_name = "DIR")]
     data_dir: Option<PathBuf>,
 }
 
-impl Choice {
+impl DataDirArg {
     pub fn or_default(&self, name: &str) -> anyhow::Result<PathBuf> {
         self.data_dir.clone().map_or_else(|| default_data(name), Ok)
     }

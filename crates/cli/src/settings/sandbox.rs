@@ -13,13 +13,13 @@ use super::environment::{parsed, variable};
 const EXPOSE: &str = "PHOTOFINISH_EXPOSE";
 
 #[derive(clap::Args)]
-pub struct OptOut {
+pub struct SandboxArgs {
     /// Run jobs with no sandbox, and so with all of this user's rights [or: PHOTOFINISH_SANDBOX=off]
     #[arg(long)]
     no_sandbox: bool,
 }
 
-impl OptOut {
+impl SandboxArgs {
     /// `None` if the operator has turned the sandbox off. `own_directory` is hidden from jobs.
     pub fn runner_settings(&self, own_directory: &Path) -> anyhow::Result<Option<Settings>> {
         if self.no_sandbox || !is_on("PHOTOFINISH_SANDBOX")? {

@@ -93,7 +93,7 @@ impl Blocker {
     }
 
     /// Whether an acknowledgement of this blocker also covers `later`, which is about the same row or suite.
-    pub(crate) fn settles(&self, later: &Self, threshold: Threshold) -> bool {
+    pub(crate) fn covers(&self, later: &Self, threshold: Threshold) -> bool {
         let agree = |then: &Option<String>, now: &Option<String>| then.is_none() || then == now;
         let is_no_worse = match (self.speedup, later.speedup) {
             (Some(then), Some(now)) => now >= then.min(1.0) * threshold.bounds().0,

@@ -12,7 +12,7 @@ use crate::{display, stats};
 
 /// The gate's inputs besides the rows and their suites.
 #[derive(Debug, Default)]
-pub struct Context {
+pub struct GateContext {
     /// The acknowledgements, oldest first, each with the blockers that it accepted.
     pub acknowledgements: Vec<(Acknowledgement, Vec<Blocker>)>,
     pub fail_on_inconclusive: bool,
@@ -28,13 +28,13 @@ struct Decision {
     pub gate: Option<Gate>,
     /// The blockers that no acknowledgement lifts.
     pub open: Vec<Blocker>,
-    /// The indices, in [`Context::acknowledgements`], of those that lift a blocker.
+    /// The indices, in [`GateContext::acknowledgements`], of those that lift a blocker.
     pub used: BTreeSet<usize>,
     /// For each row whose blocker is lifted: the row's index and the acknowledgement's.
     pub lifted_rows: Vec<(usize, usize)>,
 }
 
-fn decide(comparison: &Comparison, context: &Context) -> Decision {
+fn decide(comparison: &Comparison, context: &GateContext) -> Decision {
     let mut accepted: HashMap<&BlockerKey, Vec<(usize, &Blocker)>> = HashMap::new();
     for (index, (_, blockers)) in context.acknowledgements.iter().enumerate() {
         blockers.iter().for_each(|blocker| accepted.entry(&blocker.key).or_default().push((index, blocker)));
@@ -43,12 +43,12 @@ fn decide(comparison: &Comparison, context: &Context) -> Decision {
         comparison.benchmarks.iter().filter(|row| row.is_decided()).map(|row| row.suite.as_str()).collect();
 
     let (mut open, mut used, mut lifted_rows) = (Vec::new(), BTreeSet::new(), Vec::new());
-    for Found { blocker, row, is_lasting } in find_blockers(comparison, context, &measured) {
+    for FoundBlocker { blocker, row, carries_over } in find_blockers(comparison, context, &measured) {
         let threshold = row.and_then(|row| comparison.benchmarks[row].threshold).unwrap_or(comparison.threshold);
-        let applies = |index: usize| is_lasting || context.acknowledgements[index].0.commit == comparison.head.sha;
+        let applies = |index: usize| carries_over || context.acknowledgements[index].0.commit == comparison.head.sha;
         let lifter = (blocker.keys_that_can_lift_it().iter())
             .flat_map(|key| accepted.get(key).into_iter().flatten())
-            .filter(|(index, earlier)| applies(*index) && earlier.settles(&blocker, threshold))
+            .filter(|(index, earlier)| applies(*index) && earlier.covers(&blocker, threshold))
             .map(|(index, _)| *index)
             .max();
         used.extend(lifter);
@@ -74,21 +74,29 @@ fn decide(comparison: &Comparison, context: &Context) -> Decision {
     Decision { gate, open, used, lifted_rows }
 }
 
-pub(crate) struct Found {
+pub(crate) struct FoundBlocker {
     blocker: Blocker,
     /// The index of the blocker's row, or `None` if it is about a whole suite.
     row: Option<usize>,
     /// Whether an earlier commit's acknowledgement can lift it. Unmeasured commits may each hide a new regression.
-    is_lasting: bool,
+    carries_over: bool,
 }
 
 /// Lists all blockers, acknowledged or not. `measured` names the suites that have a decided row.
-pub(crate) fn find_blockers(comparison: &Comparison, context: &Context, measured: &HashSet<&str>) -> Vec<Found> {
+pub(crate) fn find_blockers(
+    comparison: &Comparison,
+    context: &GateContext,
+    measured: &HashSet<&str>,
+) -> Vec<FoundBlocker> {
     let is_finished = |suite: &String| !context.unfinished_suites.contains(suite);
     let mut found = Vec::new();
     let mut with_many_removed = HashSet::new();
     for suite in comparison.suites.iter().filter(|suite| is_finished(&suite.name)) {
-        found.extend(Blocker::of_failed_suite(suite).map(|blocker| Found { blocker, row: None, is_lasting: false }));
+        found.extend(Blocker::of_failed_suite(suite).map(|blocker| FoundBlocker {
+            blocker,
+            row: None,
+            carries_over: false,
+        }));
         for gap in suite.all_gaps().iter().filter(|gap| !suite.optional || gap.counts_in_an_optional_suite()) {
             match gap {
                 Gap::UploadAwaited { .. } => {}
@@ -96,7 +104,7 @@ pub(crate) fn find_blockers(comparison: &Comparison, context: &Context, measured
                 Gap::ManyRemoved { .. } => drop(with_many_removed.insert(&suite.name)),
                 gap => {
                     let blocker = Blocker::of_gap(suite, gap);
-                    found.push(Found { blocker, row: None, is_lasting: *gap == Gap::Dropped });
+                    found.push(FoundBlocker { blocker, row: None, carries_over: *gap == Gap::Dropped });
                 }
             }
         }
@@ -105,7 +113,11 @@ pub(crate) fn find_blockers(comparison: &Comparison, context: &Context, measured
         let blocker = Blocker::of_row(row, context.fail_on_inconclusive, with_many_removed.contains(&row.suite));
         found.extend(blocker.map(|blocker| {
             let has_no_figure = blocker.key.kind == BlockerKind::Inconclusive && row.speedup.is_none();
-            Found { blocker, row: Some(place), is_lasting: measured.contains(row.suite.as_str()) && !has_no_figure }
+            FoundBlocker {
+                blocker,
+                row: Some(place),
+                carries_over: measured.contains(row.suite.as_str()) && !has_no_figure,
+            }
         }));
     }
     found
@@ -114,7 +126,7 @@ pub(crate) fn find_blockers(comparison: &Comparison, context: &Context, measured
 impl Comparison {
     /// Builds a finished comparison, with no acknowledgements and the default rules.
     pub fn new(base: Revision, head: Revision, threshold: Threshold, verdicts: Vec<SuiteVerdict>) -> Self {
-        Self::in_context(base, head, threshold, verdicts, &Context::default())
+        Self::in_context(base, head, threshold, verdicts, &GateContext::default())
     }
 
     pub fn in_context(
@@ -122,7 +134,7 @@ impl Comparison {
         head: Revision,
         threshold: Threshold,
         verdicts: Vec<SuiteVerdict>,
-        context: &Context,
+        context: &GateContext,
     ) -> Self {
         let (suites, rows): (Vec<_>, Vec<_>) = verdicts.into_iter().map(|suite| (suite.summary, suite.rows)).unzip();
         let mut rows: Vec<Row> = rows.into_iter().flatten().collect();

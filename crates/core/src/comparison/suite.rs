@@ -114,7 +114,7 @@ impl SuiteSummary {
     }
 
     /// Whether the suite's problem counts against the gate, which it does unless `optional` excuses all of it.
-    pub fn is_held_to_its_problem(&self) -> bool {
+    pub fn problem_blocks_gate(&self) -> bool {
         self.state == SuiteState::Failed || !self.optional || self.gaps.iter().any(Gap::counts_in_an_optional_suite)
     }
 

@@ -100,7 +100,7 @@ impl Comparison {
         }
         for suite in &self.suites {
             if let Some(problem) = &suite.problem {
-                if suite.is_held_to_its_problem() {
+                if suite.problem_blocks_gate() {
                     warnings.push(format!("{}: {}", suite.name, problem.message));
                 } else {
                     warnings.push(format!("{} (optional) was not measured", suite.name));

@@ -8,7 +8,7 @@ use super::matching::match_sides;
 use crate::config::{Policy, Threshold};
 use crate::model::{Measurement, Outcome, TIME};
 use crate::stats::evidence::{self, PairSpeedup};
-use crate::stats::verdict::{self, LOOKS, Status};
+use crate::stats::verdict::{self, CHECKPOINTS, Status};
 
 /// A calibration measures this many pairs, if the budget allows.
 pub const PAIRS: u16 = 40;
@@ -110,7 +110,8 @@ fn smallest(candidates: &[Candidate]) -> Option<Threshold> {
 fn replay(pairs: &[PairSpeedup], threshold: Threshold, benchmarks: usize, runs: usize) -> Vec<Trial> {
     let slowdown = 2.0 * threshold.bounds().0 - 1.0;
     let stop = |pairs: &[PairSpeedup]| {
-        let looks = LOOKS.into_iter().map(usize::from).take_while(|look| *look < pairs.len()).chain([pairs.len()]);
+        let looks =
+            CHECKPOINTS.into_iter().map(usize::from).take_while(|look| *look < pairs.len()).chain([pairs.len()]);
         (looks.map(|look| verdict::decide_by_both(&pairs[..look], threshold, benchmarks).status))
             .find(|status| *status != Status::Inconclusive)
             .unwrap_or(Status::Inconclusive)

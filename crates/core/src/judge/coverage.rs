@@ -44,13 +44,13 @@ pub(crate) fn gaps(rows: &[Row], facts: &SuiteFacts<'_>) -> Vec<Gap> {
         (not_on_base > 0 && facts.basis != Basis::Broken).then_some(Gap::NeverRanOnBase { benchmarks: not_on_base }),
         (facts.is_paired && lacks_memory).then_some(Gap::MemoryUnread),
         facts.skips_what_base_never_ran().then_some(Gap::SkippedBeforeBaseRan),
-        facts.lacks_a_base(rows),
+        facts.base_gap(rows),
     ]
     .into_iter()
     .flatten()
     .collect();
     if gaps.is_empty() {
-        gaps.extend(facts.has_no_decided_row(rows));
+        gaps.extend(facts.undecided_gap(rows));
     }
     gaps.extend(facts.many_removed());
     gaps
@@ -80,7 +80,7 @@ impl SuiteFacts<'_> {
             })
     }
 
-    fn lacks_a_base(&self, rows: &[Row]) -> Option<Gap> {
+    fn base_gap(&self, rows: &[Row]) -> Option<Gap> {
         match self.basis {
             Basis::OtherHarness => Some(Gap::OtherHarness),
             // A base that broke late is no gap if every row was decided before that.
@@ -93,7 +93,7 @@ impl SuiteFacts<'_> {
         }
     }
 
-    fn has_no_decided_row(&self, rows: &[Row]) -> Option<Gap> {
+    fn undecided_gap(&self, rows: &[Row]) -> Option<Gap> {
         let is_on_base = |(base, _): &Sides<'_>| base.is_some_and(|run| self.is_measured_by_base(run));
         let base_measures_nothing = !self.sides.iter().any(is_on_base);
         // New rows are enough if base measures nothing: the suite is new, or head repairs its only benchmark.

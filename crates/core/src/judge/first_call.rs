@@ -13,9 +13,9 @@ use crate::{display, stats};
 /// Shorter first calls are ignored, since cold caches alone can explain them.
 const LEAST_NS: f64 = 200_000.0;
 /// A first call that is this many times a later one may be a warm-up, or may be the work.
-const MAY_BE_THE_WORK: f64 = 10.0;
+const SUSPECT_RATIO: f64 = 10.0;
 /// At this ratio of the first call to a later one, the later calls do almost none of the work.
-const IS_THE_WORK: f64 = 100.0;
+const DOMINANT_RATIO: f64 = 100.0;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Weight {
@@ -30,12 +30,12 @@ fn weight(base: &BenchmarkRun, head: &BenchmarkRun) -> Option<Weight> {
     let ((base_first, base_later), (head_first, head_later)) = (times(base)?, times(head)?);
     let excess = |first: f64, later: f64| if first < LEAST_NS { 0.0 } else { first / later };
     // Head's ratio counts only if its later calls got far faster, as with a new cache but not a lazy import.
-    let of_head = if base_later >= MAY_BE_THE_WORK * head_later { excess(head_first, head_later) } else { 0.0 };
+    let of_head = if base_later >= SUSPECT_RATIO * head_later { excess(head_first, head_later) } else { 0.0 };
     // Base's first call may be under `LEAST_NS`, and head's must still be judged once it grows past that.
-    let has_grown = base_first >= IS_THE_WORK * base_later && head_first >= LEAST_NS;
+    let has_grown = base_first >= DOMINANT_RATIO * base_later && head_first >= LEAST_NS;
     match excess(base_first, base_later).max(of_head) {
-        excess if excess >= IS_THE_WORK => Some(Weight::Full),
-        excess if excess >= MAY_BE_THE_WORK || has_grown => Some(Weight::Partial),
+        excess if excess >= DOMINANT_RATIO => Some(Weight::Full),
+        excess if excess >= SUSPECT_RATIO || has_grown => Some(Weight::Partial),
         _ => None,
     }
 }

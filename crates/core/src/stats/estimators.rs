@@ -64,7 +64,7 @@ impl TrimmedMean {
     }
 
     /// The difference from an independent estimate, with Welch's degrees of freedom.
-    pub fn less(self, other: Self) -> Self {
+    pub fn minus(self, other: Self) -> Self {
         let variance = self.standard_error.powi(2) + other.standard_error.powi(2);
         let share = |one: Self| (one.standard_error.powi(2) / variance).powi(2) / one.degrees_of_freedom;
         Self {

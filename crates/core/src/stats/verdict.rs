@@ -8,7 +8,7 @@ use super::evidence::PairSpeedup;
 use crate::config::Threshold;
 
 /// The numbers of pairs after which the engine tests for a verdict: the interim analyses of a sequential test.
-pub const LOOKS: [u16; 19] = [5, 7, 9, 11, 14, 17, 21, 26, 32, 40, 50, 63, 80, 100, 125, 160, 200, 250, 300];
+pub const CHECKPOINTS: [u16; 19] = [5, 7, 9, 11, 14, 17, 21, 26, 32, 40, 50, 63, 80, 100, 125, 160, 200, 250, 300];
 /// Two pairs can agree by luck, and would then give a narrow interval.
 pub const MIN_PAIRS: usize = 3;
 /// Enough timed calls in one process to meet a cost that comes on one call in ten.
@@ -19,9 +19,9 @@ pub const FAR_SLOWER: f64 = 1.5;
 const FAMILY_ALPHA: f64 = 0.05;
 /// The interval that is shown, and that must lie inside the threshold for `untouched`.
 const SHOWN_ALPHA: f64 = 0.10;
-/// The tests at [`LOOKS`] share most of their pairs, so together they err about as often as this many
+/// The tests at [`CHECKPOINTS`] share most of their pairs, so together they err about as often as this many
 /// independent ones would. The tests check that on recorded noise.
-const INDEPENDENT_LOOKS: f64 = 8.0;
+const EFFECTIVE_TESTS: f64 = 8.0;
 /// The share of alpha for the test on means. It is small, since the effects that medians miss are large.
 const SHARE_FOR_MEANS: f64 = 0.1;
 /// Means that are this far from the medians call for more pairs, however uncertain they are.
@@ -136,7 +136,7 @@ pub fn by_samples(speedup: f64, base: &[f64], head: &[f64], threshold: Threshold
         let logarithms: Vec<f64> = samples.iter().filter(|sample| **sample > 0.0).map(|sample| sample.ln()).collect();
         (logarithms.len() >= MIN_PAIRS).then(|| TrimmedMean::of(logarithms)).flatten()
     };
-    let difference = TrimmedMean { estimate: speedup.ln(), ..spread(base)?.less(spread(head)?) };
+    let difference = TrimmedMean { estimate: speedup.ln(), ..spread(base)?.minus(spread(head)?) };
     let verdict = test(Some(difference), MIN_PAIRS, threshold, FAMILY_ALPHA);
     // One run against itself has not changed, however noisy it is.
     Some(if base == head && speedup == 1.0 { Verdict { status: Status::Untouched, ..verdict } } else { verdict })
@@ -144,7 +144,7 @@ pub fn by_samples(speedup: f64, base: &[f64], head: &[f64], threshold: Threshold
 
 /// About how many pairs a verdict will take in all, for sharing out a budget.
 pub fn pairs_needed(pairs: &[PairSpeedup], threshold: Threshold) -> f64 {
-    let first_look = f64::from(LOOKS[0]);
+    let first_look = f64::from(CHECKPOINTS[0]);
     let mean = centre(pairs.iter().map(|pair| pair.median)).filter(|_| pairs.len() >= MIN_PAIRS);
     let Some(mean) = mean else { return first_look };
     let (spread, size) = (mean.standard_error * (pairs.len() as f64).sqrt(), mean.estimate.abs());
@@ -163,7 +163,7 @@ fn centre(speedups: impl ExactSizeIterator<Item = f64>) -> Option<TrimmedMean> {
 }
 
 fn alpha(benchmarks: usize) -> f64 {
-    FAMILY_ALPHA / (benchmarks.max(1) as f64 * INDEPENDENT_LOOKS)
+    FAMILY_ALPHA / (benchmarks.max(1) as f64 * EFFECTIVE_TESTS)
 }
 
 fn test(mean: Option<TrimmedMean>, pairs: usize, threshold: Threshold, alpha: f64) -> Verdict {

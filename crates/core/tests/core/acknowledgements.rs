@@ -1,6 +1,6 @@
 //! What an acknowledgement lifts on a later commit.
 
-use photofinish_core::comparison::{Acknowledgement, Context, Gate, SuiteVerdict};
+use photofinish_core::comparison::{Acknowledgement, Gate, GateContext, SuiteVerdict};
 use photofinish_core::judge::dropped;
 use photofinish_core::model::{BenchmarkRun, Outcome, Problem};
 
@@ -12,7 +12,7 @@ fn carries_over(first: SuiteVerdict, later: SuiteVerdict) -> bool {
     assert_ne!(read.gate, Gate::Passed);
     let (by, reason, at) = ("maintainer".to_owned(), "intended".to_owned(), chrono::DateTime::UNIX_EPOCH);
     let given = Acknowledgement { by, reason, at, commit: read.head.sha };
-    let context = Context { acknowledgements: vec![(given, read.blockers)], ..Context::default() };
+    let context = GateContext { acknowledgements: vec![(given, read.blockers)], ..GateContext::default() };
     assert_eq!(of_head("b", vec![first], &context).gate, Gate::Passed, "it holds for its own commit");
     of_head("c", vec![later], &context).gate == Gate::Passed
 }

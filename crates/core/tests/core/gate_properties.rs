@@ -1,6 +1,6 @@
 //! No loss of evidence, and no slowing of head, turns red into green.
 
-use photofinish_core::comparison::{Context, Gate, SuiteVerdict};
+use photofinish_core::comparison::{Gate, GateContext, SuiteVerdict};
 use photofinish_core::judge::{not_measured, reruns};
 use photofinish_core::model::{BenchmarkRun, Problem, Run};
 use proptest::prelude::*;
@@ -37,7 +37,7 @@ fn verdict((base, head): (Run, Run)) -> SuiteVerdict {
 }
 
 fn is_green(verdicts: Vec<SuiteVerdict>, fail_on_inconclusive: bool) -> bool {
-    of_head("b", verdicts, &Context { fail_on_inconclusive, ..Context::default() }).gate == Gate::Passed
+    of_head("b", verdicts, &GateContext { fail_on_inconclusive, ..GateContext::default() }).gate == Gate::Passed
 }
 
 /// The ways in which a measurement can come to show less about its first benchmark.
@@ -141,7 +141,7 @@ proptest! {
         let lost = not_measured(&plan(false), Problem::new("no runner came"));
         prop_assert!(!is_green(vec![verdict(sides(&all)), lost], false));
         let unfinished_suites = if is_being_planned { vec![] } else { vec!["other".to_owned()] };
-        let context = Context { unfinished_suites, is_being_planned, ..Context::default() };
+        let context = GateContext { unfinished_suites, is_being_planned, ..GateContext::default() };
         let found = of_head("b", vec![verdict(sides(&all))], &context);
         prop_assert!(found.is_pending != (found.gate == Gate::Regression));
         prop_assert_ne!(found.gate, Gate::Passed);

@@ -1,6 +1,6 @@
 //! Small runs, and their comparisons.
 
-use photofinish_core::comparison::{Comparison, Context, Revision, SuiteVerdict};
+use photofinish_core::comparison::{Comparison, GateContext, Revision, SuiteVerdict};
 use photofinish_core::config::Config;
 use photofinish_core::judge::judge;
 use photofinish_core::model::{BenchmarkRun, Measurement, Metric, Outcome, Problem, Run, Testbed};
@@ -45,11 +45,11 @@ pub fn broken() -> Run {
 }
 
 pub fn comparison(verdicts: Vec<SuiteVerdict>) -> Comparison {
-    of_head("b", verdicts, &Context::default())
+    of_head("b", verdicts, &GateContext::default())
 }
 
 /// Head's id is forty times `digit`.
-pub fn of_head(digit: &str, verdicts: Vec<SuiteVerdict>, context: &Context) -> Comparison {
+pub fn of_head(digit: &str, verdicts: Vec<SuiteVerdict>, context: &GateContext) -> Comparison {
     let revision = |digit: &str| Revision::new(digit.repeat(40).parse().unwrap(), None);
     Comparison::in_context(revision("a"), revision(digit), "5%".parse().unwrap(), verdicts, context)
 }

@@ -3,7 +3,7 @@ use std::collections::BTreeMap;
 use photofinish_core::model::Metric;
 use photofinish_core::stats::TrimmedMean;
 use photofinish_core::stats::evidence::{PairSpeedup, share_of_samples};
-use photofinish_core::stats::verdict::{LOOKS, Statistic, Status, Verdict, decide, decide_by_both};
+use photofinish_core::stats::verdict::{CHECKPOINTS, Statistic, Status, Verdict, decide, decide_by_both};
 
 fn status(speedups: &[f64], threshold: &str, benchmarks: usize) -> Status {
     decide(speedups, threshold.parse().unwrap(), benchmarks).status
@@ -91,10 +91,10 @@ fn replay(slowdown: f64, threshold: &str, trials: usize) -> Vec<Verdict> {
     let mut random = fastrand::Rng::with_seed(7);
     let trial = |workload: &Vec<f64>| {
         let mut pairs = Vec::new();
-        for look in LOOKS {
+        for look in CHECKPOINTS {
             pairs.resize_with(look.into(), || ((-workload[random.usize(..workload.len())]).exp() / slowdown).into());
             let verdict = decide_by_both(&pairs, threshold.parse().unwrap(), 30);
-            if verdict.status != Status::Inconclusive || Some(&look) == LOOKS.last() {
+            if verdict.status != Status::Inconclusive || Some(&look) == CHECKPOINTS.last() {
                 return Some(verdict);
             }
         }

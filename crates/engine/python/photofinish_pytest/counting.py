@@ -28,7 +28,7 @@ DEEPEST = 4
 DRAWING = {"next", "__next__", "pop", "popleft", "popitem", "get_nowait"}
 
 
-def matters(caller: FrameType | None, setup: object, *others: object) -> bool:
+def depends_on_round_count(caller: FrameType | None, setup: object, *others: object) -> bool:
     """Whether the test may depend on its number of rounds. `others` are the target, the teardown and the arguments."""
     code = getattr(setup, "__code__", None)
     if DRAWING.intersection(code.co_names if code else [getattr(setup, "__name__", "")]):

@@ -45,7 +45,7 @@ class Deselection:
             for name in FILTERS:
                 setattr(config.option, name, getattr(self._in_run, name))
 
-    def complaint(self) -> str:
+    def error_message(self) -> str:
         """The error for a run that collected benchmarks and then deselected them all."""
         return (
             f"every benchmark was deselected ({self.collected} collected): "

@@ -9,7 +9,7 @@ import sys
 from contextlib import ExitStack
 from typing import TYPE_CHECKING, Any
 
-from . import counting, rivals
+from . import counting, replaced_plugins
 from .stats import Record
 from .timing.stopwatch import Stopwatch
 
@@ -49,9 +49,9 @@ class Benchmark:
         self.was_timed = False
         # Whether `pedantic` made more or fewer calls than the test asked for, which may be why the test fails.
         self.has_miscounted = False
-        self.follows_codspeed = rivals.codspeed_would_run(item.config)
+        self.follows_codspeed = replaced_plugins.codspeed_would_run(item.config)
         self.woven = ExitStack()
-        self._session = rivals.session(item.config)
+        self._session = replaced_plugins.session(item.config)
         self._options = {name: marked.get(name, value) for name, value in self._session.options.items()}
         # Helpers read pytest-benchmark's private copies of these, and some set `_disable_gc`.
         vars(self).update({f"_{name}": value for name, value in self._options.items()})
@@ -68,7 +68,7 @@ class Benchmark:
             function_to_benchmark = kwargs.pop("function_to_benchmark", None) or kwargs.pop("target")
         self._begin()
         first = result = None
-        while self._turns.go_on():
+        while self._turns.wait_for_request():
             result = None  # Freed here, outside the timing.
             if batch := self._turns.batch():
                 result, sample = self.stopwatch.time(function_to_benchmark, args, kwargs, batch)
@@ -81,7 +81,7 @@ class Benchmark:
     async def awaiting(self, test: Callable[..., Awaitable[Any]], /, *args: Any, **kwargs: Any) -> None:
         """Times an async test from inside whatever event loop runs it."""
         self._begin()
-        while self._turns.go_on():
+        while self._turns.wait_for_request():
             if batch := self._turns.batch():
                 sample = await self.stopwatch.time_awaited(test, args, kwargs, batch)
                 self._turns.answer(self._keep(sample, batch))
@@ -114,12 +114,14 @@ class Benchmark:
         asked = warmup_rounds + rounds
         # Both plugins make one extra call to get the result, but pytest-benchmark only if `iterations` > 1.
         has_last_call = self.follows_codspeed or iterations > 1
-        keeps_count = self._keeps_count or counting.matters(sys._getframe(1), setup, target, teardown, args, kwargs)
+        keeps_count = self._keeps_count or counting.depends_on_round_count(
+            sys._getframe(1), setup, target, teardown, args, kwargs
+        )
         # With no `setup` to restore its state, the target may not survive more calls than the test asked for.
         is_limited = keeps_count or not setup
         self._begin(max_batch=iterations, **({"max_samples": asked} if is_limited else {}))
         result = None
-        while self._turns.go_on() and not (is_limited and len(self._seconds) == asked):
+        while self._turns.wait_for_request() and not (is_limited and len(self._seconds) == asked):
             result = None
             if batch := self._turns.batch():
                 self.has_miscounted = len(self._seconds) >= asked

@@ -51,7 +51,7 @@ class Digests:
         checkouts = _spellings(str(checkout), os.environ.get("PHOTOFINISH_CHECKOUT"))
         temporary = _spellings(os.environ.get("TMPDIR"), "/tmp", "/var/tmp", "/dev/shm")
         # Matches text that differs between processes: the checkout, a random temporary name, an object's address.
-        self._passing = re.compile(rf"({checkouts})(?![\w.-])|(?<![\w.-])(?:{temporary})(?:/[\w.-]+|\b)| at 0x\w+")
+        self._volatile = re.compile(rf"({checkouts})(?![\w.-])|(?<![\w.-])(?:{temporary})(?:/[\w.-]+|\b)| at 0x\w+")
         # Digests by `id`, since many tests share a value. The value is kept alive, so that its id is not reused.
         self._known: dict[int, tuple[object, str]] = {}
 
@@ -101,7 +101,7 @@ class Digests:
 
     def _text(self, text: str) -> str:
         if "/" in text or " at 0x" in text:
-            text = self._passing.sub(lambda match: "<checkout>" if match[1] else "<passing>", text)
+            text = self._volatile.sub(lambda match: "<checkout>" if match[1] else "<passing>", text)
         return ascii(text) if len(text) <= LONGEST_TEXT else f"{len(text)} characters"
 
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import pytest
 
-from . import fingerprint, fixture, rivals, selection, whole_test
+from . import fingerprint, fixture, replaced_plugins, selection, whole_test
 from .channel import Channel
 from .deselection import Deselection
 from .options import Options
@@ -60,11 +60,11 @@ class Worker:
         self._deselection = Deselection(early_config, parser)
         early_config.pluginmanager.register(self._deselection)
         yield
-        rivals.add_missing_flags(early_config, parser)
+        replaced_plugins.add_missing_flags(early_config, parser)
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_cmdline_main(self, config: pytest.Config) -> Iterator[None]:
-        rivals.replace(config)
+        replaced_plugins.replace(config)
         self._channel = Channel(self._socket_path)
         yield
         self._channel.close()
@@ -83,7 +83,9 @@ class Worker:
         self._installed = Installed(checkout, {str(item.path) for item in session.items})
         unavailable = [_unavailable(report, session.config.rootpath) for report in self._uncollected]
         if not items and self._deselection.collected:
-            unavailable.append({"prefix": "", "failed": True, "reason": self._deselection.complaint(), "details": ""})
+            unavailable.append(
+                {"prefix": "", "failed": True, "reason": self._deselection.error_message(), "details": ""}
+            )
         digests = Digests(checkout)
         self._channel.send(
             "catalog",

@@ -4,7 +4,7 @@ use photofinish_core::model::results::{Benchmark, Reading};
 use photofinish_core::model::{Better, TIME};
 
 use crate::rounds::driver::{Listed, RoundsDriver, Selection};
-use crate::rounds::shell::{Limit, RoundError, Shell};
+use crate::rounds::shell::{RoundError, Shell, TimeoutKind};
 
 pub(super) struct Command;
 
@@ -13,7 +13,7 @@ impl RoundsDriver for Command {
         let own_name = shell.job.plan.name.clone();
         // A first run fills the caches. If it fails, so will the next.
         if shell.job.plan.filter.as_ref().is_none_or(|filter| filter.matches(&own_name))
-            && let Err(error @ RoundError::Engine(_)) = shell.run(shell.command(), Limit::Call)
+            && let Err(error @ RoundError::Engine(_)) = shell.run(shell.command(), TimeoutKind::Call)
         {
             return Err(error);
         }
@@ -21,7 +21,7 @@ impl RoundsDriver for Command {
     }
 
     fn run(&self, shell: &Shell<'_>, _: &Selection) -> Result<Vec<Benchmark>, RoundError> {
-        let value = shell.run(shell.command(), Limit::Call)?.successful()?.time.as_nanos() as f64;
+        let value = shell.run(shell.command(), TimeoutKind::Call)?.successful()?.time.as_nanos() as f64;
         let time = Reading {
             name: TIME.to_owned(),
             unit: "ns".to_owned(),

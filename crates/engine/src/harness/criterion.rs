@@ -9,7 +9,7 @@ use photofinish_formats::Options;
 use super::cargo_lock;
 use crate::rounds::capture::{Capture, Program};
 use crate::rounds::driver::{Listed, RoundsDriver, Selection, literal};
-use crate::rounds::shell::{Limit, RoundError, Shell};
+use crate::rounds::shell::{RoundError, Shell, TimeoutKind};
 
 /// The verdict comes from the rounds, so criterion's own analysis is kept as short as it allows.
 const SETTINGS: &str =
@@ -30,10 +30,10 @@ impl RoundsDriver for Criterion {
             let target = format!("{}_UNKNOWN_LINUX_{library}", std::env::consts::ARCH.to_uppercase());
             command.env(format!("CARGO_TARGET_{target}_RUNNER"), capture.stand_in(shell));
         }
-        let finished = shell.run(command, Limit::Build)?.successful()?;
+        let finished = shell.run(command, TimeoutKind::Build)?.successful()?;
         self.programs = capture.programs(shell);
         if self.programs.is_empty() {
-            return Err(finished.blame("it started no benchmark program; `run` must call `cargo bench`"));
+            return Err(finished.commit_error("it started no benchmark program; `run` must call `cargo bench`"));
         }
         let mut listed = Vec::new();
         for (index, program) in self.programs.iter().enumerate() {
@@ -42,8 +42,8 @@ impl RoundsDriver for Criterion {
                 command
                     .args(arguments)
                     .arg(flag)
-                    .env("CRITERION_HOME", shell.inner(&shell.fresh_directory("results")?));
-                shell.run(command, Limit::Build)
+                    .env("CRITERION_HOME", shell.path_in_sandbox(&shell.fresh_directory("results")?));
+                shell.run(command, TimeoutKind::Build)
             };
             // cargo also starts each library's own tests, which refuse criterion's flags.
             let help = ask(&[], "--help")?;
@@ -95,8 +95,8 @@ impl RoundsDriver for Criterion {
     fn run(&self, shell: &Shell<'_>, selection: &Selection) -> Result<Vec<Benchmark>, RoundError> {
         let home = shell.fresh_directory("results")?;
         let mut command = self.programs[selection.program].command(shell);
-        command.args(SETTINGS.split(' ')).arg(&selection.pattern).env("CRITERION_HOME", shell.inner(&home));
-        shell.run(command, Limit::Round)?.benchmarks(shell.read_results(
+        command.args(SETTINGS.split(' ')).arg(&selection.pattern).env("CRITERION_HOME", shell.path_in_sandbox(&home));
+        shell.run(command, TimeoutKind::Round)?.benchmarks(shell.read_results(
             &home,
             "criterion's directory",
             Options::default(),

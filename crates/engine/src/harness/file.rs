@@ -7,7 +7,7 @@ use photofinish_formats::Options;
 use photofinish_sandbox::files;
 
 use crate::rounds::driver::{Listed, RoundsDriver, Selection};
-use crate::rounds::shell::{Limit, RoundError, Shell};
+use crate::rounds::shell::{RoundError, Shell, TimeoutKind};
 
 const VARIABLE: &str = "PHOTOFINISH_OUTPUT";
 
@@ -33,8 +33,8 @@ impl RoundsDriver for File {
         // A harness that measures nothing leaves an old file in place.
         files::remove(&path).map_err(|error| RoundError::new(format!("cannot remove the old {label}: {error}")))?;
         let mut command = shell.command();
-        command.env(VARIABLE, shell.inner(&path));
-        let finished = shell.run(command, Limit::Build)?;
+        command.env(VARIABLE, shell.path_in_sandbox(&path));
+        let finished = shell.run(command, TimeoutKind::Build)?;
         shell.commands.output.iter().try_for_each(|output| inside_checkout(shell, output.as_str()).map(drop))?;
         let read = shell.read_results(&path, &label, Options { format, ..Options::default() });
         if shell.cutoff.is_none() {
@@ -45,6 +45,6 @@ impl RoundsDriver for File {
 }
 
 fn inside_checkout(shell: &Shell<'_>, output: &str) -> Result<PathBuf, RoundError> {
-    let path = Some(shell.checkout().join(output)).filter(|path| shell.holds(path));
+    let path = Some(shell.checkout().join(output)).filter(|path| shell.contains_path(path));
     path.ok_or_else(|| RoundError::new(format!("a link leads `output`, {output}, out of the checkout")))
 }

@@ -7,7 +7,7 @@ use photofinish_formats::Options;
 
 use crate::rounds::capture::{Capture, Program};
 use crate::rounds::driver::{Listed, RoundsDriver, Selection, literal};
-use crate::rounds::shell::{Limit, RoundError, Shell};
+use crate::rounds::shell::{RoundError, Shell, TimeoutKind};
 
 const ROUND: &str = "50ms";
 
@@ -21,10 +21,12 @@ impl RoundsDriver for Go {
         let capture = Capture::new(shell)?;
         let command =
             shell.command_with(["-count=1".to_owned(), format!("-exec='{}'", capture.stand_in(shell).display())]);
-        let finished = shell.run(command, Limit::Build)?.successful()?;
+        let finished = shell.run(command, TimeoutKind::Build)?.successful()?;
         self.programs = capture.programs(shell);
         if self.programs.is_empty() {
-            return Err(finished.blame("it started no test program; `run` must end with `go test` and its packages"));
+            return Err(
+                finished.commit_error("it started no test program; `run` must end with `go test` and its packages")
+            );
         }
         let mut listed = Vec::new();
         for (index, program) in self.programs.iter().enumerate() {
@@ -34,12 +36,12 @@ impl RoundsDriver for Go {
             let (functions, children) = chosen
                 .map_or(("^Benchmark", ""), |pattern| pattern.split_at(pattern.find('/').unwrap_or(pattern.len())));
             command.arg(format!("-test.list={functions}"));
-            let output = shell.run(command, Limit::Build)?.successful()?.output;
+            let output = shell.run(command, TimeoutKind::Build)?.successful()?.output;
             for function in output.lines().filter(|line| line.starts_with("Benchmark") && !line.contains(' ')) {
                 // Only a run names the sub-benchmarks. One function at a time, since a panic ends the program.
                 let whole = Selection { program: index, pattern: format!("^{function}${children}") };
                 match self.run_for(shell, &whole, "1x") {
-                    Ok(found) => listed.extend(found.into_iter().map(|found| alone(index, function, found))),
+                    Ok(found) => listed.extend(found.into_iter().map(|found| listed_singly(index, function, found))),
                     Err(RoundError::Commit(problem)) => {
                         // Without its package, its name would match nothing on the other side.
                         let Some(package) = problem.log.lines().find_map(|line| line.strip_prefix("pkg: ")) else {
@@ -77,7 +79,7 @@ impl Go {
                 format!("-test.benchtime={time}"),
                 format!("-test.bench={}", selection.pattern),
             ]);
-        let finished = shell.run(command, Limit::Round)?;
+        let finished = shell.run(command, TimeoutKind::Round)?;
         let options = Options { format: "go".parse().ok(), go_procs: Some(procs), ..Options::default() };
         let read = photofinish_formats::read_bytes("its output", finished.output.as_bytes(), options);
         // Go can print a result for a function that has panicked, so the parser blames no benchmark. Report the panic.
@@ -92,7 +94,7 @@ impl Go {
     }
 }
 
-fn alone(program: usize, function: &str, found: Benchmark) -> Listed {
+fn listed_singly(program: usize, function: &str, found: Benchmark) -> Listed {
     // The name starts with its package.
     let own = found.name.find(&format!(".{function}")).map_or(found.name.as_str(), |dot| &found.name[dot + 1..]);
     let pattern = own.split('/').map(|part| format!("^{}$", literal(part))).collect::<Vec<_>>().join("/");

@@ -4,7 +4,7 @@ use photofinish_core::model::results::Benchmark;
 use photofinish_formats::{Numbering, Options};
 
 use crate::rounds::driver::{Listed, RoundsDriver, Selection, literal};
-use crate::rounds::shell::{Limit, RoundError, Shell};
+use crate::rounds::shell::{RoundError, Shell, TimeoutKind};
 
 /// Version 1.7 refuses a unit after the number, and later ones only warn of its lack.
 const SETTINGS: [&str; 5] = [
@@ -23,10 +23,10 @@ impl RoundsDriver for GoogleBenchmark {
         let path = shell.fresh_directory("results")?.join("names");
         let script = format!("{} --benchmark_list_tests=true >\"$1\"", shell.commands.run.as_str().trim_end());
         let mut command = shell.job.shell(shell.side, &script);
-        command.arg("run").arg(shell.inner(&path));
-        let finished = shell.run(command, Limit::Build)?.successful()?;
+        command.arg("run").arg(shell.path_in_sandbox(&path));
+        let finished = shell.run(command, TimeoutKind::Build)?.successful()?;
         let names = shell.read(&path, 64 << 20);
-        let names = names.ok_or_else(|| finished.blame("`run` must end with the benchmark program"))?;
+        let names = names.ok_or_else(|| finished.commit_error("`run` must end with the benchmark program"))?;
         let mut numbering = Numbering::default();
         let listed = |name: &str| Listed {
             own_name: numbering.distinct(name),
@@ -49,12 +49,11 @@ impl RoundsDriver for GoogleBenchmark {
         let mut command = shell.command_with(SETTINGS);
         command
             .arg(format!("--benchmark_filter={}", selection.pattern))
-            .arg(format!("--benchmark_out={}", shell.inner(&path).display()));
-        let finished = shell.run(command, Limit::Round)?;
+            .arg(format!("--benchmark_out={}", shell.path_in_sandbox(&path).display()));
+        let finished = shell.run(command, TimeoutKind::Round)?;
         if finished.output.contains("Failed to match any benchmarks") {
-            return Err(
-                finished.blame("no benchmark has this name; a program must print nothing else while it lists them")
-            );
+            return Err(finished
+                .commit_error("no benchmark has this name; a program must print nothing else while it lists them"));
         }
         finished.benchmarks(shell.read_results(&path, "its results", Options::default()))
     }

@@ -19,7 +19,7 @@ macro_rules! embed {
 #[rustfmt::skip]
 const PLUGIN: &[(&str, &str)] = &embed!(
     "__init__.py", "channel.py", "counting.py", "deselection.py", "fields.py", "fingerprint.py", "fixture.py",
-    "options.py", "packages.py", "parameters.py", "plugin.py", "rivals.py", "selection.py", "stats.py",
+    "options.py", "packages.py", "parameters.py", "plugin.py", "replaced_plugins.py", "selection.py", "stats.py",
     "timing/__init__.py", "timing/clocks.py", "timing/cuda.py", "timing/lazy.py", "timing/memory.py",
     "timing/scheduling.py", "timing/stopwatch.py", "timing/turns.py", "whole_test.py"
 );
@@ -43,7 +43,7 @@ impl LockstepDriver for Pytest {
         let options = serde_json::json!({"variants": job.plan.variants, "extra_info": job.plan.extra_info});
         command.env("PHOTOFINISH_PYTEST_OPTIONS", options.to_string());
         command.env("PYTEST_PLUGINS", PACKAGE);
-        let support = workspace.inner(side, &workspace.support());
+        let support = workspace.path_in_sandbox(side, &workspace.support());
         command.env("PYTHONPATH", &support).env("PHOTOFINISH_PLUGIN_PATH", &support);
         Ok(command)
     }

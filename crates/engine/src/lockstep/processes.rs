@@ -10,7 +10,7 @@ impl LockstepRunner<'_> {
     /// Both start at once, which is fair, and nothing is being timed meanwhile.
     pub(crate) fn start_workers(&mut self, wanted: &[Side]) -> Result<(), EngineError> {
         let open = self.schedule.open.concat();
-        let mut starting = self.some(wanted);
+        let mut starting = self.sides_among(wanted);
         starting.retain(|side| side.needs_worker() && (open.is_empty() || open.iter().any(|name| side.can_run(name))));
         fastrand::shuffle(&mut starting);
         starting.iter_mut().try_for_each(|side| side.spawn())?;
@@ -36,9 +36,9 @@ impl LockstepRunner<'_> {
     fn start_alone(&mut self, side: Side, before: Start) -> Result<(), EngineError> {
         self.schedule.job.note(&format!("Starting {side} again, alone"));
         self.stop_workers()?;
-        self.some(&[side]).into_iter().for_each(LockstepSide::forget_start);
+        self.sides_among(&[side]).into_iter().for_each(LockstepSide::forget_start);
         self.start_workers(&[side])?;
-        self.has_contention |= self.some(&[side]).iter().all(|current| current.last_start() < before);
+        self.has_contention |= self.sides_among(&[side]).iter().all(|current| current.last_start() < before);
         self.stop_workers()
     }
 

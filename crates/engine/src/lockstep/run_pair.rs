@@ -4,10 +4,10 @@ use std::time::{Duration, Instant};
 
 use photofinish_core::model::{Outcome, PEAK_MEMORY, Progress, Side, TIME};
 use photofinish_core::stats::evidence;
-use photofinish_core::stats::verdict::LOOKS;
+use photofinish_core::stats::verdict::CHECKPOINTS;
 
 use super::contention::FailureContext;
-use super::pair::rules::{Memory, Rules};
+use super::pair::rules::{Memory, SamplingRules};
 use super::pair::{self, Ending};
 use super::runner::LockstepRunner;
 use crate::EngineError;
@@ -29,7 +29,7 @@ impl LockstepRunner<'_> {
     pub(crate) fn run_processes(&mut self, names: &[String], share: Duration) -> Result<(), EngineError> {
         // When few benchmarks are left, starting the processes costs more than they do.
         let start_each = self.process_start / names.len() as u32;
-        let least_sampling = if self.schedule.pairs_run < LOOKS[0] { Duration::ZERO } else { start_each };
+        let least_sampling = if self.schedule.pairs_run < CHECKPOINTS[0] { Duration::ZERO } else { start_each };
         // Half the share is left for set-up and warm-up. Sampling for less than a start costs would waste the budget.
         let pace = Pace { allowance: (share / 2).max(start_each), least_sampling };
         names.iter().for_each(|name| self.state(name).last_pair = Spent::default());
@@ -65,11 +65,13 @@ impl LockstepRunner<'_> {
         for (position, name) in names.iter().enumerate() {
             let message =
                 format!("Pair {}, {} undecided: {name}", self.schedule.pairs_run + 1, self.schedule.open.len());
-            let done = steps_done + if self.schedule.pairs_run < LOOKS[0] { position as u32 } else { 0 };
+            let done = steps_done + if self.schedule.pairs_run < CHECKPOINTS[0] { position as u32 } else { 0 };
             self.schedule.job.observer.progress(Progress { message, done: done.min(total), total });
             // Start workers at first, and again after a benchmark has killed one. This loops because a failed start
             // also stops the other side's worker.
-            while !must_stop(self) && self.some(wanted).iter().any(|side| side.needs_worker() && side.can_run(name)) {
+            while !must_stop(self)
+                && self.sides_among(wanted).iter().any(|side| side.needs_worker() && side.can_run(name))
+            {
                 let started = Instant::now();
                 self.start_workers(wanted)?;
                 self.process_start = started.elapsed();
@@ -87,9 +89,9 @@ impl LockstepRunner<'_> {
 
     /// The progress bar's steps, done and total: one for each pair before the first test, and one for the verdict.
     fn steps(&self) -> (u32, u32) {
-        let each = u32::from(LOOKS[0]) + 1;
+        let each = u32::from(CHECKPOINTS[0]) + 1;
         let rules = || self.schedule.stopping_rules.values();
-        let done = rules().map(|rule| if rule.is_closed { each } else { rule.tries.min(LOOKS[0]).into() });
+        let done = rules().map(|rule| if rule.is_closed { each } else { rule.tries.min(CHECKPOINTS[0]).into() });
         let closed = rules().filter(|rule| rule.is_closed).count();
         (done.sum(), (closed + self.schedule.open.len()) as u32 * each)
     }
@@ -104,11 +106,11 @@ impl LockstepRunner<'_> {
         share().is_none_or(|share| share > LEAST_SHARE_OF_SAMPLES)
     }
 
-    fn rules(&self, name: &str, is_alone: bool, pace: Pace) -> Rules {
+    fn rules(&self, name: &str, is_alone: bool, pace: Pace) -> SamplingRules {
         let is_gated = self.schedule.job.plan.policy.memory_threshold(self.name_on_base(name)).is_some();
         let runs = || self.base.as_ref().into_iter().chain([&self.head]).filter_map(|side| side.benchmark(name));
         let lacks_memory = runs().any(|run| run.outcome == Outcome::Ok && run.metric(PEAK_MEMORY).is_none());
-        Rules {
+        SamplingRules {
             timeout: self.schedule.job.plan.timeout,
             threshold: self.threshold(name),
             allowance: pace.allowance,
@@ -124,7 +126,7 @@ impl LockstepRunner<'_> {
             },
             uses_gpu: self.schedule.job.gpu.card().is_some(),
             needs_plain_call: runs().any(|run| run.variant.is_some()),
-            may_overlap: self.states.get(name).is_none_or(|state| !state.needs_turns),
+            may_overlap: self.states.get(name).is_none_or(|state| !state.must_not_overlap),
         }
     }
 
@@ -134,7 +136,7 @@ impl LockstepRunner<'_> {
         let tries = self.schedule.stopping_rules.get(name).map_or(0, |rule| rule.tries);
         let mut state = self.states.remove(name).unwrap_or_default();
         let counts = wanted.len() > 1 || state.in_rounds;
-        let mut sides = self.some(wanted);
+        let mut sides = self.sides_among(wanted);
         let both_are_alive = sides.iter().filter(|side| side.has_worker()).count() > 1;
         sides.iter_mut().for_each(|side| side.skip_if_displaced(name));
         sides.retain(|side| side.can_run(name));
@@ -164,7 +166,7 @@ impl LockstepRunner<'_> {
             let Some(outcome) = current.record(name, (counts && is_whole).then_some(pair), result)? else { continue };
             let is_borrowed = current.benchmark(name).is_some_and(|run| run.details.borrowed);
             let other_was_ready = ready > was_ready.into();
-            let is_first_try = tries <= u16::from(state.needs_turns);
+            let is_first_try = tries <= u16::from(state.must_not_overlap);
             let context = FailureContext {
                 side,
                 outcome: &outcome,
@@ -180,7 +182,7 @@ impl LockstepRunner<'_> {
                 job.observer.warn(&format!(
                     "{name} stopped on {side} while both sides ran it at once, so it goes on in turns: {cause}"
                 ));
-                state.needs_turns = true;
+                state.must_not_overlap = true;
                 current.defer(name, outcome);
             } else if both_are_alive && context.should_retry_alone() {
                 job.note(&format!("{name} did not run on {side} while both sides were alive; trying one at a time"));

@@ -67,7 +67,7 @@ pub(super) struct BenchmarkState {
     /// Set if the two sides cannot have the benchmark set up at once.
     pub in_rounds: bool,
     /// Set if the benchmark failed or was skipped while both sides ran it at once, so they must not overlap again.
-    pub needs_turns: bool,
+    pub must_not_overlap: bool,
 }
 
 impl<'a> LockstepRunner<'a> {
@@ -129,7 +129,7 @@ impl<'a> LockstepRunner<'a> {
         self.base.as_mut().into_iter().chain([&mut self.head]).collect()
     }
 
-    pub fn some(&mut self, wanted: &[Side]) -> Vec<&mut LockstepSide<'a>> {
+    pub fn sides_among(&mut self, wanted: &[Side]) -> Vec<&mut LockstepSide<'a>> {
         self.sides().into_iter().filter(|current| wanted.contains(&current.side)).collect()
     }
 

@@ -348,7 +348,7 @@ impl<'a> LockstepSide<'a> {
 
     /// Replaces the checkout's path with `.`, so that the name is the same on both sides and in every job.
     fn shown_name(&self, name: &str) -> String {
-        let checkout = self.job.workspace.inner(self.side, &self.job.workspace.checkout(self.side));
+        let checkout = self.job.workspace.path_in_sandbox(self.side, &self.job.workspace.checkout(self.side));
         text::single_line(&name.replace(&*checkout.to_string_lossy(), "."))
     }
 

@@ -27,14 +27,14 @@ pub(crate) enum Fault {
     Cancelled,
     /// The worker died, or broke the protocol. It is of no further use.
     Lost(String),
-    /// It gave no answer within [`Limit::patience`].
+    /// It gave no answer within [`ReplyDeadline::timeout`].
     Overdue,
     CutOff,
 }
 
 #[derive(Clone, Copy)]
-pub(crate) struct Limit {
-    pub patience: Duration,
+pub(crate) struct ReplyDeadline {
+    pub timeout: Duration,
     /// The end of the budget.
     pub cutoff: Option<Instant>,
 }
@@ -63,7 +63,7 @@ impl Worker {
         let listener = UnixListener::bind(&socket)?;
         listener.set_nonblocking(true)?;
         job.workspace.chown_to_job(&socket)?;
-        command.env(protocol::SOCKET_VARIABLE, job.workspace.inner(side, &socket));
+        command.env(protocol::SOCKET_VARIABLE, job.workspace.path_in_sandbox(side, &socket));
         let (tree, output) = job.spawn(side, Phase::Measuring, command, 2 * LOG_TAIL_BYTES)?;
         Ok(Self {
             tree,
@@ -97,7 +97,7 @@ impl Worker {
             Fault::Overdue => Fault::Lost(format!("it did not list its benchmarks within {} s", limit.as_secs())),
             fault => fault,
         };
-        let limit = Limit { patience: limit, cutoff: None };
+        let limit = ReplyDeadline { timeout: limit, cutoff: None };
         match self.receive(limit).map_err(overdue)? {
             FromWorker::Hello { version: protocol::VERSION, capabilities } => self.capabilities = capabilities,
             FromWorker::Hello { version, .. } => {
@@ -138,7 +138,7 @@ impl Worker {
     }
 
     /// Waits for the reply, then stops the worker so that its background threads cannot slow the other side.
-    pub fn reply(&mut self, limit: Limit) -> Result<FromWorker, Fault> {
+    pub fn reply(&mut self, limit: ReplyDeadline) -> Result<FromWorker, Fault> {
         let reply = self.receive(limit);
         self.tree.stop();
         reply
@@ -195,7 +195,7 @@ impl Worker {
         }
     }
 
-    fn receive(&mut self, limit: Limit) -> Result<FromWorker, Fault> {
+    fn receive(&mut self, limit: ReplyDeadline) -> Result<FromWorker, Fault> {
         let mut line = Vec::new();
         let mut waited = Duration::ZERO;
         loop {
@@ -218,7 +218,7 @@ impl Worker {
             }
             // Count polls instead of reading a clock, so that time during which we were suspended is not a hang.
             waited += POLL;
-            if waited >= limit.patience {
+            if waited >= limit.timeout {
                 return Err(Fault::Overdue);
             }
             if limit.cutoff.is_some_and(|cutoff| Instant::now() + POLL > cutoff) {

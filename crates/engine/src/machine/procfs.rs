@@ -91,7 +91,7 @@ pub(crate) fn parent(pid: i32) -> Option<i32> {
 
 /// The path that the `exe` or `cwd` link names, even if that file has since been deleted or replaced.
 pub(crate) fn link(pid: i32, name: &str) -> Option<PathBuf> {
-    Some(as_it_was(&fs::read_link(format!("/proc/{pid}/{name}")).ok()?.to_string_lossy()))
+    Some(strip_deleted_suffix(&fs::read_link(format!("/proc/{pid}/{name}")).ok()?.to_string_lossy()))
 }
 
 /// The files that the process has mapped as executable code.
@@ -100,10 +100,10 @@ pub(crate) fn mapped_code(pid: i32) -> Vec<PathBuf> {
     let maps = String::from_utf8_lossy(&maps);
     maps.lines()
         .filter(|line| line.contains(" r-xp "))
-        .filter_map(|line| Some(as_it_was(&line[line.find('/')?..])))
+        .filter_map(|line| Some(strip_deleted_suffix(&line[line.find('/')?..])))
         .collect()
 }
 
-fn as_it_was(path: &str) -> PathBuf {
+fn strip_deleted_suffix(path: &str) -> PathBuf {
     path.trim_end_matches(" (deleted)").into()
 }

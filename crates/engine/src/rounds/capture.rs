@@ -42,7 +42,7 @@ impl Capture {
     }
 
     pub fn stand_in(&self, shell: &Shell<'_>) -> PathBuf {
-        shell.inner(&self.0.join(STAND_IN_NAME))
+        shell.path_in_sandbox(&self.0.join(STAND_IN_NAME))
     }
 
     /// The recorded programs, in an order that is the same on both sides.

@@ -48,7 +48,7 @@ impl RoundError {
 }
 
 #[derive(Clone, Copy)]
-pub(crate) enum Limit {
+pub(crate) enum TimeoutKind {
     /// One call: the suite's `timeout`.
     Call,
     Round,
@@ -118,12 +118,12 @@ impl<'a> Shell<'a> {
     }
 
     /// Translates a host path into the path that the side's commands see.
-    pub fn inner(&self, path: &Path) -> PathBuf {
-        self.job.workspace.inner(self.side, path)
+    pub fn path_in_sandbox(&self, path: &Path) -> PathBuf {
+        self.job.workspace.path_in_sandbox(self.side, path)
     }
 
     /// Whether `path`'s parent, with links resolved, is inside the side's checkout or results. `path` need not exist.
-    pub fn holds(&self, path: &Path) -> bool {
+    pub fn contains_path(&self, path: &Path) -> bool {
         let Mounts { checkout, results, .. } = self.job.workspace.mounts(self.side);
         let parent = path.ancestors().skip(1).find_map(|parent| parent.canonicalize().ok());
         parent.is_some_and(|parent| parent.starts_with(checkout) || parent.starts_with(results))
@@ -131,14 +131,16 @@ impl<'a> Shell<'a> {
 
     /// A file that a command has written, unless it is too long or no plain file.
     pub fn read(&self, path: &Path, most_bytes: u64) -> Option<Vec<u8>> {
-        fs::symlink_metadata(path).ok().filter(|file| file.is_file() && file.len() < most_bytes && self.holds(path))?;
+        fs::symlink_metadata(path)
+            .ok()
+            .filter(|file| file.is_file() && file.len() < most_bytes && self.contains_path(path))?;
         fs::read(path).ok()
     }
 
     /// Parses the results at `path`. A link is never followed, since it could lead out of the job.
     pub fn read_results(&self, path: &Path, label: &str, options: Options) -> Result<Parsed, ReadError> {
         match fs::symlink_metadata(path) {
-            Ok(found) if (found.is_file() || found.is_dir()) && self.holds(path) => {
+            Ok(found) if (found.is_file() || found.is_dir()) && self.contains_path(path) => {
                 photofinish_formats::read_path(path, options).map_err(|error| error.relabelled(path, label))
             }
             _ => Err(ReadError::missing(label)),
@@ -157,12 +159,12 @@ impl<'a> Shell<'a> {
         command
     }
 
-    pub fn run(&self, mut command: Command, limit: Limit) -> Result<Finished, RoundError> {
+    pub fn run(&self, mut command: Command, limit: TimeoutKind) -> Result<Finished, RoundError> {
         let plan = self.job.plan;
         let (limit, key) = match limit {
-            Limit::Call => (plan.timeout.duration(), "its timeout"),
-            Limit::Round => (plan.timeout.duration() * CALLS_A_ROUND, "the timeout of the calls in one round"),
-            Limit::Build => (plan.setup_timeout.duration(), "its setup_timeout"),
+            TimeoutKind::Call => (plan.timeout.duration(), "its timeout"),
+            TimeoutKind::Round => (plan.timeout.duration() * CALLS_A_ROUND, "the timeout of the calls in one round"),
+            TimeoutKind::Build => (plan.setup_timeout.duration(), "its setup_timeout"),
         };
         let left = self.cutoff.map_or(limit, |cutoff| cutoff.saturating_duration_since(Instant::now()));
         if left.is_zero() {
@@ -201,12 +203,16 @@ impl<'a> Shell<'a> {
 }
 
 impl Finished {
-    pub fn blame(&self, message: impl ToString) -> RoundError {
+    pub fn commit_error(&self, message: impl ToString) -> RoundError {
         RoundError::Commit(Problem { message: text::one_line(&message.to_string(), 700), log: tail(&self.output) })
     }
 
     pub fn successful(self) -> Result<Self, RoundError> {
-        if self.status.success() { Ok(self) } else { Err(self.blame(format!("it {}", describe_exit(self.status)))) }
+        if self.status.success() {
+            Ok(self)
+        } else {
+            Err(self.commit_error(format!("it {}", describe_exit(self.status))))
+        }
     }
 
     /// The benchmarks that the command reported. A failed exit is an error unless a failed benchmark explains it.
@@ -214,8 +220,8 @@ impl Finished {
         let is_explained =
             |parsed: &Parsed| parsed.results.benchmarks.iter().any(|found| found.status == Status::Failed);
         let finished = if read.as_ref().is_ok_and(is_explained) { self } else { self.successful()? };
-        let results = read.map_err(|error| finished.blame(error))?.results;
-        results.problem.map_or(Ok(results.benchmarks), |problem| Err(finished.blame(problem)))
+        let results = read.map_err(|error| finished.commit_error(error))?.results;
+        results.problem.map_or(Ok(results.benchmarks), |problem| Err(finished.commit_error(problem)))
     }
 }
 

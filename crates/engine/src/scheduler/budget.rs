@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use photofinish_core::config::Threshold;
 use photofinish_core::stats::evidence::PairSpeedup;
-use photofinish_core::stats::verdict::{self, LOOKS};
+use photofinish_core::stats::verdict::{self, CHECKPOINTS};
 use photofinish_core::stats::{self};
 
 /// Only this share of the budget is planned, which leaves room for a step that takes longer than before.
@@ -50,20 +50,20 @@ pub(crate) struct CostEstimate {
     pub pair_cost: f64,
     pub pairs_to_go: f64,
     /// The priority: above 1 for a large change, since confirming it is worth more than clearing another benchmark.
-    pub worth: f64,
+    pub priority: f64,
 }
 
 impl CostEstimate {
     pub fn new(last_pair: Spent, pairs: &[PairSpeedup], threshold: Threshold) -> Self {
         let one_turn = last_pair.sampling / last_pair.turns.max(1);
         let cost = last_pair.setting_up + last_pair.warming + one_turn.max(last_pair.sampling.min(USUAL_SAMPLING));
-        let next_look = LOOKS.into_iter().map(f64::from).find(|look| *look > pairs.len() as f64).unwrap_or(0.0);
+        let next_look = CHECKPOINTS.into_iter().map(f64::from).find(|look| *look > pairs.len() as f64).unwrap_or(0.0);
         let needed = verdict::pairs_needed(pairs, threshold).max(next_look);
         let size = stats::median(pairs.iter().map(|pair| pair.median.ln())).unwrap_or(0.0).abs();
         Self {
             pair_cost: cost.as_secs_f64(),
             pairs_to_go: (needed - pairs.len() as f64).max(1.0),
-            worth: (size / (4.0 * threshold.bounds().1.ln()).max(0.2)).powi(2).clamp(1.0, 100.0),
+            priority: (size / (4.0 * threshold.bounds().1.ln()).max(0.2)).powi(2).clamp(1.0, 100.0),
         }
     }
 
@@ -76,7 +76,7 @@ impl CostEstimate {
 pub(crate) fn choose(estimates: &[CostEstimate], left: Duration, process_start: Duration) -> Vec<bool> {
     let (left, process_start) = (left.as_secs_f64(), process_start.as_secs_f64());
     let mut order: Vec<(usize, &CostEstimate)> = estimates.iter().enumerate().collect();
-    order.sort_by(|(_, a), (_, b)| (a.cost() / a.worth).total_cmp(&(b.cost() / b.worth)));
+    order.sort_by(|(_, a), (_, b)| (a.cost() / a.priority).total_cmp(&(b.cost() / b.priority)));
     let mut chosen = vec![false; estimates.len()];
     let (mut promised, mut this_pair) = (0.0, 0.0);
     for (index, estimate) in order {
@@ -97,8 +97,10 @@ mod tests {
     use super::*;
 
     fn chosen(estimates: &[(f64, f64)], left: u64) -> Vec<bool> {
-        let estimates: Vec<CostEstimate> =
-            estimates.iter().map(|&(pair_cost, worth)| CostEstimate { pair_cost, pairs_to_go: 4.0, worth }).collect();
+        let estimates: Vec<CostEstimate> = estimates
+            .iter()
+            .map(|&(pair_cost, priority)| CostEstimate { pair_cost, pairs_to_go: 4.0, priority })
+            .collect();
         choose(&estimates, Duration::from_secs(left), Duration::from_millis(100))
     }
 

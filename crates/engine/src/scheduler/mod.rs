@@ -12,7 +12,7 @@ use photofinish_core::config::Threshold;
 use photofinish_core::judge::{RowJudge, Sides, main_metrics};
 use photofinish_core::model::{BenchmarkRun, Outcome, Side};
 use photofinish_core::stats::evidence::{self, PairSpeedup};
-use photofinish_core::stats::verdict::LOOKS;
+use photofinish_core::stats::verdict::CHECKPOINTS;
 use photofinish_core::text;
 use stopping_rule::{Evidence, Goal, StoppingRule};
 
@@ -123,8 +123,8 @@ pub(crate) trait PairRunner<'a> {
             threshold: self.threshold(name),
         };
         let mut rule = stopping_rules.get(name).copied().unwrap_or_default();
-        rule.is_closed = rule.close(&so_far, || self.rows(name))
-            || Self::CLOSES_WITHOUT_PAIRS && pairs.is_empty() && rule.tries >= LOOKS[0];
+        rule.is_closed = rule.record_pair(&so_far, || self.rows(name))
+            || Self::CLOSES_WITHOUT_PAIRS && pairs.is_empty() && rule.tries >= CHECKPOINTS[0];
         if rule.is_closed && *goal == Goal::Verdicts {
             job.observer.decided(self.rows(name));
         }

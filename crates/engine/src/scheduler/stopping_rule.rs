@@ -4,9 +4,9 @@ use photofinish_core::comparison::Row;
 use photofinish_core::config::Threshold;
 use photofinish_core::judge::calibration;
 use photofinish_core::stats::evidence::PairSpeedup;
-use photofinish_core::stats::verdict::{self, LOOKS, MIN_PAIRS, Status};
+use photofinish_core::stats::verdict::{self, CHECKPOINTS, MIN_PAIRS, Status};
 
-const MOST_PAIRS: u16 = LOOKS[LOOKS.len() - 1];
+const MOST_PAIRS: u16 = CHECKPOINTS[CHECKPOINTS.len() - 1];
 /// From here on, the noise is known well enough to give up on a benchmark that can never be decided.
 const PAIRS_BEFORE_GIVING_UP: usize = 40;
 
@@ -22,7 +22,7 @@ pub(crate) struct StoppingRule {
     pub tries: u16,
     pub is_closed: bool,
     /// The number of pairs at the last test for a verdict.
-    looked_at: usize,
+    pairs_at_last_test: usize,
 }
 
 /// How a benchmark stands after a pair.
@@ -38,7 +38,7 @@ pub(crate) struct Evidence<'a> {
 
 impl StoppingRule {
     /// Counts a pair, and says whether it was the last.
-    pub fn close(&mut self, so_far: &Evidence<'_>, rows: impl FnOnce() -> Vec<Row>) -> bool {
+    pub fn record_pair(&mut self, so_far: &Evidence<'_>, rows: impl FnOnce() -> Vec<Row>) -> bool {
         let &Evidence { goal, runs_on_base, runs_on_head, awaits_retry, pairs, threshold } = so_far;
         self.tries += 1;
         if !runs_on_head || self.tries >= MOST_PAIRS {
@@ -50,8 +50,8 @@ impl StoppingRule {
             usize::from(self.tries) >= MIN_PAIRS
         } else if goal == Goal::Calibration {
             self.tries >= calibration::PAIRS
-        } else if LOOKS.iter().any(|&look| (self.looked_at + 1..=pairs.len()).contains(&look.into())) {
-            self.looked_at = pairs.len();
+        } else if CHECKPOINTS.iter().any(|&look| (self.pairs_at_last_test + 1..=pairs.len()).contains(&look.into())) {
+            self.pairs_at_last_test = pairs.len();
             let is_hopeless = verdict::pairs_needed(pairs, threshold) > 2.0 * f64::from(MOST_PAIRS);
             rows().iter().all(|row| row.status != Status::Inconclusive || row.pairs == 0)
                 || (is_hopeless && pairs.len() >= PAIRS_BEFORE_GIVING_UP)

@@ -181,14 +181,14 @@ impl Workspace {
     }
 
     /// Translates a host path into the path that `side`'s commands see.
-    pub(crate) fn inner(&self, side: Side, path: &Path) -> PathBuf {
-        if self.sandbox.is_some() { self.mounts(side).inner(path) } else { path.to_owned() }
+    pub(crate) fn path_in_sandbox(&self, side: Side, path: &Path) -> PathBuf {
+        if self.sandbox.is_some() { self.mounts(side).path_in_sandbox(path) } else { path.to_owned() }
     }
 
     /// Translates a path that `side` reports into a host path. `None` if it is outside the checkout.
     pub(crate) fn in_checkout(&self, side: Side, named: &Path) -> Option<PathBuf> {
         let checkout = self.checkout(side);
-        Some(checkout.join(named.strip_prefix(self.inner(side, &checkout)).ok()?))
+        Some(checkout.join(named.strip_prefix(self.path_in_sandbox(side, &checkout)).ok()?))
     }
 
     /// Makes the job's user the owner of a tree that we have made for it.
@@ -201,13 +201,15 @@ impl Workspace {
         let mut shell = (self.sandbox.as_ref())
             .map_or_else(|| photofinish_launcher::shell(script, &checkout), |sandbox| sandbox.shell(script));
         // Two pytest processes that share a temporary directory delete each other's files.
-        shell.env("TMPDIR", self.inner(side, &temporary)).env("PHOTOFINISH_CHECKOUT", self.inner(side, &checkout));
+        shell
+            .env("TMPDIR", self.path_in_sandbox(side, &temporary))
+            .env("PHOTOFINISH_CHECKOUT", self.path_in_sandbox(side, &checkout));
         shell
     }
 
     /// Whether a path, as `side`'s commands know it, is in a directory that is that side's alone.
     pub(crate) fn is_own(&self, side: Side, path: &Path) -> bool {
-        self.mounts(side).writable().iter().any(|(own, _)| path.starts_with(self.inner(side, own)))
+        self.mounts(side).writable().iter().any(|(own, _)| path.starts_with(self.path_in_sandbox(side, own)))
     }
 
     /// Names the place, if code from `origin` is a copy of the project other than `side`'s own.

@@ -4,7 +4,7 @@ use lazy_regex::{regex_captures, regex_is_match};
 
 use super::{lines, unreadable};
 use crate::collector::{Case, Collector, Figure};
-use crate::error::{Fault, Result};
+use crate::error::{ParseError, Result};
 use crate::numbers;
 
 /// Catch2 breaks a word that fills its column with a hyphen, which is not part of the name.
@@ -43,13 +43,13 @@ pub(crate) fn read(text: &str, out: &mut Collector) -> Result<()> {
             }
         } else if trimmed.starts_with("test cases:") && regex_is_match!(r"[1-9][0-9]* failed( *\||$)", trimmed) {
             if !out.has_failure() {
-                out.blame_run(trimmed);
+                out.fail_run(trimmed);
             }
         } else {
             block.push((number, line));
         }
     }
-    unfinished.map_or(Ok(()), |number| Err(Fault::cut_off(number, "no summary follows this table")))
+    unfinished.map_or(Ok(()), |number| Err(ParseError::cut_off(number, "no summary follows this table")))
 }
 
 /// Joins the test case and its sections with `/`. Catch2 indents each section under the test case.

@@ -4,7 +4,7 @@ use lazy_regex::{regex_captures, regex_is_match};
 
 use super::{is_cargo_failure, lines, panic_message, unreadable};
 use crate::collector::{Case, Collector, Figure};
-use crate::error::{Fault, Result};
+use crate::error::{ParseError, Result};
 use crate::numbers;
 
 pub(crate) fn fits(text: &str) -> bool {
@@ -46,7 +46,7 @@ pub(crate) fn read(text: &str, out: &mut Collector) -> Result<()> {
         {
             match running.take() {
                 Some((_, name)) => out.add(Case::new(name).failed(reason))?,
-                None if !out.has_failure() => out.blame_run(&reason),
+                None if !out.has_failure() => out.fail_run(&reason),
                 None => {}
             }
         } else if !line.is_empty() {
@@ -60,7 +60,7 @@ pub(crate) fn read(text: &str, out: &mut Collector) -> Result<()> {
     if !text.ends_with('\n') && last.trim() == above && !above.is_empty() {
         out.warn(format!("line {number} does not end, so the file may be cut off"));
     }
-    running.map_or(Ok(()), |(number, name)| Err(Fault::cut_off(number, &format!("{name:?} has no result"))))
+    running.map_or(Ok(()), |(number, name)| Err(ParseError::cut_off(number, &format!("{name:?} has no result"))))
 }
 
 fn started(line: &str) -> Option<&str> {

@@ -4,7 +4,7 @@ use lazy_regex::{regex_captures, regex_is_match};
 
 use super::{is_cargo_failure, lines, panic_message, unreadable};
 use crate::collector::{Case, Collector, Figure};
-use crate::error::{Fault, Result};
+use crate::error::{ParseError, Result};
 use crate::numbers;
 
 const MAX_DEPTH: usize = 100;
@@ -57,7 +57,7 @@ pub(crate) fn read(text: &str, out: &mut Collector) -> Result<()> {
             if tree.is_waiting {
                 out.add(Case::new(tree.name()).failed(reason))?;
             } else if !out.has_failure() {
-                out.blame_run(&reason);
+                out.fail_run(&reason);
             }
             tree = Tree::default();
         } else if line.contains(['│', '├', '╰']) {
@@ -91,7 +91,7 @@ impl<'a> Tree<'a> {
         self.has_whole_row = is_whole;
         self.path.retain(|branch| branch.column < column);
         if self.path.len() == MAX_DEPTH {
-            return Err(Fault::new(format!("the limit for nesting is {MAX_DEPTH} levels")));
+            return Err(ParseError::new(format!("the limit for nesting is {MAX_DEPTH} levels")));
         }
         let name = match regex_captures!(r"^(.*?) +(?:[0-9][0-9.,]*\s?[^0-9\s]+|\(ignored\)) *$", label) {
             Some((_, name)) if !median.is_empty() || label.trim_end().ends_with("(ignored)") => name,
@@ -154,7 +154,7 @@ impl<'a> Tree<'a> {
     /// Ends a tree that no blank line has ended. If it is incomplete, the file was cut off.
     fn stop(&mut self, line: usize, out: &mut Collector) -> Result<()> {
         if self.is_waiting || !self.is_whole() {
-            return Err(Fault::cut_off(line, "divan's tree stops before its last row"));
+            return Err(ParseError::cut_off(line, "divan's tree stops before its last row"));
         }
         self.end(out)
     }

@@ -9,7 +9,7 @@ use serde::Deserialize;
 
 use super::{lines, unreadable};
 use crate::collector::{Case, Collector, Figure};
-use crate::error::{Fault, Result};
+use crate::error::{ParseError, Result};
 use crate::numbers;
 
 const USUAL_UNITS: [&str; 4] = ["ns/op", "B/op", "allocs/op", "MB/s"];
@@ -34,7 +34,7 @@ type Samples<'a> = Vec<(&'a str, Vec<f64>)>;
 struct Log<'a> {
     package: &'a str,
     measured: IndexMap<(&'a str, &'a str), Samples<'a>>,
-    troubled: IndexMap<(&'a str, &'a str), (Status, String)>,
+    unmeasured: IndexMap<(&'a str, &'a str), (Status, String)>,
     /// A benchmark whose name has come without figures, because its own output came in between.
     waiting: Option<(usize, &'a str)>,
     is_result_due: bool,
@@ -43,7 +43,7 @@ struct Log<'a> {
     /// True under `--- BENCH`, whose messages belong to a benchmark that has already ended.
     is_past_result: bool,
     unfinished_package: Option<usize>,
-    has_trouble: bool,
+    has_failure: bool,
 }
 
 pub(crate) fn is_json(text: &str) -> bool {
@@ -81,7 +81,7 @@ pub(crate) fn read(text: &str, out: &mut Collector) -> Result<()> {
             }
         }
         if let Some((package, number)) = started.first() {
-            return Err(Fault::cut_off(*number, &format!("the package {package} never ends")));
+            return Err(ParseError::cut_off(*number, &format!("the package {package} never ends")));
         }
         for (package, output) in &outputs {
             log.enter(package)?;
@@ -101,37 +101,37 @@ pub(crate) fn read(text: &str, out: &mut Collector) -> Result<()> {
 impl<'a> Log<'a> {
     fn enter(&mut self, package: &'a str) -> Result<()> {
         self.package = package;
-        let refusal = || Fault::new(format!("the limit for a name is {MAX_NAME_CHARS} characters"));
+        let refusal = || ParseError::new(format!("the limit for a name is {MAX_NAME_CHARS} characters"));
         (package.len() <= MAX_NAME_CHARS).then_some(()).ok_or_else(refusal)
     }
 
     /// Fails if a result was due: a name followed by a tab starts a result, unlike the bare names that `-v` prints.
     fn stop_waiting(&mut self) -> Result<()> {
         match self.waiting.take().filter(|_| self.is_result_due) {
-            Some((number, name)) => Err(Fault::cut_off(number, &format!("{name} has no result"))),
+            Some((number, name)) => Err(ParseError::cut_off(number, &format!("{name} has no result"))),
             None => Ok(()),
         }
     }
 
     fn read(&mut self, lines: impl Iterator<Item = (usize, &'a str)>, out: &mut Collector) -> Result<()> {
-        let mut last_trouble: Option<usize> = None;
+        let mut last_failure: Option<usize> = None;
         for (number, whole_line) in lines {
             // Go runs a benchmark once before it prints the name, so the benchmark's output may precede it on the line.
             let line = regex_captures!(r"Benchmark[^a-z\s:]\S* *\t.*$", whole_line)
                 .filter(|_| !whole_line.trim_start().starts_with(['B', '-', '=']))
                 .unwrap_or(whole_line)
                 .trim();
-            let trouble_before = last_trouble.take();
+            let failure_before = last_failure.take();
             if let Some(package) = line.strip_prefix("pkg: ") {
                 self.enter(package.trim()).map_err(|fault| fault.or_at(number))?;
             } else if line.starts_with("goos: ") || line.starts_with("goarch: ") {
-                (self.unfinished_package, self.has_trouble) = (Some(number), false);
+                (self.unfinished_package, self.has_failure) = (Some(number), false);
             } else if line.starts_with("--- ") {
                 self.is_past_result = line.starts_with("--- BENCH");
                 if let Some((_, outcome, name)) = regex_captures!(r"^--- (FAIL|SKIP): (Benchmark\S*)", line) {
                     let status = if outcome == "FAIL" { Status::Failed } else { Status::Skipped };
                     let reason = std::mem::take(&mut self.logged);
-                    last_trouble = Some(self.trouble(name, status, reason));
+                    last_failure = Some(self.record_failure(name, status, reason));
                 }
             } else if let Some(name) = name_of(line) {
                 self.stop_waiting()?;
@@ -140,26 +140,26 @@ impl<'a> Log<'a> {
                     ("", whole_line.split_once(name).is_some_and(|(_, rest)| rest.contains('\t')));
                 self.result(number, name, &line[name.len()..], line)?;
             } else if let Some((_, name)) = self.waiting.filter(|_| line.contains("--- FAIL: Benchmark")) {
-                self.trouble(name, Status::Failed, "");
+                self.record_failure(name, Status::Failed, "");
             } else if line.starts_with("panic: ") || line.starts_with("fatal error: ") {
                 self.unfinished_package = None;
                 match self.waiting {
-                    Some((_, name)) => _ = self.trouble(name, Status::Failed, line),
-                    None if !self.has_trouble => out.blame_run(line),
+                    Some((_, name)) => _ = self.record_failure(name, Status::Failed, line),
+                    None if !self.has_failure => out.fail_run(line),
                     None => {}
                 }
             } else if regex_is_match!(r"^(PASS$|FAIL$|ok\s+\S+\s|FAIL\s+\S+\s)", line) {
                 self.unfinished_package = None;
                 match self.waiting {
                     Some((_, name)) if line.starts_with("FAIL") => {
-                        _ = self.trouble(name, Status::Failed, "it ended the run")
+                        _ = self.record_failure(name, Status::Failed, "it ended the run")
                     }
-                    _ if line.len() > 4 && line.starts_with("FAIL") && !self.has_trouble => out.blame_run(line),
+                    _ if line.len() > 4 && line.starts_with("FAIL") && !self.has_failure => out.fail_run(line),
                     _ => self.stop_waiting()?,
                 }
-                self.has_trouble &= line.len() == 4;
+                self.has_failure &= line.len() == 4;
             } else if regex_is_match!(r"^\S+\.go:[0-9]+: ", line) {
-                match trouble_before.and_then(|index| self.troubled.get_index_mut(index)) {
+                match failure_before.and_then(|index| self.unmeasured.get_index_mut(index)) {
                     Some((_, (_, reason))) if reason.is_empty() => line.clone_into(reason),
                     _ if self.is_past_result => {}
                     _ => self.logged = line,
@@ -171,13 +171,13 @@ impl<'a> Log<'a> {
                     self.result(number, name, figures, line)?;
                 }
             } else if regex_is_match!(r"[0-9]\s+[0-9.]+ ns/op", line) {
-                return Err(Fault::at(number, "this result has no name"));
+                return Err(ParseError::at(number, "this result has no name"));
             }
         }
         // With results, a missing PASS or FAIL line is only a warning, since other tools have users filter it out.
         match self.unfinished_package.take() {
-            Some(number) if self.measured.is_empty() && self.troubled.is_empty() => {
-                return Err(Fault::cut_off(number, "no PASS or FAIL line follows this header"));
+            Some(number) if self.measured.is_empty() && self.unmeasured.is_empty() => {
+                return Err(ParseError::cut_off(number, "no PASS or FAIL line follows this header"));
             }
             Some(number) => {
                 out.warn(format!(
@@ -196,9 +196,9 @@ impl<'a> Log<'a> {
             }
             self.waiting = Some((number, name));
             if figures.contains("--- FAIL: Benchmark") {
-                self.trouble(name, Status::Failed, "");
+                self.record_failure(name, Status::Failed, "");
             } else if figures.trim_start().starts_with("panic: ") {
-                self.trouble(name, Status::Failed, figures);
+                self.record_failure(name, Status::Failed, figures);
                 self.unfinished_package = None;
             } else if let Some((_, figures)) = regex_captures!(r"\s([0-9]+\s+[0-9.]+\s+ns/op.*)$", figures) {
                 // The benchmark printed text with no line break between its name and its figures.
@@ -224,11 +224,11 @@ impl<'a> Log<'a> {
         Ok(())
     }
 
-    /// Records a failed or skipped benchmark, and returns its index in `troubled`.
-    fn trouble(&mut self, name: &'a str, status: Status, reason: &str) -> usize {
+    /// Records a failed or skipped benchmark, and returns its index in `unmeasured`.
+    fn record_failure(&mut self, name: &'a str, status: Status, reason: &str) -> usize {
         self.waiting = None;
-        self.has_trouble |= status == Status::Failed;
-        self.troubled.insert_full((self.package, name), (status, reason.trim().to_owned())).0
+        self.has_failure |= status == Status::Failed;
+        self.unmeasured.insert_full((self.package, name), (status, reason.trim().to_owned())).0
     }
 
     fn finish(self, out: &mut Collector) -> Result<()> {
@@ -243,16 +243,16 @@ impl<'a> Log<'a> {
             if package.is_empty() { name.to_owned() } else { format!("{package}.{name}") }
         };
 
-        let mut troubled: IndexMap<String, _> = self
-            .troubled
+        let mut unmeasured: IndexMap<String, _> = self
+            .unmeasured
             .into_iter()
-            .map(|(key, trouble)| (whole(key, trouble.0 == Status::Failed), trouble))
+            .map(|(key, failure)| (whole(key, failure.0 == Status::Failed), failure))
             .collect();
         // Go also reports each parent of a failed sub-benchmark as failed. Those reports are dropped.
-        let parents: HashSet<String> = (troubled.iter().filter(|(_, (status, _))| *status == Status::Failed))
+        let parents: HashSet<String> = (unmeasured.iter().filter(|(_, (status, _))| *status == Status::Failed))
             .flat_map(|(name, _)| name.rmatch_indices('/').take(20).map(|(end, _)| name[..end].to_owned()))
             .collect();
-        troubled.retain(|name, _| !parents.contains(name));
+        unmeasured.retain(|name, _| !parents.contains(name));
         for (key, mut metrics) in self.measured {
             let is_time = |unit: &str| unit.ends_with("/op") && Figure::new(unit).is_time();
             metrics.sort_by_key(|(unit, _)| (*unit != "ns/op", !is_time(unit)));
@@ -260,14 +260,16 @@ impl<'a> Log<'a> {
                 if index == 0 && is_time(unit) { Figure::new(unit) } else { Figure::named(unit, unit) }.samples(samples)
             });
             let mut case = Case::new(whole(key, true)).with(figures);
-            case.trouble = troubled.swap_remove(&case.name);
+            case.failure = unmeasured.swap_remove(&case.name);
             let parts = key.1.strip_suffix(&ending).unwrap_or(key.1).split('/');
             case.parameters.extend(
                 parts.filter_map(|part| part.split_once('=')).map(|(key, value)| (key.to_owned(), value.to_owned())),
             );
             out.add(case)?;
         }
-        troubled.into_iter().try_for_each(|(name, trouble)| out.add(Case { trouble: Some(trouble), ..Case::new(name) }))
+        unmeasured
+            .into_iter()
+            .try_for_each(|(name, failure)| out.add(Case { failure: Some(failure), ..Case::new(name) }))
     }
 }
 

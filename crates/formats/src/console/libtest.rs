@@ -4,7 +4,7 @@ use lazy_regex::{regex_captures, regex_is_match};
 
 use super::{is_cargo_failure, lines, panic_message, unreadable};
 use crate::collector::{Case, Collector, Figure};
-use crate::error::{Fault, Result};
+use crate::error::{ParseError, Result};
 use crate::numbers;
 
 pub(crate) fn fits(text: &str) -> bool {
@@ -25,7 +25,7 @@ pub(crate) fn read(text: &str, out: &mut Collector) -> Result<()> {
             unfinished_run = None;
         } else if let Some((name, after)) = split_name(rest) {
             if let Some((number, name)) = waiting.replace((number, name)) {
-                return Err(Fault::at(number, format!("{name:?} has no result")));
+                return Err(ParseError::at(number, format!("{name:?} has no result")));
             }
             rest = after;
         }
@@ -33,12 +33,12 @@ pub(crate) fn read(text: &str, out: &mut Collector) -> Result<()> {
         if is_cargo_failure(rest) {
             unfinished_run = None;
             if waiting.is_none() && !out.has_failure() {
-                out.blame_run(rest);
+                out.fail_run(rest);
             }
         }
         let Some((_, name)) = waiting else {
             if rest.starts_with("bench: ") {
-                return Err(Fault::at(number, "this result has no name"));
+                return Err(ParseError::at(number, "this result has no name"));
             }
             continue;
         };
@@ -67,8 +67,8 @@ pub(crate) fn read(text: &str, out: &mut Collector) -> Result<()> {
         return Err(unreadable(number, last));
     }
     match (waiting, unfinished_run) {
-        (Some((number, name)), _) => Err(Fault::cut_off(number, &format!("{name:?} has no result"))),
-        (_, Some(number)) => Err(Fault::cut_off(number, "this run has no `test result` line")),
+        (Some((number, name)), _) => Err(ParseError::cut_off(number, &format!("{name:?} has no result"))),
+        (_, Some(number)) => Err(ParseError::cut_off(number, "this run has no `test result` line")),
         _ => Ok(()),
     }
 }

@@ -8,7 +8,7 @@ pub(crate) mod libtest;
 
 use photofinish_core::text;
 
-use crate::error::Fault;
+use crate::error::ParseError;
 
 /// Each line with its number.
 fn lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
@@ -27,6 +27,6 @@ fn is_cargo_failure(line: &str) -> bool {
     line.trim_start().starts_with("error: bench failed")
 }
 
-fn unreadable(number: usize, line: &str) -> Fault {
-    Fault::at(number, format!("this result is cut off or damaged: {:?}", text::shorten(line.trim(), 200)))
+fn unreadable(number: usize, line: &str) -> ParseError {
+    ParseError::at(number, format!("this result is cut off or damaged: {:?}", text::shorten(line.trim(), 200)))
 }

@@ -12,7 +12,7 @@ use serde_json::Value;
 
 use super::model::{Defaults, History};
 use crate::collector::Collector;
-use crate::error::{Fault, Result};
+use crate::error::{ParseError, Result};
 use crate::json::{self, asv};
 use crate::{Options, ReadError, files, input};
 
@@ -40,7 +40,7 @@ pub(super) fn read(directory: &Path, defaults: &Defaults) -> std::result::Result
         add(path, out, defaults, &mut history).map_err(|fault| fault.in_file(path.display()))?;
     }
     if history.runs.is_empty() {
-        return Err(Fault::new("the directory holds no results of asv's").in_file(directory.display()));
+        return Err(ParseError::new("the directory holds no results of asv's").in_file(directory.display()));
     }
     history.runs.sort_by_key(|run| run.measured_at);
     Ok(history)
@@ -73,7 +73,8 @@ fn add(path: &Path, mut out: Collector, defaults: &Defaults, history: &mut Histo
         suite: short_name(&environment),
         testbed: Testbed::named(&parameter("machine").unwrap_or_else(|| defaults.testbed.clone())),
         key: "asv".to_owned(),
-        measured_at: DateTime::from_timestamp_millis(header.date).ok_or_else(|| Fault::new("its `date` is no date"))?,
+        measured_at: DateTime::from_timestamp_millis(header.date)
+            .ok_or_else(|| ParseError::new("its `date` is no date"))?,
         system: parameter("os").unwrap_or_default(),
         run: Run { packages, ..parsed.results.into_run() },
     });

@@ -7,7 +7,7 @@ use serde::Deserialize;
 
 use super::model::{Defaults, History};
 use crate::collector::{Case, Collector, Figure};
-use crate::error::{Fault, Result};
+use crate::error::{ParseError, Result};
 use crate::json::{self, Entries, custom};
 use crate::{Options, input};
 
@@ -37,7 +37,7 @@ pub(super) fn read(bytes: &[u8], defaults: &Defaults) -> Result<History> {
         json::documents(&text).find(|document| document.damage.is_some() || document.outline.has(1, "entries"));
     let unknown = "it is neither github-action-benchmark's data.js, nor an export, nor asv's results directory";
     let mut history = History::default();
-    for (suite, entries) in document.ok_or_else(|| Fault::new(unknown))?.parse::<File>()?.entries.0 {
+    for (suite, entries) in document.ok_or_else(|| ParseError::new(unknown))?.parse::<File>()?.entries.0 {
         for Entry { commit, date, tool, benches } in entries {
             if benches.is_empty() {
                 history.warn(vec![format!("{suite} has no benchmark at commit {}", commit.id.short())]);
@@ -49,7 +49,7 @@ pub(super) fn read(bytes: &[u8], defaults: &Defaults) -> Result<History> {
             history.warn(parsed.warnings);
             history.runs.push(StoredRun {
                 measured_at: DateTime::from_timestamp_millis(date)
-                    .ok_or_else(|| Fault::new(format!("commit {}: {date} is no date", commit.id)))?,
+                    .ok_or_else(|| ParseError::new(format!("commit {}: {date} is no date", commit.id)))?,
                 commit: commit.id,
                 branch: None,
                 pull_request: None,
@@ -61,7 +61,7 @@ pub(super) fn read(bytes: &[u8], defaults: &Defaults) -> Result<History> {
             });
         }
     }
-    if history.runs.is_empty() { Err(Fault::new("it holds no benchmark results")) } else { Ok(history) }
+    if history.runs.is_empty() { Err(ParseError::new("it holds no benchmark results")) } else { Ok(history) }
 }
 
 fn case(tool: &str, custom::Entry { name, value, unit }: custom::Entry) -> Case {

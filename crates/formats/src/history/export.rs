@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use super::model::History;
 use crate::collector::Collector;
-use crate::error::{Fault, Result};
+use crate::error::{ParseError, Result};
 use crate::{MAX_FILE_BYTES, input};
 
 const VERSION: u32 = 1;
@@ -68,7 +68,7 @@ pub(super) fn is_at(path: &Path) -> bool {
 
 /// Reads an export line by line, since it can be larger than [`MAX_FILE_BYTES`].
 pub(super) fn read(path: &Path) -> Result<History> {
-    let unreadable = |error| Fault::new(format!("cannot read it: {error}"));
+    let unreadable = |error| ParseError::new(format!("cannot read it: {error}"));
     if Encoding::for_bom(&start_of(path)).is_some() {
         let bytes = crate::files::bytes(path)?;
         return read_lines(input::clean(&bytes, &mut Collector::default())?.as_bytes());
@@ -83,16 +83,16 @@ fn read_lines(mut reader: impl BufRead) -> Result<History> {
         line.clear();
         number += 1;
         match reader.by_ref().take(MAX_FILE_BYTES as u64 + 1).read_line(&mut line) {
-            Err(error) => return Err(Fault::at(number, format!("cannot read it: {error}"))),
+            Err(error) => return Err(ParseError::at(number, format!("cannot read it: {error}"))),
             Ok(0) if is_whole => return Ok(history),
-            Ok(0) => return Err(Fault::cut_off(number - 1, "the line that ends an export is missing")),
+            Ok(0) => return Err(ParseError::cut_off(number - 1, "the line that ends an export is missing")),
             Ok(length) if length > MAX_FILE_BYTES => return Err(input::too_large().or_at(number)),
             Ok(_) if line.trim().is_empty() => continue,
             Ok(_) => {}
         }
         let refuse = |error: serde_json::Error| match error.is_eof() {
-            true => Fault::cut_off(number, "this line does not end"),
-            false => Fault::at(number, error.to_string().replace(" at line 1 ", " at ")),
+            true => ParseError::cut_off(number, "this line does not end"),
+            false => ParseError::at(number, error.to_string().replace(" at line 1 ", " at ")),
         };
         if line.len() > 200 || !line.contains("\"photofinish_export\"") {
             history.runs.push(serde_json::from_str(&line).map_err(refuse)?);
@@ -101,14 +101,14 @@ fn read_lines(mut reader: impl BufRead) -> Result<History> {
         }
         match serde_json::from_str(&line).map_err(refuse)? {
             Marker { photofinish_export: version, .. } if version > VERSION => {
-                return Err(Fault::at(
+                return Err(ParseError::at(
                     number,
                     format!("a newer Photofinish wrote it (version {version}); upgrade this one"),
                 ));
             }
             Marker { runs, .. } if runs.unwrap_or(0) != since_marker => {
                 let stated = runs.map_or("no count".to_owned(), |count| count.to_string());
-                return Err(Fault::at(
+                return Err(ParseError::at(
                     number,
                     format!("{since_marker} runs come before this line, which has {stated}"),
                 ));

@@ -10,7 +10,7 @@ use serde_json::Value;
 
 use super::{Document, Entries, Number, Outline, plain_text};
 use crate::collector::{AsvCatalog, Case, Collector, Figure};
-use crate::error::{Fault, Result};
+use crate::error::{ParseError, Result};
 use crate::{MAX_BENCHMARKS, files};
 
 pub(crate) const CATALOG: &str = "benchmarks.json";
@@ -64,7 +64,7 @@ pub(crate) fn read(document: &Document<'_>, out: &mut Collector) -> Result<()> {
         let is_timed = column("stats_repeat").or(column("stats")).is_some_and(|stats| !stats.is_null());
         let unit = described["unit"].as_str().unwrap_or_else(|| unit_by_name(name, is_timed));
         let axes: Vec<&[Value]> = list(column("params")).iter().map(|axis| list(Some(axis))).collect();
-        let refuse = |cause: &str| Fault::new(format!("benchmark {name:?}: {cause}"));
+        let refuse = |cause: &str| ParseError::new(format!("benchmark {name:?}: {cause}"));
         let count = (axes.iter().try_fold(1_usize, |count, axis| count.checked_mul(axis.len())))
             .filter(|count| *count <= MAX_BENCHMARKS && axes.len() <= 100)
             .ok_or_else(|| refuse(&format!("the limit is {MAX_BENCHMARKS} benchmarks, of 100 parameters")))?;

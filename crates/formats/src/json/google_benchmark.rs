@@ -11,10 +11,10 @@ use serde_json::Value;
 
 use super::{Document, Number, Outline};
 use crate::collector::{Case, Collector, Figure};
-use crate::error::{Fault, Result};
+use crate::error::{ParseError, Result};
 
 /// Numeric keys that describe a row. Any other numeric key is a user's counter.
-const NO_COUNTERS: [&str; 4] = ["repetitions", "repetition_index", "threads", "iterations"];
+const NON_COUNTER_KEYS: [&str; 4] = ["repetitions", "repetition_index", "threads", "iterations"];
 
 #[derive(Deserialize)]
 struct File {
@@ -43,7 +43,7 @@ struct Row {
 
 #[derive(Default)]
 struct Gathered {
-    trouble: Option<(Status, String)>,
+    failure: Option<(Status, String)>,
     metrics: IndexMap<String, Values>,
 }
 
@@ -69,23 +69,24 @@ pub(crate) fn read(document: &Document<'_>, out: &mut Collector) -> Result<()> {
         // The key includes the indices, since two benchmarks can be registered under one name.
         let case = cases.entry((row.family_index, row.per_family_instance_index, name)).or_default();
         if row.error_occurred {
-            case.trouble = Some((Status::Failed, row.error_message.unwrap_or_default()));
+            case.failure = Some((Status::Failed, row.error_message.unwrap_or_default()));
             continue;
         }
         // A counter can be named `skipped` too, so only a boolean marks a skip.
         if row.rest.get("skipped") == Some(&Value::Bool(true)) {
-            case.trouble.get_or_insert((Status::Skipped, row.skip_message.unwrap_or_default()));
+            case.failure.get_or_insert((Status::Skipped, row.skip_message.unwrap_or_default()));
             continue;
         }
         let unit = row.time_unit.as_deref().unwrap_or("ns");
-        let refuse = |cause: &str| Fault::new(format!("benchmark {:?}: {cause}", row.name));
+        let refuse = |cause: &str| ParseError::new(format!("benchmark {:?}: {cause}", row.name));
         let factor = units::nanoseconds(unit).ok_or_else(|| refuse(&format!("{unit:?} is no unit of time")))?;
         let real_time = row.real_time.ok_or_else(|| refuse("it has no real_time"))?;
         let times = [("time", Some(real_time)), ("cpu_time", row.cpu_time)];
         let times = times.into_iter().filter_map(|(name, time)| Some((name.to_owned(), time?.0 * factor)));
-        let counters = (row.rest.iter().filter(|(key, _)| !NO_COUNTERS.contains(&key.as_str()) && *key != "label"))
-            .map(|(key, value)| (if key == "time" { "time counter" } else { key }, value))
-            .filter_map(|(key, value)| Some((key.to_owned(), Number::of(value)?)));
+        let counters =
+            (row.rest.iter().filter(|(key, _)| !NON_COUNTER_KEYS.contains(&key.as_str()) && *key != "label"))
+                .map(|(key, value)| (if key == "time" { "time counter" } else { key }, value))
+                .filter_map(|(key, value)| Some((key.to_owned(), Number::of(value)?)));
         for (metric, value) in times.chain(counters) {
             let values = case.metrics.entry(metric).or_default();
             match aggregate.as_deref() {
@@ -97,7 +98,7 @@ pub(crate) fn read(document: &Document<'_>, out: &mut Collector) -> Result<()> {
     }
     // Random interleaving shuffles the rows. Sorting gives a repeated name the same `#2` suffix in every run.
     cases.sort_by(|(a, b, _), _, (c, d, _), _| (a, b).cmp(&(c, d)));
-    for ((.., name), Gathered { trouble, metrics }) in cases {
+    for ((.., name), Gathered { failure, metrics }) in cases {
         let figures = metrics.into_iter().map(|(metric, Values { samples, median, mean })| {
             let figure = match metric.as_str() {
                 "time" | "cpu_time" => Figure::named(&metric, "ns"),
@@ -114,7 +115,7 @@ pub(crate) fn read(document: &Document<'_>, out: &mut Collector) -> Result<()> {
                 None => (index.to_string(), part.to_owned()),
             })
             .collect();
-        out.add(Case { name, parameters, trouble, ..Case::default() }.with(figures))?;
+        out.add(Case { name, parameters, failure, ..Case::default() }.with(figures))?;
     }
     Ok(())
 }

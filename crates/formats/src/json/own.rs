@@ -50,7 +50,7 @@ pub(crate) fn fits(outline: &Outline<'_>) -> bool {
 
 pub(crate) fn read(document: &Document<'_>, out: &mut Collector) -> Result<()> {
     let File { benchmarks, problem } = document.parse()?;
-    problem.iter().for_each(|problem| out.blame_run(problem));
+    problem.iter().for_each(|problem| out.fail_run(problem));
     for entry in benchmarks {
         let figures = entry.metrics.into_iter().map(|metric| {
             (Figure::named(&metric.name, &metric.unit).better(metric.better).gated(metric.gated))
@@ -62,7 +62,7 @@ pub(crate) fn read(document: &Document<'_>, out: &mut Collector) -> Result<()> {
             file: entry.file,
             parameters: parameters(entry.parameters),
             figures: figures.collect(),
-            trouble: (entry.status != Status::Ok).then(|| (entry.status, entry.reason.unwrap_or_default())),
+            failure: (entry.status != Status::Ok).then(|| (entry.status, entry.reason.unwrap_or_default())),
         })?;
     }
     Ok(())

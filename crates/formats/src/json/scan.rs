@@ -7,7 +7,7 @@ use std::ops::Range;
 use lazy_regex::{regex, regex_is_match};
 use serde::de::DeserializeOwned;
 
-use crate::error::{Fault, Result};
+use crate::error::{ParseError, Result};
 
 const MAX_NESTING: usize = 100;
 /// Keys are recorded to this depth, which is enough to recognise every format.
@@ -32,7 +32,7 @@ pub(crate) struct Document<'a> {
     pub span: Range<usize>,
     pub outline: Outline<'a>,
     /// Why the document is damaged or cut off, if it is.
-    pub damage: Option<Fault>,
+    pub damage: Option<ParseError>,
     /// The document is still open where the file ends.
     pub runs_to_the_end: bool,
     text: Cow<'a, str>,
@@ -50,14 +50,14 @@ impl Document<'_> {
                 let cause = message.rsplit_once(" at line ").map_or(&*message, |(cause, _)| cause);
                 let place =
                     if error.path().iter().len() == 0 { String::new() } else { format!("at `{}`: ", error.path()) };
-                Fault::at(self.line + error.inner().line().saturating_sub(1), format!("{place}{cause}"))
+                ParseError::at(self.line + error.inner().line().saturating_sub(1), format!("{place}{cause}"))
             })
         })
     }
 }
 
 pub(crate) fn first(text: &str) -> Result<Document<'_>> {
-    documents(text).next().ok_or_else(|| Fault::new("it holds no JSON"))
+    documents(text).next().ok_or_else(|| ParseError::new("it holds no JSON"))
 }
 
 /// Each object, or array of objects, that starts a line or follows another.
@@ -129,9 +129,11 @@ fn scan(text: &str, line: usize) -> Document<'_> {
     let runs_to_the_end = nesting > 0 && text[at..].trim_start().is_empty();
     let last_line = || line + text[..at].trim_end().matches('\n').count();
     let damage = match damage {
-        _ if runs_to_the_end => Some(Fault::cut_off(last_line(), &format!("the JSON from line {line} never ends"))),
+        _ if runs_to_the_end => {
+            Some(ParseError::cut_off(last_line(), &format!("the JSON from line {line} never ends")))
+        }
         Some(cause) => {
-            Some(Fault::at(last_line(), format!("the JSON from line {line} is damaged or cut off: {cause}")))
+            Some(ParseError::at(last_line(), format!("the JSON from line {line} is damaged or cut off: {cause}")))
         }
         None => None,
     };

@@ -17,7 +17,7 @@ const IN_HOME: &str = ".pyenv .rbenv .asdf .tool-versions .nvm/versions .volta .
 const BESIDE_BIN: &str = "bin lib lib64 libexec include share ssl/cacert.pem ssl/cert.pem pyvenv.cfg \
     x86_64-conda-linux-gnu aarch64-conda-linux-gnu compiler_compat nvvm targets";
 /// These mark a Go, JDK or Homebrew directory, which holds only the toolchain and so is shown whole.
-const SIGNS_OF_A_WHOLE: [&str; 3] = ["pkg/tool", "lib/modules", "Cellar"];
+const TOOLCHAIN_ROOT_MARKERS: [&str; 3] = ["pkg/tool", "lib/modules", "Cellar"];
 
 #[derive(Default)]
 pub(crate) struct Toolchains {
@@ -59,7 +59,7 @@ impl Toolchains {
         let prefix = directory.parent().filter(|_| directory.ends_with("bin") && !self.paths.contains(directory));
         let Some(prefix) = prefix else { return };
         self.paths.insert(directory.to_owned());
-        if SIGNS_OF_A_WHOLE.iter().any(|sign| prefix.join(sign).exists()) {
+        if TOOLCHAIN_ROOT_MARKERS.iter().any(|sign| prefix.join(sign).exists()) {
             self.paths.insert(prefix.to_owned());
         }
         self.paths.extend(BESIDE_BIN.split_whitespace().map(|name| prefix.join(name)));

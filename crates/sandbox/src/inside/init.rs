@@ -48,7 +48,7 @@ fn supervise(program: RawFd) -> io::Result<()> {
     command.args(&request.arguments).env_clear().envs(request.variables).current_dir(CHECKOUT);
     // The command gets its own process group, so that the engine can stop it without stopping us.
     command.stdin(Stdio::null()).process_group(0);
-    if request.account.is_another {
+    if request.account.drops_root {
         command.uid(request.account.user).gid(request.account.group);
     }
     let started = Instant::now();
@@ -77,7 +77,7 @@ fn restrict(request: &StartRequest) -> io::Result<()> {
 }
 
 fn watch(line: &Arc<UnixStream>, request: &StartRequest) -> io::Result<()> {
-    let (listening, telling) = (Arc::clone(line), Arc::clone(line));
+    let (listening, reporter) = (Arc::clone(line), Arc::clone(line));
     // The socket closes when the runner is done with us, and also when the runner is killed.
     thread::Builder::new().spawn(move || {
         let _ = io::copy(&mut &*listening, &mut io::sink());
@@ -87,9 +87,9 @@ fn watch(line: &Arc<UnixStream>, request: &StartRequest) -> io::Result<()> {
     thread::Builder::new().spawn(move || {
         loop {
             thread::sleep(WATCH_PERIOD);
-            match usage::passed_limit(most_memory, most_processes) {
+            match usage::exceeded_limit(most_memory, most_processes) {
                 Ok(None) => continue,
-                Ok(Some(limit)) => drop(messages::send(&*telling, &Event::Passed(limit))),
+                Ok(Some(limit)) => drop(messages::send(&*reporter, &Event::LimitExceeded(limit))),
                 Err(error) => eprintln!("the sandbox cannot watch its limits: {error}"),
             }
             process::exit(1)

@@ -12,7 +12,7 @@ use crate::limits::figure;
 /// The kernel memory that a tmpfs file takes, even an empty one.
 const BYTES_AN_INODE: u64 = 1024;
 
-pub(crate) fn passed_limit(most_memory: u64, most_processes: u64) -> io::Result<Option<Limit>> {
+pub(crate) fn exceeded_limit(most_memory: u64, most_processes: u64) -> io::Result<Option<Limit>> {
     let mut processes: Vec<(PathBuf, u64)> = Vec::new();
     let mut threads = 0;
     for entry in fs::read_dir("/proc")? {

@@ -22,7 +22,7 @@ use crate::ui::{self, Frame, local_path};
 use crate::{App, Secret, github};
 
 pub(crate) const CALLBACK: &str = "/login/github/callback";
-const TRIP_COOKIE: &str = "photofinish_sign_in";
+const STATE_COOKIE: &str = "photofinish_sign_in";
 const ADMINISTRATORS_SESSION: Duration = Duration::from_secs(30 * 24 * 3600);
 /// A GitHub user's session lasts as long as their GitHub token.
 const PERSONS_SESSION: Duration = Duration::from_secs(8 * 3600);
@@ -72,7 +72,7 @@ pub(crate) async fn go_to_github(
     let verifier = Secret::generate().map_err(Error::internal)?;
     // `next` goes into a cookie, which holds only 4 KB.
     let next = next.filter(|next| next.len() < 1500).unwrap_or_default();
-    let (state, jar) = oauth_state::begin(&app, TRIP_COOKIE, &format!("{} {next}", verifier.expose()))?;
+    let (state, jar) = oauth_state::begin(&app, STATE_COOKIE, &format!("{} {next}", verifier.expose()))?;
     let address = with_github(&app, verifier.expose(), async |sign_in| sign_in.address(&state)).await?;
     Ok((jar, Redirect::to(&address)).into_response())
 }
@@ -82,7 +82,7 @@ pub(crate) async fn come_from_github(
     jar: CookieJar,
     Query(returned): Query<Returned>,
 ) -> Result<Response> {
-    let (memo, jar) = oauth_state::end(jar, TRIP_COOKIE, &returned)?;
+    let (memo, jar) = oauth_state::end(jar, STATE_COOKIE, &returned)?;
     let (verifier, next) = memo.split_once(' ').unwrap_or_default();
     let refusal = || Error::unauthorized("GitHub did not sign you in.");
     let code = returned.code.ok_or_else(refusal)?;

@@ -69,7 +69,7 @@ async fn of_actions(app: &App, repository: Option<Repository>, token: &str) -> R
     let link = app.store.link(repository.id).await?;
     let (id, default_branch) = match link.github_id {
         Some(id) => (Some(id), link.default_branch),
-        None => match github::api_without_app(app, &link).itself().await {
+        None => match github::api_without_app(app, &link).repository().await {
             Ok(found) => (found.id, found.default_branch),
             Err(error) if error.is_temporary() => return Err(error.into()),
             Err(_) => (None, None),

@@ -30,7 +30,7 @@ pub(crate) async fn plan(app: &App, id: ComparisonId, attempts: i32) -> Result<N
     }
     let retry = |error: String| Next::back_off(app, attempts, LONGEST_PAUSE, error);
     let mut next = Next::Done;
-    let mut planning = match consult_git(app, id, &input).await {
+    let mut planning = match plan_from_git(app, id, &input).await {
         Ok(planning) => planning,
 
         Err(TaskError::Git(error)) => {
@@ -75,10 +75,10 @@ pub(crate) async fn plan(app: &App, id: ComparisonId, attempts: i32) -> Result<N
     Ok(next)
 }
 
-async fn consult_git(app: &App, id: ComparisonId, input: &Arc<PlanInput>) -> Result<Planning, TaskError> {
+async fn plan_from_git(app: &App, id: ComparisonId, input: &Arc<PlanInput>) -> Result<Planning, TaskError> {
     let (repository, asked) = (input.repository, Arc::clone(input));
     let is_a_push = input.origin == Origin::Push;
-    let fetched = git::consult(app, repository, move |mirror| {
+    let fetched = git::with_mirror(app, repository, move |mirror| {
         mirror.update()?;
         mirror.ensure(&asked.head, asked.origin.pull_request())?;
         mirror.ancestors(&asked.head, if is_a_push { MOST_ANCESTORS_SEARCHED } else { 0 })
@@ -94,7 +94,7 @@ async fn consult_git(app: &App, id: ComparisonId, input: &Arc<PlanInput>) -> Res
     }
     let delivered_branch = app.store.git_source(repository).await?.delivered_branch;
     let (has_uploads, input) = (app.store.last_upload(repository).await? > 0, Arc::clone(input));
-    let read = git::consult(app, repository, move |mirror| {
+    let read = git::with_mirror(app, repository, move |mirror| {
         let Some(base) = base.map_or_else(|| merge_base(mirror, &input), |base| Ok(Some(base)))? else {
             let branch = input.base_branch.as_deref().unwrap_or_default();
             let cause =

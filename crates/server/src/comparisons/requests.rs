@@ -28,7 +28,7 @@ pub(crate) async fn measure(
     let base = revisions::find(&app, &repository, frame.viewer(), &base).await?.revision;
     let pair = [base, revisions::find(&app, &repository, frame.viewer(), &head).await?.revision];
     let sides = pair.clone();
-    let foreign = git::consult(&app, repository.id, move |mirror| {
+    let foreign = git::with_mirror(&app, repository.id, move |mirror| {
         mirror.update()?;
         for side in sides {
             if mirror.find(side.sha.as_str())?.is_none() || !mirror.is_own(&side.sha)? {
@@ -56,10 +56,10 @@ pub(crate) async fn backfill(
 ) -> Result<Json<Backfilled>> {
     let source = app.store.git_source(repository.id).await?;
     let delivered = source.delivered_branch;
-    let read = git::consult(&app, repository.id, move |mirror| {
+    let read = git::with_mirror(&app, repository.id, move |mirror| {
         mirror.update()?;
         let Some((branch, tip)) = mirror.default_branch(delivered.as_deref())? else { return Ok(None) };
-        Ok(Some((branch, mirror.line(&tip)?, mirror.refs()?, mirror.config_at(&tip)?)))
+        Ok(Some((branch, mirror.first_parent_history(&tip)?, mirror.refs()?, mirror.config_at(&tip)?)))
     });
     let (branch, line, refs, config) =
         read.await.map_err(git_failed)?.ok_or_else(|| Error::bad_request("The repository has no default branch."))?;

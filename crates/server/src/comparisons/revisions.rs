@@ -58,7 +58,7 @@ pub(crate) async fn find(app: &App, repository: &Repository, viewer: &Viewer, na
 
 async fn ask_git(app: &App, repository: &Repository, name: &str) -> Option<Sha> {
     let name = name.to_owned();
-    let found = git::consult(app, repository.id, move |mirror| mirror.update().and_then(|()| mirror.find(&name)));
+    let found = git::with_mirror(app, repository.id, move |mirror| mirror.update().and_then(|()| mirror.find(&name)));
     found.await.inspect_err(|error| tracing::warn!(%error, "cannot look a name up in git")).ok().flatten()
 }
 
@@ -138,7 +138,7 @@ async fn runs_of(app: &App, repository: &Repository, resolved: &ResolvedRevision
         None => app.store.job_runs(repository.id, commit).await?,
     };
     for id in ids {
-        runs.extend(app.store.run_alone(repository.id, id).await?);
+        runs.extend(app.store.single_run(repository.id, id).await?);
     }
     // A fork's upload can claim any commit, so uploads for pull requests are used only if there is nothing else.
     for source in [Source::Branches, Source::Any].into_iter().filter(|_| resolved.run.is_none()) {

@@ -20,7 +20,7 @@ use crate::ui::Frame;
 
 /// As a runner's flags, each separated by commas.
 #[derive(Deserialize, JsonSchema)]
-pub(crate) struct Kind {
+pub(crate) struct QueueQuery {
     labels: Option<String>,
     only_for: Option<String>,
 }
@@ -32,7 +32,7 @@ pub(crate) async fn show(State(app): State<App>, frame: Frame, _: Administrator)
 pub(crate) async fn depth(
     State(app): State<App>,
     Runner(holder): Runner,
-    Query(kind): Query<Kind>,
+    Query(kind): Query<QueueQuery>,
 ) -> Result<Json<QueueDepth>> {
     let labels = |list: Option<String>| -> Result<Vec<Label>> {
         list.iter()

@@ -52,7 +52,7 @@ pub(crate) async fn is_down(app: &App, repository: RepositoryId) -> bool {
         if link.clone_url.contains(app.settings.github.addresses.host())
             && let Some(api) = api(app, &link).await?
         {
-            api.itself().await?;
+            api.repository().await?;
         }
         Ok(())
     };

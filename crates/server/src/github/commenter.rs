@@ -15,7 +15,7 @@ pub(crate) async fn follow(app: &App, repository: RepositoryId, number: i32) -> 
     let Some(api) = github::api(app, &link).await? else { return Ok(()) };
     read_again(app, &api, (repository, &link), number).await?;
     let Some(own) = app.store.own_comment(repository, number).await? else { return Ok(()) };
-    match renew(app, &api, (repository, number), own).await {
+    match update_comment(app, &api, (repository, number), own).await {
         // The token may be one that can only write statuses, so this is not retried.
         Err(TaskError::GitHub(error @ (ApiError::Forbidden(_) | ApiError::Missing))) => {
             tracing::warn!(%error, repository = link.name, number, "cannot comment; that needs write access to pull requests");
@@ -46,7 +46,7 @@ pub(crate) async fn read_again(
     }
 }
 
-async fn renew(
+async fn update_comment(
     app: &App,
     api: &RepositoryApi,
     (repository, number): (RepositoryId, i32),

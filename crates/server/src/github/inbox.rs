@@ -8,18 +8,18 @@ use tokio::time::{sleep, timeout};
 
 use super::changes;
 use crate::App;
-use crate::tasks::error::DATABASE_PATIENCE;
+use crate::tasks::error::DATABASE_TIMEOUT;
 
 /// How many deliveries are applied before it is another repository's turn.
 const BATCH_SIZE: i64 = 50;
 const PAUSE: Duration = Duration::from_secs(1);
 
-/// Applies the repository's deliveries now, unless there is a burst. [`keep_up`] applies whatever is left.
+/// Applies the repository's deliveries now, unless there is a burst. [`drain_backlog`] applies whatever is left.
 pub(crate) async fn act_if_quiet(app: &App, repository: RepositoryId) {
     let is_a_burst = app.inbox_load.busy_at.borrow().is_some_and(|time| time.elapsed() < PAUSE);
     match app.inbox_load.acting.try_lock() {
         Ok(_) if is_a_burst => {}
-        Ok(_acting) => drop(timeout(DATABASE_PATIENCE, act_on(app, repository, None)).await),
+        Ok(_acting) => drop(timeout(DATABASE_TIMEOUT, act_on(app, repository, None)).await),
         Err(_) => app.inbox_load.note_busy(),
     }
 }
@@ -33,13 +33,13 @@ pub(crate) async fn catch_up(app: &App, repository: RepositoryId, pull_request: 
 }
 
 /// Applies the backlog of deliveries, for ever.
-pub(crate) async fn keep_up(app: App) {
+pub(crate) async fn drain_backlog(app: App) {
     loop {
         let mut has_acted = false;
-        let backlog = timeout(DATABASE_PATIENCE, app.store.repositories_with_backlog()).await;
+        let backlog = timeout(DATABASE_TIMEOUT, app.store.repositories_with_backlog()).await;
         for repository in backlog.ok().and_then(Result::ok).unwrap_or_default() {
             app.inbox_load.note_busy();
-            match timeout(DATABASE_PATIENCE, act_on(&app, repository, None)).await {
+            match timeout(DATABASE_TIMEOUT, act_on(&app, repository, None)).await {
                 Ok(Ok(_)) => has_acted = true,
                 Ok(Err(error)) => tracing::warn!(%error, "stored deliveries are held up"),
                 Err(error) => tracing::warn!(%error, "stored deliveries are held up"),
@@ -56,7 +56,7 @@ async fn act_on(app: &App, repository: RepositoryId, pull_request: Option<i32>) 
     let (mut batch, taken) = app.store.take_waiting(repository, pull_request, BATCH_SIZE).await?;
     for waiting in &taken {
         let cause = match read(app, waiting) {
-            Some((identity, change)) => match batch.act(waiting, &identity, &change).await {
+            Some((identity, change)) => match batch.apply(waiting, &identity, &change).await {
                 Ok(()) => continue,
                 Err(error) if error.is_lasting() => error.to_string(),
                 Err(error) => return Err(error),
@@ -67,7 +67,7 @@ async fn act_on(app: &App, repository: RepositoryId, pull_request: Option<i32>) 
         tracing::error!(guid = waiting.guid, cause, "a delivery is set aside");
         return app.store.set_aside(&waiting.guid).await.map(|()| true);
     }
-    batch.end().await?;
+    batch.commit().await?;
     app.new_tasks.notify_waiters();
     Ok(taken.len() as i64 == BATCH_SIZE)
 }

@@ -15,7 +15,7 @@ use crate::{App, github};
 const USUAL_PERIOD: Duration = Duration::from_secs(600);
 
 /// Queues reconciliations periodically, for ever.
-pub(crate) async fn keep_asking(app: App) {
+pub(crate) async fn reconcile_periodically(app: App) {
     let settings = &app.settings.github;
     let period = settings.poll.unwrap_or(USUAL_PERIOD);
     // At the start every repository is due. Later passes skip those that another server has just reconciled.
@@ -74,13 +74,13 @@ pub(crate) async fn list_installations(app: &App) -> Result<(), TaskError> {
 pub(crate) async fn reconcile(app: &App, repository: RepositoryId) -> Result<(), TaskError> {
     let link = app.store.link(repository).await?;
     let Some(api) = github::api(app, &link).await? else { return Ok(()) };
-    let Some(itself) = if_shown(api.itself().await)? else {
+    let Some(on_github) = if_permitted(api.repository().await)? else {
         if link.installation_id.is_some() {
             app.store.enqueue(Task::ListInstallations).await?;
         }
         return Ok(());
     };
-    let Some(identity) = changes::identity(&app.settings.github.addresses, &itself) else { return Ok(()) };
+    let Some(identity) = changes::identity(&app.settings.github.addresses, &on_github) else { return Ok(()) };
     if !app.store.refresh_identity(repository, &identity).await? {
         // The name now belongs to another repository.
         if link.installation_id.is_some() {
@@ -89,19 +89,19 @@ pub(crate) async fn reconcile(app: &App, repository: RepositoryId) -> Result<(),
         return Ok(());
     }
     let api = RepositoryApi { name: identity.name.to_string(), ..api };
-    if let Some(open) = if_shown(api.open_pull_requests().await)? {
+    if let Some(open) = if_permitted(api.open_pull_requests().await)? {
         follow_what_differs(app, repository, &link, &open).await?;
     }
-    if let Some(comments) = if_shown(api.comments_since(link.comments_since).await)? {
+    if let Some(comments) = if_permitted(api.comments_since(link.comments_since).await)? {
         take_commands(app, repository, &link, &comments).await?;
     }
-    if let Some(branch) = &itself.default_branch
-        && let Some(tip) = if_shown(api.tip(branch).await)?.and_then(|tip| tip.parse().ok())
+    if let Some(branch) = &on_github.default_branch
+        && let Some(tip) = if_permitted(api.tip(branch).await)?.and_then(|tip| tip.parse().ok())
     {
         app.store.save_polled_tip(repository, branch, &tip).await?;
     }
     let asked_at = Utc::now();
-    if let Some(queue) = if_shown(api.merge_queue().await)? {
+    if let Some(queue) = if_permitted(api.merge_queue().await)? {
         let groups: Vec<_> = queue.iter().filter_map(changes::of_queue_reference).collect();
         app.store.save_polled_queue(repository, &groups, asked_at).await?;
     }
@@ -109,7 +109,7 @@ pub(crate) async fn reconcile(app: &App, repository: RepositoryId) -> Result<(),
 }
 
 /// Turns a refusal into `None`: a token may lack one permission and still serve for the other calls.
-fn if_shown<T>(answer: Result<T, ApiError>) -> Result<Option<T>, ApiError> {
+fn if_permitted<T>(answer: Result<T, ApiError>) -> Result<Option<T>, ApiError> {
     match answer {
         Err(error @ (ApiError::Forbidden(_) | ApiError::Missing | ApiError::Refused(_))) => {
             tracing::debug!(%error, "a part of a reconciliation is left out");

@@ -20,7 +20,7 @@ use crate::{App, github};
 
 pub(crate) const CREATED: &str = "/setup/created";
 pub(crate) const INSTALLED: &str = "/setup/installed";
-const TRIP_COOKIE: &str = "photofinish_setup";
+const STATE_COOKIE: &str = "photofinish_setup";
 
 #[derive(Deserialize)]
 pub(crate) struct Choice {
@@ -62,7 +62,7 @@ fn manifest_form(app: &App, organization: Option<&str>) -> Result<(ManifestForm,
         return Err(Error::bad_request("An organisation's name takes up to 39 letters, digits, '-' or '_'."));
     }
     let (settings, home) = (&app.settings.github, &app.settings.public_url);
-    let (state, jar) = oauth_state::begin(app, TRIP_COOKIE, "")?;
+    let (state, jar) = oauth_state::begin(app, STATE_COOKIE, "")?;
     let callbacks = Callbacks {
         home: home.clone(),
         webhook: settings.poll.is_none().then(|| format!("{home}/webhooks/github")),
@@ -87,7 +87,7 @@ pub(crate) async fn created(
     jar: CookieJar,
     Query(returned): Query<Returned>,
 ) -> Result<Response> {
-    let (_, jar) = oauth_state::end(jar, TRIP_COOKIE, &returned)?;
+    let (_, jar) = oauth_state::end(jar, STATE_COOKIE, &returned)?;
     let own = match app.github.apps.create(&returned.code.unwrap_or_default()).await {
         Err(ApiError::Missing) => {
             return Err(Error::bad_request("GitHub does not know that code; it lasts an hour. Begin again."));

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use photofinish_core::model::Sha;
 use photofinish_core::{judge, text};
-use photofinish_store::{Candidate, PlacedRun, RepositoryId, StreamId, Upgrade};
+use photofinish_store::{Candidate, EnvironmentChange, PlacedRun, RepositoryId, StreamId};
 
 use super::trend_analysis;
 use crate::tasks::error::TaskError;
@@ -58,13 +58,16 @@ pub(crate) async fn index(app: &App, repository: RepositoryId) -> Result<(), Tas
     }
     let source = app.store.git_source(repository).await?;
     let delivered = source.delivered_branch;
-    let read = git::consult(app, repository, move |mirror| {
+    let read = git::with_mirror(app, repository, move |mirror| {
         mirror.update()?;
         let mut config = None;
         let line = match mirror.default_branch(delivered.as_deref())? {
             Some((name, tip)) => {
                 config = mirror.config_at(&tip)?;
-                Line { branch: Some(name), positions: mirror.line(&tip)?.into_iter().zip(0..).collect() }
+                Line {
+                    branch: Some(name),
+                    positions: mirror.first_parent_history(&tip)?.into_iter().zip(0..).collect(),
+                }
             }
             None => Line::default(),
         };
@@ -87,7 +90,7 @@ pub(crate) async fn index(app: &App, repository: RepositoryId) -> Result<(), Tas
             continue;
         }
         let positions = place(app, repository, &line, stream, was_in_git_order).await?;
-        trend_analysis::renew(app, stream, &positions, threshold).await?;
+        trend_analysis::recompute(app, stream, &positions, threshold).await?;
     }
     failure.map_or(Ok(()), |error| Err(error.into()))
 }
@@ -112,7 +115,7 @@ async fn place(
     }
     if follows_git && !others.is_empty() {
         let commits = others.iter().map(|run| run.commit.clone()).collect();
-        let elsewhere = git::consult(app, repository, move |mirror| mirror.on_a_branch(&commits)).await?;
+        let elsewhere = git::with_mirror(app, repository, move |mirror| mirror.on_a_branch(&commits)).await?;
         // Runs on another branch are left out, unless they are placed already, or no import is on this branch.
         let placed: HashSet<i64> = old.iter().map(|run| run.run_id).collect();
         let is_all_elsewhere = !candidates.iter().any(|run| run.is_imported && line.has(run));
@@ -144,7 +147,7 @@ async fn place(
         changed.iter().filter(|run| line.positions.contains_key(&run.sha)).map(|run| run.sha.clone()).collect();
     let commits = match ids.is_empty() {
         true => Vec::new(),
-        false => git::consult(app, repository, move |mirror| mirror.commits(ids.iter())).await?,
+        false => git::with_mirror(app, repository, move |mirror| mirror.commits(ids.iter())).await?,
     };
     let times: HashMap<&Sha, _> = commits.iter().map(|commit| (&commit.sha, commit.committed_at)).collect();
     for run in &mut changed {
@@ -177,7 +180,7 @@ fn in_order(candidates: &[Candidate], positions: &HashMap<Sha, i32>) -> Vec<Plac
     runs
 }
 
-fn describe(Upgrade { before, after, .. }: &Upgrade) -> String {
+fn describe(EnvironmentChange { before, after, .. }: &EnvironmentChange) -> String {
     let system = (before.0 != after.0).then(|| format!("{} → {}", before.0, after.0));
     let packages = judge::package_differences(&before.1, &after.1);
     let all: Vec<String> = system.into_iter().chain(packages.iter().map(ToString::to_string)).collect();

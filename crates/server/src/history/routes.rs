@@ -22,7 +22,7 @@ const MOST_OVERLAID: usize = 6;
 const MOST_DRIFTS: usize = 20;
 
 #[derive(Deserialize, JsonSchema)]
-pub(crate) struct Choice {
+pub(crate) struct TrendsQuery {
     /// A part of the name.
     q: Option<String>,
     suite: Option<String>,
@@ -35,7 +35,7 @@ pub(crate) struct Choice {
 }
 
 #[derive(Deserialize, JsonSchema)]
-pub(crate) struct Which {
+pub(crate) struct SeriesQuery {
     pub name: Option<String>,
     suite: Option<String>,
     metric: Option<String>,
@@ -69,7 +69,7 @@ pub(crate) async fn overview(
     State(app): State<App>,
     frame: Frame,
     Visible(repository): Visible,
-    Query(choice): Query<Choice>,
+    Query(choice): Query<TrendsQuery>,
 ) -> Result<Response> {
     let filter = TrendFilter {
         search: choice.q.as_deref().map(str::trim),
@@ -87,7 +87,11 @@ pub(crate) async fn overview(
 }
 
 /// The series that is asked for, and the same benchmark's other series in that suite.
-pub(crate) async fn find(app: &App, repository: &Repository, which: &Which) -> Result<(StoredTrend, Vec<StoredTrend>)> {
+pub(crate) async fn find(
+    app: &App,
+    repository: &Repository,
+    which: &SeriesQuery,
+) -> Result<(StoredTrend, Vec<StoredTrend>)> {
     let name = which.name.as_deref().ok_or_else(|| Error::bad_request("The benchmark's `name` is missing."))?;
     let filter = TrendFilter { name: Some(name), suite: which.suite.as_deref(), ..TrendFilter::default() };
     let mut all = app.store.stored_trends(repository.id, &filter).await?;
@@ -113,7 +117,7 @@ pub(crate) async fn benchmark(
     State(app): State<App>,
     frame: Frame,
     Visible(repository): Visible,
-    Query(which): Query<Which>,
+    Query(which): Query<SeriesQuery>,
 ) -> Result<Response> {
     let (chosen, others) = find(&app, &repository, &which).await?;
     let first = match which.range {

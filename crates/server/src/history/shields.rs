@@ -9,7 +9,7 @@ use photofinish_core::{display, text};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::routes::{self, Which};
+use super::routes::{self, SeriesQuery};
 use crate::App;
 use crate::auth::Visible;
 use crate::http::{Error, Query, Result};
@@ -32,7 +32,7 @@ impl Shield {
 }
 
 #[derive(Deserialize, JsonSchema)]
-pub(crate) struct Wording {
+pub(crate) struct BadgeQuery {
     label: Option<String>,
 }
 
@@ -40,8 +40,8 @@ pub(crate) struct Wording {
 pub(crate) async fn serve(
     State(app): State<App>,
     Visible(repository): Visible,
-    Query(which): Query<Which>,
-    Query(Wording { label }): Query<Wording>,
+    Query(which): Query<SeriesQuery>,
+    Query(BadgeQuery { label }): Query<BadgeQuery>,
 ) -> Result<impl IntoResponse> {
     let (usual_label, value, colour) = match &which.name {
         Some(name) => {

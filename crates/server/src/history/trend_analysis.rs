@@ -29,7 +29,7 @@ struct Window {
 }
 
 /// Recomputes the stream's trends and steps, if they are stale. `positions` are those of its commits.
-pub(crate) async fn renew(
+pub(crate) async fn recompute(
     app: &App,
     stream: StreamId,
     positions: &[i32],

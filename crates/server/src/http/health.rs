@@ -31,7 +31,7 @@ pub(crate) async fn ready(State(app): State<App>) -> Result<&'static str> {
 pub(crate) const MEDIA_TYPE: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
 
 /// How long a scrape waits for the database. It is well inside Prometheus's time-out.
-pub(crate) const DATABASE_PATIENCE: Duration = Duration::from_secs(3);
+pub(crate) const DATABASE_TIMEOUT: Duration = Duration::from_secs(3);
 
 /// The metrics read from the database, which are the same on every server: the name, the label and the help text.
 pub(crate) const SHARED: [(&str, &str, &str); 7] = [
@@ -60,7 +60,7 @@ pub(crate) async fn observe(State(app): State<App>, request: Request, next: Next
 
 pub(crate) async fn metrics(State(app): State<App>) -> Result<Response> {
     let readings =
-        tokio::time::timeout(DATABASE_PATIENCE, app.store.readings()).await.ok().and_then(std::result::Result::ok);
+        tokio::time::timeout(DATABASE_TIMEOUT, app.store.readings()).await.ok().and_then(std::result::Result::ok);
     let mut registry = Registry::with_prefix("photofinish");
     registry.register("http_requests", "Requests that this server has answered", app.metrics.requests.clone());
     registry.register("http_request_seconds", "How long it took", app.metrics.seconds.clone());

@@ -68,9 +68,9 @@ fn routes() -> Vec<Route> {
             .query::<runs::routes::Search>().gives::<api::RunList>(),
         get(repo("/runs/{id}"), runs::routes::show, "One run").and_page().gives::<api::RunView>(),
         get(repo("/trends"), history::routes::overview, "Each benchmark's recent values on the default branch").and_page()
-            .query::<history::routes::Choice>().gives::<api::Trends>(),
+            .query::<history::routes::TrendsQuery>().gives::<api::Trends>(),
         get(repo("/benchmark"), history::routes::benchmark, "One benchmark's history").and_page()
-            .query::<history::routes::Which>().gives::<api::BenchmarkHistory>(),
+            .query::<history::routes::SeriesQuery>().gives::<api::BenchmarkHistory>(),
         post(repo("/benchmark"), history::routes::set_standing, "Archive, ignore or restore a benchmark").and_page().token("admin")
             .takes::<api::SetStanding>(),
         get(repo("/steps"), history::routes::steps, "The steps and the drifts in the history").and_page()
@@ -78,7 +78,7 @@ fn routes() -> Vec<Route> {
         post(repo("/steps/{id}"), history::routes::decide, "Confirm, dismiss or reopen a step").and_page().token("admin")
             .takes::<api::Decide>(),
         get(repo("/badge.svg"), shields::serve, "The last verdict on the default branch, or a benchmark's value").and_page()
-            .query::<history::routes::Which>().gives_text(&["image/svg+xml"]),
+            .query::<history::routes::SeriesQuery>().gives_text(&["image/svg+xml"]),
 
         post(repo("/uploads"), uploads::routes::upload, "Store results that were measured elsewhere").token("upload")
             .takes::<api::Upload>().gives::<api::Uploaded>().limit(MAX_UPLOAD_BYTES),
@@ -101,7 +101,7 @@ fn routes() -> Vec<Route> {
             .takes::<api::NewRunnerToken>().gives::<api::RunnerToken>(),
         delete("/runner-tokens/{id}", fleet::tokens::revoke, "Revoke a runner token").token("admin"),
         get("/queue", fleet::routes::depth, "How many jobs one kind of runner could take").token("runner")
-            .query::<fleet::routes::Kind>().gives::<api::QueueDepth>(),
+            .query::<fleet::routes::QueueQuery>().gives::<api::QueueDepth>(),
         post("/jobs/lease", runner_api::lease, "Take a job; 204 if there is none").token("runner")
             .takes::<api::LeaseRequest>().gives::<api::Lease>(),
         post("/jobs/decline", runner_api::decline, "Say why a runner takes no job").token("runner")

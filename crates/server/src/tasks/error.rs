@@ -22,7 +22,7 @@ pub(crate) enum TaskError {
 }
 
 /// The time limit on database calls in background loops, since a connection can die without an error.
-pub(crate) const DATABASE_PATIENCE: Duration = Duration::from_secs(60);
+pub(crate) const DATABASE_TIMEOUT: Duration = Duration::from_secs(60);
 
 /// What a task's handler wants next.
 pub(crate) enum Next {

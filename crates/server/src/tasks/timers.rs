@@ -5,10 +5,10 @@ use std::time::Duration;
 use photofinish_core::api::jobs;
 use photofinish_core::judge;
 use photofinish_core::model::Problem;
-use photofinish_store::{HeldJob, StoreError};
+use photofinish_store::{JobAttempt, StoreError};
 use tokio::time::{sleep, timeout};
 
-use super::error::DATABASE_PATIENCE;
+use super::error::DATABASE_TIMEOUT;
 use crate::App;
 
 const TIDYING_PERIOD: Duration = Duration::from_secs(600);
@@ -17,13 +17,13 @@ const TIDYING_PERIOD: Duration = Duration::from_secs(600);
 pub(crate) async fn expire_and_schedule(app: App) {
     let period = app.store.timings.heartbeat();
     loop {
-        while !matches!(timeout(DATABASE_PATIENCE, app.store.give_runners_time()).await, Ok(Ok(()))) {
+        while !matches!(timeout(DATABASE_TIMEOUT, app.store.extend_runner_waits()).await, Ok(Ok(()))) {
             sleep(period).await;
         }
         // After downtime every lease looks expired. Runners that are still at work get time to say so.
         sleep(3 * period).await;
         let error = loop {
-            match timeout(DATABASE_PATIENCE, tick(&app)).await {
+            match timeout(DATABASE_TIMEOUT, tick(&app)).await {
                 Ok(Ok(())) => sleep(period).await,
                 Ok(Err(error)) => break error.to_string(),
                 Err(error) => break error.to_string(),
@@ -38,7 +38,7 @@ async fn tick(app: &App) -> Result<(), StoreError> {
         give_up(app, &job, "lost", "its runner stopped answering three times; the job may be what kills it".to_owned())
             .await?;
     }
-    for job in app.store.unwanted_jobs().await? {
+    for job in app.store.jobs_without_runner().await? {
         give_up(
             app,
             &job,
@@ -57,8 +57,8 @@ pub(crate) async fn apply_retention(app: App) {
         app.rates.iter().for_each(|rates| rates.forget_quiet_addresses());
         let pass = async {
             if let Some(age) = app.settings.retention {
-                while app.store.thin_results(age).await? {}
-                while app.store.thin_deliveries(age).await? {}
+                while app.store.prune_results(age).await? {}
+                while app.store.prune_deliveries(age).await? {}
             }
             app.store.forget_old_runners().await
         };
@@ -69,7 +69,7 @@ pub(crate) async fn apply_retention(app: App) {
     }
 }
 
-async fn give_up(app: &App, job: &HeldJob, outcome: &str, reason: String) -> Result<(), StoreError> {
+async fn give_up(app: &App, job: &JobAttempt, outcome: &str, reason: String) -> Result<(), StoreError> {
     if app.store.finish_job(job, &judge::not_measured(&job.plan, Problem::new(&reason)), None).await? {
         tracing::warn!(job = job.id.0, reason, "gave a job up");
         app.metrics.count_job(outcome);

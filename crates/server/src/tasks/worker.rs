@@ -7,7 +7,7 @@ use photofinish_store::{ClaimedTask, StoreError, Task, TaskKind};
 use tokio::time::{Instant, sleep, timeout, timeout_at};
 use tokio_util::sync::CancellationToken;
 
-use super::error::{DATABASE_PATIENCE, Next, TaskError};
+use super::error::{DATABASE_TIMEOUT, Next, TaskError};
 use crate::App;
 use crate::comparisons::planner;
 use crate::github::{commands, commenter, publisher, reconciler};
@@ -26,7 +26,7 @@ const MOST_REFUSALS: i32 = 2000;
 pub(crate) async fn work_on(kind: TaskKind, app: App, stop: CancellationToken) {
     while !stop.is_cancelled() {
         let woken = app.new_tasks.notified();
-        let Some(Ok(claimed)) = stop.run_until_cancelled(timeout(DATABASE_PATIENCE, app.store.claim_task(kind))).await
+        let Some(Ok(claimed)) = stop.run_until_cancelled(timeout(DATABASE_TIMEOUT, app.store.claim_task(kind))).await
         else {
             continue;
         };

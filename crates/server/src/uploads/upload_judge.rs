@@ -47,7 +47,7 @@ pub(crate) async fn judge(app: &App, id: ComparisonId, attempts: i32) -> Result<
         return Ok(Next::Done);
     }
     let asked = Arc::clone(&input);
-    let traced = git::consult(app, input.repository, move |mirror| trace(mirror, &asked));
+    let traced = git::with_mirror(app, input.repository, move |mirror| trace(mirror, &asked));
     let mut failure = None;
     let context = match traced.await {
         Ok(context) => context,

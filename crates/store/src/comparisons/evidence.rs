@@ -1,6 +1,6 @@
 //! Gathers the gate's inputs for one comparison: verdicts, pending work and acknowledgements.
 
-use photofinish_core::comparison::{Acknowledgement, Comparison, Context, Revision, SuiteVerdict};
+use photofinish_core::comparison::{Acknowledgement, Comparison, GateContext, Revision, SuiteVerdict};
 use photofinish_core::config::TimeLimit;
 use photofinish_core::judge::{self, reruns};
 use sqlx::PgConnection;
@@ -57,7 +57,7 @@ pub(crate) async fn assemble(connection: &mut PgConnection, id: ComparisonId) ->
         return Ok(Assembled { comparison: None, is_busy, acknowledgements });
     }
 
-    let context = Context {
+    let context = GateContext {
         acknowledgements: accepted,
         fail_on_inconclusive: row.fail_on_inconclusive,
         unfinished_suites: row.unfinished_suites,

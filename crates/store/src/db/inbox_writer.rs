@@ -12,8 +12,8 @@ use crate::{RepositoryId, Result};
 
 const MOST_AT_ONCE: usize = 32;
 /// How long the connection is kept for another batch. Returning it to the pool costs as much as the insert.
-const LINGERING: Duration = Duration::from_millis(20);
-const PATIENCE: Duration = Duration::from_secs(30);
+const LINGER: Duration = Duration::from_millis(20);
+const TIMEOUT: Duration = Duration::from_secs(30);
 
 pub(crate) struct Entry {
     pub guid: String,
@@ -37,7 +37,7 @@ pub(crate) fn start(pool: PgPool) -> mpsc::Sender<Entry> {
                 continue;
             };
             while !batch.is_empty() {
-                let stored = timeout(PATIENCE, insert(&mut connection, &batch)).await.ok().and_then(Result::ok);
+                let stored = timeout(TIMEOUT, insert(&mut connection, &batch)).await.ok().and_then(Result::ok);
                 let has_failed = stored.is_none();
                 let mut stored = stored.unwrap_or_default();
                 for entry in batch.drain(..) {
@@ -47,7 +47,7 @@ pub(crate) fn start(pool: PgPool) -> mpsc::Sender<Entry> {
                     drop(connection.detach());
                     break;
                 }
-                let _ = timeout(LINGERING, entries.recv_many(&mut batch, MOST_AT_ONCE)).await;
+                let _ = timeout(LINGER, entries.recv_many(&mut batch, MOST_AT_ONCE)).await;
             }
         }
     });

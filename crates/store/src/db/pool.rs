@@ -21,7 +21,7 @@ pub struct Store {
     pub(crate) pool: PgPool,
     /// Deliveries have a pool of their own, so that they never wait behind reports and pages.
     pub(crate) inbox_pool: PgPool,
-    pub(crate) intake: tokio::sync::mpsc::Sender<inbox_writer::Entry>,
+    pub(crate) inbox_writer: tokio::sync::mpsc::Sender<inbox_writer::Entry>,
 }
 
 impl Store {
@@ -35,7 +35,7 @@ impl Store {
         })?;
         sqlx::Connection::close(connection).await?;
         let inbox_pool = pool(2, options.clone());
-        Ok(Self { timings, pool: pool(10, options), intake: inbox_writer::start(inbox_pool.clone()), inbox_pool })
+        Ok(Self { timings, pool: pool(10, options), inbox_writer: inbox_writer::start(inbox_pool.clone()), inbox_pool })
     }
 
     /// False for a standby, or a database that has been made read-only.

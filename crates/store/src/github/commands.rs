@@ -105,7 +105,7 @@ async fn carry_out(
     }
     match action {
         BotCommand::Acknowledge { .. }
-            if current.finished_at.is_some_and(came_later) || !has_read(command, current) =>
+            if current.finished_at.is_some_and(came_later) || !saw_current_headline(command, current) =>
         {
             refuse("The verdict is newer than the acknowledgement. Read it, and acknowledge again.")
         }
@@ -125,16 +125,16 @@ async fn carry_out(
         BotCommand::Approve { commit } => {
             approve(tx, id, commit, &command.login).await?;
             match phase {
-                Phase::Cancelled => begin_again(tx, current).await.map(Ok),
+                Phase::Cancelled => restart(tx, current).await.map(Ok),
                 _ => lifecycle::apply(tx, id, Event::Approved).await.map(|_| Ok(id)),
             }
         }
         // A check's own button can be pressed twice.
         BotCommand::RunAgain if phase.is_unfinished() => Ok(Ok(id)),
-        BotCommand::RunAgain => begin_again(tx, current).await.map(Ok),
+        BotCommand::RunAgain => restart(tx, current).await.map(Ok),
         BotCommand::Run { filter } => {
             let adds_to_it = filter.is_some() && (has_base || phase.is_unfinished()) && phase != Phase::Cancelled;
-            let id = if adds_to_it { id } else { begin_again(tx, current).await? };
+            let id = if adds_to_it { id } else { restart(tx, current).await? };
             sqlx::query!("insert into wishes (comparison_id, filter) values ($1, $2)", id.0, *filter)
                 .execute(&mut *tx)
                 .await?;
@@ -144,14 +144,14 @@ async fn carry_out(
 }
 
 /// Whether the sender saw the current headline. A check's title may be cut short or have characters replaced.
-fn has_read(command: &Command, current: &Current) -> bool {
+fn saw_current_headline(command: &Command, current: &Current) -> bool {
     let letters = |text: &str| text.chars().take(200).filter(char::is_ascii_alphanumeric).collect::<String>();
     command.headline.as_deref().zip(current.headline.as_deref()).is_none_or(|(read, now)| letters(read) == letters(now))
 }
 
-async fn begin_again(tx: &mut PgConnection, current: &Current) -> Result<ComparisonId> {
+async fn restart(tx: &mut PgConnection, current: &Current) -> Result<ComparisonId> {
     if let Some(pull_request) = current.pull_request_id {
-        pull_requests::leave_head(tx, pull_request, "It was started again.").await?;
+        pull_requests::cancel_open_comparisons(tx, pull_request, "It was started again.").await?;
     }
     let added = lifecycle::repeat(tx, ComparisonId(current.id)).await?;
     pull_requests::inherit_requests(tx, added).await.map(|()| added)

@@ -2,7 +2,7 @@
 
 use sqlx::PgConnection;
 
-use super::identities::{self, Known, Source};
+use super::identities::{self, IdentitySource, KnownRepository};
 use super::pull_requests::{self, EventSource};
 use super::{command_queue, merge_groups, pushes};
 use crate::{Command, Identity, MergeGroup, PullRequestChange, Push, RepositoryId, Result, Store, Task, tasks};
@@ -60,10 +60,11 @@ impl Store {
         );
         let is_new = inserted.execute(&mut *tx).await?.rows_affected() == 1;
         if is_new {
-            let is_about_it = matches!(delivery.change, Change::Repository);
-            identities::refresh(&mut tx, &known, &delivery.repository, Source::Payload { is_about_it }).await?;
+            let is_repository_event = matches!(delivery.change, Change::Repository);
+            identities::refresh(&mut tx, &known, &delivery.repository, IdentitySource::Payload { is_repository_event })
+                .await?;
         }
-        act(&mut tx, known.id, &delivery.change, is_new).await?;
+        apply(&mut tx, known.id, &delivery.change, is_new).await?;
         if let Some(number) = delivery.change.pull_request() {
             tasks::enqueue(&mut tx, Task::FollowPullRequest(RepositoryId(known.id), number)).await?;
         }
@@ -73,11 +74,11 @@ impl Store {
 }
 
 /// Finds the repository unless it is removed. Its lock serialises its deliveries across all servers.
-pub(crate) async fn find_served(tx: &mut PgConnection, identity: &Identity) -> Result<Option<Known>> {
+pub(crate) async fn find_served(tx: &mut PgConnection, identity: &Identity) -> Result<Option<KnownRepository>> {
     Ok(identities::find(tx, identity).await?.filter(|known| !known.is_removed))
 }
 
-pub(crate) async fn act(tx: &mut PgConnection, repository: i64, change: &Change, is_new: bool) -> Result<()> {
+pub(crate) async fn apply(tx: &mut PgConnection, repository: i64, change: &Change, is_new: bool) -> Result<()> {
     match change {
         Change::PullRequest(change) => {
             let source = if is_new { EventSource::Delivery } else { EventSource::Redelivery };

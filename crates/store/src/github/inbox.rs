@@ -6,7 +6,7 @@ use sqlx::{Postgres, Transaction};
 use tokio::sync::oneshot;
 
 use super::deliveries;
-use super::identities::{self, Source};
+use super::identities::{self, IdentitySource};
 use crate::db::inbox_writer::Entry;
 use crate::{Change, Delivery, Identity, RepositoryId, Result, Store, Task, repositories, tasks};
 
@@ -38,7 +38,7 @@ impl Store {
         let (guid, event, payload) = (delivery.guid.to_owned(), delivery.event.to_owned(), delivery.payload.to_vec());
         let Identity { name, host, id: github_id, .. } = delivery.repository.clone();
         let entry = Entry { guid, event, payload, pull_request, name, host, github_id, answer };
-        let _ = self.intake.send(entry).await;
+        let _ = self.inbox_writer.send(entry).await;
         Ok(answered.await.map_err(|_| sqlx::Error::PoolTimedOut)?)
     }
 
@@ -99,23 +99,29 @@ impl Store {
 }
 
 impl InboxBatch {
-    pub async fn act(&mut self, waiting: &PendingDelivery, identity: &Identity, change: &Change) -> Result<()> {
+    pub async fn apply(&mut self, waiting: &PendingDelivery, identity: &Identity, change: &Change) -> Result<()> {
         let repository = match &self.last {
             Some((same, repository)) if same == identity => *repository,
             _ => {
                 let Some(known) = deliveries::find_served(&mut self.tx, identity).await? else { return Ok(()) };
                 if !waiting.is_outdated {
-                    identities::refresh(&mut self.tx, &known, identity, Source::Payload { is_about_it: false }).await?;
+                    identities::refresh(
+                        &mut self.tx,
+                        &known,
+                        identity,
+                        IdentitySource::Payload { is_repository_event: false },
+                    )
+                    .await?;
                     self.last = Some((identity.clone(), known.id));
                 }
                 known.id
             }
         };
         self.touched.extend(change.pull_request().map(|number| (repository, number)));
-        deliveries::act(&mut self.tx, repository, change, true).await
+        deliveries::apply(&mut self.tx, repository, change, true).await
     }
 
-    pub async fn end(mut self) -> Result<()> {
+    pub async fn commit(mut self) -> Result<()> {
         for (repository, number) in self.touched {
             tasks::enqueue(&mut self.tx, Task::FollowPullRequest(RepositoryId(repository), number)).await?;
         }

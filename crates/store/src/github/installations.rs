@@ -3,7 +3,7 @@
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::identities::{self, Source};
+use super::identities::{self, IdentitySource};
 use crate::comparisons::lifecycle;
 use crate::db::columns::{from_json, to_json};
 use crate::{ComparisonId, Identity, RepositoryId, Result, Store, Task, repositories, tasks};
@@ -33,11 +33,11 @@ impl Store {
         let mut tx = self.pool.begin().await?;
         let id = match identities::find_to_install(&mut tx, identity).await? {
             Some(known) => {
-                identities::refresh(&mut tx, &known, identity, Source::List).await?;
+                identities::refresh(&mut tx, &known, identity, IdentitySource::List).await?;
                 known.id
             }
             None => {
-                identities::make_room(&mut tx, None, identity).await?;
+                identities::release_name(&mut tx, None, identity).await?;
                 let added = sqlx::query_scalar!(
                     "insert into repositories (name, clone_url, public, github_host, github_id, by_hand, is_followed)
                      values ($1, $2, $3, $4, $5, false, true) returning id",

@@ -6,7 +6,7 @@ use std::time::Duration;
 use chrono::{DateTime, Utc};
 use photofinish_core::model::Sha;
 
-use super::identities::{self, Source};
+use super::identities::{self, IdentitySource};
 use super::{command_queue, merge_groups, pushes};
 use crate::{Command, Identity, MergeGroup, Push, RepositoryId, Result, Store, Task, repositories};
 
@@ -68,7 +68,7 @@ impl Store {
             tx.commit().await?;
             return Ok(false);
         };
-        identities::refresh(&mut tx, &known, identity, Source::Answer).await?;
+        identities::refresh(&mut tx, &known, identity, IdentitySource::Api).await?;
         tx.commit().await?;
         Ok(true)
     }

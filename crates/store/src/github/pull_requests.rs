@@ -41,7 +41,7 @@ pub(crate) enum EventSource {
 }
 
 /// The stored pull request and its newest comparison, before the change is applied.
-struct Known {
+struct PullRequestRow {
     id: i64,
     revision: i64,
     closed: bool,
@@ -58,7 +58,7 @@ struct Known {
     is_undecided: Option<bool>,
 }
 
-impl Known {
+impl PullRequestRow {
     /// Whether `change` is stale. Deliveries can come late and out of order, and GitHub's times are whole seconds.
     fn is_newer_than(&self, change: &PullRequestChange, source: EventSource) -> bool {
         match (source, self.updated_at.zip(change.updated_at)) {
@@ -104,7 +104,7 @@ pub(crate) async fn apply(
     source: EventSource,
 ) -> Result<()> {
     let known = sqlx::query_as!(
-        Known,
+        PullRequestRow,
         r#"select p.id, p.revision, p.closed, p.is_draft, p.labels, c.id as "comparison?", c.head_sha as "head_sha?",
                greatest(p.updated_at, case when c.from_upload and c.head_sha <> $3 then c.pushed_at end) as updated_at,
                c.previous_sha, c.base_branch, case when not c.from_upload then c.state end as state,
@@ -137,7 +137,7 @@ pub(crate) async fn apply(
         _ => save(tx, repository, change, source).await?,
     };
     if change.closed {
-        return if was_closed { Ok(()) } else { leave_head(tx, id, "The pull request was closed.").await };
+        return if was_closed { Ok(()) } else { cancel_open_comparisons(tx, id, "The pull request was closed.").await };
     }
     let is_needed = match state {
         // An edit that overtakes a push carries the new head, and makes the push look late.
@@ -153,7 +153,7 @@ pub(crate) async fn apply(
     if is_needed {
         return add_comparison(tx, repository, id, change).await;
     }
-    let differs = |known: &&Known| known.is_draft != change.is_draft || known.labels != change.labels;
+    let differs = |known: &&PullRequestRow| known.is_draft != change.is_draft || known.labels != change.labels;
     let undecided =
         same.filter(differs).filter(|known| known.is_undecided == Some(true) && state != Some(State::Cancelled));
     let Some((known, comparison)) = undecided.and_then(|known| Some((known, ComparisonId(known.comparison?)))) else {
@@ -214,7 +214,7 @@ async fn add_comparison(
     pull_request: i64,
     change: &PullRequestChange,
 ) -> Result<()> {
-    leave_head(tx, pull_request, &format!("Superseded by {}.", change.head.short())).await?;
+    cancel_open_comparisons(tx, pull_request, &format!("Superseded by {}.", change.head.short())).await?;
     let new = NewComparison {
         head: change.head.as_str(),
         head_branch: change.head_branch.as_deref(),
@@ -250,7 +250,7 @@ pub(crate) async fn inherit_requests(tx: &mut PgConnection, id: ComparisonId) ->
 }
 
 /// Cancels the open comparisons. Republishes the head if another pull request shares it, or it waits for uploads.
-pub(crate) async fn leave_head(tx: &mut PgConnection, pull_request: i64, reason: &str) -> Result<()> {
+pub(crate) async fn cancel_open_comparisons(tx: &mut PgConnection, pull_request: i64, reason: &str) -> Result<()> {
     let waiting = sqlx::query_scalar!(
         "select id from comparisons where pull_request_id = $1 and state in ('queued', 'awaiting_approval') order by id",
         pull_request,

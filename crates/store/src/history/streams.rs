@@ -60,7 +60,7 @@ impl PlacedRun {
 }
 
 /// A run whose system or packages differ from the previous run's. Each side is a system and a `Run` of packages only.
-pub struct Upgrade {
+pub struct EnvironmentChange {
     pub run: i64,
     pub before: (String, Run),
     pub after: (String, Run),
@@ -198,7 +198,7 @@ impl Store {
     }
 
     /// The upgrades between neighbours in `runs`. Base runs, failed runs and runs with no such data are skipped.
-    pub async fn upgrades(&self, runs: &[i64]) -> Result<Vec<Upgrade>> {
+    pub async fn upgrades(&self, runs: &[i64]) -> Result<Vec<EnvironmentChange>> {
         let rows = sqlx::query!(
             r#"select id as "id!", system as "system!", packages as "packages!",
                    old_system as "old_system!", old_packages as "old_packages!"
@@ -213,7 +213,7 @@ impl Store {
         (rows.fetch_all(&self.pool).await?.into_iter())
             .map(|row| {
                 let (before, after) = ((row.old_system, with(row.old_packages)?), (row.system, with(row.packages)?));
-                Ok(Upgrade { run: row.id, before, after })
+                Ok(EnvironmentChange { run: row.id, before, after })
             })
             .collect()
     }

@@ -13,7 +13,7 @@ use crate::{ComparisonId, JobId, LeaseHolder, RepositoryId, Result, Store, Task}
 /// A job whose runner vanishes this often is probably what kills the runner.
 const MOST_LOST_LEASES: i32 = 3;
 
-pub struct HeldJob {
+pub struct JobAttempt {
     pub id: JobId,
     pub attempt: i32,
     pub plan: SuitePlan,
@@ -110,7 +110,7 @@ impl Store {
     }
 
     /// Extends queued jobs' waits after downtime: no runner could connect, and an autoscaler needs minutes.
-    pub async fn give_runners_time(&self) -> Result<()> {
+    pub async fn extend_runner_waits(&self) -> Result<()> {
         sqlx::query!(
             "update jobs set runner_seen_at = now() - runner_wait + least(runner_wait, '15 minutes') where id in (
                  select id from jobs where state = 'queued'
@@ -123,7 +123,7 @@ impl Store {
     }
 
     /// The queued jobs for which no runner has come in time. The caller must finish them.
-    pub async fn unwanted_jobs(&self) -> Result<Vec<HeldJob>> {
+    pub async fn jobs_without_runner(&self) -> Result<Vec<JobAttempt>> {
         let unwanted = sqlx::query_as!(
             JobRow,
             r#"with overdue as materialized (
@@ -137,7 +137,7 @@ impl Store {
     }
 
     /// The job, if this runner's `attempt` still holds it.
-    pub async fn held_job(&self, holder: &LeaseHolder, job: JobId, attempt: i32) -> Result<Option<HeldJob>> {
+    pub async fn held_job(&self, holder: &LeaseHolder, job: JobId, attempt: i32) -> Result<Option<JobAttempt>> {
         let held = sqlx::query_as!(
             JobRow,
             "select id, attempt, plan from jobs
@@ -152,7 +152,7 @@ impl Store {
     }
 
     /// The job, in whatever state it is, and its comparison.
-    pub async fn job(&self, repository: RepositoryId, job: JobId) -> Result<Option<(HeldJob, ComparisonId)>> {
+    pub async fn job(&self, repository: RepositoryId, job: JobId) -> Result<Option<(JobAttempt, ComparisonId)>> {
         let found = sqlx::query!(
             "select attempt, plan, comparison_id from jobs where id = $1 and repository_id = $2",
             job.0,
@@ -160,7 +160,7 @@ impl Store {
         );
         let Some(row) = found.fetch_optional(&self.pool).await? else { return Ok(None) };
         Ok(Some((
-            HeldJob { id: job, attempt: row.attempt, plan: stored::into_plan(row.plan)? },
+            JobAttempt { id: job, attempt: row.attempt, plan: stored::into_plan(row.plan)? },
             ComparisonId(row.comparison_id),
         )))
     }
@@ -195,7 +195,7 @@ impl Store {
 
     /// Queues again the jobs whose runners have gone silent. Returns those that have been lost too
     /// often, which the caller must finish.
-    pub async fn recover_jobs(&self) -> Result<Vec<HeldJob>> {
+    pub async fn recover_jobs(&self) -> Result<Vec<JobAttempt>> {
         self.sweep_early_verdicts().await?;
         sqlx::query!(
             "update jobs set state = 'queued', progress = null, runner_seen_at = now(), lost_leases = lost_leases + 1
@@ -221,7 +221,7 @@ struct JobRow {
 }
 
 impl JobRow {
-    fn into_job(self) -> Result<HeldJob> {
-        Ok(HeldJob { id: JobId(self.id), attempt: self.attempt, plan: stored::into_plan(self.plan)? })
+    fn into_job(self) -> Result<JobAttempt> {
+        Ok(JobAttempt { id: JobId(self.id), attempt: self.attempt, plan: stored::into_plan(self.plan)? })
     }
 }

@@ -7,14 +7,14 @@ use photofinish_core::model::Measurement;
 use crate::comparisons::conclusions;
 use crate::db::columns::to_json;
 use crate::db::stored::{self, StoredSummary};
-use crate::results::runs::{self, Origin};
-use crate::{ComparisonId, HeldJob, RepositoryId, Result, Store, Task, tasks};
+use crate::results::runs::{self, JobContext};
+use crate::{ComparisonId, JobAttempt, RepositoryId, Result, Store, Task, tasks};
 
 impl Store {
     /// Ends the job, as failed if there is no measurement. False if it had ended, or has been leased again.
     pub async fn finish_job(
         &self,
-        job: &HeldJob,
+        job: &JobAttempt,
         verdict: &SuiteVerdict,
         measurement: Option<&Measurement>,
     ) -> Result<bool> {
@@ -46,7 +46,7 @@ impl Store {
         .execute(&mut *tx)
         .await?;
         if let Some(measurement) = measurement {
-            let origin = Origin {
+            let origin = JobContext {
                 repository: comparison.repository_id,
                 job: job.id.0,
                 suite: &job.plan.name,

@@ -9,7 +9,7 @@ const BATCH: i64 = 20;
 
 impl Store {
     /// Removes the raw samples and logs of one batch of old runs and jobs. False if none was left.
-    pub async fn thin_results(&self, age: Duration) -> Result<bool> {
+    pub async fn prune_results(&self, age: Duration) -> Result<bool> {
         let runs = sqlx::query!(
             "with old as (select id from runs where not is_thinned and created_at < now() - make_interval(secs => $1)
                           limit $2 for no key update skip locked),
@@ -31,7 +31,7 @@ impl Store {
     }
 
     /// Empties old payloads. The ids stay, so that a redelivery is still recognised. False if none was left.
-    pub async fn thin_deliveries(&self, age: Duration) -> Result<bool> {
+    pub async fn prune_deliveries(&self, age: Duration) -> Result<bool> {
         let thinned = sqlx::query!(
             "update deliveries set payload = '' where guid = any(array(
                  select guid from deliveries where received_at < now() - make_interval(secs => $1)

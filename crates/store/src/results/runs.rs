@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use sqlx::PgConnection;
 use sqlx::types::Json;
 
-use super::samples::{self, Place};
+use super::samples::{self, RunLocation};
 use crate::db::columns::{from_json, to_json};
 use crate::{JobId, RepositoryId, Result, Store};
 
@@ -41,7 +41,7 @@ impl Listed {
     }
 }
 
-pub(crate) struct Origin<'a> {
+pub(crate) struct JobContext<'a> {
     pub repository: i64,
     pub job: i64,
     pub suite: &'a str,
@@ -66,7 +66,7 @@ pub(crate) fn testbed(cpu: String, cores: i32, gpu: String) -> Testbed {
     Testbed { cpu, cores: cores.try_into().unwrap_or(u16::MAX), gpu: Some(gpu).filter(|gpu| !gpu.is_empty()) }
 }
 
-pub(crate) async fn save(tx: &mut PgConnection, origin: &Origin<'_>, measurement: &Measurement) -> Result<()> {
+pub(crate) async fn save(tx: &mut PgConnection, origin: &JobContext<'_>, measurement: &Measurement) -> Result<()> {
     let testbed = testbed_id(tx, &measurement.testbed).await?;
     let base = measurement.base.as_ref().map(|run| (Side::Base, origin.base, run));
     for (side, sha, run) in base.into_iter().chain([(Side::Head, origin.head, &measurement.head)]) {
@@ -83,13 +83,13 @@ pub(crate) async fn save(tx: &mut PgConnection, origin: &Origin<'_>, measurement
             run.problem.as_ref().map(to_json).transpose()?,
         );
         let id = id.fetch_one(&mut *tx).await?;
-        save_benchmarks(tx, &Place { repository: origin.repository, testbed, suite: origin.suite, run: id }, run)
+        save_benchmarks(tx, &RunLocation { repository: origin.repository, testbed, suite: origin.suite, run: id }, run)
             .await?;
     }
     Ok(())
 }
 
-pub(crate) async fn save_benchmarks(tx: &mut PgConnection, place: &Place<'_>, run: &Run) -> Result<()> {
+pub(crate) async fn save_benchmarks(tx: &mut PgConnection, place: &RunLocation<'_>, run: &Run) -> Result<()> {
     for (part, benchmarks) in (0_i32..).zip(run.benchmarks.chunks(BENCHMARKS_A_PART)) {
         let listed: Vec<Listed> = benchmarks.iter().map(Listed::of).collect();
         sqlx::query!("insert into run_benchmarks values ($1, $2, $3)", place.run, part, Json(listed) as _)

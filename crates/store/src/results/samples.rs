@@ -15,7 +15,7 @@ const BYTES_A_MESSAGE: usize = 1 << 16;
 /// The benchmark, the metric, its unit and its direction.
 type SeriesKey<'a> = [&'a str; 4];
 
-pub(crate) async fn save(tx: &mut PgConnection, place: &Place<'_>, benchmarks: &[BenchmarkRun]) -> Result<()> {
+pub(crate) async fn save(tx: &mut PgConnection, place: &RunLocation<'_>, benchmarks: &[BenchmarkRun]) -> Result<()> {
     let metrics = benchmarks.iter().flat_map(|run| run.metrics.iter().map(move |metric| (run, metric)));
     let (keys, metrics): (Vec<SeriesKey<'_>>, Vec<&Metric>) =
         metrics.map(|(run, metric)| ([&*run.name, &*metric.name, &*metric.unit, metric.better.name()], metric)).unzip();
@@ -70,7 +70,7 @@ impl KnownSeries {
 }
 
 /// The id of each key's series. New series are added.
-async fn series_ids(tx: &mut PgConnection, place: &Place<'_>, keys: &[SeriesKey<'_>]) -> Result<Vec<i64>> {
+async fn series_ids(tx: &mut PgConnection, place: &RunLocation<'_>, keys: &[SeriesKey<'_>]) -> Result<Vec<i64>> {
     let read = || {
         sqlx::query_as!(
             KnownSeries,
@@ -198,7 +198,7 @@ impl Store {
 }
 
 /// Where a run's benchmarks belong.
-pub(crate) struct Place<'a> {
+pub(crate) struct RunLocation<'a> {
     pub repository: i64,
     pub testbed: i64,
     pub suite: &'a str,

@@ -228,7 +228,7 @@ impl Store {
     }
 
     /// Reads any single run in the form of an upload, so that it can be judged without pairs.
-    pub async fn run_alone(&self, repository: RepositoryId, id: i64) -> Result<Option<(Stream, MergedRun)>> {
+    pub async fn single_run(&self, repository: RepositoryId, id: i64) -> Result<Option<(Stream, MergedRun)>> {
         let mut tx = self.pool.begin_with("begin isolation level repeatable read read only").await?;
         let row = sqlx::query!(
             r#"select r.sha, r.testbed_id, r.job_id, r.created_at, r.problem, packages, p.branch, p.suite as "suite!", cpu, cores, gpu

@@ -101,7 +101,7 @@ async fn save(tx: &mut PgConnection, repository: RepositoryId, stored: &StoredRu
     let run = id.fetch_one(&mut *tx).await?;
     runs::save_benchmarks(
         tx,
-        &samples::Place { repository: repository.0, testbed, suite: &stored.suite, run },
+        &samples::RunLocation { repository: repository.0, testbed, suite: &stored.suite, run },
         &stored.run,
     )
     .await?;

@@ -58,13 +58,13 @@ pub(super) async fn serve(
     };
     let is_counted = matches!(grant, Grant::Installation(_) | Grant::PersonalToken);
     if is_counted && world.limited.is_some_and(|(since, until)| since.elapsed() > IN_FLIGHT && Instant::now() < until) {
-        world.offences.push(format!("{method} /{path} came before the limit had ended"));
+        world.violations.push(format!("{method} /{path} came before the limit had ended"));
     }
     if is_counted
         && method != "GET"
         && world.last_write.replace(Instant::now()).is_some_and(|last| last.elapsed().as_millis() < 900)
     {
-        world.offences.push(format!("{method} /{path} came within a second of another write"));
+        world.violations.push(format!("{method} /{path} came within a second of another write"));
     }
     let fits = |(pattern, _): &(&str, Fault)| {
         pattern.split_once(' ').is_some_and(|(of, part)| of == method && path.contains(part))
@@ -96,7 +96,7 @@ pub(super) async fn serve(
             ([("etag", tag)], reply(if method == "POST" { 201 } else { 200 }, answer)).into_response()
         }
         Err((code, message)) => {
-            world.offences.extend(matches!(code, 403 | 422).then(|| format!("{method} /{path}: {message}")));
+            world.violations.extend(matches!(code, 403 | 422).then(|| format!("{method} /{path}: {message}")));
             reply(code, json!({"message": message})).into_response()
         }
     }

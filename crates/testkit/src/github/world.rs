@@ -69,7 +69,7 @@ pub struct World {
     pub held: Vec<(String, Value)>,
     pub is_holding: bool,
     /// Requests that break the real GitHub's rules: on rate limits, permissions or content.
-    pub offences: Vec<String>,
+    pub violations: Vec<String>,
     pub unchanged_answers: usize,
     pub(super) last_push: Value,
     pub(super) limited: Option<(Instant, Instant)>,

@@ -16,7 +16,7 @@ use serde_json::json;
 use super::serve::{Location, Service};
 use crate::output::print;
 use crate::settings::environment::variable;
-use crate::settings::sandbox::{OptOut, SUITE_PROGRAM};
+use crate::settings::sandbox::{SUITE_PROGRAM, SandboxArgs};
 use crate::settings::{data_dir, github};
 
 const REPOSITORY: &str = "demo/array-store";
@@ -27,7 +27,7 @@ pub struct Args {
     #[command(flatten)]
     location: Location,
     #[command(flatten)]
-    sandbox: OptOut,
+    sandbox: SandboxArgs,
 }
 
 pub async fn run(args: Args) -> anyhow::Result<()> {

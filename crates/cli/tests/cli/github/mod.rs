@@ -119,9 +119,9 @@ impl Drop for Story {
             let world = self.github().world();
             let checks: Vec<_> =
                 world.checks.iter().map(|check| [&check["conclusion"], &check["output"]["title"]]).collect();
-            eprintln!("checks: {checks:?}\noffences: {:?}", world.offences);
+            eprintln!("checks: {checks:?}\noffences: {:?}", world.violations);
         } else {
-            assert_eq!(self.github().world().offences.clone(), [""; 0]);
+            assert_eq!(self.github().world().violations.clone(), [""; 0]);
         }
     }
 }

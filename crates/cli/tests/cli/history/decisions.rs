@@ -3,7 +3,7 @@
 use photofinish_testkit::payloads;
 use serde_json::{Value, json};
 
-use super::trends::surveyed;
+use super::trends::indexed;
 use crate::project::{Project, at_rest, timed};
 use crate::text;
 
@@ -22,7 +22,7 @@ async fn import_and_confirm(project: &Project, commits: &[String]) {
     };
     let (service, runs) = (&project.service, commits.iter().zip(0..).map(run).collect::<Value>());
     service.post("/import", json!({"runs": runs})).await.error_for_status().unwrap();
-    surveyed(service).await;
+    indexed(service).await;
     let step = service.json("/steps").await["steps"][0].clone();
     assert_eq!(step["commit"], commits[STEP]);
     service.post(&format!("/steps/{}", step["id"]), json!({"decision": "confirmed"})).await.error_for_status().unwrap();
@@ -32,7 +32,7 @@ async fn import_and_confirm(project: &Project, commits: &[String]) {
 async fn measure_one_more(project: &Project, time: u32) -> String {
     let commit = project.repo.commit("One more");
     project.upload(&commit, None, "default", timed([("read", time)])).await;
-    surveyed(&project.service).await;
+    indexed(&project.service).await;
     commit
 }
 

@@ -13,7 +13,7 @@ pub async fn upload(service: &Service, commit: &str, testbed: &str, times: &[(&s
     service.post("/uploads", body).await.error_for_status().unwrap();
 }
 
-pub async fn surveyed(service: &Service) -> Value {
+pub async fn indexed(service: &Service) -> Value {
     service.until("/trends", |trends| trends["updating"] == false).await
 }
 
@@ -39,14 +39,14 @@ async fn points_follow_the_first_parents_and_a_rewritten_history() {
     for commit in [&line[2], &aside, &line[0], &line[1]] {
         upload(&service, commit, "box", &[("read", 100.0)]).await;
     }
-    assert_eq!(column(&surveyed(&service).await["benchmarks"][0]["recent"], "commit"), line);
+    assert_eq!(column(&indexed(&service).await["benchmarks"][0]["recent"], "commit"), line);
     assert_eq!(service.json("/benchmark?name=read").await["tags"], json!([{"name": "v1", "position": 1}]));
 
     repo.git(&["reset", "--quiet", "--hard", &line[0]]);
     let rewritten = repo.commit("Rewritten");
     service.deliver("push", &payloads::push("main", &line[2], &rewritten)).await;
     upload(&service, &rewritten, "box", &[("read", 90.0)]).await;
-    surveyed(&service).await;
+    indexed(&service).await;
     let history = service.json("/benchmark?name=read").await;
     assert_eq!(column(&history["lines"][0]["points"], "commit"), [&line[0], &rewritten]);
     assert_eq!(history["tags"], json!([]));
@@ -63,7 +63,7 @@ async fn a_step_is_listed_and_a_decision_on_it_outlives_new_results() {
     for (number, commit) in commits.iter().enumerate().take(30) {
         upload(&service, commit, "box", &times(number)).await;
     }
-    assert_eq!(column(&surveyed(&service).await["benchmarks"], "name"), ["stepped", "creeping", "calm"]);
+    assert_eq!(column(&indexed(&service).await["benchmarks"], "name"), ["stepped", "creeping", "calm"]);
     let list = service.json("/steps").await;
     assert_eq!(
         (column(&list["steps"], "commit"), column(&list["drifts"], "name")),
@@ -78,7 +78,7 @@ async fn a_step_is_listed_and_a_decision_on_it_outlives_new_results() {
     assert_eq!(stranger.json(&json!({"decision": "dismissed"})).send().await.unwrap().status(), 401);
     assert_eq!(service.post(&path, json!({"decision": "dismissed"})).await.status(), 204);
     upload(&service, &commits[30], "box", &times(30)).await;
-    surveyed(&service).await;
+    indexed(&service).await;
     assert_eq!(service.json("/steps").await["steps"], json!([]));
     assert_eq!(service.json("/steps?decision=dismissed").await["steps"][0]["id"], step["id"]);
 
@@ -109,7 +109,7 @@ async fn a_long_history_is_thinned_without_losing_a_spike_or_a_step() {
     // The second part is analysed without reading all of the first again.
     for part in [0..1490, 1490..1500] {
         service.post("/import", json!({"runs": part.map(run).collect::<Value>()})).await.error_for_status().unwrap();
-        surveyed(&service).await;
+        indexed(&service).await;
     }
     assert_eq!(column(&service.json("/steps").await["steps"], "commit"), [commit(1003)]);
     let page = service.page(&format!("/repos/{REPOSITORY}/benchmark?name=read&range=all")).await;
@@ -128,7 +128,7 @@ async fn testbeds_are_overlaid_and_a_comparison_across_them_says_so() {
     let (_repo, service, commits) = start(2).await;
     upload(&service, &commits[0], "old box", &[("read", 100.0)]).await;
     upload(&service, &commits[1], "new box", &[("read", 50.0)]).await;
-    surveyed(&service).await;
+    indexed(&service).await;
     let history = service.json("/benchmark?name=read&testbed=old+box&overlay=true").await;
     assert_eq!(column(&history["lines"], "testbed"), ["old box", "new box"]);
     let comparison = service.json(&format!("/compare/{}...main", commits[0])).await;
@@ -139,7 +139,7 @@ async fn testbeds_are_overlaid_and_a_comparison_across_them_says_so() {
 async fn what_is_unknown_gets_a_404_that_says_what_to_do() {
     let (_repo, service, commits) = start(2).await;
     upload(&service, &commits[0], "box", &[("read", 100.0)]).await;
-    surveyed(&service).await;
+    indexed(&service).await;
     for (path, advice) in [
         ("/repos/acme/nothing/trends".to_owned(), "`photofinish repo add` adds one"),
         (format!("/repos/{REPOSITORY}/benchmark?name=write"), "The Trends page lists those that do"),

@@ -3,7 +3,7 @@
 use photofinish_testkit::payloads::REPOSITORY;
 use serde_json::{Value, json};
 
-use crate::history::trends::surveyed;
+use crate::history::trends::indexed;
 use crate::project::{Project, assert_nowhere, shown_at, told_to_github};
 use crate::{Change, assert_has, run_compare, succeeded};
 
@@ -64,7 +64,7 @@ async fn what_an_upload_says_is_spelled_out_on_pages_in_the_status_and_in_csv() 
     let results = json!({"problem": marked("problem")});
     upload(json!({"commit": head, "branch": marked("topic"), "pull_request": pull, "results": results}), 300).await;
     service.github.verdict(&head).await;
-    surveyed(service).await;
+    indexed(service).await;
 
     let name = serde_urlencoded::to_string([("name", format!("read{CONTROLS}"))]).unwrap();
     let (history, opened) = (format!("/benchmark?{name}"), format!("/pulls/1?{}", name.replace("name", "open")));

@@ -6,7 +6,7 @@ use photofinish_testkit::{Repo, Service, eventually};
 use serde_json::{Value, json};
 
 use super::browser::{self, assert_fits_a_phone, click, evaluate, in_browser, shown, type_into};
-use crate::history::trends::{surveyed, upload};
+use crate::history::trends::{indexed, upload};
 use crate::{PROGRAM, assert_has, text};
 
 const HOSTILE: &str = "=<script>window.wasRun=1</script>";
@@ -87,7 +87,7 @@ async fn two_runs_are_picked_and_a_trend_point_leads_to_its_comparison() {
             upload(&service, commit, "box", &[(HOSTILE, if number < 7 { 1000.0 } else { 250.0 }), ("calm", 50.0)])
                 .await;
         }
-        surveyed(&service).await;
+        indexed(&service).await;
 
         sign_in(&browser, &service, "/runs").await;
         type_into(&browser, "[type=search]", "number 9.\n").await;

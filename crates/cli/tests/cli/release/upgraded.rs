@@ -72,7 +72,7 @@ impl Upgraded {
         succeeded(psql.output().unwrap());
         drop(cluster);
         self.service.restart(SERVE).await;
-        // Looking at the trends asks for a survey, which derives them with today's code.
+        // Looking at the trends asks for an index task, which derives them with today's code.
         self.service.json("/trends").await;
         self.settle().await;
         self

@@ -4,7 +4,7 @@ use photofinish_testkit::payloads::{self, REPOSITORY};
 use photofinish_testkit::{Repo, Service};
 use serde_json::{Value, json};
 
-use crate::history::trends::surveyed;
+use crate::history::trends::indexed;
 use crate::{Change, PROGRAM, assert_has, text};
 
 fn backfill(service: &Service, flags: &[&str]) -> String {
@@ -30,7 +30,7 @@ async fn a_backfill_makes_a_chain_from_commits_that_are_older_than_the_config() 
     assert_has(backfill(&service, &[]), "Queued 2 commits of main; 1 measured or queued already");
     service.until("/runs", |list| list["runs"].as_array().unwrap().len() == 6).await;
     assert_has(backfill(&service, &["--every", "2", "--dry-run"]), "By the recent jobs");
-    surveyed(&service).await;
+    indexed(&service).await;
 
     let line = &service.json("/benchmark?name=a").await["lines"][0];
     let values = line["points"].as_array().unwrap().iter().map(|point| point["value"].as_f64().unwrap().round());
@@ -46,7 +46,7 @@ async fn a_backfill_makes_a_chain_from_commits_that_are_older_than_the_config() 
     let queued: Value = service.post("/measure", json!({"base": "v1", "head": "main"})).await.json().await.unwrap();
     service.until(&format!("/comparisons/{}", queued["comparison_id"]), |view| view["state"] == "done").await;
     assert_eq!(service.json("/compare/v1...main").await["benchmarks"][0]["method"], "lockstep");
-    surveyed(&service).await;
+    indexed(&service).await;
     assert_eq!(service.json("/steps").await["steps"].as_array().unwrap().len(), 1);
     assert_eq!((service.github.states(&commits[3]), &service.json("").await["history"]), (Vec::new(), &json!([])));
 }

@@ -55,7 +55,7 @@ ITERATOR_METHODS = {"aclose", "asend", "athrow", "close", "next", "send", "throw
 ITEMS_AT_EACH_END = 3
 
 
-def complaint(result: object) -> str | None:
+def unfinished_work_error(result: object) -> str | None:
     """The error to report if `result` holds unfinished work, or None. It consumes nothing."""
     for value in _with_items(result, depth=2):
         # A project's class may raise anything when it is inspected, and that must not fail its benchmark.

@@ -76,7 +76,7 @@ class Stopwatch:
         self, result: object, started: int, wall: int, cpu: int, thread_cpu: int, uses_gpu: bool
     ) -> dict[str, Any]:
         # This check comes before any I/O, which would let another thread finish a pending future.
-        self.refusal = lazy.complaint(result)
+        self.refusal = lazy.unfinished_work_error(result)
         scheduled = self._watch.end()
         # These calls may have been the process's first use of a GPU.
         if not uses_gpu and (wait_for_gpu := cuda.synchroniser()):

@@ -24,7 +24,7 @@ class Turns:
             self._is_ready = True
             self._channel.send("ready", **limits)
 
-    def go_on(self) -> bool:
+    def wait_for_request(self) -> bool:
         """Waits for the engine's next request. Returns false if that ends the benchmark."""
         if self._unanswered is None:
             self._unanswered = self._channel.receive()

@@ -9,7 +9,7 @@ mod warm_up;
 use std::time::{Duration, Instant};
 
 use photofinish_protocol::{CAN_OVERLAP, FromEngine};
-use rules::{CpuUsageHistory, Rules};
+use rules::{CpuUsageHistory, SamplingRules};
 pub(crate) use sampler::{Ending, PairResult, Sampler};
 use sampler::{Overlap, running, take_turns};
 
@@ -29,11 +29,11 @@ pub(crate) struct PairMeasurement {
 
 pub(crate) fn measure_pair(
     mut samplers: Vec<Sampler<'_>>,
-    rules: Rules,
+    rules: SamplingRules,
     cpu_usage: &mut CpuUsageHistory,
 ) -> Result<PairMeasurement, EngineError> {
     let may_overlap = rules.may_overlap && samplers.iter().all(|sampler| sampler.worker.can(CAN_OVERLAP));
-    let rules = &Rules { may_overlap, ..rules };
+    let rules = &SamplingRules { may_overlap, ..rules };
     let started = Instant::now();
     take_turns(&mut samplers, rules, Overlap::IfLong, |sampler| sampler.start.clone())?;
     let set_up = started.elapsed();

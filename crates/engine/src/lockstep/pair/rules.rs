@@ -14,7 +14,7 @@ pub(crate) enum Memory {
 }
 
 #[derive(Clone, Copy)]
-pub(crate) struct Rules {
+pub(crate) struct SamplingRules {
     pub timeout: TimeLimit,
     pub threshold: Threshold,
     /// Sampling stops after this long, even with only one sample. A long set-up raises it, up to threefold.

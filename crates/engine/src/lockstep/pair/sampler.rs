@@ -4,10 +4,10 @@ use std::time::{Duration, Instant};
 
 use photofinish_protocol::{FromEngine, FromWorker, Metric, Ready, Sample};
 
-use super::rules::Rules;
+use super::rules::SamplingRules;
 use super::steady;
 use crate::EngineError;
-use crate::lockstep::worker::{self, Fault, Limit, Worker};
+use crate::lockstep::worker::{self, Fault, ReplyDeadline, Worker};
 
 /// Once an untimed step has taken this long, the other side starts its own step alongside.
 const LONG_STEP: Duration = Duration::from_millis(200);
@@ -82,12 +82,12 @@ impl<'a> Sampler<'a> {
         &mut self,
         request: &FromEngine,
         asked: Instant,
-        rules: &Rules,
+        rules: &SamplingRules,
         in_overlap: bool,
     ) -> Result<(), EngineError> {
         let is_set_up = matches!(request, FromEngine::Start { .. });
         let timeouts = if is_set_up { SET_UP_TIMEOUTS } else { 1 } * if in_overlap { 2 } else { 1 };
-        let limit = Limit { patience: rules.timeout.duration() * timeouts, cutoff: Some(rules.cutoff) };
+        let limit = ReplyDeadline { timeout: rules.timeout.duration() * timeouts, cutoff: Some(rules.cutoff) };
         let lost = |reason, hung| Ending::Lost { reason, waited: asked.elapsed(), hung };
         let ending = match (request, self.worker.reply(limit)) {
             (FromEngine::Start { .. }, Ok(FromWorker::Ready(ready))) => {
@@ -124,7 +124,7 @@ impl<'a> Sampler<'a> {
 /// Sends each sampler one request, in random order, so that neither side always follows the other.
 pub(crate) fn take_turns(
     samplers: &mut [Sampler<'_>],
-    rules: &Rules,
+    rules: &SamplingRules,
     overlap: Overlap,
     request: impl Fn(&Sampler<'_>) -> FromEngine,
 ) -> Result<(), EngineError> {
@@ -133,7 +133,7 @@ pub(crate) fn take_turns(
 
 pub(crate) fn take_turns_in_order(
     samplers: &mut [Sampler<'_>],
-    rules: &Rules,
+    rules: &SamplingRules,
     overlap: Overlap,
     head_first: bool,
     request: impl Fn(&Sampler<'_>) -> FromEngine,

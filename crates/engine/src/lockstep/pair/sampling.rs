@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use photofinish_core::stats::verdict::FEW_CALLS;
 use photofinish_protocol::{FromEngine, Sample};
 
-use super::rules::{CpuUsageHistory, Rules};
+use super::rules::{CpuUsageHistory, SamplingRules};
 use super::sampler::{Overlap, Sampler, running, take_turns, take_turns_in_order};
 use super::steady::{self, Usage};
 use super::warm_up::{self, Warm};
@@ -27,7 +27,7 @@ const REMEMBERED_TURNS: usize = 30;
 /// Returns the batch size and the turns taken. `limit` is the benchmark's own cap on turns, warm-up included.
 pub(crate) fn run(
     samplers: &mut [Sampler<'_>],
-    rules: &Rules,
+    rules: &SamplingRules,
     warm: &Warm,
     limit: Option<u32>,
     allowance: Duration,
@@ -52,7 +52,7 @@ pub(crate) fn run(
 
 struct Sampling<'r, 'w> {
     samplers: &'r mut [Sampler<'w>],
-    rules: &'r Rules,
+    rules: &'r SamplingRules,
     batch: u64,
     allowance: Duration,
     most: usize,

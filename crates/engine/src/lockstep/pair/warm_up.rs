@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use photofinish_protocol::{CAN_TRIM, FromEngine};
 
-use super::rules::{Memory, Rules};
+use super::rules::{Memory, SamplingRules};
 use super::sampler::{Overlap, Sampler, running, take_turns};
 use crate::EngineError;
 use crate::machine::procfs::PeakWatch;
@@ -26,7 +26,7 @@ pub(crate) struct Warm {
 /// so the caller must warm up again if the next one is short.
 pub(crate) fn run(
     samplers: &mut [Sampler<'_>],
-    rules: &Rules,
+    rules: &SamplingRules,
     most_turns: u32,
     may_end_early: bool,
 ) -> Result<Warm, EngineError> {
@@ -64,18 +64,18 @@ pub(crate) fn is_long_call(samplers: &[Sampler<'_>]) -> bool {
 }
 
 /// Whether a side's last sample was so short that it should have been a batch.
-pub(crate) fn is_too_short(samplers: &[Sampler<'_>], batch: u64, rules: &Rules) -> bool {
+pub(crate) fn is_too_short(samplers: &[Sampler<'_>], batch: u64, rules: &SamplingRules) -> bool {
     batch_size(samplers, batch, rules.batch) > 2 * batch
 }
 
-pub(crate) fn wants_memory(samplers: &[Sampler<'_>], rules: &Rules) -> bool {
+pub(crate) fn wants_memory(samplers: &[Sampler<'_>], rules: &SamplingRules) -> bool {
     rules.memory == Memory::Gated || (rules.memory == Memory::Shown && can_trim(samplers))
 }
 
 /// One turn, around which the kernel's high-water mark is read.
 pub(crate) fn with_peak_memory(
     samplers: &mut [Sampler<'_>],
-    rules: &Rules,
+    rules: &SamplingRules,
     overlap: Overlap,
     batch: u64,
 ) -> Result<(), EngineError> {

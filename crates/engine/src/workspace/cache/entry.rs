@@ -40,7 +40,7 @@ pub(crate) struct Sources(BTreeMap<String, Source>);
 struct Source {
     version: String,
     /// False for a file that affects the content of other paths, such as a link or `.gitattributes`.
-    stands_alone: bool,
+    is_plain_file: bool,
     /// The file's modification time during the build. `None` if the job changed the file.
     time: Option<SystemTime>,
 }
@@ -82,7 +82,7 @@ impl Entry {
         let Record { targets, sources: old, packed_at, .. } = &self.record;
         // Go does not see a change in what cgo includes from outside a package's directory.
         let is_c = |path: &str, _: &Source| path.rsplit_once('.').is_some_and(|(_, end)| C_ENDINGS.contains(&end));
-        if !sources.agree_on(old, |path, source| is_c(path, source) || !source.stands_alone) {
+        if !sources.agree_on(old, |path, source| is_c(path, source) || !source.is_plain_file) {
             files::remove_links(&mounts.downloads, Path::new(GO_BUILDS))?;
             files::remove(&mounts.downloads.join(GO_BUILDS))?;
             sandbox.prepare_downloads(mounts)?;
@@ -114,8 +114,8 @@ impl Entry {
 impl Sources {
     pub fn new(tracked: Vec<TrackedFile>) -> Self {
         let source = |file: TrackedFile| {
-            let stands_alone = file.is_plain() && !file.path.ends_with(".gitattributes");
-            Some((file.path.to_str()?.to_owned(), Source { version: file.version, stands_alone, time: None }))
+            let is_plain_file = file.is_plain() && !file.path.ends_with(".gitattributes");
+            Some((file.path.to_str()?.to_owned(), Source { version: file.version, is_plain_file, time: None }))
         };
         Self(tracked.into_iter().filter_map(source).collect())
     }
@@ -129,10 +129,10 @@ impl Sources {
     fn take_times_of_unchanged(&self, old: &Self, checkout: &Path) -> io::Result<()> {
         // A removed file or a moved link changes a build without making any source newer.
         let none_is_removed = old.0.keys().all(|path| self.0.contains_key(path));
-        if !none_is_removed || !self.agree_on(old, |_, source| !source.stands_alone) {
+        if !none_is_removed || !self.agree_on(old, |_, source| !source.is_plain_file) {
             return Ok(());
         }
-        for (path, source) in self.0.iter().filter(|(_, source)| source.stands_alone) {
+        for (path, source) in self.0.iter().filter(|(_, source)| source.is_plain_file) {
             let time = old.0.get(path).filter(|old| old.version == source.version).and_then(|old| old.time);
             if let Some(time) = time.filter(|_| files::has_no_link(checkout, Path::new(path))) {
                 File::open(checkout.join(path))?.set_modified(time)?;

@@ -87,7 +87,7 @@ impl PythonOrigins {
     pub fn ask_for(&self, workspace: &Workspace, side: Side, command: &mut Command) {
         // A program that cargo would start brings an environment of its own.
         if command.get_envs().all(|(name, _)| name != "PYTHONPATH") {
-            command.env("PYTHONPATH", workspace.inner(side, &self.0));
+            command.env("PYTHONPATH", workspace.path_in_sandbox(side, &self.0));
         }
     }
 

@@ -1,6 +1,5 @@
 //! The `photofinish` program: arguments and terminal output.
 
-mod completions;
 mod local;
 mod output;
 mod remote;
@@ -13,7 +12,7 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser};
 use local::{calibrate, changes, compare, init, results};
-use output::describe;
+use output::{describe, print};
 use remote::{approve, backfill, connection, history, repositories, runner, runner_tokens, tokens, upload};
 use service::{backup, demo, doctor, serve};
 use settings::logging;
@@ -95,7 +94,7 @@ async fn run(command: Command) -> anyhow::Result<ExitCode> {
         Command::Doctor(args) => return doctor::run(args).await,
         Command::Backup(args) => backup::backup(args).await?,
         Command::Restore(args) => backup::restore(args).await?,
-        Command::Completions { shell } => completions::run(&Command::command(), shell)?,
+        Command::Completions { shell } => print_completions(shell)?,
         Command::RunnerToken(command) => runner_tokens::run(command).await?,
         Command::Parse(args) => results::parse(&args)?,
         Command::Init(args) => init::run(&args)?,
@@ -114,4 +113,14 @@ async fn run(command: Command) -> anyhow::Result<ExitCode> {
         Command::Repo(command) => repositories::run(command).await?,
     }
     Ok(ExitCode::SUCCESS)
+}
+
+fn print_completions(shell: clap_complete::Shell) -> anyhow::Result<()> {
+    let all = Command::command();
+    // clap_complete would offer the hidden subcommands too.
+    let shown = all.get_subcommands().filter(|command| !command.is_hide_set()).cloned();
+    let mut program = clap::Command::new("photofinish").version(env!("CARGO_PKG_VERSION")).subcommands(shown);
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut program, "photofinish", &mut script);
+    print(&String::from_utf8_lossy(&script))
 }

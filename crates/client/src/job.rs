@@ -111,18 +111,13 @@ impl LeasedJob<'_> {
         let Self { lease, cache, .. } = *self;
         let mirror = Mirror::open(&cache.mirrors(), lease.cache_key(), &lease.clone_url.parse()?, self.cancel)?;
         mirror.update()?;
-        mirror.ensure(&lease.head, lease.pull_request)?;
-        mirror.ensure(&lease.base, None)?;
+        let Lease { base, head, is_default_branch, .. } = lease;
+        mirror.ensure(head, lease.pull_request)?;
+        mirror.ensure(base, None)?;
         let jobs = cache.directory.join("jobs");
         let mut workspace = match self.sandbox {
-            Some(sandbox) => Workspace::check_out_confined(
-                &jobs,
-                &mirror,
-                [&lease.base, &lease.head],
-                lease.is_default_branch,
-                sandbox,
-            )?,
-            None => Workspace::check_out(&jobs, &mirror, &lease.base, &lease.head)?,
+            Some(sandbox) => Workspace::check_out_confined(&jobs, &mirror, [base, head], *is_default_branch, sandbox)?,
+            None => Workspace::check_out(&jobs, &mirror, base, head)?,
         };
         let pending = cache.restore(lease, &mirror, &mut workspace, fresh, self.observer)?;
         Ok((workspace, pending))

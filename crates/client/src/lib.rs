@@ -2,7 +2,6 @@
 
 mod api;
 mod calibrator;
-mod disk;
 mod job;
 mod job_log;
 mod readiness;
@@ -10,5 +9,5 @@ mod runner;
 
 pub use api::{Client, ClientError};
 pub use calibrator::CalibrationSettings;
-pub use disk::LEAST_FREE_BYTES;
+pub use readiness::LEAST_FREE_BYTES;
 pub use runner::Runner;

@@ -4,10 +4,14 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use photofinish_core::api::{Declined, LeaseRequest};
+use photofinish_engine::cache::Cache;
 use photofinish_sandbox::Sandbox;
+use photofinish_sandbox::files::free_bytes;
 
-use crate::{ClientError, LEAST_FREE_BYTES, Runner, disk};
+use crate::{ClientError, Runner};
 
+/// A runner whose disk is full would fail every job in the queue, one after another.
+pub const LEAST_FREE_BYTES: u64 = 256 << 20;
 const RETRY_PERIOD: Duration = Duration::from_secs(3);
 
 impl Runner {
@@ -35,7 +39,7 @@ impl Runner {
     }
 
     async fn try_to_get_ready(&self, sandbox: &mut Option<Arc<Sandbox>>) -> Result<(), String> {
-        if !disk::make_room(&self.cache).await {
+        if !self.make_room().await {
             return Err(format!("its disk has under {} MiB free, with its caches emptied.", LEAST_FREE_BYTES >> 20));
         }
         if let Some(settings) = self.sandbox.clone().filter(|_| sandbox.is_none()) {
@@ -46,5 +50,15 @@ impl Runner {
             *sandbox = Some(Arc::new(made.map_err(|cause| format!("it has no sandbox: {cause} {advice}"))?));
         }
         Ok(())
+    }
+
+    /// Empties the cache if that may help. False if the disk is full even so.
+    pub(crate) async fn make_room(&self) -> bool {
+        let is_full = || free_bytes(&self.cache.directory).is_some_and(|free| free < LEAST_FREE_BYTES);
+        if is_full() {
+            let emptied = Cache { most_bytes: 0, ..self.cache.clone() };
+            let _ = tokio::task::spawn_blocking(move || emptied.trim()).await;
+        }
+        !is_full()
     }
 }

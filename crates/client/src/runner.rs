@@ -16,7 +16,7 @@ use tokio_util::sync::CancellationToken;
 use crate::calibrator::Calibrator;
 use crate::job::LeasedJob;
 use crate::job_log::JobLog;
-use crate::{CalibrationSettings, Client, ClientError, disk};
+use crate::{CalibrationSettings, Client, ClientError};
 
 const POLL: Duration = Duration::from_secs(1);
 /// How long a report is retried. A measurement is worth keeping through a restart of the server.
@@ -129,7 +129,7 @@ impl Runner {
         };
         let result = match ended {
             // The job's files are deleted by now, so something else has filled the disk, and the job is not at fault.
-            Ok(Err(_)) if !disk::make_room(&self.cache).await => JobResult::HandedBack,
+            Ok(Err(_)) if !self.make_room().await => JobResult::HandedBack,
             Ok(Ok(measurement)) => JobResult::Measured(Box::new(measurement)),
             Ok(Err(EngineError::Cancelled)) => JobResult::HandedBack,
             Ok(Err(error)) => trouble(&log, &error.to_string()),

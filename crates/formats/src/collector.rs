@@ -155,8 +155,11 @@ impl Collector {
         self.results.problem.get_or_insert_with(|| text::one_line(problem.trim(), 500));
     }
 
-    pub fn has_failure(&self) -> bool {
-        self.has_failure
+    /// Like [`Self::fail_run`], unless a benchmark has failed, which explains the run's failure.
+    pub fn fail_run_if_unexplained(&mut self, problem: &str) {
+        if !self.has_failure {
+            self.fail_run(problem);
+        }
     }
 
     /// Enforces [`MAX_BENCHMARKS`]. A reader that gathers cases before it adds them must call this itself.
@@ -183,14 +186,11 @@ impl Collector {
         if name != written {
             self.warn(format!("another benchmark is already named {written:?}, so this one is {name:?}"));
         }
+        let bounded = |part: &str| text::one_line(part, MAX_PARAMETER_CHARS);
         let mut benchmark = Benchmark {
             name,
             file: case.file.map(|file| text::one_line(&file, MAX_NAME_CHARS)),
-            parameters: (case.parameters.iter())
-                .map(|(name, value)| {
-                    (text::one_line(name, MAX_PARAMETER_CHARS), text::one_line(value, MAX_PARAMETER_CHARS))
-                })
-                .collect(),
+            parameters: case.parameters.iter().map(|(name, value)| (bounded(name), bounded(value))).collect(),
             ..Benchmark::default()
         };
         let failure = match case.failure {
@@ -209,11 +209,7 @@ impl Collector {
     }
 
     /// Adds the figures to `benchmark` as metrics. Returns a status and a reason if they give it no usable result.
-    fn measure(
-        &mut self,
-        benchmark: &mut Benchmark,
-        figures: Vec<Figure>,
-    ) -> std::result::Result<Option<(Status, String)>, String> {
+    fn measure(&mut self, benchmark: &mut Benchmark, figures: Vec<Figure>) -> Result<Option<(Status, String)>, String> {
         let mut undirected = Vec::new();
         benchmark.metrics.reserve_exact(figures.len());
         for (index, figure) in figures.into_iter().enumerate() {

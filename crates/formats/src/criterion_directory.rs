@@ -43,12 +43,10 @@ pub(crate) fn read(files: &[PathBuf], out: &mut Collector) -> Result<bool, ReadE
         }
         let times: Vec<f64> = times.iter().zip(iters).map(|(time, calls)| time / calls).collect();
         let throughput = identity.throughput.into_iter().flatten().next().and_then(|(kind, amount)| {
-            let unit = if kind.starts_with("Bytes") {
-                "B/s"
-            } else if kind == "Bits" {
-                "b/s"
-            } else {
-                "elem/s"
+            let unit = match kind.as_str() {
+                "Bits" => "b/s",
+                _ if kind.starts_with("Bytes") => "B/s",
+                _ => "elem/s",
             };
             let amount = amount.as_f64().or_else(|| amount["elements"].as_f64())?;
             Some(Figure::new(unit).samples(times.iter().map(|time| amount * 1e9 / time).collect()))

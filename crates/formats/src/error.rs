@@ -2,7 +2,7 @@
 
 use photofinish_core::text;
 
-pub(crate) type Result<T> = std::result::Result<T, ParseError>;
+pub(crate) type Result<T, E = ParseError> = std::result::Result<T, E>;
 
 /// Names the file, the place and the cause.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]

@@ -28,13 +28,13 @@ pub(crate) fn bytes(path: &Path) -> Result<Vec<u8>> {
 }
 
 /// The one JSON document in a file.
-pub(crate) fn read_json<T: DeserializeOwned>(path: &Path) -> std::result::Result<T, ReadError> {
+pub(crate) fn read_json<T: DeserializeOwned>(path: &Path) -> Result<T, ReadError> {
     let read = || json::first(&input::clean(&bytes(path)?, &mut Collector::default())?)?.parse();
     read().map_err(|fault| fault.in_file(path.display()))
 }
 
 /// The JSON files under `directory`, sorted by name. No link is followed.
-pub(crate) fn json_files(directory: &Path) -> std::result::Result<Vec<PathBuf>, ReadError> {
+pub(crate) fn json_files(directory: &Path) -> Result<Vec<PathBuf>, ReadError> {
     let refuse = |cause: String| ParseError::new(cause).in_file(directory.display());
     let mut found = Vec::new();
     for (count, entry) in WalkDir::new(directory).sort_by_file_name().into_iter().enumerate() {

@@ -61,7 +61,7 @@ pub(crate) fn format_names() -> String {
 }
 
 /// Reads results from memory. `name` is used only in error messages.
-pub fn read_bytes(name: &str, bytes: &[u8], options: Options) -> std::result::Result<Parsed, ReadError> {
+pub fn read_bytes(name: &str, bytes: &[u8], options: Options) -> Result<Parsed, ReadError> {
     let mut collector = Collector::new(options);
     read_into(bytes, &mut collector).and_then(|()| collector.finish()).map_err(|fault| fault.in_file(name))
 }
@@ -145,7 +145,7 @@ pub(crate) fn why_unknown(text: &str, wanted: Option<&str>) -> String {
 impl FromStr for FormatName {
     type Err = String;
 
-    fn from_str(name: &str) -> std::result::Result<Self, String> {
+    fn from_str(name: &str) -> Result<Self, String> {
         let name = OTHER_NAMES.iter().find(|(other, _)| *other == name).map_or(name, |(_, name)| name);
         (FORMATS.iter().find(|format| format.name == name).map(|format| Self(format.name)))
             .ok_or_else(|| format!("no format is named {name:?}; choose from {}", format_names()))

@@ -9,7 +9,7 @@ use crate::json::asv;
 use crate::{Options, Parsed, ReadError, criterion_directory};
 
 /// A directory is criterion's, or holds JSON files whose results add up. `-` is standard input.
-pub fn read_path(path: &Path, options: Options) -> std::result::Result<Parsed, ReadError> {
+pub fn read_path(path: &Path, options: Options) -> Result<Parsed, ReadError> {
     let mut out = Collector::new(options);
     let mut paths = vec![path.to_owned()];
     if path.is_dir() {

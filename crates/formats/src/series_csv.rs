@@ -37,7 +37,7 @@ struct Header {
     value: usize,
 }
 
-pub fn read_series(path: &Path) -> std::result::Result<SeriesFile, ReadError> {
+pub fn read_series(path: &Path) -> Result<SeriesFile, ReadError> {
     files::bytes(path).and_then(|bytes| read(&bytes)).map_err(|fault| fault.in_file(path.display()))
 }
 

@@ -26,11 +26,7 @@ impl CloneUrl {
 
     /// Asks the remote for its head, to see whether it can be read at all.
     pub fn probe(&self, cancel: &Cancel) -> Result<(), GitError> {
-        self.run_with_remote(Git::new(Path::new("/"), "ls-remote", cancel).args([REMOTE, "HEAD"]))
-    }
-
-    pub(crate) fn run_with_remote(&self, git: Git<'_>) -> Result<(), GitError> {
-        self.ask_remote(git).map(drop)
+        self.ask_remote(Git::new(Path::new("/"), "ls-remote", cancel).args([REMOTE, "HEAD"])).map(drop)
     }
 
     /// Runs git with [`REMOTE`] defined in the environment, since other users can read a command line, and a job

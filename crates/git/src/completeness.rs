@@ -1,8 +1,6 @@
 //! Makes sure that a checkout is complete. git fetches some files lazily, and can succeed without them.
 
-use std::ffi::OsStr;
 use std::fs;
-use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
 use photofinish_core::model::Sha;
@@ -10,6 +8,7 @@ use photofinish_core::text;
 use photofinish_launcher::Cancel;
 
 use crate::command::Git;
+use crate::files::paths;
 use crate::{GitError, Mirror};
 
 const LFS_POINTER: &[u8] = b"version https://git-lfs.github.com/spec/";
@@ -89,8 +88,4 @@ fn leaves_large_files_out(root: &Path, cancel: &Cancel) -> Result<bool, GitError
         }
     }
     Ok(false)
-}
-
-fn paths(listing: &[u8]) -> impl Iterator<Item = &Path> {
-    listing.split(|byte| *byte == 0).filter(|path| !path.is_empty()).map(|path| Path::new(OsStr::from_bytes(path)))
 }

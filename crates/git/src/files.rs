@@ -2,7 +2,7 @@
 
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use photofinish_core::model::Sha;
 
@@ -47,4 +47,9 @@ impl Mirror {
         let diff = self.git("diff-tree").args(args).args([base.as_str(), head.as_str(), "--"]).args(patterns).text()?;
         Ok(diff.lines().filter_map(|line| line.strip_prefix('>')).map(str::to_owned).collect())
     }
+}
+
+/// The paths in a listing where NUL ends each.
+pub(crate) fn paths(listing: &[u8]) -> impl Iterator<Item = &Path> {
+    listing.split(|byte| *byte == 0).filter(|path| !path.is_empty()).map(|path| Path::new(OsStr::from_bytes(path)))
 }

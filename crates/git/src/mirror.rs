@@ -116,7 +116,7 @@ impl Mirror {
 
     fn fetch(&self, refspecs: &[&str]) -> Result<(), GitError> {
         let fetch = self.git("fetch").args(["--quiet", "--prune", "--no-tags", "--no-write-fetch-head", REMOTE]);
-        self.url.run_with_remote(fetch.args(refspecs))
+        self.url.ask_remote(fetch.args(refspecs)).map(drop)
     }
 
     fn start_afresh(&self) -> Result<(), GitError> {

@@ -9,7 +9,7 @@ use photofinish_core::model::Sha;
 use photofinish_launcher::Cancel;
 
 use crate::command::{self, Git};
-use crate::{GitError, Mirror};
+use crate::{GitError, Mirror, files};
 
 pub struct WorkTree {
     root: PathBuf,
@@ -69,12 +69,7 @@ impl WorkTree {
 
     /// The files that are tracked, or neither ignored nor generated, relative to the root.
     pub fn files(&self) -> Result<Vec<PathBuf>, GitError> {
-        let paths = self.source_paths(None)?;
-        Ok(paths
-            .split(|byte| *byte == 0)
-            .filter(|path| !path.is_empty())
-            .map(|path| OsStr::from_bytes(path).into())
-            .collect())
+        Ok(files::paths(&self.source_paths(None)?).map(Path::to_path_buf).collect())
     }
 
     /// A mirror at `path` that borrows this repository's objects.

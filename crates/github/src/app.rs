@@ -91,10 +91,8 @@ impl Apps {
         if code.is_empty() || !code.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte)) {
             return Err(ApiError::Missing);
         }
-        self.transport
-            .caller("nobody", None)
-            .call(Method::POST, &format!("/app-manifests/{code}/conversions"), None)
-            .await
+        let path = format!("/app-manifests/{code}/conversions");
+        self.transport.caller("nobody", None).call(Method::POST, &path, None).await
     }
 
     pub async fn installations(&self, app: &Credentials) -> Result<Vec<Installation>, ApiError> {

@@ -125,10 +125,8 @@ impl RepositoryApi {
 
     pub async fn react(&self, comment: i64, succeeded: bool) -> Result<(), ApiError> {
         let body = json!({"content": if succeeded { "+1" } else { "confused" }});
-        self.caller
-            .write::<IgnoredAny>(Method::POST, &self.path(&format!("/issues/comments/{comment}/reactions")), &body)
-            .await
-            .map(drop)
+        let path = self.path(&format!("/issues/comments/{comment}/reactions"));
+        self.caller.write::<IgnoredAny>(Method::POST, &path, &body).await.map(drop)
     }
 }
 

@@ -43,9 +43,8 @@ impl RepositoryApi {
     /// The comments that were written or edited since `time`, oldest first.
     pub async fn comments_since(&self, time: DateTime<Utc>) -> Result<Vec<Comment>, ApiError> {
         let since = time.to_rfc3339_opts(SecondsFormat::Secs, true);
-        self.caller
-            .list(&self.path(&format!("/issues/comments?sort=created&direction=asc&since={since}")), identity)
-            .await
+        let path = self.path(&format!("/issues/comments?sort=created&direction=asc&since={since}"));
+        self.caller.list(&path, identity).await
     }
 
     pub async fn tip(&self, branch: &str) -> Result<String, ApiError> {

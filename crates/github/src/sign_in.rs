@@ -4,14 +4,13 @@ use std::sync::Arc;
 
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
-use http::Request;
+use http::{Method, Request};
 use serde::Deserialize;
 use sha2::{Digest, Sha256};
 
 use crate::app::Credentials;
 use crate::models::{Installations, Repositories, Repository};
 use crate::{ApiError, Transport};
-use http::Method;
 
 pub struct SignIn<'a> {
     pub transport: &'a Arc<Transport>,

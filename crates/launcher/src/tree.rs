@@ -47,10 +47,9 @@ impl ProcessTree {
             .spawn()?;
         let started = Instant::now();
         let child = command.process_group(0).spawn().inspect_err(|_| end(&mut watchdog))?;
-        let leader = Pid::from_raw(child.id().cast_signed());
         let mut tree =
             Self { child, groups: Vec::new(), keeper: Cleanup::Watchdog(watchdog), started, final_status: None };
-        tree.watch(leader)?;
+        tree.watch(tree.leader())?;
         Ok(tree)
     }
 

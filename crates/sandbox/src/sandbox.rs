@@ -32,9 +32,7 @@ impl Sandbox {
         let variables = photofinish_launcher::command("");
         format!("{:?} {:?} {}", self.account, variables.get_envs().collect::<Vec<_>>(), toolchains::stamp())
     }
-}
 
-impl Sandbox {
     /// Fills the job's home, and makes the job's user the owner of a side's new directories.
     pub fn prepare(&self, mounts: &Mounts) -> io::Result<()> {
         let in_home = |name: &Path| {

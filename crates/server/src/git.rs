@@ -32,7 +32,7 @@ pub(crate) async fn remove_mirrors(app: &App, link: RepositoryLink) -> Result<()
     in_the_background(move |cancel| Mirror::remove_all(&root, &link.cache_key, &link.clone_url.parse()?, cancel)).await
 }
 
-async fn in_the_background<T: Send + 'static>(
+pub(crate) async fn in_the_background<T: Send + 'static>(
     work: impl FnOnce(&Cancel) -> Result<T, GitError> + Send + 'static,
 ) -> Result<T, GitError> {
     let cancel = Cancel::default();

@@ -13,10 +13,9 @@ pub fn select(options: &Options) -> anyhow::Result<Vec<Case>> {
         "--input, --codecs and --data are for the compressors"
     );
     let only = options.family.or(is_about_compressors.then_some(Family::Compressors));
+    let is_wanted = |family: &Family| only.is_none_or(|only| only == *family);
     let mut cases = Vec::new();
-    for &family in
-        <Family as clap::ValueEnum>::value_variants().iter().filter(|family| only.is_none_or(|only| only == **family))
-    {
+    for family in <Family as clap::ValueEnum>::value_variants().iter().copied().filter(is_wanted) {
         let built_in = match family {
             Family::Compressors => compressors::built_in(options),
             Family::Indexing => indexing::built_in(),
@@ -29,7 +28,7 @@ pub fn select(options: &Options) -> anyhow::Result<Vec<Case>> {
         cases_file::apply(path, options, &mut cases)?;
     }
     cases.retain(|case| {
-        only.is_none_or(|family| family == case.family)
+        is_wanted(&case.family)
             && options.device.is_none_or(|device| device == case.device)
             && options.filter.as_ref().is_none_or(|filter| filter.matches(&case.name))
     });

@@ -3,8 +3,7 @@
 /// Declares an enum whose variants have the same names on the command line, in a cases file and in
 /// a case's name. An unknown name lists the known ones.
 macro_rules! named_enum {
-    ($(#[$doc:meta])* $type:ident, $what:literal { $($variant:ident = $name:literal),* $(,)? }) => {
-        $(#[$doc])*
+    ($type:ident, $what:literal { $($variant:ident = $name:literal),* $(,)? }) => {
         #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Deserialize)]
         #[serde(try_from = "String")]
         pub enum $type { $($variant),* }

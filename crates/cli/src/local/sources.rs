@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::{Context, anyhow, bail};
-use photofinish_core::config::{self, Label};
+use photofinish_core::config::{self, Config, Label, TomlFile};
 use photofinish_core::model::{Problem, Sha};
 use photofinish_core::planning::{Plan, PlanError, SuitePlan};
 use photofinish_core::text;
@@ -15,7 +15,7 @@ use photofinish_sandbox::Sandbox;
 use tempfile::TempDir;
 
 use super::progress::Display;
-use crate::settings::{files, sandbox};
+use crate::settings::sandbox;
 
 pub struct Sources {
     work_tree: WorkTree,
@@ -49,7 +49,7 @@ impl Sources {
     pub fn plan(&self, config: Option<&Path>) -> anyhow::Result<Plan> {
         let planned = match config {
             Some(path) => {
-                let (config, _) = files::read_config(path)?;
+                let config = Config::of_file(&TomlFile::read(path)?)?;
                 Plan::new(Some(Ok(config.clone())), Some(Ok(config)))
             }
             None => Plan::new(self.mirror.config_at(&self.base)?, self.mirror.config_at(&self.head)?),

@@ -3,9 +3,8 @@
 use photofinish_core::api::Approve;
 use photofinish_core::model::{RepoName, Sha};
 
-use super::connection::{CONNECTION_HELP, connect};
+use super::connection::{CONNECTION_HELP, connect_as_admin};
 use crate::output::print;
-use crate::settings::data_dir::ADMIN_TOKEN;
 
 #[derive(clap::Args)]
 #[command(after_help = CONNECTION_HELP)]
@@ -20,6 +19,6 @@ pub struct ApproveArgs {
 }
 
 pub async fn approve(ApproveArgs { repository, number, commit }: ApproveArgs) -> anyhow::Result<()> {
-    let queued = connect(&ADMIN_TOKEN)?.approve(&repository, number, &Approve { commit: commit.to_string() }).await?;
+    let queued = connect_as_admin()?.approve(&repository, number, &Approve { commit: commit.to_string() }).await?;
     print(&format!("Approved {}: {}", commit.short(), queued.url))
 }

@@ -6,10 +6,9 @@ use photofinish_core::api::Backfill;
 use photofinish_core::model::RepoName;
 use photofinish_core::text;
 
-use super::connection::{CONNECTION_HELP, connect};
+use super::connection::{CONNECTION_HELP, connect_as_admin};
 use super::upload::origin;
 use crate::output::print;
-use crate::settings::data_dir::ADMIN_TOKEN;
 
 #[derive(clap::Args)]
 #[command(after_help = CONNECTION_HELP)]
@@ -32,7 +31,7 @@ pub struct Args {
 }
 
 pub async fn run(Args { repo, every, tags, last, dry_run }: Args) -> anyhow::Result<()> {
-    let (repository, client) = (origin::repository(repo)?, connect(&ADMIN_TOKEN)?);
+    let (repository, client) = (origin::repository(repo)?, connect_as_admin()?);
     let answer = client.backfill(&repository, &Backfill { every, tags, last, dry_run }).await?;
     let mut report = format!(
         "{} {} of {}; {} measured or queued already.\n",

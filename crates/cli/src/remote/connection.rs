@@ -5,12 +5,16 @@ use std::path::Path;
 use anyhow::Context;
 use photofinish_client::Client;
 
-use crate::settings::data_dir::{self, SecretName};
+use crate::settings::data_dir::{self, ADMIN_TOKEN, SecretName};
 use crate::settings::environment::{self, variable};
 
 const DEFAULT_URL: &str = "http://127.0.0.1:8080";
 pub const CONNECTION_HELP: &str =
     "PHOTOFINISH_URL names the server [default: http://127.0.0.1:8080], and PHOTOFINISH_TOKEN holds the token.";
+
+pub fn connect_as_admin() -> anyhow::Result<Client> {
+    connect(&ADMIN_TOKEN)
+}
 
 /// On the server's own machine, the token can come from its default data directory.
 pub fn connect(secret: &SecretName) -> anyhow::Result<Client> {

@@ -1,7 +1,6 @@
 //! `photofinish import` and `photofinish export`: a repository's whole history, in and out.
 
 use std::collections::{BTreeMap, HashSet};
-use std::fs::File;
 use std::io::{self, BufWriter, Write};
 use std::path::PathBuf;
 
@@ -14,10 +13,9 @@ use photofinish_core::model::{Better, RepoName, Testbed};
 use photofinish_core::text;
 use photofinish_formats::history::{self, CsvWriter, Defaults, JsonLinesWriter};
 
-use super::connection::{CONNECTION_HELP, connect};
+use super::connection::{CONNECTION_HELP, connect_as_admin};
 use super::upload::origin;
 use crate::output::{ignore_broken_pipe, print};
-use crate::settings::data_dir::ADMIN_TOKEN;
 
 /// An import is split into requests of about this size, since the server stores each in one transaction.
 const BYTES_A_REQUEST: usize = 4 << 20;
@@ -63,7 +61,7 @@ enum Format {
 }
 
 pub async fn import(args: ImportArgs) -> anyhow::Result<()> {
-    let (repository, client) = (origin::repository(args.repo)?, connect(&ADMIN_TOKEN)?);
+    let (repository, client) = (origin::repository(args.repo)?, connect_as_admin()?);
     let mut history = history::read(&args.source, &Defaults { testbed: "Linux-X64".to_owned(), better: args.better })?;
     history.warnings.iter().for_each(|warning| eprintln!("warning: {warning}"));
 
@@ -84,11 +82,11 @@ pub async fn import(args: ImportArgs) -> anyhow::Result<()> {
             run.key = format!("{own_key} #{number}");
         }
         let bytes = serde_json::to_vec(&run)?.len();
-        let limit =
-            (bytes < MAX_UPLOAD_BYTES - 100).then_some(()).ok_or_else(|| "the limit is 256 MiB a run".to_owned());
-        run.check()
-            .and(limit)
-            .map_err(|cause| anyhow::anyhow!("{}, commit {}: {cause}", args.source.display(), run.commit))?;
+        let refuse = |cause: String| anyhow::anyhow!("{}, commit {}: {cause}", args.source.display(), run.commit);
+        run.check().map_err(refuse)?;
+        if bytes >= MAX_UPLOAD_BYTES - 100 {
+            return Err(refuse(format!("the limit is {} MiB a run", MAX_UPLOAD_BYTES >> 20)));
+        }
         streams.entry(stream).or_default().push(run.commit.clone());
         match requests.last_mut().filter(|_| size + bytes <= BYTES_A_REQUEST) {
             Some(request) => request.push(run),
@@ -119,7 +117,7 @@ pub async fn import(args: ImportArgs) -> anyhow::Result<()> {
 }
 
 pub async fn export(args: ExportArgs) -> anyhow::Result<()> {
-    let (repository, client) = (origin::repository(args.repo)?, connect(&ADMIN_TOKEN)?);
+    let (repository, client) = (origin::repository(args.repo)?, connect_as_admin()?);
     let Some(path) = args.output else {
         return ignore_broken_pipe(write(&client, &repository, args.format, BufWriter::new(io::stdout())).await?);
     };
@@ -127,9 +125,7 @@ pub async fn export(args: ExportArgs) -> anyhow::Result<()> {
     let cannot = || format!("cannot write {}", path.display());
     let directory = std::path::absolute(&path).with_context(cannot)?.parent().map(PathBuf::from).unwrap_or_default();
     let unfinished = tempfile::NamedTempFile::new_in(directory).with_context(cannot)?;
-    write(&client, &repository, args.format, BufWriter::<&File>::new(unfinished.as_file()))
-        .await?
-        .with_context(cannot)?;
+    write(&client, &repository, args.format, BufWriter::new(unfinished.as_file())).await?.with_context(cannot)?;
     unfinished.persist(&path).map(drop).with_context(cannot)
 }
 

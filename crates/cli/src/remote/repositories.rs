@@ -4,12 +4,11 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Context;
 use photofinish_core::api::AddRepository;
+use photofinish_core::config::{Config, TomlFile};
 use photofinish_core::model::RepoName;
 
-use super::connection::{CONNECTION_HELP, connect};
+use super::connection::{CONNECTION_HELP, connect_as_admin};
 use crate::output::print;
-use crate::settings::data_dir::ADMIN_TOKEN;
-use crate::settings::files;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -47,7 +46,7 @@ pub async fn run(command: Command) -> anyhow::Result<()> {
 }
 
 async fn remove(name: &RepoName, is_confirmed: bool) -> anyhow::Result<()> {
-    let client = connect(&ADMIN_TOKEN)?;
+    let client = connect_as_admin()?;
     let repository = client.repository(name).await?;
     if !is_confirmed {
         eprint!(
@@ -68,9 +67,13 @@ async fn remove(name: &RepoName, is_confirmed: bool) -> anyhow::Result<()> {
 }
 
 async fn add(name: RepoName, clone_url: String, public: bool, config: Option<PathBuf>) -> anyhow::Result<()> {
-    let config = config.map(|path| files::read_config(&path)).transpose()?.map(|(_, text)| text);
+    let file = config.as_deref().map(TomlFile::read).transpose()?;
+    if let Some(file) = &file {
+        Config::of_file(file)?;
+    }
+    let config = file.map(|file| file.text().to_owned());
     let repository = AddRepository { name, clone_url: absolute_if_local(clone_url)?, public, config };
-    let added = connect(&ADMIN_TOKEN)?.add_repository(&repository).await?;
+    let added = connect_as_admin()?.add_repository(&repository).await?;
     if let Some(warning) = &added.warning {
         eprintln!("warning: {warning}");
     }

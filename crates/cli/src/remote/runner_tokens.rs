@@ -5,9 +5,8 @@ use photofinish_core::config::Label;
 use photofinish_core::model::RepoName;
 use photofinish_core::report::{Align, Table};
 
-use super::connection::connect;
+use super::connection::connect_as_admin;
 use crate::output::print;
-use crate::settings::data_dir::ADMIN_TOKEN;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -29,7 +28,7 @@ pub enum Command {
 }
 
 pub async fn run(command: Command) -> anyhow::Result<()> {
-    let client = connect(&ADMIN_TOKEN)?;
+    let client = connect_as_admin()?;
     let scope = |names: Option<Vec<String>>| names.map_or("all repositories".to_owned(), |names| names.join(", "));
     match command {
         Command::Create { name, repositories } => {

@@ -5,9 +5,8 @@ use photofinish_core::config::Label;
 use photofinish_core::model::RepoName;
 use photofinish_core::report::{Align, Table};
 
-use super::connection::connect;
+use super::connection::connect_as_admin;
 use crate::output::print;
-use crate::settings::data_dir::ADMIN_TOKEN;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -34,7 +33,7 @@ pub enum Command {
 }
 
 pub async fn run(command: Command) -> anyhow::Result<()> {
-    let client = connect(&ADMIN_TOKEN)?;
+    let client = connect_as_admin()?;
     match command {
         Command::Create { repository, name } => {
             let added = client.add_token(&repository, &NewToken { name }).await?;

@@ -167,10 +167,8 @@ async fn server(is_runner: bool, data_dir: &Path) -> Checked {
     let url = connection::server_url();
     let may_be_stopped = !is_runner && variable("PHOTOFINISH_URL").is_none();
     let stopped = || Ok(Warning(format!("none is running at {url}; set PHOTOFINISH_URL if it is elsewhere")));
-    let client = match connection::connect_from(
-        if is_runner { &RUNNER_TOKEN } else { &ADMIN_TOKEN },
-        Some(data_dir).filter(|_| !is_runner),
-    ) {
+    let (token, data_dir) = if is_runner { (&RUNNER_TOKEN, None) } else { (&ADMIN_TOKEN, Some(data_dir)) };
+    let client = match connection::connect_from(token, data_dir) {
         Err(_) if may_be_stopped => return stopped(),
         client => client?,
     };

@@ -75,14 +75,12 @@ impl Service {
     pub async fn start(location: Location, default_name: &str, github: GitHubSettings) -> anyhow::Result<Self> {
         let (public_url, retention, rate_limit) = (web_address("PHOTOFINISH_PUBLIC_URL")?, retention()?, rate_limit()?);
         // The port is bound first, so that a port in use fails before any file is created.
-        let listener = TcpListener::bind(&location.listen).await.map_err(|error| match error.kind() {
-            std::io::ErrorKind::AddrInUse => {
-                anyhow!("cannot listen on {}: the port is already in use; pass another with --listen", location.listen)
-            }
-            _ => anyhow!(
-                "cannot listen on {}: {error}; --listen takes HOST:PORT, such as 127.0.0.1:8080",
-                location.listen
-            ),
+        let listener = TcpListener::bind(&location.listen).await.map_err(|error| {
+            let cause = match error.kind() {
+                std::io::ErrorKind::AddrInUse => "the port is already in use; pass another with --listen".to_owned(),
+                _ => format!("{error}; --listen takes HOST:PORT, such as 127.0.0.1:8080"),
+            };
+            anyhow!("cannot listen on {}: {cause}", location.listen)
         })?;
         let local_url = local_url(listener.local_addr()?);
         let data_dir = data_dir::create(&location.data_dir.or_default(default_name)?)?;

@@ -40,15 +40,13 @@ impl DataDirArg {
 }
 
 pub fn default_data(name: &str) -> anyhow::Result<PathBuf> {
-    Ok(standard_place("XDG_DATA_HOME", "/var/lib", ".local/share")
-        .context("HOME is not set: pass --data-dir")?
-        .join(name))
+    let place = standard_place("XDG_DATA_HOME", "/var/lib", ".local/share");
+    Ok(place.context("HOME is not set: pass --data-dir")?.join(name))
 }
 
 pub fn default_cache() -> anyhow::Result<PathBuf> {
-    Ok(standard_place("XDG_CACHE_HOME", "/var/cache", ".cache")
-        .context("HOME is not set: pass --work-dir")?
-        .join(SERVICE))
+    let place = standard_place("XDG_CACHE_HOME", "/var/cache", ".cache");
+    Ok(place.context("HOME is not set: pass --work-dir")?.join(SERVICE))
 }
 
 fn standard_place(xdg_variable: &str, for_root: &str, under_home: &str) -> Option<PathBuf> {

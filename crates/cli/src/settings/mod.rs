@@ -2,7 +2,6 @@
 
 pub(crate) mod data_dir;
 pub(crate) mod environment;
-pub(crate) mod files;
 pub(crate) mod github;
 pub(crate) mod logging;
 pub(crate) mod sandbox;

@@ -45,12 +45,15 @@ pub fn settings() -> anyhow::Result<Settings> {
     let listed = listed.split(',').map(str::trim).filter(|entry| !entry.is_empty());
     let mut exposed: Vec<Exposed> = listed.map(exposed).collect::<anyhow::Result<_>>()?;
     // `photofinish-suite` is always exposed, since the demo's jobs run it.
-    let suite = std::env::current_exe().map(|program| program.with_file_name(SUITE_PROGRAM));
-    exposed.extend(suite.map(|path| Exposed { path, is_writable: false }));
+    exposed.extend(suite_program().map(|path| Exposed { path, is_writable: false }));
     let hidden =
         [data_dir::default_data(data_dir::SERVICE), data_dir::default_data(data_dir::DEMO), data_dir::default_cache()];
     let hidden = hidden.into_iter().flatten().collect();
     Ok(Settings { limits, set_up_has_network: is_on("PHOTOFINISH_SETUP_NETWORK")?, exposed, hidden })
+}
+
+pub fn suite_program() -> std::io::Result<PathBuf> {
+    Ok(std::env::current_exe()?.with_file_name("photofinish-suite"))
 }
 
 pub fn cache(directory: PathBuf) -> anyhow::Result<Cache> {
@@ -80,5 +83,3 @@ fn is_on(name: &str) -> anyhow::Result<bool> {
         Some(other) => bail!("{name} must be on or off, not {other:?}"),
     }
 }
-
-pub const SUITE_PROGRAM: &str = "photofinish-suite";

@@ -39,11 +39,9 @@ fn decide(comparison: &Comparison, context: &GateContext) -> Decision {
     for (index, (_, blockers)) in context.acknowledgements.iter().enumerate() {
         blockers.iter().for_each(|blocker| accepted.entry(&blocker.key).or_default().push((index, blocker)));
     }
-    let measured: HashSet<&str> =
-        comparison.benchmarks.iter().filter(|row| row.is_decided()).map(|row| row.suite.as_str()).collect();
 
     let (mut open, mut used, mut lifted_rows) = (Vec::new(), BTreeSet::new(), Vec::new());
-    for FoundBlocker { blocker, row, carries_over } in find_blockers(comparison, context, &measured) {
+    for FoundBlocker { blocker, row, carries_over } in find_blockers(comparison, context) {
         let threshold = row.and_then(|row| comparison.benchmarks[row].threshold).unwrap_or(comparison.threshold);
         let applies = |index: usize| carries_over || context.acknowledgements[index].0.commit == comparison.head.sha;
         let lifter = (blocker.keys_that_can_lift_it().iter())
@@ -74,7 +72,7 @@ fn decide(comparison: &Comparison, context: &GateContext) -> Decision {
     Decision { gate, open, used, lifted_rows }
 }
 
-pub(crate) struct FoundBlocker {
+struct FoundBlocker {
     blocker: Blocker,
     /// The index of the blocker's row, or `None` if it is about a whole suite.
     row: Option<usize>,
@@ -82,21 +80,16 @@ pub(crate) struct FoundBlocker {
     carries_over: bool,
 }
 
-/// Lists all blockers, acknowledged or not. `measured` names the suites that have a decided row.
-pub(crate) fn find_blockers(
-    comparison: &Comparison,
-    context: &GateContext,
-    measured: &HashSet<&str>,
-) -> Vec<FoundBlocker> {
+/// Lists all blockers, acknowledged or not.
+fn find_blockers(comparison: &Comparison, context: &GateContext) -> Vec<FoundBlocker> {
+    let measured: HashSet<&str> =
+        comparison.benchmarks.iter().filter(|row| row.is_decided()).map(|row| row.suite.as_str()).collect();
     let is_finished = |suite: &String| !context.unfinished_suites.contains(suite);
     let mut found = Vec::new();
     let mut with_many_removed = HashSet::new();
     for suite in comparison.suites.iter().filter(|suite| is_finished(&suite.name)) {
-        found.extend(Blocker::of_failed_suite(suite).map(|blocker| FoundBlocker {
-            blocker,
-            row: None,
-            carries_over: false,
-        }));
+        let failure = Blocker::of_failed_suite(suite);
+        found.extend(failure.map(|blocker| FoundBlocker { blocker, row: None, carries_over: false }));
         for gap in suite.all_gaps().iter().filter(|gap| !suite.optional || gap.counts_in_an_optional_suite()) {
             match gap {
                 Gap::UploadAwaited { .. } => {}
@@ -111,14 +104,10 @@ pub(crate) fn find_blockers(
     }
     for (place, row) in comparison.benchmarks.iter().enumerate().filter(|(_, row)| is_finished(&row.suite)) {
         let blocker = Blocker::of_row(row, context.fail_on_inconclusive, with_many_removed.contains(&row.suite));
-        found.extend(blocker.map(|blocker| {
-            let has_no_figure = blocker.key.kind == BlockerKind::Inconclusive && row.speedup.is_none();
-            FoundBlocker {
-                blocker,
-                row: Some(place),
-                carries_over: measured.contains(row.suite.as_str()) && !has_no_figure,
-            }
-        }));
+        let Some(blocker) = blocker else { continue };
+        let has_no_figure = blocker.key.kind == BlockerKind::Inconclusive && row.speedup.is_none();
+        let carries_over = measured.contains(row.suite.as_str()) && !has_no_figure;
+        found.push(FoundBlocker { blocker, row: Some(place), carries_over });
     }
     found
 }

@@ -109,10 +109,8 @@ impl Lifecycle {
                 };
                 let is_acknowledged =
                     matches!(phase, Phase::Ended { how: Ending::NothingToRun(_), is_acknowledged: true });
-                (
-                    Phase::Ended { how: Ending::NothingToRun(idle), is_acknowledged },
-                    vec![SetMessage(Some(message.to_owned())), Publish],
-                )
+                let ended = Phase::Ended { how: Ending::NothingToRun(idle), is_acknowledged };
+                (ended, vec![SetMessage(Some(message.to_owned())), Publish])
             }
             (Phase::Ended { how, .. }, Event::AcknowledgedWithoutRows) => {
                 (Phase::Ended { how: how.clone(), is_acknowledged: true }, vec![StopAwaitingUploads, Publish])
@@ -120,10 +118,8 @@ impl Lifecycle {
             (Phase::Open | Phase::AwaitingApproval, Event::Cancelled(reason)) => {
                 // Publish only if a check may exist already, so that none is created just to be cancelled.
                 let has_check = self.has_base || self.is_repeat || *phase == Phase::AwaitingApproval;
-                (
-                    Phase::Cancelled,
-                    [SetMessage(Some(reason)), CancelJobs].into_iter().chain(has_check.then_some(Publish)).collect(),
-                )
+                let effects = [SetMessage(Some(reason)), CancelJobs].into_iter().chain(has_check.then_some(Publish));
+                (Phase::Cancelled, effects.collect())
             }
             (_, Event::Approved | Event::AcknowledgedWithoutRows | Event::Cancelled(_)) => return None,
         })

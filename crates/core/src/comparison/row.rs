@@ -9,7 +9,7 @@ use crate::stats::evidence::MEMORY_RESOLUTION;
 use crate::stats::verdict::{FAR_SLOWER, FEW_CALLS, Statistic, Status};
 use crate::{display, text};
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Row {
     pub suite: String,
     pub name: String,

@@ -10,7 +10,7 @@ use super::{Gap, Row};
 use crate::display;
 use crate::model::{Problem, Sha};
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct SuiteSummary {
     pub name: String,
     pub optional: bool,
@@ -51,9 +51,10 @@ pub struct VariantRow {
     pub interval: Option<[f64; 2]>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum SuiteState {
+    #[default]
     Measured,
     /// Head's set-up failed, or its harness did not start.
     Failed,
@@ -84,19 +85,7 @@ pub struct SuiteVerdict {
 impl SuiteSummary {
     /// An empty summary, which counts as measured until it gets a gap or fails.
     pub(crate) fn new(name: &str, optional: bool) -> Self {
-        Self {
-            name: name.to_owned(),
-            optional,
-            state: SuiteState::Measured,
-            problem: None,
-            gaps: Vec::new(),
-            base_problem: None,
-            substitute_base: None,
-            testbed: None,
-            package_differences: Vec::new(),
-            variants: Vec::new(),
-            remarks: Vec::new(),
-        }
+        Self { name: name.to_owned(), optional, ..Self::default() }
     }
 
     /// Replaces the gaps and marks the suite as not measured. Does nothing if it has failed or `gaps` is empty.

@@ -99,12 +99,11 @@ impl Comparison {
             warnings.push(format!("{inconclusive} of {total} inconclusive"));
         }
         for suite in &self.suites {
-            if let Some(problem) = &suite.problem {
-                if suite.problem_blocks_gate() {
-                    warnings.push(format!("{}: {}", suite.name, problem.message));
-                } else {
-                    warnings.push(format!("{} (optional) was not measured", suite.name));
-                }
+            let Some(problem) = &suite.problem else { continue };
+            if suite.problem_blocks_gate() {
+                warnings.push(format!("{}: {}", suite.name, problem.message));
+            } else {
+                warnings.push(format!("{} (optional) was not measured", suite.name));
             }
         }
         match rows(Row::is_skipped_on_head_alone) {

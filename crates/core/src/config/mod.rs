@@ -21,14 +21,22 @@ pub use when::{Schedule, When};
 pub const FILE_NAME: &str = "photofinish.toml";
 const MAX_SUITES: usize = 100;
 const MAX_RULES: usize = 200;
+const MEMORY_NEEDS_LOCKSTEP: &str = "`memory_threshold` is for the pytest and native harnesses";
 
-#[derive(Clone, Debug)]
+/// Read it with [`Config::parse`] or [`Config::of_file`], which also check it.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct Config {
+    #[serde(default)]
     pub threshold: Threshold,
+    #[serde(default = "TimeLimit::minutes::<30>")]
     pub budget: TimeLimit,
+    #[serde(default, rename = "suite")]
     pub suites: Vec<Suite>,
-    pub github: GitHubConfig,
+    #[serde(default, rename = "upload")]
     uploads: Vec<UploadedSuite>,
+    #[serde(default)]
+    pub github: GitHubConfig,
 }
 
 /// An `[[upload]]`: how a suite that is measured elsewhere is judged.
@@ -104,21 +112,6 @@ impl Suite {
     }
 }
 
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct Document {
-    #[serde(default)]
-    threshold: Threshold,
-    #[serde(default = "TimeLimit::minutes::<30>")]
-    budget: TimeLimit,
-    #[serde(default)]
-    suite: Vec<Suite>,
-    #[serde(default)]
-    upload: Vec<UploadedSuite>,
-    #[serde(default)]
-    github: GitHubConfig,
-}
-
 impl Config {
     /// `file_name` only labels errors.
     pub fn parse(file_name: &str, bytes: &[u8]) -> Result<Self, FileError> {
@@ -126,13 +119,13 @@ impl Config {
     }
 
     pub fn of_file(file: &TomlFile) -> Result<Self, FileError> {
-        let document: Document = file.parse()?;
-        if document.suite.is_empty() && document.upload.is_empty() {
+        let config: Self = file.parse()?;
+        if config.suites.is_empty() && config.uploads.is_empty() {
             let advice = "no suite is defined: add a [[suite]] with a name, a harness and a run command";
             return Err(file.error_at(0, "suite", advice));
         }
         let mut names = HashSet::new();
-        for (index, suite) in document.suite.iter().enumerate() {
+        for (index, suite) in config.suites.iter().enumerate() {
             let offset = suite.name.span().start;
             if index == MAX_SUITES {
                 return Err(file.error_at(offset, "suite", &format!("the limit is {MAX_SUITES} suites")));
@@ -144,14 +137,9 @@ impl Config {
             if suite.harness != Harness::File && (suite.output.is_some() || suite.format.is_some()) {
                 return Err(file.error_at(offset, "suite", "`output` and `format` are for the `file` harness"));
             }
-            if suite.harness.round().is_some()
-                && (suite.memory_threshold.is_some() || suite.rule.iter().any(|rule| rule.get_ref().gates_memory()))
-            {
-                return Err(file.error_at(
-                    offset,
-                    "suite",
-                    "`memory_threshold` is for the pytest and native harnesses",
-                ));
+            let gates_memory = suite.rule.iter().any(|rule| rule.get_ref().gates_memory());
+            if suite.harness.round().is_some() && (suite.memory_threshold.is_some() || gates_memory) {
+                return Err(file.error_at(offset, "suite", MEMORY_NEEDS_LOCKSTEP));
             }
             check_policy(file, "suite", offset, &suite.rule, &suite.renamed)?;
             if !names.insert(suite.name()) {
@@ -160,22 +148,17 @@ impl Config {
             }
         }
         let mut names = HashSet::new();
-        for upload in &document.upload {
+        for upload in &config.uploads {
             let offset = upload.suite.span().start;
             check_policy(file, "upload", offset, &upload.rule, &upload.renamed)?;
             if upload.rule.iter().any(|rule| rule.get_ref().gates_memory()) {
-                return Err(file.error_at(
-                    offset,
-                    "upload",
-                    "`memory_threshold` is for the pytest and native harnesses",
-                ));
+                return Err(file.error_at(offset, "upload", MEMORY_NEEDS_LOCKSTEP));
             }
             if !names.insert(upload.suite.get_ref().as_str()) {
                 return Err(file.error_at(offset, "upload.suite", "another [[upload]] already has this suite"));
             }
         }
-        let Document { threshold, budget, suite: suites, upload: uploads, github } = document;
-        Ok(Self { threshold, budget, suites, github, uploads })
+        Ok(config)
     }
 
     pub fn suite(&self, name: &str) -> Option<&Suite> {

@@ -21,7 +21,7 @@ pub struct Policy {
 #[serde(deny_unknown_fields)]
 pub struct Rule {
     #[serde(rename = "match")]
-    pattern: Filter,
+    pub pattern: Filter,
     threshold: Option<Threshold>,
     memory_threshold: Option<Threshold>,
     ignore: Option<bool>,
@@ -34,10 +34,6 @@ impl Rule {
 
     pub(crate) fn gates_memory(&self) -> bool {
         self.memory_threshold.is_some()
-    }
-
-    pub fn pattern(&self) -> &Filter {
-        &self.pattern
     }
 }
 

@@ -89,15 +89,9 @@ pub fn levels(observations: &[Observation]) -> Vec<Level> {
         chain.push(surest);
         let changes =
             runs.iter().filter_map(|run| Some((run.link.filter(|link| link.is_change == Some(true))?, run.source)));
+        let change = changes.max_by_key(|(link, _)| link.from);
         let Observation { position, link, source, .. } = *nearest;
-        levels.push(Level {
-            position,
-            value: raw,
-            raw,
-            link,
-            source,
-            change: changes.max_by_key(|(link, _)| link.from),
-        });
+        levels.push(Level { position, value: raw, raw, link, source, change });
     }
 
     // A chain holds only ratios, so it is scaled to match its newest raw values.

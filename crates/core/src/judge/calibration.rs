@@ -83,12 +83,8 @@ impl Calibration {
         }
         let candidates: Vec<Candidate> =
             thresholds.iter().zip(all_trials.values()).map(|(&at, trials)| Candidate::of(at, trials)).collect();
-        Some(Self {
-            testbed: measurement.testbed.to_string(),
-            threshold: smallest(&candidates),
-            candidates,
-            benchmarks,
-        })
+        let testbed = measurement.testbed.to_string();
+        Some(Self { testbed, threshold: smallest(&candidates), candidates, benchmarks })
     }
 }
 

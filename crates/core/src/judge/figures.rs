@@ -50,7 +50,7 @@ pub(crate) fn apply_figures(row: &mut Row, verdict: Verdict) {
     row.statistic = verdict.statistic;
 }
 
-pub(crate) fn why_inconclusive(row: &Row) -> String {
+fn why_inconclusive(row: &Row) -> String {
     let pairs = text::count(row.pairs, "pair");
     match row.interval {
         _ if row.parameters_vary => "its parameters have other values in each process; make them the same".to_owned(),

@@ -36,10 +36,8 @@ pub fn judge(plan: &SuitePlan, measurement: &Measurement) -> SuiteVerdict {
     let rows: Vec<Row> = sides.iter().flat_map(|(base, head)| judge.rows(*base, *head)).collect();
 
     let of_ancestor = substitute_base.iter().map(|substitute| {
-        format!(
-            "Base is broken, so head was compared with {}, its nearest ancestor that works.",
-            substitute.commit.short()
-        )
+        let commit = substitute.commit.short();
+        format!("Base is broken, so head was compared with {commit}, its nearest ancestor that works.")
     });
     let of_rounds = (plan.head.iter().filter_map(|head| head.harness.round()))
         .map(|round| format!("Measured in rounds: base and head took turns, each with {round}."));

@@ -97,43 +97,29 @@ impl<'a> RowJudge<'a> {
         let threshold = self.policy.threshold(&base.unwrap_or(either).name).unwrap_or(self.threshold);
         let mains = main_metrics(base, head);
         let (metric, unit) = mains.0.or(mains.1).map_or((TIME, "ns"), |main| (main.name.as_str(), main.unit.as_str()));
-        let fingerprints = base
-            .zip(head)
-            .and_then(|(base, head)| base.details.fingerprint.as_ref().zip(head.details.fingerprint.as_ref()));
+        let fingerprints = [base, head].map(|run| run.and_then(|run| run.details.fingerprint.as_ref()));
+        let both_ran = [base, head].iter().all(|run| run.is_some_and(|run| run.outcome == Outcome::Ok));
         let mut row = Row {
             suite: self.suite.to_owned(),
             name: either.name.clone(),
             file: either.file.clone(),
-            status: Status::Inconclusive,
             metric: metric.to_owned(),
             unit: unit.to_owned(),
             base: mains.0.and_then(Metric::value),
             head: mains.1.and_then(Metric::value),
             base_median: mains.0.and_then(Metric::value),
             head_median: mains.1.and_then(Metric::value),
-            speedup: None,
-            display: None,
-            interval: None,
-            pairs: 0,
-            method: if [base, head].iter().all(|run| run.is_some_and(|run| run.outcome == Outcome::Ok)) {
-                either.method
-            } else {
-                Method::Lockstep
-            },
+            method: if both_ran { either.method } else { Method::Lockstep },
             testbed: self.testbed.clone(),
-            note: None,
-            log: None,
-            base_is_broken: false,
             other_metrics: other_metrics(base, head, metric),
-            statistic: Statistic::Median,
             threshold: self.unless_usual(threshold),
             renamed_from: base.map(|base| base.name.clone()).filter(|name| *name != either.name),
-            function_changed: fingerprints.is_some_and(|(base, head)| base != head),
+            function_changed: matches!(fingerprints, [Some(base), Some(head)] if base != head),
             borrowed: base.is_some_and(|base| base.details.borrowed && base.outcome == Outcome::Ok),
             shared_core: either.details.shared_core,
             most_calls: either.details.most_calls,
             parameters_vary: base.into_iter().chain(head).any(|run| run.details.parameters_vary),
-            acknowledged_by: None,
+            ..Row::default()
         };
         if self.policy.ignores(&base.unwrap_or(either).name) {
             let note = Some("ignored by a rule in the config".to_owned());
@@ -206,7 +192,7 @@ fn is_exact_zero(base: &Metric, head: &Metric) -> bool {
     base.name != TIME && is_settled(base) && is_settled(head)
 }
 
-pub(crate) fn other_metrics(base: Option<&BenchmarkRun>, head: Option<&BenchmarkRun>, main: &str) -> Vec<OtherMetric> {
+fn other_metrics(base: Option<&BenchmarkRun>, head: Option<&BenchmarkRun>, main: &str) -> Vec<OtherMetric> {
     let value = |run: Option<&BenchmarkRun>, like: &Metric| {
         run?.metric(&like.name).filter(|metric| metric.unit == like.unit)?.value()
     };

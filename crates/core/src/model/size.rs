@@ -26,16 +26,12 @@ impl FromStr for Size {
         let unit = text.trim()[digits.len()..].to_ascii_lowercase();
         // As in `dd`, `10M` is 10 MiB.
         let is_unit = |name: &str| name.eq_ignore_ascii_case(&unit) || name.eq_ignore_ascii_case(&format!("{unit}iB"));
-        let factor = if unit.is_empty() {
-            Some(1)
-        } else {
-            UNITS.iter().find(|(name, _)| is_unit(name)).map(|(_, factor)| *factor)
-        };
-        match digits.trim().replace('_', "").parse::<f64>().ok().zip(factor) {
-            Some((number, factor)) if number * factor as f64 >= 1e18 => {
-                Err(format!("{text:?} is beyond any machine's memory"))
-            }
-            Some((number, factor)) if number * factor as f64 >= 1.0 => Ok(Self((number * factor as f64) as u64)),
+        let named = UNITS.iter().find(|(name, _)| is_unit(name)).map(|(_, factor)| *factor);
+        let factor = if unit.is_empty() { Some(1) } else { named };
+        let number = digits.trim().replace('_', "").parse::<f64>().ok();
+        match number.zip(factor).map(|(number, factor)| number * factor as f64) {
+            Some(bytes) if bytes >= 1e18 => Err(format!("{text:?} is beyond any machine's memory")),
+            Some(bytes) if bytes >= 1.0 => Ok(Self(bytes as u64)),
             _ => Err(format!("{text:?} is not a size above zero, such as 4096, 64KiB or 10MiB")),
         }
     }
@@ -54,11 +50,8 @@ impl<'de> serde::Deserialize<'de> for Size {
 impl fmt::Display for Size {
     /// Writes the size without rounding, since it is part of a benchmark's name.
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (name, factor) = UNITS
-            .into_iter()
-            .filter(|(_, factor)| self.0.is_multiple_of(*factor))
-            .max_by_key(|(_, factor)| *factor)
-            .unwrap_or(("B", 1));
+        let exact = UNITS.into_iter().filter(|(_, factor)| self.0.is_multiple_of(*factor));
+        let (name, factor) = exact.max_by_key(|(_, factor)| *factor).unwrap_or(("B", 1));
         write!(f, "{}{name}", self.0 / factor)
     }
 }

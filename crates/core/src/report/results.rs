@@ -19,6 +19,7 @@ pub fn results(results: &Results) -> String {
             Status::Failed => "failed",
         };
         let main = benchmark.metrics.first();
+        let samples = main.map_or(0, |metric| metric.samples.len());
         let further = (benchmark.metrics.iter().skip(1))
             .map(|metric| format!("{} {}", metric.name, display::quantity(metric.value, &metric.unit)));
         let reason = benchmark.reason.iter().map(|reason| text::one_line(reason.lines().next().unwrap_or(""), 200));
@@ -26,10 +27,7 @@ pub fn results(results: &Results) -> String {
             status.to_owned(),
             main.map(|metric| display::quantity(metric.value, &metric.unit)).unwrap_or_default(),
             main.map(|metric| metric.better.name().to_owned()).unwrap_or_default(),
-            main.map(|metric| metric.samples.len())
-                .filter(|count| *count > 0)
-                .map(|count| count.to_string())
-                .unwrap_or_default(),
+            if samples == 0 { String::new() } else { samples.to_string() },
             [benchmark.name.clone()].into_iter().chain(further).chain(reason).collect::<Vec<_>>().join(" · "),
         ]);
     }

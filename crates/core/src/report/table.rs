@@ -70,11 +70,7 @@ pub fn escape_markdown(text: &str) -> String {
     for (at, c) in text.char_indices() {
         let (before, rest) = text.split_at(at);
         let follows = |start: &str| {
-            before
-                .len()
-                .checked_sub(start.len())
-                .and_then(|at| before.get(at..))
-                .is_some_and(|end| end.eq_ignore_ascii_case(start))
+            before.get(at.saturating_sub(start.len())..).is_some_and(|end| end.eq_ignore_ascii_case(start))
         };
         // GitHub makes links of bare addresses, and of issues' numbers.
         let joins_a_link = match c {

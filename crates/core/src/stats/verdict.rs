@@ -28,12 +28,13 @@ const SHARE_FOR_MEANS: f64 = 0.1;
 const STRIKING_EXCESS: f64 = 0.05;
 
 /// In the order in which rows are listed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Status {
     Regression,
     Failed,
     Improvement,
+    #[default]
     Inconclusive,
     New,
     Removed,

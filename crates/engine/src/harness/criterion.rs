@@ -39,10 +39,8 @@ impl RoundsDriver for Criterion {
         for (index, program) in self.programs.iter().enumerate() {
             let ask = |arguments: &[std::ffi::OsString], flag: &str| {
                 let mut command = program.command(shell);
-                command
-                    .args(arguments)
-                    .arg(flag)
-                    .env("CRITERION_HOME", shell.path_in_sandbox(&shell.fresh_directory("results")?));
+                let home = shell.path_in_sandbox(&shell.fresh_directory("results")?);
+                command.args(arguments).arg(flag).env("CRITERION_HOME", home);
                 shell.run(command, TimeoutKind::Build)
             };
             // cargo also starts each library's own tests, which refuse criterion's flags.
@@ -56,10 +54,8 @@ impl RoundsDriver for Criterion {
                 if ask(&[], "--list")?.output.lines().any(|line| line.ends_with(": benchmark") || line.contains("─ "))
                 {
                     let name = program.path.file_name().unwrap_or_default().display();
-                    shell
-                        .job
-                        .observer
-                        .warn(&format!("{name} has benchmarks that are not criterion's, and are left out"));
+                    let warning = format!("{name} has benchmarks that are not criterion's, and are left out");
+                    shell.job.observer.warn(&warning);
                 }
                 continue;
             }
@@ -96,11 +92,8 @@ impl RoundsDriver for Criterion {
         let home = shell.fresh_directory("results")?;
         let mut command = self.programs[selection.program].command(shell);
         command.args(SETTINGS.split(' ')).arg(&selection.pattern).env("CRITERION_HOME", shell.path_in_sandbox(&home));
-        shell.run(command, TimeoutKind::Round)?.benchmarks(shell.read_results(
-            &home,
-            "criterion's directory",
-            Options::default(),
-        ))
+        let finished = shell.run(command, TimeoutKind::Round)?;
+        finished.benchmarks(shell.read_results(&home, "criterion's directory", Options::default()))
     }
 
     fn packages(&self, checkout: &Path) -> BTreeMap<String, String> {

@@ -8,9 +8,8 @@ const CONTENTION_WORDS: [&str; 8] =
     ["memory", "alloc", "cuda", "exhausted", "sigkill", "inuse", "locked", "temporarilyunavailable"];
 
 /// How one side's benchmark ended while the other side was alive.
-pub(crate) struct FailureContext<'a> {
+pub(crate) struct FailureContext {
     pub side: Side,
-    pub outcome: &'a Outcome,
     pub is_first_try: bool,
     /// Whether the benchmark got through its set-up.
     pub was_ready: bool,
@@ -23,11 +22,11 @@ pub(crate) struct FailureContext<'a> {
     pub is_borrowed: bool,
 }
 
-impl FailureContext<'_> {
+impl FailureContext {
     /// Whether to try it again with one side at a time. Base always gets that chance, since what fails
     /// there is not compared. Head needs a reason, or a failure that comes and goes would be forgiven.
-    pub fn should_retry_alone(&self) -> bool {
-        match self.outcome {
+    pub fn should_retry_alone(&self, outcome: &Outcome) -> bool {
+        match outcome {
             Outcome::Ok => false,
             Outcome::Skipped { .. } => self.other_was_ready,
             Outcome::Failed(_) if self.hung && self.was_ready => false,

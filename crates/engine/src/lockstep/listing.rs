@@ -7,11 +7,11 @@ use super::runner::{Listing, LockstepRunner};
 
 impl LockstepRunner<'_> {
     pub(crate) fn list(&mut self) -> Listing {
-        let on_base = |runner: &Self| runner.base.as_ref().map(|base| base.run().benchmarks.clone());
+        let on_base = |runner: &Self| runner.base.as_ref().map(|base| base.run.benchmarks.clone());
         let listed_on_base = on_base(self).unwrap_or_default();
         if let Some(base) = &mut self.base {
             base.align_parameters(&self.head);
-            base.account_for_unlisted(&self.head.run().benchmarks);
+            base.account_for_unlisted(&self.head.run.benchmarks);
             if listed_on_base.is_empty() {
                 base.give_up_if_nothing_loaded();
             }
@@ -19,7 +19,7 @@ impl LockstepRunner<'_> {
         self.head.account_for_unlisted(&listed_on_base);
 
         let (on_base, policy) = (on_base(self).unwrap_or_default(), &self.schedule.job.plan.policy);
-        let sides = match_sides(policy, &on_base, &self.head.run().benchmarks);
+        let sides = match_sides(policy, &on_base, &self.head.run.benchmarks);
         let mut listing = Listing::default();
         for &(base_run, head_run) in &sides {
             let Some(run) = head_run.or(base_run).filter(|run| !policy.ignores(&base_run.unwrap_or(run).name)) else {

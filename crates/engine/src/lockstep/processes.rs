@@ -17,11 +17,9 @@ impl LockstepRunner<'_> {
         starting.iter_mut().try_for_each(|side| side.handshake())?;
         let starts: Vec<(Side, Start, bool)> =
             starting.iter().map(|side| (side.side, side.last_start(), side.has_broken_group())).collect();
-        let was_not_alone = starts.len() > 1
-            || self
-                .sides()
-                .iter()
-                .any(|other| other.has_worker() && starts.iter().all(|(side, ..)| *side != other.side));
+        let has_started = |side: Side| starts.iter().any(|(started, ..)| *started == side);
+        let other_is_alive = self.sides().iter().any(|other| other.has_worker() && !has_started(other.side));
+        let was_not_alone = starts.len() > 1 || other_is_alive;
         // A module that both sides skip is no sign of contention, so each start is compared with the better one.
         let best = starts.iter().map(|(_, start, _)| *start).min();
         for (side, start, is_broken) in starts {

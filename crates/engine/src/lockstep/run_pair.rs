@@ -8,7 +8,7 @@ use photofinish_core::stats::verdict::CHECKPOINTS;
 
 use super::contention::FailureContext;
 use super::pair::rules::{Memory, SamplingRules};
-use super::pair::{self, Ending};
+use super::pair::{self, Ending, PairResult};
 use super::runner::LockstepRunner;
 use crate::EngineError;
 use crate::scheduler::PairRunner;
@@ -151,10 +151,8 @@ impl LockstepRunner<'_> {
         let (mut lost, mut head_gets_a_try) = (Duration::ZERO, false);
         let ready = measured.results.iter().filter(|result| result.was_ready).count();
         // Samples are compared turn by turn, so one side's count only if the other side's do too.
-        let is_whole = measured
-            .results
-            .iter()
-            .all(|result| !result.ended_in_overlap && !matches!(result.ending, Some(Ending::CutOff)));
+        let is_cut_short = |one: &PairResult| one.ended_in_overlap || matches!(one.ending, Some(Ending::CutOff));
+        let is_whole = !measured.results.iter().any(is_cut_short);
         for (current, result) in sides.iter_mut().zip(measured.results) {
             let (waited, hung) = match result.ending {
                 Some(Ending::Lost { waited, hung, .. }) => (waited, hung),
@@ -167,16 +165,7 @@ impl LockstepRunner<'_> {
             let is_borrowed = current.benchmark(name).is_some_and(|run| run.details.borrowed);
             let other_was_ready = ready > was_ready.into();
             let is_first_try = tries <= u16::from(state.must_not_overlap);
-            let context = FailureContext {
-                side,
-                outcome: &outcome,
-                is_first_try,
-                was_ready,
-                hung,
-                died,
-                other_was_ready,
-                is_borrowed,
-            };
+            let context = FailureContext { side, is_first_try, was_ready, hung, died, other_was_ready, is_borrowed };
             if was_in_overlap {
                 let cause = if let Outcome::Failed(problem) = &outcome { &problem.message } else { "it was skipped" };
                 job.observer.warn(&format!(
@@ -184,7 +173,7 @@ impl LockstepRunner<'_> {
                 ));
                 state.must_not_overlap = true;
                 current.defer(name, outcome);
-            } else if both_are_alive && context.should_retry_alone() {
+            } else if both_are_alive && context.should_retry_alone(&outcome) {
                 job.note(&format!("{name} did not run on {side} while both sides were alive; trying one at a time"));
                 state.in_rounds = true;
                 head_gets_a_try |= side == Side::Head;

@@ -40,7 +40,7 @@ pub(crate) fn measure<'a>(
         spent: Spent::default(),
     };
     runner.run()?;
-    Ok((runner.base.map(LockstepSide::into_run), runner.head.into_run()))
+    Ok((runner.base.map(|base| base.run), runner.head.run))
 }
 
 pub(super) struct LockstepRunner<'a> {
@@ -75,7 +75,7 @@ impl<'a> LockstepRunner<'a> {
         let job = self.schedule.job;
         job.stage("Listing the benchmarks".to_owned());
         self.start_workers(&Side::BOTH)?;
-        job.workspace.restored_cache.check(self.base.as_ref().map(LockstepSide::run), self.head.run())?;
+        job.workspace.restored_cache.check(self.base.as_ref().map(|base| &base.run), &self.head.run)?;
         if self.is_broken(Side::Head) {
             return Ok(());
         }
@@ -105,9 +105,8 @@ impl<'a> LockstepRunner<'a> {
 
     /// Measures the new benchmarks with head's files over base's. Returns those that have still to run on head.
     fn measure_borrowed(&mut self, listing: &Listing, share: f64) -> Result<Vec<String>, EngineError> {
-        self.schedule
-            .job
-            .note(&format!("Trying {} against base's library", text::count(listing.borrowed.len(), "new benchmark")));
+        let count = text::count(listing.borrowed.len(), "new benchmark");
+        self.schedule.job.note(&format!("Trying {count} against base's library"));
         self.stop_workers()?;
         let reserved = self.schedule.budget.left().mul_f64(1.0 - share);
         self.schedule.budget.shorten(reserved);
@@ -115,12 +114,8 @@ impl<'a> LockstepRunner<'a> {
         self.measure_each(&listing.borrowed)?;
         overlay.lift().map_err(io_error("put base's own files back"))?;
         self.schedule.budget.extend(reserved);
-        let unfinished: Vec<String> = listing
-            .borrowed
-            .iter()
-            .filter(|name| self.head.can_run(name) && !self.has_run_on_head(name))
-            .cloned()
-            .collect();
+        let mut unfinished = listing.borrowed.clone();
+        unfinished.retain(|name| self.head.can_run(name) && !self.has_run_on_head(name));
         self.base.iter_mut().for_each(|base| base.stop_borrowing(&unfinished));
         Ok(unfinished)
     }

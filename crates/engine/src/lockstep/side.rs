@@ -71,14 +71,6 @@ impl<'a> LockstepSide<'a> {
         self.run.problem.is_none()
     }
 
-    pub fn run(&self) -> &Run {
-        &self.run
-    }
-
-    pub fn into_run(self) -> Run {
-        self.run
-    }
-
     pub fn benchmark(&self, name: &str) -> Option<&BenchmarkRun> {
         self.run.benchmarks.get(self.index.get(name)?.0)
     }
@@ -125,7 +117,7 @@ impl<'a> LockstepSide<'a> {
     }
 
     pub fn begin_exit(&mut self) {
-        self.worker.iter_mut().for_each(Worker::begin_exit);
+        self.worker.iter_mut().for_each(|worker| worker.request(&FromEngine::Exit));
     }
 
     pub fn await_exit(&mut self) -> Result<(), EngineError> {

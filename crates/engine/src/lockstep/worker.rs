@@ -58,22 +58,15 @@ pub(crate) struct Worker {
 
 impl Worker {
     pub fn spawn(job: Job<'_>, side: Side, mut command: Command) -> io::Result<Self> {
-        let socket = job.workspace.socket(side);
+        let socket = job.workspace.mounts(side).sockets.join("worker");
         let _ = fs::remove_file(&socket);
         let listener = UnixListener::bind(&socket)?;
         listener.set_nonblocking(true)?;
         job.workspace.chown_to_job(&socket)?;
         command.env(protocol::SOCKET_VARIABLE, job.workspace.path_in_sandbox(side, &socket));
         let (tree, output) = job.spawn(side, Phase::Measuring, command, 2 * LOG_TAIL_BYTES)?;
-        Ok(Self {
-            tree,
-            output,
-            listener,
-            connection: None,
-            pid: 0,
-            capabilities: Vec::new(),
-            cancel: job.cancel.clone(),
-        })
+        let cancel = job.cancel.clone();
+        Ok(Self { tree, output, listener, connection: None, pid: 0, capabilities: Vec::new(), cancel })
     }
 
     /// Waits for the catalog, and leaves the worker stopped. `run` may have to compile first, so
@@ -120,10 +113,13 @@ impl Worker {
         self.capabilities.iter().any(|own| own == capability)
     }
 
-    /// Lets the worker run. [`reply`](Self::reply) must follow.
+    /// Lets the worker run. [`reply`](Self::reply) must follow, unless it is told to exit.
     pub fn request(&mut self, request: &FromEngine) {
         self.tree.resume();
-        self.send(request);
+        // A failure to write shows up in the next read, with its cause.
+        if let (Some(connection), Ok(line)) = (&mut self.connection, serde_json::to_string(request)) {
+            let _ = connection.get_mut().write_all(format!("{line}\n").as_bytes());
+        }
     }
 
     pub fn replies_within(&mut self, time: Duration) -> bool {
@@ -142,11 +138,6 @@ impl Worker {
         let reply = self.receive(limit);
         self.tree.stop();
         reply
-    }
-
-    pub fn begin_exit(&mut self) {
-        self.tree.resume();
-        self.send(&FromEngine::Exit);
     }
 
     /// Waits up to [`GRACE`] for the worker to exit. Returns false if `run` went on to start a second worker.
@@ -188,13 +179,6 @@ impl Worker {
         }
     }
 
-    /// A failure to write shows up in the next read, with its cause.
-    fn send(&mut self, request: &FromEngine) {
-        if let (Some(connection), Ok(line)) = (&mut self.connection, serde_json::to_string(request)) {
-            let _ = connection.get_mut().write_all(format!("{line}\n").as_bytes());
-        }
-    }
-
     fn receive(&mut self, limit: ReplyDeadline) -> Result<FromWorker, Fault> {
         let mut line = Vec::new();
         let mut waited = Duration::ZERO;
@@ -226,10 +210,8 @@ impl Worker {
             }
         }
         serde_json::from_slice(&line).map_err(|error| {
-            Fault::Lost(format!(
-                "it sent a message that is not in the worker protocol: {}",
-                text::shorten(&error.to_string(), 200)
-            ))
+            let cause = text::shorten(&error.to_string(), 200);
+            Fault::Lost(format!("it sent a message that is not in the worker protocol: {cause}"))
         })
     }
 

@@ -8,7 +8,7 @@ use photofinish_core::comparison::Gap;
 use photofinish_core::config::ExtraInfo;
 use photofinish_core::judge::calibration::Calibration;
 use photofinish_core::judge::first_call;
-use photofinish_core::model::{Measurement, Outcome, Problem, Run, Side};
+use photofinish_core::model::{Measurement, Problem, Run, Side};
 
 use crate::scheduler::stopping_rule::Goal;
 use crate::workspace::limits::LimitExceeded;
@@ -25,11 +25,9 @@ impl Job<'_> {
     pub fn calibrate(self) -> Result<Calibration, EngineError> {
         let measurement = self.run(Goal::Calibration)?;
         let runs = || measurement.base.iter().chain([&measurement.head]);
-        let failure = runs().flat_map(|run| &run.benchmarks).find_map(|benchmark| match &benchmark.outcome {
-            Outcome::Failed(problem) => {
-                Some(format!("{} failed: {}\n{}", benchmark.name, problem.message, problem.log))
-            }
-            _ => None,
+        let failure = runs().flat_map(|run| &run.benchmarks).find_map(|benchmark| {
+            let Problem { message, log } = benchmark.outcome.failure()?;
+            Some(format!("{} failed: {message}\n{log}", benchmark.name))
         });
         let problem =
             runs().find_map(|run| run.problem.as_ref()).map(|problem| format!("{}\n{}", problem.message, problem.log));
@@ -92,14 +90,13 @@ impl Job<'_> {
         }
         // With a filter, a rule may rightly match nothing.
         for rule in self.plan.policy.rules.iter().filter(|_| self.plan.filter.is_none()) {
-            if !head.benchmarks.iter().any(|benchmark| rule.pattern().matches(&benchmark.name)) {
+            if !head.benchmarks.iter().any(|benchmark| rule.pattern.matches(&benchmark.name)) {
                 self.observer
-                    .warn(&format!("no benchmark on head matches the rule for {:?}", rule.pattern().to_string()));
+                    .warn(&format!("no benchmark on head matches the rule for {:?}", rule.pattern.to_string()));
             }
         }
-        if let (Some(name), true) =
-            (&self.plan.variants, head.benchmarks.iter().all(|benchmark| benchmark.variant.is_none()))
-        {
+        let has_variants = head.benchmarks.iter().any(|benchmark| benchmark.variant.is_some());
+        if let Some(name) = self.plan.variants.as_ref().filter(|_| !has_variants) {
             self.observer.warn(&format!("no benchmark on head has the parameter {name}, which `variants` names"));
         }
     }

@@ -31,14 +31,14 @@ pub(crate) fn measure<'a>(
         head.account_for_unlisted(base.benchmarks());
         base.account_for_unlisted(head.benchmarks());
     }
-    job.workspace.restored_cache.check(base.as_ref().map(RoundsSide::run), head.run())?;
+    job.workspace.restored_cache.check(base.as_ref().map(|base| &base.run), &head.run)?;
     let mut runner = RoundsRunner { schedule: Schedule::new(job, goal), base, head, entries: HashMap::new() };
     if !Side::BOTH.into_iter().any(|side| runner.is_broken(side)) {
         let (started, groups) = (Instant::now(), runner.group_benchmarks());
         runner.measure(groups)?;
         job.note(&format!("Measured for {}", display::quantity(started.elapsed().as_nanos() as f64, "ns")));
     }
-    Ok((runner.base.map(RoundsSide::into_run), runner.head.into_run()))
+    Ok((runner.base.map(|base| base.run), runner.head.run))
 }
 
 /// A benchmark's index on each side, and how long its group's last pair took.

@@ -193,10 +193,8 @@ impl<'a> Shell<'a> {
             Ending::TimedOut if left < limit => Err(RoundError::CutOff),
             Ending::TimedOut => {
                 let limit = display::quantity(limit.as_nanos() as f64, "ns");
-                Err(RoundError::Commit(Problem {
-                    message: format!("it ran past {limit}, which is {key}"),
-                    log: tail(&output),
-                }))
+                let message = format!("it ran past {limit}, which is {key}");
+                Err(RoundError::Commit(Problem { message, log: tail(&output) }))
             }
         }
     }

@@ -21,7 +21,7 @@ const MOST_SAMPLES_A_TURN: usize = 30;
 pub(crate) struct RoundsSide<'a> {
     shell: Shell<'a>,
     driver: Box<dyn RoundsDriver>,
-    run: Run,
+    pub run: Run,
     /// In the order of `run.benchmarks`: how each is selected, and the harness's name for it.
     sources: Vec<(Selection, String)>,
     places: HashMap<String, usize>,
@@ -43,14 +43,6 @@ impl<'a> RoundsSide<'a> {
 
     pub fn is_usable(&self) -> bool {
         self.run.problem.is_none()
-    }
-
-    pub fn run(&self) -> &Run {
-        &self.run
-    }
-
-    pub fn into_run(self) -> Run {
-        self.run
     }
 
     pub fn benchmarks(&self) -> &[BenchmarkRun] {
@@ -111,18 +103,14 @@ impl<'a> RoundsSide<'a> {
     pub fn account_for_unlisted(&mut self, of_other_side: &[BenchmarkRun]) {
         // With the `file` harness, a filtered or ignored benchmark that failed may have ended the whole run early.
         let is_unseen = |name: &str| self.place(name).is_none() || self.shell.job.plan.policy.ignores(name);
+        let is_one_run = self.shell.commands.harness == Harness::File;
         let crash = (self.failed_or_skipped.iter())
-            .filter(|(name, outcome)| {
-                self.shell.commands.harness == Harness::File && matches!(outcome, Outcome::Failed(_)) && is_unseen(name)
-            })
-            .map(|(name, _)| {
-                Outcome::Failed(Problem::new(format!("it has no result from a run in which {name} failed")))
-            })
-            .next();
+            .find(|(name, outcome)| is_one_run && matches!(outcome, Outcome::Failed(_)) && is_unseen(name))
+            .map(|(name, _)| Problem::new(format!("it has no result from a run in which {name} failed")));
         for name in of_other_side.iter().map(|run| &run.name) {
             let of_parent =
                 name.match_indices('/').find_map(|(end, _)| self.failed_or_skipped.get(&name[..end])).cloned();
-            let of_parent = of_parent.or_else(|| crash.clone());
+            let of_parent = of_parent.or_else(|| crash.clone().map(Outcome::Failed));
             if let (Some(outcome), None) = (of_parent, self.place(name)) {
                 let place = self.add(name.clone(), Selection::default(), name.clone());
                 self.run.benchmarks[place].outcome = outcome;
@@ -163,18 +151,16 @@ impl<'a> RoundsSide<'a> {
             if self.shell.side == Side::Base && found.as_ref().map_or_else(RoundError::blames_the_commit, has_failed) {
                 found = self.run_once(&selection);
             }
+            let (mut found, why_missing) = match found {
+                Ok(found) => (found, Problem::new("its run gave no result for it")),
+                Err(RoundError::Commit(problem)) => (HashMap::new(), problem),
+                Err(RoundError::CutOff) => return Ok(false),
+                Err(RoundError::Engine(error)) => return Err(error),
+            };
             for place in places {
-                let result = match &mut found {
-                    Ok(found) => found
-                        .remove(&self.sources[place].1)
-                        .ok_or_else(|| Problem::new("its run gave no result for it")),
-                    Err(RoundError::Commit(problem)) => Err(problem.clone()),
-                    Err(RoundError::CutOff) => return Ok(false),
-                    Err(RoundError::Engine(error)) => return Err(std::mem::replace(error, EngineError::Cancelled)),
-                };
-                match result {
-                    Ok(benchmark) => self.record(place, pair, benchmark),
-                    Err(problem) => self.run.benchmarks[place].outcome = Outcome::Failed(problem),
+                match found.remove(&self.sources[place].1) {
+                    Some(benchmark) => self.record(place, pair, benchmark),
+                    None => self.run.benchmarks[place].outcome = Outcome::Failed(why_missing.clone()),
                 }
             }
         }
@@ -196,11 +182,8 @@ impl<'a> RoundsSide<'a> {
             }
             let mut values = known.and_then(|known| known.samples.get(&pair)).cloned().unwrap_or_default();
             values.extend(metric.stated.into_iter().chain(condensed(metric.all_samples())));
-            benchmark.record(
-                Metric { gated: metric.gated, ..Metric::new(&metric.name, &metric.unit, metric.better) },
-                pair,
-                values,
-            );
+            let named = Metric::new(&metric.name, &metric.unit, metric.better);
+            benchmark.record(Metric { gated: metric.gated, ..named }, pair, values);
         }
     }
 }

@@ -4,10 +4,11 @@ use std::ops::AddAssign;
 use std::time::{Duration, Instant};
 
 use photofinish_core::config::Threshold;
+use photofinish_core::stats;
 use photofinish_core::stats::evidence::PairSpeedup;
 use photofinish_core::stats::verdict::{self, CHECKPOINTS};
-use photofinish_core::stats::{self};
 
+pub(crate) const MAX_BENCHMARKS: usize = 20_000;
 /// Only this share of the budget is planned, which leaves room for a step that takes longer than before.
 const PLANNED_SHARE: f64 = 0.95;
 /// Sampling beyond this is cut short when time is scarce, so it is no part of a pair's least cost.
@@ -40,6 +41,31 @@ impl Budget {
     pub fn extend(&mut self, time: Duration) {
         self.deadline += time;
         self.cutoff += time;
+    }
+}
+
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Spent {
+    /// The time in the benchmark's set-up and tear-down.
+    pub setting_up: Duration,
+    pub warming: Duration,
+    pub sampling: Duration,
+    /// The number of timed turns in the latest measurement. Unlike the times, it is not summed.
+    pub turns: u32,
+}
+
+impl Spent {
+    pub fn total(&self) -> Duration {
+        self.setting_up + self.warming + self.sampling
+    }
+}
+
+impl AddAssign for Spent {
+    fn add_assign(&mut self, more: Self) {
+        self.setting_up += more.setting_up;
+        self.warming += more.warming;
+        self.sampling += more.sampling;
+        self.turns = more.turns;
     }
 }
 
@@ -118,30 +144,3 @@ mod tests {
         assert_eq!(chosen(&[(20.0, 40.0), (1.0, 1.0), (10.0, 1.0)], 100), [true, true, false]);
     }
 }
-
-#[derive(Clone, Copy, Default)]
-pub(crate) struct Spent {
-    /// The time in the benchmark's set-up and tear-down.
-    pub setting_up: Duration,
-    pub warming: Duration,
-    pub sampling: Duration,
-    /// The number of timed turns in the latest measurement. Unlike the times, it is not summed.
-    pub turns: u32,
-}
-
-impl Spent {
-    pub fn total(&self) -> Duration {
-        self.setting_up + self.warming + self.sampling
-    }
-}
-
-impl AddAssign for Spent {
-    fn add_assign(&mut self, more: Self) {
-        self.setting_up += more.setting_up;
-        self.warming += more.warming;
-        self.sampling += more.sampling;
-        self.turns = more.turns;
-    }
-}
-
-pub(crate) const MAX_BENCHMARKS: usize = 20_000;

@@ -36,16 +36,8 @@ pub(crate) struct Schedule<'a> {
 
 impl<'a> Schedule<'a> {
     pub fn new(job: Job<'a>, goal: Goal) -> Self {
-        let (compared, pairs_run, open, stopping_rules) = Default::default();
-        Self {
-            job,
-            goal,
-            budget: Budget::from_now(job.plan.budget.duration()),
-            compared,
-            pairs_run,
-            open,
-            stopping_rules,
-        }
+        let budget = Budget::from_now(job.plan.budget.duration());
+        Self { job, goal, budget, compared: 0, pairs_run: 0, open: Vec::new(), stopping_rules: HashMap::new() }
     }
 }
 

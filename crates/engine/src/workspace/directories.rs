@@ -1,13 +1,13 @@
 //! The directories of one job. Both sides' paths are equally long, since length can change a timing.
 
+use std::collections::HashSet;
 use std::fs::{self, File, Permissions};
 use std::io;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
-use std::process::Command;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::Duration;
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, SystemTime};
 
 use photofinish_core::model::{Measurement, Sha, Side};
 use photofinish_git::Mirror;
@@ -16,7 +16,6 @@ use tempfile::TempDir;
 
 use super::cache::RestoredCache;
 use super::limits::LimitGuard;
-use super::same_code::outside_code::OutsideCode;
 use crate::EngineError;
 use crate::error::io_error;
 
@@ -30,7 +29,9 @@ pub struct Workspace {
     source: Option<PathBuf>,
     history: Option<(Mirror, Sha)>,
     has_other_base: AtomicBool,
-    pub(crate) outside_code: OutsideCode,
+    pub(crate) created_at: SystemTime,
+    /// Outside code that seems to be the project, by side. A suite is refused if both sides use the same file.
+    pub(crate) outside_code: Mutex<HashSet<(&'static str, PathBuf)>>,
     pub(crate) sandbox: Option<Arc<Sandbox>>,
     pub(crate) limit_guard: LimitGuard,
     pub(crate) restored_cache: RestoredCache,
@@ -129,17 +130,17 @@ impl Workspace {
         let root = private(PREFIX, parent)?.keep().canonicalize()?;
         let lock = File::open(&root)?;
         lock.lock()?;
-        let (limit_guard, restored_cache) = Default::default();
         let workspace = Self {
-            outside_code: OutsideCode::since(lock.metadata()?.modified()?),
+            created_at: lock.metadata()?.modified()?,
+            outside_code: Mutex::default(),
             root,
             sockets,
             source: None,
             history: None,
             has_other_base: AtomicBool::new(false),
             sandbox: None,
-            limit_guard,
-            restored_cache,
+            limit_guard: LimitGuard::default(),
+            restored_cache: RestoredCache::default(),
             _lock: lock,
         };
         fs::create_dir(workspace.support())?;
@@ -166,10 +167,6 @@ impl Workspace {
         self.root.join(side.name())
     }
 
-    pub(crate) fn socket(&self, side: Side) -> PathBuf {
-        self.mounts(side).sockets.join("worker")
-    }
-
     /// The directory for files that a harness needs on both sides.
     pub(crate) fn support(&self) -> PathBuf {
         self.root.join("support")
@@ -194,17 +191,6 @@ impl Workspace {
     /// Makes the job's user the owner of a tree that we have made for it.
     pub(crate) fn chown_to_job(&self, tree: &Path) -> io::Result<()> {
         self.sandbox.as_ref().map_or(Ok(()), |sandbox| sandbox.chown_to_job(tree))
-    }
-
-    pub(crate) fn shell(&self, side: Side, script: &str) -> Command {
-        let Mounts { checkout, temporary, .. } = self.mounts(side);
-        let mut shell = (self.sandbox.as_ref())
-            .map_or_else(|| photofinish_launcher::shell(script, &checkout), |sandbox| sandbox.shell(script));
-        // Two pytest processes that share a temporary directory delete each other's files.
-        shell
-            .env("TMPDIR", self.path_in_sandbox(side, &temporary))
-            .env("PHOTOFINISH_CHECKOUT", self.path_in_sandbox(side, &checkout));
-        shell
     }
 
     /// Whether a path, as `side`'s commands know it, is in a directory that is that side's alone.

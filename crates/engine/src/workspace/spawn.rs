@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use photofinish_core::model::Side;
 use photofinish_launcher::{Output, ProcessTree};
-use photofinish_sandbox::SandboxedCommand;
+use photofinish_sandbox::{Mounts, SandboxedCommand};
 
 use crate::Job;
 
@@ -19,7 +19,12 @@ pub(crate) enum Phase {
 impl Job<'_> {
     /// Builds one of the suite's commands for a side's checkout. Start it only with [`spawn`](Self::spawn).
     pub(crate) fn shell(&self, side: Side, script: &str) -> Command {
-        let mut shell = self.workspace.shell(side, script);
+        let Mounts { checkout, temporary, .. } = self.workspace.mounts(side);
+        let mut shell = (self.workspace.sandbox.as_ref())
+            .map_or_else(|| photofinish_launcher::shell(script, &checkout), |sandbox| sandbox.shell(script));
+        // Two pytest processes that share a temporary directory delete each other's files.
+        shell.env("TMPDIR", self.workspace.path_in_sandbox(side, &temporary));
+        shell.env("PHOTOFINISH_CHECKOUT", self.workspace.path_in_sandbox(side, &checkout));
         self.gpu.grant(&mut shell);
         shell
     }

@@ -42,9 +42,7 @@ pub(crate) fn read(text: &str, out: &mut Collector) -> Result<()> {
                 (has_analysis, unfinished) = (None, None);
             }
         } else if trimmed.starts_with("test cases:") && regex_is_match!(r"[1-9][0-9]* failed( *\||$)", trimmed) {
-            if !out.has_failure() {
-                out.fail_run(trimmed);
-            }
+            out.fail_run_if_unexplained(trimmed);
         } else {
             block.push((number, line));
         }
@@ -95,10 +93,8 @@ fn benchmarks(section: &str, block: &[(usize, &str)], has_analysis: bool, out: &
             (Some(_), None) => return Err(unreadable(number, line)),
             (_, Some((_, part, last))) if !has_analysis => {
                 join(&mut name, part);
-                out.add(measured(
-                    &std::mem::take(&mut name),
-                    numbers::time(last).ok_or_else(|| unreadable(number, line))?,
-                ))?;
+                let time = numbers::time(last).ok_or_else(|| unreadable(number, line))?;
+                out.add(measured(&std::mem::take(&mut name), time))?;
             }
             (_, Some((_, part, _))) => {
                 // Some logs lose their blank lines.

@@ -23,10 +23,8 @@ pub(crate) fn read(text: &str, out: &mut Collector) -> Result<()> {
             running = Some((number, name));
         } else if let Some((name, estimates)) = result(line) {
             // The name in the progress line is the last resort: it is on standard error, which a log may reorder.
-            let name = [name, std::mem::take(&mut above), running.map_or("", |(_, name)| name)]
-                .into_iter()
-                .find(|name| !name.is_empty());
-            let name = name.unwrap_or_default();
+            let names = [name, std::mem::take(&mut above), running.map_or("", |(_, name)| name)];
+            let name = names.into_iter().find(|name| !name.is_empty()).unwrap_or_default();
             let (value, unit) =
                 middle(estimates).and_then(numbers::quantity).ok_or_else(|| unreadable(number, line))?;
             let mut case = Case::new(name).with([Figure::new(unit).value(value)]);
@@ -46,8 +44,7 @@ pub(crate) fn read(text: &str, out: &mut Collector) -> Result<()> {
         {
             match running.take() {
                 Some((_, name)) => out.add(Case::new(name).failed(reason))?,
-                None if !out.has_failure() => out.fail_run(&reason),
-                None => {}
+                None => out.fail_run_if_unexplained(&reason),
             }
         } else if !line.is_empty() {
             above = line;

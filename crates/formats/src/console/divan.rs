@@ -56,8 +56,8 @@ pub(crate) fn read(text: &str, out: &mut Collector) -> Result<()> {
             tree.flush(out)?;
             if tree.is_waiting {
                 out.add(Case::new(tree.name()).failed(reason))?;
-            } else if !out.has_failure() {
-                out.fail_run(&reason);
+            } else {
+                out.fail_run_if_unexplained(&reason);
             }
             tree = Tree::default();
         } else if line.contains(['│', '├', '╰']) {

@@ -202,12 +202,10 @@ impl<'a> Log<'a> {
                 self.unfinished_package = None;
             } else if let Some((_, figures)) = regex_captures!(r"\s([0-9]+\s+[0-9.]+\s+ns/op.*)$", figures) {
                 // The benchmark printed text with no line break between its name and its figures.
-                return self.result(
-                    number,
-                    name,
-                    pairs(figures).map(|_| figures).ok_or_else(|| unreadable(number, line))?,
-                    line,
-                );
+                if pairs(figures).is_none() {
+                    return Err(unreadable(number, line));
+                }
+                return self.result(number, name, figures, line);
             }
             return Ok(());
         };

@@ -32,8 +32,8 @@ pub(crate) fn read(text: &str, out: &mut Collector) -> Result<()> {
         let panic = panic_message(rest, lines.peek().map(|(_, next)| *next));
         if is_cargo_failure(rest) {
             unfinished_run = None;
-            if waiting.is_none() && !out.has_failure() {
-                out.fail_run(rest);
+            if waiting.is_none() {
+                out.fail_run_if_unexplained(rest);
             }
         }
         let Some((_, name)) = waiting else {

@@ -29,7 +29,7 @@ struct Header {
     results: BTreeMap<String, serde::de::IgnoredAny>,
 }
 
-pub(super) fn read(directory: &Path, defaults: &Defaults) -> std::result::Result<History, ReadError> {
+pub(super) fn read(directory: &Path, defaults: &Defaults) -> Result<History, ReadError> {
     let mut history = History::default();
     let mut catalogs = HashMap::new();
     for path in files::json_files(directory)?.iter().filter(|path| !asv::is_side_file(path)) {

@@ -101,17 +101,13 @@ fn read_lines(mut reader: impl BufRead) -> Result<History> {
         }
         match serde_json::from_str(&line).map_err(refuse)? {
             Marker { photofinish_export: version, .. } if version > VERSION => {
-                return Err(ParseError::at(
-                    number,
-                    format!("a newer Photofinish wrote it (version {version}); upgrade this one"),
-                ));
+                let cause = format!("a newer Photofinish wrote it (version {version}); upgrade this one");
+                return Err(ParseError::at(number, cause));
             }
             Marker { runs, .. } if runs.unwrap_or(0) != since_marker => {
                 let stated = runs.map_or("no count".to_owned(), |count| count.to_string());
-                return Err(ParseError::at(
-                    number,
-                    format!("{since_marker} runs come before this line, which has {stated}"),
-                ));
+                let cause = format!("{since_marker} runs come before this line, which has {stated}");
+                return Err(ParseError::at(number, cause));
             }
             Marker { runs, .. } => (since_marker, is_whole) = (0, runs.is_some()),
         }

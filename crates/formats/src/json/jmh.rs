@@ -57,10 +57,8 @@ pub(crate) fn read(document: &Document<'_>, out: &mut Collector) -> Result<()> {
         let further = entry.secondary_metrics.0.into_iter().map(|(name, metric)| {
             let name = name.trim_start_matches('·');
             let is_taken = ["time", "throughput", "value"].contains(&name);
-            let figure = Figure::named(
-                &if is_taken { format!("secondary {name}") } else { name.to_owned() },
-                &metric.score_unit,
-            );
+            let name = if is_taken { format!("secondary {name}") } else { name.to_owned() };
+            let figure = Figure::named(&name, &metric.score_unit);
             metric.fill(figure)
         });
         out.add(case.with([entry.primary_metric.fill(main)]).with(further))?;

@@ -28,13 +28,9 @@ const ROOM_FOR_OTHER_PROCESSES: u64 = 4096;
 
 /// `program` is the descriptor through which this process was started.
 pub fn serve(program: RawFd) -> ExitCode {
-    supervise(program).map_or_else(
-        |error| {
-            eprintln!("{error}");
-            ExitCode::FAILURE
-        },
-        |()| ExitCode::SUCCESS,
-    )
+    let Err(error) = supervise(program) else { return ExitCode::SUCCESS };
+    eprintln!("{error}");
+    ExitCode::FAILURE
 }
 
 fn supervise(program: RawFd) -> io::Result<()> {

@@ -5,12 +5,11 @@ mod repository;
 mod runner;
 pub(crate) mod secret;
 pub(crate) mod session;
-mod tokens;
 mod uploader;
 mod viewer;
 
 pub(crate) use repository::*;
 pub(crate) use runner::Runner;
-pub(crate) use tokens::*;
+pub(crate) use secret::{bearer_token, token_hash};
 pub(crate) use uploader::Uploader;
 pub(crate) use viewer::*;

@@ -20,19 +20,16 @@ pub(crate) struct Uploader {
 
 impl Uploader {
     pub fn check(&self, upload: &Upload) -> Result<()> {
+        let Some((job, default)) = &self.job else { return Ok(()) };
         let pull_request = upload.pull_request.as_ref().map(|pull| pull.number);
-        match &self.job {
-            Some((job, default)) if !job.may_upload(pull_request, upload.branch.as_deref(), default.as_deref()) => {
-                Err(Error::new(
-                    StatusCode::FORBIDDEN,
-                    format!(
-                        "A {} job on {} may upload only for its own branch or pull request.",
-                        job.event_name, job.reference
-                    ),
-                ))
-            }
-            _ => Ok(()),
+        if job.may_upload(pull_request, upload.branch.as_deref(), default.as_deref()) {
+            return Ok(());
         }
+        let message = format!(
+            "A {} job on {} may upload only for its own branch or pull request.",
+            job.event_name, job.reference
+        );
+        Err(Error::new(StatusCode::FORBIDDEN, message))
     }
 }
 
@@ -43,9 +40,8 @@ impl FromRequestParts<App> for Uploader {
         let refusal = || Error::unauthorized("This needs an upload token of this repository that is not revoked.");
         let token = bearer_token(&parts.headers).ok_or_else(refusal)?.to_owned();
         if app.settings.admin_token.is(&token) {
-            return Visible::from_request_parts(parts, app)
-                .await
-                .map(|Visible(repository)| Self { repository, job: None });
+            let Visible(repository) = Visible::from_request_parts(parts, app).await?;
+            return Ok(Self { repository, job: None });
         }
         let name = name_in_path(parts, app).await?.ok_or_else(refusal)?;
         if oidc::is_a_token(&token) {

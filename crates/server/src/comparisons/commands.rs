@@ -58,15 +58,8 @@ impl CommandRequest {
         (comparison, headline): (Option<i64>, Option<String>),
     ) -> Result<Response> {
         let Self { app, frame, writer: Writer { repository, name }, number } = self;
-        let command = Command {
-            login: name,
-            user_id: None,
-            comment_id: None,
-            headline,
-            given_at: chrono::Utc::now(),
-            target: Target::PullRequest { number, comparison },
-            action: Ok(action.map_err(Error::bad_request)?),
-        };
+        let (target, action) = (Target::PullRequest { number, comparison }, action.map_err(Error::bad_request)?);
+        let command = Command { headline, ..Command::given_now(name, target, Ok(action)) };
         crate::github::inbox::catch_up(&app, repository.id, number).await?;
         if app.store.newest_comparison(repository.id, number).await?.is_none() {
             return Err(Error::not_found(format!("No delivery has arrived for pull request {number}.")));

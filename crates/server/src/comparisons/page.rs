@@ -180,10 +180,8 @@ impl<'a> ComparisonPage<'a> {
         let held = calibration.threshold.map_or("no threshold".to_owned(), |held| format!("a threshold of {held}"));
         let is_wider = |results: &Comparison| calibration.threshold.is_none_or(|held| held > results.threshold);
         let day = calibration.measured_at.format("%-d %b %Y");
-        Some((
-            format!("On {day}, this runner held {held} on its built-in workload."),
-            self.results().is_some_and(is_wider),
-        ))
+        let sentence = format!("On {day}, this runner held {held} on its built-in workload.");
+        Some((sentence, self.results().is_some_and(is_wider)))
     }
 
     fn waiting_for(job: &Job) -> String {

@@ -22,7 +22,7 @@ use crate::auth::Visible;
 use crate::github::inbox;
 use crate::http::{Error, Last, Path, Query, Result};
 use crate::runs::pages::ChoosePage;
-use crate::ui::{self, Frame, range_address};
+use crate::ui::{self, Visit, range_address};
 
 /// How long a request waits for the planner to decide whether a fork needs approval. Scripts ask straight away.
 const WAIT_FOR_TRUST: Duration = Duration::from_secs(5);
@@ -34,13 +34,12 @@ pub(crate) struct Sides {
 }
 
 pub(crate) async fn of_pull_request(
-    State(app): State<App>,
-    frame: Frame,
-    Visible(repository): Visible,
+    visit: Visit,
     Path((_, _, number)): Last<i32>,
     Query(choice): Query<RowChoice>,
 ) -> Result<Response> {
-    match inbox::catch_up(&app, repository.id, number).await {
+    let Visit { app, repository, .. } = &visit;
+    match inbox::catch_up(app, repository.id, number).await {
         // The view then says that a delivery is waiting.
         Err(error) if error.is_a_lock_timeout() => {}
         caught_up => caught_up?,
@@ -52,43 +51,40 @@ pub(crate) async fn of_pull_request(
         let is_undecided =
             view.state == ComparisonState::Queued && view.review.is_fork && view.review.approved_by.is_none();
         if !is_undecided || asked.elapsed() > WAIT_FOR_TRUST {
-            return show(&app, frame, repository, view, choice).await;
+            return show(visit, view, choice).await;
         }
         tokio::time::sleep(WAIT_FOR_TRUST / 50).await;
     }
 }
 
 pub(crate) async fn by_id(
-    State(app): State<App>,
-    frame: Frame,
-    Visible(repository): Visible,
+    visit: Visit,
     Path((_, _, id)): Last<i64>,
     Query(choice): Query<RowChoice>,
 ) -> Result<Response> {
-    let view = app.store.comparison(repository.id, ComparisonId(id)).await?;
+    let view = visit.app.store.comparison(visit.repository.id, ComparisonId(id)).await?;
     let view = view.ok_or_else(|| Error::not_found(format!("There is no comparison {id}.")))?;
-    show(&app, frame, repository, view, choice).await
+    show(visit, view, choice).await
 }
 
 pub(crate) async fn between(
-    State(app): State<App>,
-    frame: Frame,
-    Visible(repository): Visible,
+    visit: Visit,
     Path((_, _, range)): Last<String>,
     Query(choice): Query<RowChoice>,
 ) -> Result<Response> {
     let (base, head) = (range.split_once("..."))
         .ok_or_else(|| Error::bad_request("A range is BASE...HEAD, each a commit, a branch, a tag or run:ID."))?;
+    let Visit { app, frame, repository } = &visit;
     let compared = async {
-        let base = revisions::find(&app, &repository, frame.viewer(), base).await?;
-        revisions::compare(&app, &repository, base, revisions::find(&app, &repository, frame.viewer(), head).await?)
-            .await
+        let base = revisions::find(app, repository, frame.viewer(), base).await?;
+        let head = revisions::find(app, repository, frame.viewer(), head).await?;
+        revisions::compare(app, repository, base, head).await
     };
     match compared.await {
         Ok(view) if frame.is_json() && choice.format.is_none() => Ok(Json(view.comparison).into_response()),
-        Ok(view) => show(&app, frame, repository, view, choice).await,
+        Ok(view) => show(visit, view, choice).await,
         Err(error) if error.status == StatusCode::NOT_FOUND && !frame.is_json() => {
-            let page = chooser(&app, frame, repository, [base, head].map(str::to_owned), Some(error.message)).await?;
+            let page = chooser(visit, [base, head].map(str::to_owned), Some(error.message)).await?;
             Ok((error.status, page).into_response())
         }
         Err(error) => Err(error),
@@ -96,36 +92,23 @@ pub(crate) async fn between(
 }
 
 /// Shows the form for choosing two revisions, or redirects to their comparison once both are given.
-pub(crate) async fn choose(
-    State(app): State<App>,
-    frame: Frame,
-    Visible(repository): Visible,
-    Query(Sides { base, head }): Query<Sides>,
-) -> Result<Response> {
+pub(crate) async fn choose(visit: Visit, Query(Sides { base, head }): Query<Sides>) -> Result<Response> {
     match (base, head) {
-        (Some(base), Some(head)) => Ok(Redirect::to(&range_address(&repository.name, &base, &head)).into_response()),
-        (base, head) => chooser(&app, frame, repository, [base, head].map(Option::unwrap_or_default), None).await,
+        (Some(base), Some(head)) => {
+            Ok(Redirect::to(&range_address(&visit.repository.name, &base, &head)).into_response())
+        }
+        (base, head) => chooser(visit, [base, head].map(Option::unwrap_or_default), None).await,
     }
 }
 
-async fn chooser(
-    app: &App,
-    frame: Frame,
-    repository: Repository,
-    [base, head]: [String; 2],
-    problem: Option<String>,
-) -> Result<Response> {
+async fn chooser(visit: Visit, [base, head]: [String; 2], problem: Option<String>) -> Result<Response> {
+    let Visit { app, frame, repository } = visit;
     let runs = app.store.runs(repository.id, None, None).await?.runs;
     ui::render(&ChoosePage { frame, repository: repository.name, base, head, problem, runs })
 }
 
-async fn show(
-    app: &App,
-    frame: Frame,
-    repository: Repository,
-    view: ComparisonView,
-    choice: RowChoice,
-) -> Result<Response> {
+async fn show(visit: Visit, view: ComparisonView, choice: RowChoice) -> Result<Response> {
+    let Visit { app, frame, repository } = visit;
     if let Some(format) = choice.format {
         return download(&view, &choice, format);
     }
@@ -135,7 +118,7 @@ async fn show(
     let opened =
         view.results().filter(|_| choice.open.is_some()).and_then(|results| choice.select(results).into_iter().next());
     let detail = match opened {
-        Some(shown) => Some(detail(app, &repository, &view, &shown.row).await?),
+        Some(shown) => Some(detail(&app, &repository, &view, &shown.row).await?),
         None => None,
     };
     ui::render(&ComparisonPage::new(frame, repository.name, &view, &choice, detail))

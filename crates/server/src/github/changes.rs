@@ -28,11 +28,8 @@ pub(crate) fn identity(addresses: &Addresses, repository: &Repository) -> Option
 pub(crate) fn of_delivery(envelope: &Envelope, body: &Body) -> Result<Option<Change>, String> {
     let of_check = |head: &str, comparison, headline, action: Option<BotCommand>| {
         let target = Target::Check { head: required_sha("head_sha", head)?, comparison };
-        Ok::<_, String>(
-            action
-                .and_then(|action| command(envelope.sender.as_ref(), target, Ok(action)))
-                .map(|command| Change::Command(Command { headline, ..command })),
-        )
+        let given = action.and_then(|action| command(envelope.sender.as_ref(), target, Ok(action)));
+        Ok::<_, String>(given.map(|given| Change::Command(Command { headline, ..given })))
     };
     Ok(match body {
         Body::PullRequest(event) => Some(Change::PullRequest(Box::new(of_event(envelope, event)?))),
@@ -55,10 +52,8 @@ pub(crate) fn of_delivery(envelope: &Envelope, body: &Body) -> Result<Option<Cha
         Body::Comment(event) => {
             // The comment's own time is used, unless it is older than any delivery that GitHub could still resend.
             let written = event.comment.created_at.filter(|time| (Utc::now() - *time).num_days() < DAYS_OF_REDELIVERY);
-            event
-                .pull_request()
-                .and_then(|number| of_comment(number, &event.comment, written.unwrap_or_else(Utc::now)))
-                .map(Change::Command)
+            let given_at = written.unwrap_or_else(Utc::now);
+            event.pull_request().and_then(|number| of_comment(number, &event.comment, given_at)).map(Change::Command)
         }
         Body::CheckRun(event) => {
             let run = &event.check_run;
@@ -67,15 +62,9 @@ pub(crate) fn of_delivery(envelope: &Envelope, body: &Body) -> Result<Option<Cha
                 Some(button) => wording::command_of_button(button, required_sha("head_sha", &run.head_sha)?),
                 None => Some(BotCommand::RunAgain),
             };
-            of_check(
-                &run.head_sha,
-                Some(comparison),
-                run.output
-                    .as_ref()
-                    .and_then(|output| output.title.as_deref())
-                    .map(|title| line(title.trim_start_matches(wording::ADVISORY))),
-                action,
-            )?
+            let title = run.output.as_ref().and_then(|output| output.title.as_deref());
+            let headline = title.map(|title| line(title.trim_start_matches(wording::ADVISORY)));
+            of_check(&run.head_sha, Some(comparison), headline, action)?
         }
         Body::CheckSuite(event) => of_check(&event.check_suite.head_sha, None, None, Some(BotCommand::RunAgain))?,
         Body::Repository => Some(Change::Repository),
@@ -135,24 +124,13 @@ pub(crate) fn of_pull_request(
 pub(crate) fn of_comment(number: i32, comment: &Comment, given_at: DateTime<Utc>) -> Option<Command> {
     let body = comment.body.as_deref().filter(|body| !body.starts_with(MARKER))?;
     let target = Target::PullRequest { number, comparison: None };
-    Some(Command {
-        comment_id: Some(comment.id),
-        given_at,
-        ..command(comment.user.as_ref(), target, BotCommand::in_comment(body)?)?
-    })
+    let given = command(comment.user.as_ref(), target, BotCommand::in_comment(body)?)?;
+    Some(Command { comment_id: Some(comment.id), given_at, ..given })
 }
 
 fn command(user: Option<&User>, target: Target, action: Result<BotCommand, String>) -> Option<Command> {
     let user = user.filter(|user| !user.is_bot())?;
-    Some(Command {
-        login: line(user.login.as_deref()?),
-        user_id: user.id,
-        comment_id: None,
-        headline: None,
-        given_at: Utc::now(),
-        target,
-        action,
-    })
+    Some(Command { user_id: user.id, ..Command::given_now(line(user.login.as_deref()?), target, action) })
 }
 
 pub(crate) fn of_queue_reference(reference: &models::Reference) -> Option<MergeGroup> {

@@ -27,10 +27,8 @@ pub(crate) fn api_without_app(app: &App, link: &RepositoryLink) -> RepositoryApi
 }
 
 async fn installed(app: &App, link: &RepositoryLink) -> Result<Option<(Credentials, i64)>, StoreError> {
-    match link.installation_id {
-        Some(installation) => Ok(credentials(app).await?.map(|own| (own, installation))),
-        None => Ok(None),
-    }
+    let Some(installation) = link.installation_id else { return Ok(None) };
+    Ok(credentials(app).await?.map(|own| (own, installation)))
 }
 
 /// The URL to clone from. With the App, it holds a token that can only read this repository, for an hour.

@@ -15,9 +15,8 @@ pub(crate) async fn publish(app: &App, id: ComparisonId, attempts: i32) -> Resul
     let mut views = Vec::new();
     // A status cannot be deleted, so none is posted while the repository may turn out to have no config.
     for publication in publications.iter().filter(|one| api.app_id.is_some() || !one.may_have_no_config) {
-        views.extend(
-            app.store.comparison(repository, publication.comparison).await?.map(|view| (view, &publication.config)),
-        );
+        let view = app.store.comparison(repository, publication.comparison).await?;
+        views.extend(view.map(|view| (view, &publication.config)));
     }
     if views.iter().any(|(view, _)| view.is_being_judged()) {
         return Err(TaskError::TooEarly);

@@ -51,9 +51,8 @@ pub(crate) async fn page(State(app): State<App>, frame: Frame, Query(choice): Qu
         is_unreachable: is_local && settings.poll.is_none(),
     };
     // This page alone may send a form elsewhere.
-    let policy = content_policy(
-        &url::Url::parse(&settings.addresses.web).map_err(Error::internal)?.origin().ascii_serialization(),
-    );
+    let origin = url::Url::parse(&settings.addresses.web).map_err(Error::internal)?.origin();
+    let policy = content_policy(&origin.ascii_serialization());
     Ok((jar, [(header::CONTENT_SECURITY_POLICY, policy)], ui::render(&page)?).into_response())
 }
 

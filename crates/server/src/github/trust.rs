@@ -32,11 +32,8 @@ pub(crate) async fn is_trusted(
         Some(api) => look_pusher_up(api, input, fork).await?,
         None => None,
     };
-    let pusher = recorded.or(fork.pusher.clone());
-    Ok(match pusher {
-        Some(pusher) => pusher == *author || trusts(&pusher).await?,
-        None => false,
-    })
+    let Some(pusher) = recorded.or(fork.pusher.clone()) else { return Ok(false) };
+    Ok(pusher == *author || trusts(&pusher).await?)
 }
 
 /// Asks GitHub who pushed the head. With polling no event says so, and the author need not be the pusher.

@@ -182,13 +182,8 @@ impl Wording<'_> {
     fn markdown(&self, refusal: Option<&str>) -> String {
         let refusal = refusal.map(|cause| format!("**The last command did nothing.** {}", plain(cause, 300)));
         let link = format!("[Details]({})", self.page().replace('(', "%28").replace(')', "%29"));
-        let footer: String = refusal
-            .into_iter()
-            .chain(self.advice())
-            .chain([link])
-            .chain(self.recipe())
-            .map(|part| format!("\n{part}\n"))
-            .collect();
+        let parts = refusal.into_iter().chain(self.advice()).chain([link]).chain(self.recipe());
+        let footer: String = parts.map(|part| format!("\n{part}\n")).collect();
         let report = match self.view.comparison.as_ref().or(self.view.early_failure()) {
             Some(comparison) => {
                 report::markdown_within(comparison, MAX_TEXT_BYTES.saturating_sub(MARKER_BYTES + footer.len()))

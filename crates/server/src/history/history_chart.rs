@@ -59,10 +59,8 @@ pub(crate) fn draw(repository: &RepoName, history: &BenchmarkHistory, look: &Loo
             };
             title.extend((!label.is_empty()).then(|| format!(" · a step of {label}")));
             let label = if steps.len() <= 12 { label.to_owned() } else { String::new() };
-            chart.dot(
-                at(point),
-                Dot { class, title, label, link: Some(format!("/repos/{repository}/{}", point.comparison)) },
-            );
+            let link = Some(format!("/repos/{repository}/{}", point.comparison));
+            chart.dot(at(point), Dot { class, title, label, link });
         }
         chart.legend.extend((history.lines.len() > 1).then(|| (class, line.testbed.clone())));
     }

@@ -60,18 +60,12 @@ pub(crate) async fn index(app: &App, repository: RepositoryId) -> Result<(), Tas
     let delivered = source.delivered_branch;
     let read = git::with_mirror(app, repository, move |mirror| {
         mirror.update()?;
-        let mut config = None;
-        let line = match mirror.default_branch(delivered.as_deref())? {
-            Some((name, tip)) => {
-                config = mirror.config_at(&tip)?;
-                Line {
-                    branch: Some(name),
-                    positions: mirror.first_parent_history(&tip)?.into_iter().zip(0..).collect(),
-                }
-            }
-            None => Line::default(),
+        let Some((name, tip)) = mirror.default_branch(delivered.as_deref())? else {
+            return Ok((Line::default(), mirror.refs()?, None));
         };
-        Ok((line, mirror.refs()?, config))
+        let config = mirror.config_at(&tip)?;
+        let positions = mirror.first_parent_history(&tip)?.into_iter().zip(0..).collect();
+        Ok((Line { branch: Some(name), positions }, mirror.refs()?, config))
     });
     let (line, failure) = match read.await {
         Ok((line, refs, config)) => {
@@ -161,16 +155,13 @@ async fn place(
 fn in_order(candidates: &[Candidate], positions: &HashMap<Sha, i32>) -> Vec<PlacedRun> {
     let placed = candidates.iter().filter_map(|run| {
         let position = *positions.get(&run.commit)?;
+        let base_position = run.base.as_ref().and_then(|base| positions.get(base).copied());
         Some(PlacedRun {
             position,
             run_id: run.run,
             sha: run.commit.clone(),
             committed_at: run.measured_at,
-            base_position: run
-                .base
-                .as_ref()
-                .and_then(|base| positions.get(base).copied())
-                .filter(|base| *base < position),
+            base_position: base_position.filter(|base| *base < position),
             comparison_id: run.comparison,
             note: None,
         })

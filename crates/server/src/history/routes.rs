@@ -14,9 +14,9 @@ use serde::Deserialize;
 
 use super::pages::{BenchmarkPage, StepsPage, TrendsPage};
 use crate::App;
-use crate::auth::{Visible, Writer};
+use crate::auth::Writer;
 use crate::http::{Error, Last, Path, Query, Result, Submitted};
-use crate::ui::{self, Frame};
+use crate::ui::{self, Frame, Visit};
 
 const MOST_OVERLAID: usize = 6;
 const MOST_DRIFTS: usize = 20;
@@ -65,12 +65,8 @@ pub(crate) struct StepChoice {
     page: Option<u32>,
 }
 
-pub(crate) async fn overview(
-    State(app): State<App>,
-    frame: Frame,
-    Visible(repository): Visible,
-    Query(choice): Query<TrendsQuery>,
-) -> Result<Response> {
+pub(crate) async fn overview(visit: Visit, Query(choice): Query<TrendsQuery>) -> Result<Response> {
+    let Visit { app, frame, repository } = visit;
     let filter = TrendFilter {
         search: choice.q.as_deref().map(str::trim),
         suite: choice.suite.as_deref(),
@@ -113,12 +109,8 @@ pub(crate) async fn find(
     Ok((chosen, all))
 }
 
-pub(crate) async fn benchmark(
-    State(app): State<App>,
-    frame: Frame,
-    Visible(repository): Visible,
-    Query(which): Query<SeriesQuery>,
-) -> Result<Response> {
+pub(crate) async fn benchmark(visit: Visit, Query(which): Query<SeriesQuery>) -> Result<Response> {
+    let Visit { app, frame, repository } = visit;
     let (chosen, others) = find(&app, &repository, &which).await?;
     let first = match which.range {
         Range::Month => app.store.position_days_back(chosen.stream, 31).await?,
@@ -194,20 +186,13 @@ pub(crate) async fn set_standing(
     Ok(frame.after_action(StatusCode::NO_CONTENT, &format!("/repos/{}/trends", repository.name)))
 }
 
-pub(crate) async fn steps(
-    State(app): State<App>,
-    frame: Frame,
-    Visible(repository): Visible,
-    Query(StepChoice { decision, page }): Query<StepChoice>,
-) -> Result<Response> {
+pub(crate) async fn steps(visit: Visit, Query(StepChoice { decision, page }): Query<StepChoice>) -> Result<Response> {
+    let Visit { app, frame, repository } = visit;
     let page = page.unwrap_or(1).saturating_sub(1);
     let (steps, has_more) = app.store.steps(repository.id, decision, page).await?;
-    let drifts = match page == 0 && decision == Decision::Open {
-        true => {
-            app.store.stored_trends(repository.id, &TrendFilter { drifting: true, ..TrendFilter::default() }).await?
-        }
-        false => Vec::new(),
-    };
+    let drifting = TrendFilter { drifting: true, ..TrendFilter::default() };
+    let has_drifts = page == 0 && decision == Decision::Open;
+    let drifts = if has_drifts { app.store.stored_trends(repository.id, &drifting).await? } else { Vec::new() };
     let drifts = drifts.into_iter().take(MOST_DRIFTS).map(|stored| stored.trend).collect();
     let list = StepList { steps, drifts, next_page: has_more.then(|| page.saturating_add(2)) };
     frame.respond(list, |frame, list| StepsPage { frame, repository: repository.name, list })

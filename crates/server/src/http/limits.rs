@@ -21,19 +21,17 @@ const DISCARDING_TIME: Duration = Duration::from_secs(5);
 /// Middleware that limits one route's body. A body that states too great a length is refused unread.
 pub(crate) async fn limit_body(State(limit): State<usize>, request: Request, next: Next) -> Response {
     let refusal = || {
-        Error::new(
-            StatusCode::PAYLOAD_TOO_LARGE,
-            format!("The body is too large: the limit here is {} MiB.", limit >> 20),
-        )
+        let message = format!("The body is too large: the limit here is {} MiB.", limit >> 20);
+        Error::new(StatusCode::PAYLOAD_TOO_LARGE, message).into_response()
     };
     if request.body().size_hint().lower() > limit as u64 {
         if !request.headers().contains_key(EXPECT) {
             tokio::spawn(tokio::time::timeout(DISCARDING_TIME, discard(request.into_body())));
         }
-        return refusal().into_response();
+        return refusal();
     }
     let response = next.run(request).await;
-    if response.status() == StatusCode::PAYLOAD_TOO_LARGE { refusal().into_response() } else { response }
+    if response.status() == StatusCode::PAYLOAD_TOO_LARGE { refusal() } else { response }
 }
 
 /// Drains a refused body. Otherwise a client that is still sending would see a reset in place of the answer.

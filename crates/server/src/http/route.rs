@@ -17,9 +17,10 @@ pub(crate) const API: &str = "/api/v1";
 
 type Describe = fn(&mut SchemaGenerator) -> Schema;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub(crate) enum Reach {
     /// Served only under [`API`].
+    #[default]
     Api,
     /// Served under [`API`], and also as a page or a form.
     Both,
@@ -27,6 +28,7 @@ pub(crate) enum Reach {
     Root,
 }
 
+#[derive(Default)]
 pub(crate) struct Route {
     pub path: String,
     pub reach: Reach,
@@ -52,20 +54,7 @@ constructors!(get GET, post POST, delete DELETE);
 
 impl Route {
     fn new(method: &'static str, path: String, handler: MethodRouter<App>, summary: &'static str) -> Self {
-        let (token, query, body, answer, other_media) = Default::default();
-        Self {
-            path,
-            reach: Reach::Api,
-            handler,
-            most_bytes: limits::USUAL_BYTES,
-            method,
-            summary,
-            token,
-            query,
-            body,
-            answer,
-            other_media,
-        }
+        Self { path, handler, most_bytes: limits::USUAL_BYTES, method, summary, ..Self::default() }
     }
 
     pub fn and_page(self) -> Self {

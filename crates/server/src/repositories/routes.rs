@@ -8,14 +8,14 @@ use axum::http::StatusCode;
 use axum::response::Response;
 use photofinish_core::api::{AddRepository, AddedRepository, RepositoryList};
 use photofinish_core::config::Config;
-use photofinish_git::{Cancel, CloneUrl, GitError};
+use photofinish_git::{CloneUrl, GitError};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::pages::{RepositoriesPage, RepositoryPage};
 use crate::auth::{Administrator, Viewer, Visible};
 use crate::http::{Error, JsonBody, Query, Result};
-use crate::ui::Frame;
+use crate::ui::{Frame, Visit};
 use crate::{App, git};
 
 const PROBE_LIMIT: Duration = Duration::from_secs(10);
@@ -35,12 +35,8 @@ pub(crate) async fn list(State(app): State<App>, frame: Frame, viewer: Viewer) -
     frame.respond(RepositoryList { repositories }, |frame, list| RepositoriesPage { frame, list })
 }
 
-pub(crate) async fn show(
-    State(app): State<App>,
-    frame: Frame,
-    Visible(repository): Visible,
-    Query(paging): Query<Paging>,
-) -> Result<Response> {
+pub(crate) async fn show(visit: Visit, Query(paging): Query<Paging>) -> Result<Response> {
+    let Visit { app, frame, repository } = visit;
     let overview = app.store.overview(&repository, paging.page.unwrap_or(1)).await?;
     frame.respond(overview, |frame, overview| RepositoryPage { frame, overview, webhook_url: webhook_url(&app) })
 }
@@ -80,15 +76,13 @@ pub(crate) async fn remove(
 
 /// Warns if the clone URL cannot be read. It is no error, since the key or the repository may be created later.
 async fn probe(url: CloneUrl) -> Option<String> {
-    let cancel = Cancel::default();
-    let _stop_git = cancel.raise_on_drop();
-    match tokio::time::timeout(PROBE_LIMIT, tokio::task::spawn_blocking(move || url.probe(&cancel))).await {
-        Ok(Ok(Ok(()))) => None,
-        Ok(Ok(Err(GitError::Failed { message, .. }))) => {
-            Some(format!("the server cannot read the clone URL: {message}"))
+    match tokio::time::timeout(PROBE_LIMIT, git::in_the_background(move |cancel| url.probe(cancel))).await {
+        Ok(Ok(())) => None,
+        Ok(Err(GitError::Failed { message, .. })) => Some(format!("the server cannot read the clone URL: {message}")),
+        Ok(Err(GitError::Cancelled)) | Err(_) => {
+            Some(format!("the clone URL did not answer within {} s", PROBE_LIMIT.as_secs()))
         }
-        Ok(Ok(Err(error))) => Some(error.to_string()),
-        _ => Some(format!("the clone URL did not answer within {} s", PROBE_LIMIT.as_secs())),
+        Ok(Err(error)) => Some(error.to_string()),
     }
 }
 

@@ -1,16 +1,13 @@
 //! The queue and the runs.
 
 use axum::Json;
-use axum::extract::State;
 use axum::response::{IntoResponse, Response};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::pages::{RunPage, RunsPage};
-use crate::App;
-use crate::auth::Visible;
 use crate::http::{Error, Last, Path, Query, Result};
-use crate::ui::{self, Frame};
+use crate::ui::{self, Visit};
 
 #[derive(Deserialize, JsonSchema)]
 pub(crate) struct Search {
@@ -20,22 +17,14 @@ pub(crate) struct Search {
     before: Option<i64>,
 }
 
-pub(crate) async fn list(
-    State(app): State<App>,
-    frame: Frame,
-    Visible(repository): Visible,
-    Query(Search { q, before }): Query<Search>,
-) -> Result<Response> {
+pub(crate) async fn list(visit: Visit, Query(Search { q, before }): Query<Search>) -> Result<Response> {
+    let Visit { app, frame, repository } = visit;
     let list = app.store.runs(repository.id, q.as_deref().map(str::trim), before).await?;
     frame.respond(list, |frame, list| RunsPage { frame, repository: repository.name, list })
 }
 
-pub(crate) async fn show(
-    State(app): State<App>,
-    frame: Frame,
-    Visible(repository): Visible,
-    Path((_, _, id)): Last<i64>,
-) -> Result<Response> {
+pub(crate) async fn show(visit: Visit, Path((_, _, id)): Last<i64>) -> Result<Response> {
+    let Visit { app, frame, repository } = visit;
     let missing = || Error::not_found(format!("There is no run {id}. A later upload may have replaced it."));
     let run = app.store.run_view(repository.id, id).await?.ok_or_else(missing)?;
     if frame.is_json() {

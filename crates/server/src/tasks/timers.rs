@@ -35,17 +35,11 @@ pub(crate) async fn expire_and_schedule(app: App) {
 
 async fn tick(app: &App) -> Result<(), StoreError> {
     for job in app.store.recover_jobs().await? {
-        give_up(app, &job, "lost", "its runner stopped answering three times; the job may be what kills it".to_owned())
-            .await?;
+        give_up(app, &job, "lost", "its runner stopped answering three times; the job may be what kills it").await?;
     }
     for job in app.store.jobs_without_runner().await? {
-        give_up(
-            app,
-            &job,
-            "no_runner",
-            format!("no {} came within {}", jobs::runner_with(&job.plan.needs), job.plan.runner_wait),
-        )
-        .await?;
+        let reason = format!("no {} came within {}", jobs::runner_with(&job.plan.needs), job.plan.runner_wait);
+        give_up(app, &job, "no_runner", &reason).await?;
     }
     app.store.stop_waiting_for_overdue_uploads().await?;
     app.store.start_due_schedules().await
@@ -69,8 +63,8 @@ pub(crate) async fn apply_retention(app: App) {
     }
 }
 
-async fn give_up(app: &App, job: &JobAttempt, outcome: &str, reason: String) -> Result<(), StoreError> {
-    if app.store.finish_job(job, &judge::not_measured(&job.plan, Problem::new(&reason)), None).await? {
+async fn give_up(app: &App, job: &JobAttempt, outcome: &str, reason: &str) -> Result<(), StoreError> {
+    if app.store.finish_job(job, &judge::not_measured(&job.plan, Problem::new(reason)), None).await? {
         tracing::warn!(job = job.id.0, reason, "gave a job up");
         app.metrics.count_job(outcome);
     }

@@ -7,11 +7,12 @@ use axum::http::request::Parts;
 use axum::http::{StatusCode, Uri};
 use axum::response::{IntoResponse, Redirect, Response};
 use photofinish_core::api::Queued;
+use photofinish_store::Repository;
 use serde::Serialize;
 
 use super::{address, local_path};
 use crate::App;
-use crate::auth::Viewer;
+use crate::auth::{Viewer, Visible};
 use crate::http::{Error, Result};
 
 /// The fields that hold a position in a list. A link that changes a filter drops them, to start from the top.
@@ -114,5 +115,22 @@ impl Frame {
     pub(crate) fn with(&self, name: &str, value: impl ToString) -> String {
         let kept = self.fields.iter().filter(|(key, _)| key != name && !PLACE_FIELDS.contains(&key.as_str()));
         address(&self.path, &kept.cloned().chain([(name.to_owned(), value.to_string())]).collect::<Vec<_>>())
+    }
+}
+
+/// A request for one of a repository's pages, or its JSON. The repository is [`Visible`] to whoever asks.
+pub(crate) struct Visit {
+    pub app: App,
+    pub frame: Frame,
+    pub repository: Repository,
+}
+
+impl FromRequestParts<App> for Visit {
+    type Rejection = Error;
+
+    async fn from_request_parts(parts: &mut Parts, app: &App) -> Result<Self> {
+        let frame = Frame::from_request_parts(parts, app).await?;
+        let Visible(repository) = Visible::from_request_parts(parts, app).await?;
+        Ok(Self { app: app.clone(), frame, repository })
     }
 }

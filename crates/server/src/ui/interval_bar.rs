@@ -36,16 +36,14 @@ impl Scale {
         let area = SVGBackend::with_string(&mut svg, (WIDTH.unsigned_abs(), HEIGHT.unsigned_abs())).into_drawing_area();
         let (worse, better) = row.threshold.unwrap_or(self.threshold).bounds();
         let middle = HEIGHT / 2;
-        area.draw(&Rectangle::new([(self.x(worse), 0), (self.x(better) + 1, HEIGHT)], GUIDE.mix(0.16).filled()))
-            .ok()?;
-        area.draw(&Rectangle::new([(self.x(1.0), 0), (self.x(1.0) + 1, HEIGHT)], GUIDE.mix(0.7).filled())).ok()?;
+        let span = |from: f64, to: f64, [top, bottom]: [i32; 2], colour: RGBAColor| {
+            Rectangle::new([(self.x(from), top), (self.x(to) + 1, bottom)], colour.filled())
+        };
+        area.draw(&span(worse, better, [0, HEIGHT], GUIDE.mix(0.16))).ok()?;
+        area.draw(&span(1.0, 1.0, [0, HEIGHT], GUIDE.mix(0.7))).ok()?;
         area.draw(&PathElement::new([(self.x(1.0), middle), (self.x(speedup), middle)], INK.mix(0.35))).ok()?;
         if let Some([low, high]) = row.interval {
-            area.draw(&Rectangle::new(
-                [(self.x(low), middle - 2), (self.x(high) + 1, middle + 2)],
-                INK.mix(0.6).filled(),
-            ))
-            .ok()?;
+            area.draw(&span(low, high, [middle - 2, middle + 2], INK.mix(0.6))).ok()?;
         }
         area.draw(&Circle::new((self.x(speedup), middle), 3, INK.filled())).ok()?;
         area.present().ok()?;

@@ -34,13 +34,8 @@ impl<'a> Case<'a> {
     pub fn of_row(row: &'a Row) -> Option<Self> {
         let other = |name: &str| row.other_metrics.iter().find(|metric| metric.name == name)?.head;
         let (place, times) = ((&*row.suite, &*row.testbed), [row.base, row.head]);
-        (row.metric == TIME).then(|| Self {
-            name: &row.name,
-            place,
-            times,
-            throughput: other("throughput"),
-            ratio: other("ratio"),
-        })
+        let (throughput, ratio) = (other("throughput"), other("ratio"));
+        (row.metric == TIME).then_some(Self { name: &row.name, place, times, throughput, ratio })
     }
 
     pub fn of_benchmark(benchmark: &'a Benchmark) -> Self {
@@ -94,10 +89,8 @@ fn of_parameters(cases: &[Case<'_>]) -> Vec<Chart> {
     let mut groups = BTreeMap::<(String, (&str, &str)), Vec<(f64, &str, usize)>>::new();
     for (index, case) in cases.iter().enumerate().filter(|(_, case)| case.times[1].is_some()) {
         for (pattern, written) in patterns(case.name) {
-            groups
-                .entry((pattern, case.place))
-                .or_default()
-                .extend(size_of(written).map(|size| (size, written, index)));
+            let point = size_of(written).map(|size| (size, written, index));
+            groups.entry((pattern, case.place)).or_default().extend(point);
         }
     }
     let mut groups: Vec<_> =
@@ -118,9 +111,7 @@ fn of_parameters(cases: &[Case<'_>]) -> Vec<Chart> {
             last = if has_room { x.share(*size) } else { last };
             has_room
         };
-        chart.label_x(
-            points.iter().filter(has_room).map(|(size, written, _)| (*size, (*written).to_owned())).collect::<Vec<_>>(),
-        );
+        chart.label_x(points.iter().filter(has_room).map(|(size, written, _)| (*size, (*written).to_owned())));
         let has_base = points.iter().any(|(.., index)| cases[*index].times[0].is_some());
         for (side, name, class) in [(0, "base", TONES[1]), (1, "head", TONES[0])] {
             let timed = || {

@@ -67,10 +67,8 @@ pub(crate) async fn upload(
         (None, None) => String::new(),
     };
     let url = format!("{}/repos/{}{page}", app.settings.public_url, repository.name);
-    Ok((
-        if stored.replaced { StatusCode::OK } else { StatusCode::CREATED },
-        Json(Uploaded { replaced: stored.replaced, url }),
-    ))
+    let status = if stored.replaced { StatusCode::OK } else { StatusCode::CREATED };
+    Ok((status, Json(Uploaded { replaced: stored.replaced, url })))
 }
 
 pub(crate) async fn import(

@@ -70,16 +70,13 @@ pub(crate) async fn judge(app: &App, id: ComparisonId, attempts: i32) -> Result<
         }
     };
 
+    let config = context.config.as_ref();
     let mut judged = JudgedUploads {
         base: context.bases.first().unwrap_or(&input.head).clone(),
-        threshold: context.config.as_ref().map(|config| config.threshold).unwrap_or_default(),
-        github: planner::github_rules(
-            context.config_of_tip.clone(),
-            context.config.as_ref().map(|config| &config.github),
-        ),
-        required_uploads: (context.config.is_some() || context.caveat.is_none()).then(|| {
-            let config = context.config.as_ref().filter(|_| input.origin.pull_request().is_some());
-            config.map(Config::required_uploads).unwrap_or_default()
+        threshold: config.map(|config| config.threshold).unwrap_or_default(),
+        github: planner::github_rules(context.config_of_tip.clone(), config.map(|config| &config.github)),
+        required_uploads: (config.is_some() || context.caveat.is_none()).then(|| {
+            config.filter(|_| input.origin.pull_request().is_some()).map(Config::required_uploads).unwrap_or_default()
         }),
         commits: context.commits.clone(),
         awaited: Vec::new(),
@@ -132,26 +129,18 @@ async fn missing_suites(
     base: &Sha,
 ) -> Result<Vec<SuiteVerdict>, StoreError> {
     let of_base = app.store.uploaded_streams(input.repository, base, Source::Branches).await?;
-    let not_uploaded =
-        of_base.iter().filter(|stream| !streams.contains(stream)).map(|Stream { suite, testbed, .. }| {
-            match wait_for(&context.config, suite) {
-                Some(wait) => judge::awaited(suite, Some(testbed.to_string()), wait, input.created_at),
-                // A suite that is not required, such as a nightly one, is listed but does not hold up the gate.
-                None => judge::missing(
-                    suite,
-                    true,
-                    Problem::new(format!("base has an upload from {testbed}, and head none so far")),
-                ),
-            }
-        });
-    let for_runners = context.config.iter().flat_map(|config| &config.suites).filter(|_| input.origin.is_upload());
-    let not_run = for_runners.map(|suite| {
-        judge::missing(
-            suite.name(),
-            suite.optional,
-            Problem::new("it needs a runner, and no webhook has asked for one"),
-        )
+    let lacking = of_base.iter().filter(|stream| !streams.contains(stream));
+    let not_uploaded = lacking.map(|Stream { suite, testbed, .. }| match wait_for(&context.config, suite) {
+        Some(wait) => judge::awaited(suite, Some(testbed.to_string()), wait, input.created_at),
+        // A suite that is not required, such as a nightly one, is listed but does not hold up the gate.
+        None => {
+            let problem = Problem::new(format!("base has an upload from {testbed}, and head none so far"));
+            judge::missing(suite, true, problem)
+        }
     });
+    let for_runners = context.config.iter().flat_map(|config| &config.suites).filter(|_| input.origin.is_upload());
+    let cause = "it needs a runner, and no webhook has asked for one";
+    let not_run = for_runners.map(|suite| judge::missing(suite.name(), suite.optional, Problem::new(cause)));
     Ok(not_uploaded.chain(not_run).collect())
 }
 
@@ -171,10 +160,8 @@ async fn judge_stream(
         (Some(0), Some(_)) => (context.bases.first().cloned(), "which was given as its base".to_owned()),
         (Some(place), _) => {
             let (exact, distance) = (context.bases[0].short(), text::count(place, "commit"));
-            (
-                Some(context.bases[place].clone()),
-                format!("the nearest measured ancestor, {distance} before the {wanted} {exact}"),
-            )
+            let why = format!("the nearest measured ancestor, {distance} before the {wanted} {exact}");
+            (Some(context.bases[place].clone()), why)
         }
         (None, Some(_)) => {
             let before = app.store.uploaded_before(stream, &head, input.base_branch.as_deref()).await?;

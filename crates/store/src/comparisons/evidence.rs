@@ -1,12 +1,11 @@
 //! Gathers the gate's inputs for one comparison: verdicts, pending work and acknowledgements.
 
-use photofinish_core::comparison::{Acknowledgement, Comparison, GateContext, Revision, SuiteVerdict};
+use photofinish_core::comparison::{Acknowledgement, Blocker, Comparison, GateContext, Revision, SuiteVerdict};
 use photofinish_core::config::TimeLimit;
 use photofinish_core::judge::{self, reruns};
 use sqlx::PgConnection;
 use sqlx::types::Json;
 
-use super::acknowledgements;
 use crate::db::columns::{from_json, from_text};
 use crate::db::stored::{self, StoredRow};
 use crate::queue::early_verdicts;
@@ -35,7 +34,7 @@ pub(crate) async fn assemble(connection: &mut PgConnection, id: ComparisonId) ->
     );
     let row = row.fetch_one(&mut *connection).await?;
     let is_busy = row.is_being_planned || !row.unfinished_suites.is_empty();
-    let accepted = acknowledgements::of(connection, id).await?;
+    let accepted = acknowledged(connection, id).await?;
     let acknowledgements = accepted.iter().map(|(given, _)| given.clone()).collect();
     let (Some(base), Some(threshold)) = (row.base_sha, row.threshold) else {
         return Ok(Assembled { comparison: None, is_busy, acknowledgements });
@@ -98,6 +97,31 @@ async fn of_uploads(connection: &mut PgConnection, id: ComparisonId) -> Result<V
     (suites.fetch_all(connection).await?.into_iter())
         .map(|suite| {
             Ok(SuiteVerdict { summary: stored::into_summary(suite.summary)?, rows: stored::into_rows(suite.rows) })
+        })
+        .collect()
+}
+
+/// The acknowledgements that apply to the comparison, oldest first, each with the blockers that it accepted.
+/// Each one also applies to its pull request's later comparisons.
+async fn acknowledged(connection: &mut PgConnection, id: ComparisonId) -> Result<Vec<(Acknowledgement, Vec<Blocker>)>> {
+    let rows = sqlx::query!(
+        "select a.given_by, a.reason, a.given_at, a.concerns, given.head_sha
+         from comparisons c left join pull_requests p on p.id = c.pull_request_id
+         join acknowledgements a on a.repository_id = c.repository_id and a.comparison_id <= c.id
+             and (a.pull_request = coalesce(p.number, c.merged_number) or a.comparison_id = c.id)
+         join comparisons given on given.id = a.comparison_id
+         where c.id = $1 order by a.id",
+        id.0,
+    );
+    (rows.fetch_all(connection).await?.into_iter())
+        .map(|row| {
+            let given = Acknowledgement {
+                by: row.given_by,
+                reason: row.reason,
+                at: row.given_at,
+                commit: from_text(row.head_sha)?,
+            };
+            Ok((given, from_json(row.concerns)?))
         })
         .collect()
 }

@@ -1,6 +1,5 @@
 //! Creating, planning, concluding and reading comparisons.
 
-mod acknowledgements;
 pub(crate) mod conclusions;
 mod evidence;
 pub(crate) mod lifecycle;

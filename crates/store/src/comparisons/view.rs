@@ -56,7 +56,7 @@ impl Store {
 
     pub async fn comparison(&self, repository: RepositoryId, id: ComparisonId) -> Result<Option<ComparisonView>> {
         // One snapshot, so that a report which lands meanwhile is seen whole or not at all.
-        let mut tx = self.pool.begin_with("begin isolation level repeatable read read only").await?;
+        let mut tx = self.begin_snapshot().await?;
         let view = view(&mut tx, repository, id).await?;
         tx.commit().await?;
         Ok(view)

@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use photofinish_core::timings::Timings;
-use sqlx::PgPool;
 use sqlx::postgres::{PgConnectOptions, PgPoolOptions};
+use sqlx::{PgPool, Postgres, Transaction};
 
 use super::inbox_writer;
 use crate::{Result, StoreError};
@@ -42,6 +42,10 @@ impl Store {
     pub async fn is_writable(&self) -> Result<bool> {
         let asked = sqlx::query_scalar!(r#"select current_setting('transaction_read_only') = 'off' as "is_writable!""#);
         Ok(asked.fetch_one(&self.inbox_pool).await?)
+    }
+
+    pub(crate) async fn begin_snapshot(&self) -> Result<Transaction<'static, Postgres>> {
+        Ok(self.pool.begin_with("begin isolation level repeatable read read only").await?)
     }
 
     pub async fn close(&self) {

@@ -23,6 +23,12 @@ pub struct Command {
     pub action: std::result::Result<BotCommand, String>,
 }
 
+impl Command {
+    pub fn given_now(login: String, target: Target, action: std::result::Result<BotCommand, String>) -> Self {
+        Self { login, user_id: None, comment_id: None, given_at: Utc::now(), target, headline: None, action }
+    }
+}
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Target {

@@ -105,13 +105,8 @@ impl InboxBatch {
             _ => {
                 let Some(known) = deliveries::find_served(&mut self.tx, identity).await? else { return Ok(()) };
                 if !waiting.is_outdated {
-                    identities::refresh(
-                        &mut self.tx,
-                        &known,
-                        identity,
-                        IdentitySource::Payload { is_repository_event: false },
-                    )
-                    .await?;
+                    let source = IdentitySource::Payload { is_repository_event: false };
+                    identities::refresh(&mut self.tx, &known, identity, source).await?;
                     self.last = Some((identity.clone(), known.id));
                 }
                 known.id

@@ -7,7 +7,7 @@ use chrono::{DateTime, Utc};
 use photofinish_core::model::Sha;
 
 use super::identities::{self, IdentitySource};
-use super::{command_queue, merge_groups, pushes};
+use super::{command_queue, deliveries, merge_groups, pushes};
 use crate::{Command, Identity, MergeGroup, Push, RepositoryId, Result, Store, Task, repositories};
 
 pub struct RepositoryLink {
@@ -63,14 +63,12 @@ impl Store {
     /// Updates the repository's name and visibility. False if its name now belongs to another repository.
     pub async fn refresh_identity(&self, repository: RepositoryId, identity: &Identity) -> Result<bool> {
         let mut tx = self.pool.begin().await?;
-        let known = identities::find(&mut tx, identity).await?.filter(|known| known.id == repository.0);
-        let Some(known) = known.filter(|known| !known.is_removed) else {
-            tx.commit().await?;
-            return Ok(false);
-        };
-        identities::refresh(&mut tx, &known, identity, IdentitySource::Api).await?;
+        let known = deliveries::find_served(&mut tx, identity).await?.filter(|known| known.id == repository.0);
+        if let Some(known) = &known {
+            identities::refresh(&mut tx, known, identity, IdentitySource::Api).await?;
+        }
         tx.commit().await?;
-        Ok(true)
+        Ok(known.is_some())
     }
 
     /// The pull requests that are stored as open, and those in `numbers`.
@@ -86,14 +84,12 @@ impl Store {
             repository.0,
             numbers,
         );
-        Ok((rows.fetch_all(&self.pool).await?.into_iter())
-            .map(|row| {
-                (
-                    row.number,
-                    KnownPullRequest { closed: row.closed, updated_at: row.updated_at, head_sha: row.head_sha },
-                )
-            })
-            .collect())
+        let mut known = HashMap::new();
+        for row in rows.fetch_all(&self.pool).await? {
+            let pull = KnownPullRequest { closed: row.closed, updated_at: row.updated_at, head_sha: row.head_sha };
+            known.insert(row.number, pull);
+        }
+        Ok(known)
     }
 
     pub async fn save_polled_commands(

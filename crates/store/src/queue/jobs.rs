@@ -159,10 +159,8 @@ impl Store {
             repository.0
         );
         let Some(row) = found.fetch_optional(&self.pool).await? else { return Ok(None) };
-        Ok(Some((
-            JobAttempt { id: job, attempt: row.attempt, plan: stored::into_plan(row.plan)? },
-            ComparisonId(row.comparison_id),
-        )))
+        let attempt = JobAttempt { id: job, attempt: row.attempt, plan: stored::into_plan(row.plan)? };
+        Ok(Some((attempt, ComparisonId(row.comparison_id))))
     }
 
     pub async fn clone_url_of(&self, job: JobId) -> Result<Option<String>> {

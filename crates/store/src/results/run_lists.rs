@@ -122,7 +122,7 @@ impl Store {
 
     pub async fn run_view(&self, repository: RepositoryId, id: i64) -> Result<Option<RunView>> {
         let Some(summary) = self.run_summaries(repository, &[id]).await?.pop() else { return Ok(None) };
-        let mut tx = self.pool.begin_with("begin isolation level repeatable read read only").await?;
+        let mut tx = self.begin_snapshot().await?;
         let row = sqlx::query!(
             r#"select system, packages, attempt as "attempt?" from runs r left join jobs j on j.id = job_id where r.id = $1"#,
             id,

@@ -2,6 +2,7 @@
 
 use photofinish_core::model::{BenchmarkRun, Details, Measurement, Method, Outcome, Run, Side, Testbed, Variant};
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 use sqlx::PgConnection;
 use sqlx::types::Json;
 
@@ -110,11 +111,7 @@ impl Store {
         );
         let mut base = None;
         for row in rows.fetch_all(&self.pool).await? {
-            let run = Run {
-                problem: row.problem.map(from_json).transpose()?,
-                packages: from_json(row.packages)?,
-                benchmarks: benchmarks(&mut *self.pool.acquire().await?, row.id).await?,
-            };
+            let run = read(&mut *self.pool.acquire().await?, row.id, row.problem, row.packages).await?;
             if row.side == Side::Base.name() {
                 base = Some(run);
             } else {
@@ -124,6 +121,11 @@ impl Store {
         }
         Ok(None)
     }
+}
+
+pub(crate) async fn read(tx: &mut PgConnection, id: i64, problem: Option<Value>, packages: Value) -> Result<Run> {
+    let (problem, packages) = (problem.map(from_json).transpose()?, from_json(packages)?);
+    Ok(Run { problem, packages, benchmarks: benchmarks(tx, id).await? })
 }
 
 pub(crate) async fn benchmarks(connection: &mut PgConnection, run: i64) -> Result<Vec<BenchmarkRun>> {

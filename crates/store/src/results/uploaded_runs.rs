@@ -9,7 +9,7 @@ use photofinish_core::model::{Run, Sha, Testbed};
 use photofinish_core::stats;
 
 use super::runs;
-use crate::db::columns::{from_json, from_optional_text, from_text};
+use crate::db::columns::{from_optional_text, from_text};
 use crate::{RepositoryId, Result, Store};
 
 /// An export's page ends with the run that passes this many benchmarks.
@@ -88,7 +88,7 @@ impl Store {
     /// `None` if the commit has no such upload.
     pub async fn uploaded(&self, stream: &Stream, commit: &Sha, source: Source) -> Result<Option<MergedRun>> {
         // One snapshot, since an upload may be replaced meanwhile.
-        let mut tx = self.pool.begin_with("begin isolation level repeatable read read only").await?;
+        let mut tx = self.begin_snapshot().await?;
         let rows = sqlx::query!(
             "select id, packages, problem, created_at, branch, pull_request from runs
              where job_id is null and repository_id = $1 and sha = $2 and suite = $3 and testbed_id = $4
@@ -109,8 +109,7 @@ impl Store {
         };
         let mut all = Vec::new();
         for row in rows {
-            let (problem, packages) = (row.problem.map(from_json).transpose()?, from_json(row.packages)?);
-            all.push(Run { problem, packages, benchmarks: runs::benchmarks(&mut tx, row.id).await? });
+            all.push(runs::read(&mut tx, row.id, row.problem, row.packages).await?);
         }
         tx.commit().await?;
         let mut seen = HashSet::new();
@@ -229,7 +228,7 @@ impl Store {
 
     /// Reads any single run in the form of an upload, so that it can be judged without pairs.
     pub async fn single_run(&self, repository: RepositoryId, id: i64) -> Result<Option<(Stream, MergedRun)>> {
-        let mut tx = self.pool.begin_with("begin isolation level repeatable read read only").await?;
+        let mut tx = self.begin_snapshot().await?;
         let row = sqlx::query!(
             r#"select r.sha, r.testbed_id, r.job_id, r.created_at, r.problem, packages, p.branch, p.suite as "suite!", cpu, cores, gpu
                from runs r join placed_runs p using (id) join testbeds t on t.id = r.testbed_id
@@ -238,20 +237,18 @@ impl Store {
             id,
         );
         let Some(row) = row.fetch_optional(&mut *tx).await? else { return Ok(None) };
-        let (problem, packages) = (row.problem.map(from_json).transpose()?, from_json(row.packages)?);
-        let run = Run { problem, packages, benchmarks: runs::benchmarks(&mut tx, id).await? };
+        let run = runs::read(&mut tx, id, row.problem, row.packages).await?;
         tx.commit().await?;
         let testbed = runs::testbed(row.cpu, row.cores, row.gpu);
         let (commit, measured_at) = (from_text(row.sha)?, row.created_at);
-        Ok(Some((
-            Stream { repository, testbed_id: row.testbed_id, testbed, suite: row.suite },
-            MergedRun { commit, run, parts: 1, repeated: 0, measured_at, branch: row.branch, job: row.job_id },
-        )))
+        let stream = Stream { repository, testbed_id: row.testbed_id, testbed, suite: row.suite };
+        let merged = MergedRun { commit, run, parts: 1, repeated: 0, measured_at, branch: row.branch, job: row.job_id };
+        Ok(Some((stream, merged)))
     }
 
     /// A page of all runs, uploaded or made by jobs, each with its id.
     pub async fn export(&self, repository: RepositoryId, after: i64) -> Result<Vec<(i64, StoredRun)>> {
-        let mut tx = self.pool.begin_with("begin isolation level repeatable read read only").await?;
+        let mut tx = self.begin_snapshot().await?;
         let rows = sqlx::query!(
             r#"select r.id, r.sha, r.system, r.packages, r.problem, r.created_at, cpu, cores, gpu,
                    coalesce(r.suite, j.suite) as "suite!",
@@ -266,8 +263,7 @@ impl Store {
         );
         let (mut page, mut count) = (Vec::new(), 0);
         for row in rows.fetch_all(&mut *tx).await? {
-            let (problem, packages) = (row.problem.map(from_json).transpose()?, from_json(row.packages)?);
-            let run = Run { problem, packages, benchmarks: runs::benchmarks(&mut tx, row.id).await? };
+            let run = runs::read(&mut tx, row.id, row.problem, row.packages).await?;
             count += run.benchmarks.len();
             let stored = StoredRun {
                 commit: from_text(row.sha)?,

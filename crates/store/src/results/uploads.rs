@@ -99,12 +99,8 @@ async fn save(tx: &mut PgConnection, repository: RepositoryId, stored: &StoredRu
         stored.pull_request,
     );
     let run = id.fetch_one(&mut *tx).await?;
-    runs::save_benchmarks(
-        tx,
-        &samples::RunLocation { repository: repository.0, testbed, suite: &stored.suite, run },
-        &stored.run,
-    )
-    .await?;
+    let place = samples::RunLocation { repository: repository.0, testbed, suite: &stored.suite, run };
+    runs::save_benchmarks(tx, &place, &stored.run).await?;
     Ok(replaced)
 }
 

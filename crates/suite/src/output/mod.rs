@@ -1,10 +1,9 @@
 //! Stand-alone results, as JSON or as tables.
 
-mod json;
 mod tables;
 
-pub use json::to_json;
 use photofinish_bench::{Measured, Stop};
+use serde_json::{Value, json};
 pub use tables::to_text;
 
 use crate::case::Family;
@@ -26,7 +25,22 @@ struct Figure {
     samples: Vec<f64>,
 }
 
+/// Photofinish's own results JSON. `gpu` is the card's name, where one was used.
+pub fn to_json(results: &[CaseResult], gpu: Option<&str>) -> Value {
+    let benchmarks: Vec<Value> = results.iter().map(CaseResult::to_json).collect();
+    json!({"benchmarks": benchmarks, "gpu": gpu})
+}
+
 impl CaseResult {
+    fn to_json(&self) -> Value {
+        let (status, reason) = match &self.outcome {
+            Ok(_) => return json!({"name": self.name, "status": "ok", "metrics": self.figures()}),
+            Err(Stop::Skipped(reason)) => ("skipped", reason),
+            Err(Stop::Failed(reason)) => ("failed", reason),
+        };
+        json!({"name": self.name, "status": status, "reason": reason, "metrics": []})
+    }
+
     fn figures(&self) -> Vec<Figure> {
         use photofinish_bench::Better::{Higher, Lower};
         let Ok(measured) = &self.outcome else { return Vec::new() };
@@ -50,12 +64,9 @@ impl CaseResult {
                 figures.push(figure(name, "ns", Lower, measured.quantile_ns(fraction), Vec::new()));
             }
         }
-        figures.extend(
-            measured
-                .metrics
-                .iter()
-                .map(|metric| figure(&metric.name, &metric.unit, metric.better, metric.value, Vec::new())),
-        );
+        for metric in &measured.metrics {
+            figures.push(figure(&metric.name, &metric.unit, metric.better, metric.value, Vec::new()));
+        }
         figures
     }
 }

@@ -42,11 +42,8 @@ pub fn to_text(results: &[CaseResult], gpu: Option<&str>, as_markdown: bool) -> 
             blocks.extend(sampler_tables(&mut measured));
         }
         if !measured.is_empty() {
-            blocks.push(Block::Heading(format!("{family:?}")));
-            blocks.push(Block::Table(figure_table(
-                &measured,
-                if *family == Family::Operators { PERCENTILES } else { RATES },
-            )));
+            let columns = if *family == Family::Operators { PERCENTILES } else { RATES };
+            blocks.extend([Block::Heading(format!("{family:?}")), Block::Table(figure_table(&measured, columns))]);
         }
     }
     blocks.extend(stops(results));

@@ -14,7 +14,7 @@ use photofinish_git::WorkTree;
 
 use super::progress::Display;
 use super::sources::{self, Sources};
-use crate::output::print;
+use crate::output::{PlainFormat, print, print_json};
 use crate::settings::environment::variable;
 use crate::signals;
 
@@ -46,14 +46,8 @@ pub struct Args {
     /// Set up and measure in the sandbox that runners use
     #[arg(long)]
     sandbox: bool,
-    #[arg(long, value_enum, default_value_t = Format::Table)]
-    format: Format,
-}
-
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum Format {
-    Table,
-    Json,
+    #[arg(long, value_enum, default_value_t = PlainFormat::Table)]
+    format: PlainFormat,
 }
 
 pub async fn run(args: Args) -> anyhow::Result<()> {
@@ -63,11 +57,11 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
     let thresholds: Option<Vec<_>> = suites.iter().map(|(_, calibration)| calibration.threshold).collect();
     let threshold = thresholds.and_then(|all| all.into_iter().reduce(|a, b| if a < b { b } else { a }));
     match format {
-        Format::Table => print(&report::calibration(&suites, threshold))?,
-        Format::Json => {
+        PlainFormat::Table => print(&report::calibration(&suites, threshold))?,
+        PlainFormat::Json => {
             let suites: Vec<_> =
                 suites.iter().map(|(name, found)| serde_json::json!({"name": name, "calibration": found})).collect();
-            print(&serde_json::to_string_pretty(&serde_json::json!({"threshold": threshold, "suites": suites}))?)?;
+            print_json(&serde_json::json!({"threshold": threshold, "suites": suites}))?;
         }
     }
     threshold.map(drop).context("no threshold was held: raise --budget, or leave the noisiest benchmarks out")

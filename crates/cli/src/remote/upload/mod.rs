@@ -14,10 +14,9 @@ use photofinish_core::model::RepoName;
 use photofinish_core::model::results::Results;
 use photofinish_core::text;
 
-use super::connection::{CONNECTION_HELP, connect, server_url};
+use super::connection::{CONNECTION_HELP, connect_as_admin, server_url};
 use crate::local::results::Reading;
 use crate::output::print;
-use crate::settings::data_dir::ADMIN_TOKEN;
 use crate::settings::environment::variable;
 
 #[derive(clap::Args)]
@@ -66,7 +65,10 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
         key: args.key,
         results,
     };
-    check_size(&upload)?;
+    // An oversized upload is refused here, since the server would close the connection before it could say why.
+    if serde_json::to_vec(&upload)?.len() > MAX_UPLOAD_BYTES {
+        bail!("the limit for one upload is {} MiB of results; send the files one at a time", MAX_UPLOAD_BYTES >> 20);
+    }
     let uploaded = client().await?.upload(&repository, &upload).await?;
     let replaced = if uploaded.replaced { ", in place of an earlier upload" } else { "" };
     print(&format!("Uploaded {summary}{replaced}\n{}", uploaded.url))
@@ -78,7 +80,7 @@ async fn client() -> anyhow::Result<Client> {
     let Some((address, bearer)) =
         source.filter(|_| variable("PHOTOFINISH_TOKEN").or(variable("PHOTOFINISH_TOKEN_FILE")).is_none())
     else {
-        return connect(&ADMIN_TOKEN);
+        return connect_as_admin();
     };
     let server = server_url();
     let token = Client::new(&address, &bearer)?.oidc_token(server.trim_end_matches('/')).await;
@@ -105,12 +107,4 @@ fn read_all(args: &Args) -> anyhow::Result<Results> {
         all.problem = all.problem.or(problem);
     }
     Ok(all)
-}
-
-/// Refuses an oversized upload here, since the server would close the connection before it could say why.
-fn check_size(upload: &Upload) -> anyhow::Result<()> {
-    if serde_json::to_vec(upload)?.len() > MAX_UPLOAD_BYTES {
-        bail!("the limit for one upload is {} MiB of results; send the files one at a time", MAX_UPLOAD_BYTES >> 20);
-    }
-    Ok(())
 }

@@ -16,7 +16,7 @@ use serde_json::json;
 use super::serve::{Location, Service};
 use crate::output::print;
 use crate::settings::environment::variable;
-use crate::settings::sandbox::{SUITE_PROGRAM, SandboxArgs};
+use crate::settings::sandbox::{SandboxArgs, suite_program};
 use crate::settings::{data_dir, github};
 
 const REPOSITORY: &str = "demo/array-store";
@@ -93,8 +93,7 @@ async fn open_pull_request(client: &Client, webhook_secret: &Secret, sample: &Sa
 }
 
 pub fn find_suite() -> anyhow::Result<PathBuf> {
-    let beside_us =
-        std::env::current_exe().context("cannot find this program's own path")?.with_file_name(SUITE_PROGRAM);
+    let beside_us = suite_program().context("cannot find this program's own path")?;
     anyhow::ensure!(
         beside_us.is_file(),
         "the demo runs {}, which is missing: install photofinish-suite beside photofinish",

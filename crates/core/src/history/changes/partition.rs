@@ -2,6 +2,8 @@
 
 use crate::stats;
 
+/// A level lasts this many points or more.
+pub const SHORTEST_LEVEL: usize = 5;
 /// The finest spacing of the candidate levels, in units of the noise.
 const FINEST_SPACING: f64 = 0.1;
 /// Bounds the running time, which is proportional to points times levels.
@@ -82,6 +84,3 @@ pub(super) fn best(values: &[f64], levels: &[f64], penalty: f64, cost: impl Fn(u
     fit.changes.reverse();
     fit
 }
-
-/// A level lasts this many points or more.
-pub const SHORTEST_LEVEL: usize = 5;

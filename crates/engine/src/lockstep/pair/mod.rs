@@ -49,12 +49,6 @@ pub(crate) fn measure_pair(
     let warming = warmed - set_up;
     let spent =
         Spent { setting_up: started.elapsed().saturating_sub(warming + sampled), warming, sampling: sampled, turns };
-    Ok(PairMeasurement {
-        results: samplers
-            .into_iter()
-            .map(|sampler| PairResult { calls: batch * u64::from(turns), ..sampler.result })
-            .collect(),
-        batch,
-        spent,
-    })
+    let results = samplers.into_iter().map(|sampler| PairResult { calls: batch * u64::from(turns), ..sampler.result });
+    Ok(PairMeasurement { results: results.collect(), batch, spent })
 }

@@ -161,10 +161,8 @@ impl Sampling<'_, '_> {
         self.turns += 1;
         self.plain.extend(self.usages(machine_busy_ns));
         for sampler in self.samplers.iter_mut().filter(|sampler| sampler.is_running()) {
-            sampler
-                .result
-                .samples
-                .extend(sampler.latest.map(|(sample, _)| sample.wall_ns.max(1) as f64 / self.batch as f64));
+            let time = sampler.latest.map(|(sample, _)| sample.wall_ns.max(1) as f64 / self.batch as f64);
+            sampler.result.samples.extend(time);
         }
     }
 

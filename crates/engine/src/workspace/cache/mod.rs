@@ -96,10 +96,9 @@ impl Cache {
                 files::remove(&place)?;
                 // An entry larger than the cache would evict all the others, and then itself.
                 if bytes > self.most_bytes {
-                    Err(io::Error::other("it is larger than the cache"))
-                } else {
-                    fs::rename(packed, &place)
+                    return Err(io::Error::other("it is larger than the cache"));
                 }
+                fs::rename(packed, &place)
             };
             if let Err(error) = keep() {
                 observer.log(&format!("Nothing of {side}'s is kept for the next job: {error}\n"));

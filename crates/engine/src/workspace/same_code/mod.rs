@@ -1,7 +1,6 @@
 //! Refuses a suite whose two sides run one copy of the project, which would always look untouched.
 
 mod observe;
-pub(crate) mod outside_code;
 
 use std::collections::{BTreeSet, HashSet};
 use std::ffi::OsStr;
@@ -63,7 +62,7 @@ pub(crate) fn check_programs(workspace: &Workspace, side: Side, executed: &Execu
             return refuse(format!("{side} runs {} from {place}", name_of(program).display()));
         }
     }
-    let mut known = workspace.outside_code.suspects.lock().unwrap_or_else(PoisonError::into_inner);
+    let mut known = workspace.outside_code.lock().unwrap_or_else(PoisonError::into_inner);
     for suspect in suspects(workspace, side, executed, &programs) {
         if Side::BOTH.into_iter().any(|other| other != side && known.contains(&(other.name(), suspect.clone()))) {
             return refuse(format!("base and head both use {}, which is in neither checkout", suspect.display()));
@@ -74,7 +73,7 @@ pub(crate) fn check_programs(workspace: &Workspace, side: Side, executed: &Execu
 }
 
 /// The code from outside the side's directories that seems to be the project: this job wrote it, or built its namesake.
-pub(crate) fn suspects(workspace: &Workspace, side: Side, executed: &Executed, programs: &[&PathBuf]) -> Vec<PathBuf> {
+fn suspects(workspace: &Workspace, side: Side, executed: &Executed, programs: &[&PathBuf]) -> Vec<PathBuf> {
     let is_own = |path: &Path| workspace.is_own(side, path);
     let has_own_program = executed.programs.iter().any(|path| is_own(path) && !is_tool(path));
     let own_libraries: HashSet<&OsStr> =
@@ -88,7 +87,7 @@ pub(crate) fn suspects(workspace: &Workspace, side: Side, executed: &Executed, p
     let built = built_namesakes(&workspace.checkout(side), &outside.iter().map(|path| name_of(path)).collect());
     // In a sandbox, a job cannot write to a place that the other side sees.
     let may_be_shared_build = workspace.sandbox.is_none() && !has_own_program;
-    let is_new = |path: &Path| may_be_shared_build && changed_at(path) >= Some(workspace.outside_code.job_began);
+    let is_new = |path: &Path| may_be_shared_build && changed_at(path) >= Some(workspace.created_at);
     outside.into_iter().filter(|path| is_new(path) || built.contains(name_of(path))).cloned().collect()
 }
 

@@ -1,6 +1,5 @@
 //! A Postgres of our own, run from the installed programs, on a Unix socket in a private directory.
 
-pub(crate) mod error;
 pub(crate) mod programs;
 
 use std::fs::{self, File, OpenOptions, TryLockError};
@@ -19,7 +18,6 @@ use nix::sys::signal::{Signal, kill};
 use nix::unistd::{Pid, Uid, User};
 use photofinish_core::text;
 use photofinish_launcher::daemon;
-pub use programs::find_programs;
 use sqlx::postgres::{PgConnectOptions, PgSslMode};
 use sqlx::{ConnectOptions, Connection};
 
@@ -174,18 +172,8 @@ impl Installation {
     fn spawn(&self) -> io::Result<Child> {
         let directory = daemon::path_through_descriptor(&self.directory);
         (self.command("postgres")?.arg("-D").arg(directory.join("data")).arg("-k").arg(directory))
-            .args([
-                "-p",
-                "5432",
-                "-c",
-                "listen_addresses=",
-                "-c",
-                "fsync=on",
-                "-c",
-                "synchronous_commit=on",
-                "-c",
-                "jit=off",
-            ])
+            .args(["-p", "5432", "-c", "listen_addresses="])
+            .args(["-c", "fsync=on", "-c", "synchronous_commit=on", "-c", "jit=off"])
             .spawn()
     }
 

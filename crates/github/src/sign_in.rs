@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
-use http::{Method, Request};
+use http::Request;
 use serde::Deserialize;
 use sha2::{Digest, Sha256};
 
@@ -62,8 +62,10 @@ impl SignIn<'_> {
             Answer { access_token: Some(token), error: None } => token,
             Answer { error, .. } => return Err(ApiError::Refused(error.unwrap_or_default())),
         };
-        let caller = self.transport.caller("signing in", Some(token.clone()));
-        Ok((caller.call(Method::GET, "/user", None).await?, token))
+        // Not through a `Caller`, whose pause for one person's rate limit would hold up everyone's sign-in.
+        let request = Request::get(format!("{}/user", self.transport.addresses.api))
+            .header("authorization", format!("Bearer {token}"));
+        Ok((self.transport.fetch(request, String::new()).await?, token))
     }
 }
 

@@ -7,12 +7,13 @@ use std::time::{Duration, Instant};
 
 use http::header::{ACCEPT, AUTHORIZATION, CONTENT_TYPE, ETAG, IF_NONE_MATCH, LOCATION, USER_AGENT};
 use http::request::Builder;
-use http::{HeaderValue, Method, Request, Response, StatusCode};
+use http::{HeaderValue, Method, Request, Response, StatusCode, Uri};
 use http_body_util::BodyExt;
 use octocrab::Octocrab;
 use photofinish_core::model::is_loopback;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
+use url::Url;
 
 use crate::{Addresses, ApiError};
 
@@ -166,10 +167,7 @@ impl Caller {
             request.header(CONTENT_TYPE, "application/json").body(body.map(Value::to_string).unwrap_or_default())?;
         let mut response = execute(&self.transport.api, request.clone()).await?;
         // A write to a renamed repository is redirected, and octocrab cannot send a body twice.
-        let location = response.headers().get(LOCATION).filter(|_| response.status() == StatusCode::TEMPORARY_REDIRECT);
-        if let Some(path) =
-            location.and_then(|to| to.to_str().ok()?.strip_prefix(&self.transport.addresses.api)?.parse().ok())
-        {
+        if let Some(path) = self.redirect_within_api(&response) {
             *request.uri_mut() = path;
             response = execute(&self.transport.api, request).await?;
         }
@@ -184,6 +182,14 @@ impl Caller {
             *lock(&self.account.pause) = Some((Instant::now() + wait, strikes + 1));
         }
         Err(error)
+    }
+
+    /// The path that `response` redirects to. The token is sent nowhere outside the API.
+    fn redirect_within_api(&self, response: &Response<String>) -> Option<Uri> {
+        let api = &self.transport.addresses.api;
+        let location = response.headers().get(LOCATION).filter(|_| response.status().is_redirection())?;
+        let target = Url::parse(api).ok()?.join(location.to_str().ok()?).ok()?;
+        target.as_str().strip_prefix(api).filter(|path| path.starts_with('/'))?.parse().ok()
     }
 }
 

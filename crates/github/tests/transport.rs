@@ -8,6 +8,8 @@ use axum::Router;
 use axum::extract::Request;
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::{IntoResponse, Redirect, Response};
+use axum::routing::{get, post};
+use photofinish_github::sign_in::SignIn;
 use photofinish_github::{Addresses, ApiError, RepositoryApi, Transport};
 
 type Seen = Arc<Mutex<Vec<(String, HeaderMap, String)>>>;
@@ -85,4 +87,44 @@ async fn a_read_follows_a_renamed_repository() {
     })
     .await;
     assert_eq!(api.repository().await.unwrap().full_name, "acme/renamed");
+}
+
+#[tokio::test]
+async fn a_comment_follows_a_proxys_relative_redirect() {
+    let (api, _) = github(|_, path| match path.contains("/moved/") {
+        true => r#"{"id": 7}"#.into_response(),
+        false => Redirect::permanent("/api/v3/moved/comments").into_response(),
+    })
+    .await;
+    assert_eq!(api.add_comment(1, "Hello").await.unwrap(), 7);
+}
+
+#[tokio::test]
+async fn a_comment_follows_no_redirect_out_of_the_api() {
+    let (api, seen) = github(|api, _| Redirect::temporary(&format!("{api}-other")).into_response()).await;
+    assert!(api.add_comment(1, "Hello").await.is_err());
+    assert_eq!(seen.lock().unwrap().len(), 1);
+}
+
+#[tokio::test]
+async fn one_persons_rate_limit_does_not_hold_up_anothers_sign_in() {
+    // Each person's token is their code.
+    let token = async |form: String| {
+        let code = url::form_urlencoded::parse(form.as_bytes()).find(|(name, _)| name == "code").unwrap().1;
+        format!(r#"{{"access_token": "{code}"}}"#)
+    };
+    let user = async |headers: HeaderMap| match headers["authorization"] == "Bearer spent" {
+        true => (StatusCode::FORBIDDEN, [("retry-after", "3600")]).into_response(),
+        false => r#"{"id": 2, "login": "second"}"#.into_response(),
+    };
+    let url = serve(Router::new().route("/login/oauth/access_token", post(token)).route("/user", get(user))).await;
+    let transport = Transport::new(Addresses::new(Some(url.clone()), Some(url), None)).unwrap();
+    let app = serde_json::json!({
+        "id": 1, "name": "", "html_url": "", "owner": {"id": 1, "login": "acme", "type": "User"},
+        "client_id": "", "client_secret": "", "pem": "",
+    });
+    let app = serde_json::from_value(app).unwrap();
+    let sign_in = SignIn { transport: &transport, app: &app, redirect_uri: "", verifier: "" };
+    assert!(sign_in.finish("spent").await.is_err());
+    assert_eq!(sign_in.finish("fresh").await.unwrap().0.login, "second");
 }

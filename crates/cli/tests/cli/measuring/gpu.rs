@@ -167,7 +167,7 @@ fn sides_that_cannot_even_start_together_take_rounds_throughout() {
 fn a_python_benchmark_that_never_waits_for_the_gpu_is_timed_to_the_end_of_its_work() {
     let directory = TempDir::new().unwrap();
     let driver = directory.path().join("libcuda.so.1");
-    let source = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/cli/stand_in_driver.c");
+    let source = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/cli/measuring/stand_in_driver.c");
     assert!(
         Command::new("cc")
             .args(["-shared", "-fPIC", "-Wl,-soname,libcuda.so.1", source, "-o"])

@@ -7,9 +7,11 @@ use std::process::{Child, Command, ExitStatus, Stdio};
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
 use photofinish_github::signature;
+use photofinish_store::PrivateCluster;
 use reqwest::{Method, RequestBuilder, Response};
 use serde_json::Value;
 use tempfile::{NamedTempFile, TempDir};
+use tokio::sync::OnceCell;
 
 use crate::eventually;
 use crate::github::FakeGitHub;
@@ -104,6 +106,10 @@ impl Service {
         let variables = crate::with_python_exposed(variables);
         let (program, directory, github) =
             (program.as_ref().to_owned(), TempDir::new().unwrap(), FakeGitHub::default());
+        // The demo is left to make its own cluster, so that a first start stays tested.
+        if args.first() == Some(&"serve") {
+            copy_empty_cluster(&program, &directory.path().join("data")).await;
+        }
         let (process, url) = launch(&program, directory.path(), &github, "127.0.0.1:0", args, &variables).await;
         let http =
             reqwest::Client::builder().no_proxy().redirect(reqwest::redirect::Policy::none()).pool_max_idle_per_host(0);
@@ -204,6 +210,18 @@ impl Service {
         self.until(&format!("/pulls/{pull_request}"), |view| view["state"] != "queued" && view["state"] != "running")
             .await
     }
+}
+
+/// A copy takes a tenth of the CPU time of `initdb`. Each service still runs the migrations.
+async fn copy_empty_cluster(program: &Path, data_dir: &Path) {
+    static TEMPLATE: OnceCell<PathBuf> = OnceCell::const_new();
+    let template = TEMPLATE.get_or_init(async || {
+        let path = program.with_file_name("empty-cluster");
+        let _ = fs::remove_dir_all(&path);
+        PrivateCluster::start(&path).await.unwrap();
+        path
+    });
+    assert!(Command::new("cp").arg("--archive").arg(template.await).arg(data_dir).status().unwrap().success());
 }
 
 async fn launch(

@@ -7,6 +7,8 @@ use sqlx::PgConnection;
 use crate::db::columns::from_text;
 use crate::{RepositoryId, Result, Store, Task, tasks};
 
+const REMOVAL_ATTEMPTS: u32 = 10;
+
 #[derive(Clone, Debug)]
 pub struct Repository {
     pub id: RepositoryId,
@@ -36,8 +38,19 @@ impl Store {
 
     /// Deletes it with all its results, comparisons, decisions and upload tokens.
     pub async fn remove_repository(&self, repository: RepositoryId) -> Result<()> {
-        sqlx::query!("delete from repositories where id = $1", repository.0).execute(&self.pool).await?;
-        Ok(())
+        let delete = async || -> Result<()> {
+            sqlx::query!("delete from repositories where id = $1", repository.0).execute(&self.pool).await?;
+            Ok(())
+        };
+        // The cascade locks the repository and then its rows. A writer locks them in the other order, through its
+        // foreign keys, so any writer can deadlock with this. It goes on once Postgres has aborted the deletion.
+        for _ in 1..REMOVAL_ATTEMPTS {
+            match delete().await {
+                Err(error) if error.is_a_deadlock() => {}
+                result => return result,
+            }
+        }
+        delete().await
     }
 
     pub async fn repository(&self, name: &RepoName) -> Result<Option<Repository>> {

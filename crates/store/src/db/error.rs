@@ -30,6 +30,10 @@ impl StoreError {
         self.has_code("55P03")
     }
 
+    pub(crate) fn is_a_deadlock(&self) -> bool {
+        self.has_code("40P01")
+    }
+
     fn has_code(&self, start: &str) -> bool {
         let Self::Database(sqlx::Error::Database(error)) = self else { return false };
         error.code().is_some_and(|code| code.starts_with(start))

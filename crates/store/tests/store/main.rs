@@ -5,6 +5,7 @@
 mod comparisons;
 mod migrations;
 mod queue;
+mod repositories;
 mod tasks;
 
 use std::time::Duration;
@@ -28,7 +29,7 @@ fn sha(digit: char) -> Sha {
 struct Fixture {
     store: Store,
     repository: RepositoryId,
-    _cluster: PrivateCluster,
+    cluster: PrivateCluster,
     _directory: TempDir,
 }
 
@@ -45,7 +46,7 @@ impl Fixture {
         };
         store.add_repository(&added).await.unwrap();
         let repository = store.repository(&added.name).await.unwrap().unwrap().id;
-        Self { store, repository, _cluster: cluster, _directory: directory }
+        Self { store, repository, cluster, _directory: directory }
     }
 
     /// Gives pull request 1 this head.

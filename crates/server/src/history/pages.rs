@@ -3,13 +3,13 @@
 use std::collections::HashMap;
 
 use askama::Template;
-use photofinish_core::api::{BenchmarkHistory, Decision, Figure, Point, Series, Standing, StepList, Trend, Trends};
+use photofinish_core::api::{BenchmarkHistory, Decision, Figure, Point, Standing, StepList, Trend, Trends};
 use photofinish_core::model::{RepoName, TIME};
 use photofinish_core::{display, text};
 
 use super::history_chart::{self, Look};
 use crate::ui::chart::{self, Chart};
-use crate::ui::{Frame, address, age, benchmark_address, split_name};
+use crate::ui::{Frame, age, benchmark_address, series_address, split_name};
 
 const COMMITS_LISTED: usize = 15;
 
@@ -60,9 +60,7 @@ impl BenchmarkPage {
     }
 
     fn badge_address(&self) -> String {
-        let Series { name, suite, metric, testbed, .. } = &self.history.trend.series;
-        let fields = [("name", name), ("suite", suite), ("metric", metric), ("testbed", testbed)];
-        address(&format!("/repos/{}/badge.svg", self.repository), &fields)
+        series_address(&self.repository, "badge.svg", &self.history.trend.series)
     }
 }
 

@@ -19,9 +19,13 @@ pub(crate) fn range_address(repository: &RepoName, base: &str, head: &str) -> St
 }
 
 pub(crate) fn benchmark_address(repository: &RepoName, series: &Series) -> String {
+    series_address(repository, "benchmark", series)
+}
+
+pub(crate) fn series_address(repository: &RepoName, page: &str, series: &Series) -> String {
     let Series { name, suite, metric, testbed, .. } = series;
     let fields = [("name", name), ("suite", suite), ("metric", metric), ("testbed", testbed)];
-    address(&format!("/repos/{repository}/benchmark"), &fields)
+    address(&format!("/repos/{repository}/{page}"), &fields)
 }
 
 /// `wanted` if it is a path of this site, else `otherwise`. Browsers read `//host` and `/\host` as another site.

@@ -86,17 +86,23 @@ pub(crate) async fn repeat(tx: &mut PgConnection, id: ComparisonId) -> Result<Co
     tasks::enqueue(tx, Task::Plan(added)).await.map(|()| added)
 }
 
-/// Reads the comparison's origin and phase, and locks its row until the transaction ends.
+/// Locks the comparison's row until the transaction ends, and reads its origin and phase.
 pub(crate) async fn lock(tx: &mut PgConnection, id: ComparisonId) -> Result<Lifecycle> {
+    // A statement that waits for a lock does not see the jobs that the lock's holder added, so the read comes after.
+    sqlx::query!("select from comparisons where id = $1 for no key update", id.0).execute(&mut *tx).await?;
+    read(tx, id).await
+}
+
+pub(crate) async fn read(connection: &mut PgConnection, id: ComparisonId) -> Result<Lifecycle> {
     let row = sqlx::query!(
         r#"select (select number from pull_requests where id = pull_request_id), requested, is_merge_group, merged_number,
                scheduled_suite, from_upload, state, gate, headline, display, is_acknowledged, idle,
                base_sha is not null as "has_base!", exists (select from jobs where comparison_id = $1) as "has_jobs!",
                exists (select from comparisons where (repository_id, head_sha) = (c.repository_id, c.head_sha) and id < $1) as "is_repeat!"
-           from comparisons c where id = $1 for no key update"#,
+           from comparisons c where id = $1"#,
         id.0,
     );
-    let row = row.fetch_one(tx).await?;
+    let row = row.fetch_one(connection).await?;
     let origin = match (row.number, row.scheduled_suite, row.requested.as_deref()) {
         (number, ..) if row.from_upload => Origin::Upload(number),
         _ if row.is_merge_group => Origin::MergeGroup(row.merged_number),

@@ -43,7 +43,7 @@ pub struct Fork {
 
 impl Store {
     pub async fn plan_input(&self, comparison: ComparisonId) -> Result<PlanInput> {
-        let Lifecycle { origin, phase, .. } = lifecycle::lock(&mut *self.pool.acquire().await?, comparison).await?;
+        let Lifecycle { origin, phase, .. } = lifecycle::read(&mut *self.pool.acquire().await?, comparison).await?;
         let row = sqlx::query!(
             r#"select c.repository_id, r.fallback_config, p.author, p.head_repository, c.head_sha, c.head_branch,
                       c.base_branch, c.base_hint_sha, c.previous_sha, c.pusher, c.plans_asked, c.created_at, coalesce(p.is_draft, false) as "is_draft!",

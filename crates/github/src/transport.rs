@@ -197,7 +197,13 @@ impl Caller {
 async fn execute(client: &Octocrab, mut request: Request<String>) -> Result<Response<String>, ApiError> {
     request.headers_mut().insert(USER_AGENT, HeaderValue::from_static("photofinish"));
     let (head, body) = client.execute(request).await?.into_parts();
-    Ok(Response::from_parts(head, String::from_utf8_lossy(&body.collect().await?.to_bytes()).into_owned()))
+    let body = match body.collect().await {
+        Ok(body) => String::from_utf8_lossy(&body.to_bytes()).into_owned(),
+        // The status and the headers are enough to tell a rate limit.
+        Err(_) if !head.status.is_success() => String::new(),
+        Err(error) => return Err(error.into()),
+    };
+    Ok(Response::from_parts(head, body))
 }
 
 fn read<T: DeserializeOwned>(response: &Response<String>) -> Result<T, ApiError> {

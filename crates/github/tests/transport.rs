@@ -2,6 +2,7 @@
 
 #![allow(clippy::unwrap_used, clippy::panic, reason = "a test fails by panicking")]
 
+use std::io::{BufRead, BufReader, Write};
 use std::sync::{Arc, Mutex};
 
 use axum::Router;
@@ -127,4 +128,18 @@ async fn one_persons_rate_limit_does_not_hold_up_anothers_sign_in() {
     let sign_in = SignIn { transport: &transport, app: &app, redirect_uri: "", verifier: "" };
     assert!(sign_in.finish("spent").await.is_err());
     assert_eq!(sign_in.finish("fresh").await.unwrap().0.login, "second");
+}
+
+#[tokio::test]
+async fn a_rate_limit_counts_even_if_its_body_is_cut_off() {
+    let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let api = format!("http://{}", listener.local_addr().unwrap());
+    std::thread::spawn(move || {
+        let (mut stream, _) = listener.accept().unwrap();
+        BufReader::new(&stream).lines().find(|line| line.as_ref().unwrap().is_empty());
+        stream.write_all(b"HTTP/1.1 429 Too Many Requests\r\nretry-after: 60\r\ncontent-length: 99\r\n\r\n{").unwrap();
+    });
+    let caller = Transport::new(Addresses::new(None, Some(api), None)).unwrap().caller("token", None);
+    let error = RepositoryApi { caller, name: "acme/arrays".to_owned(), app_id: None }.repository().await.unwrap_err();
+    assert!(matches!(error, ApiError::RateLimited(wait) if wait.as_secs() >= 60), "{error}");
 }

@@ -76,7 +76,7 @@ fn main() -> ExitCode {
     let command = Command::parse();
     // These helper processes run before tokio starts, since they must not have its threads.
     match command {
-        Command::CalibrationWorker => return calibrate::workload::serve(),
+        Command::CalibrationWorker => return photofinish_engine::calibration_workload::serve(),
         Command::SandboxInit { program } => return photofinish_sandbox::init::serve(program),
         _ => {}
     }

@@ -14,7 +14,7 @@ mod workspace;
 pub use error::EngineError;
 pub use job::{Job, Observer};
 pub use machine::cpu::testbed;
-pub use machine::gpu;
+pub use machine::{calibration_workload, gpu};
 pub use measure::calibration;
 pub use photofinish_launcher::Cancel;
 pub use workspace::cache;

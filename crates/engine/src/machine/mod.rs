@@ -1,5 +1,6 @@
 //! What this machine has, and what its kernel says of a process.
 
+pub mod calibration_workload;
 pub(crate) mod cpu;
 pub mod gpu;
 pub(crate) mod procfs;

@@ -1,4 +1,5 @@
 //! The workload of `calibrate --built-in`: small benchmarks that stress different parts of a machine.
+//! It is measured code, so it is in a crate that every release build optimises fully.
 
 use std::collections::HashMap;
 use std::hint::black_box;

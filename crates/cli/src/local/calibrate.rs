@@ -1,7 +1,5 @@
 //! `photofinish calibrate`: how small a threshold this machine can hold.
 
-pub mod workload;
-
 use std::path::PathBuf;
 
 use anyhow::{Context, anyhow};

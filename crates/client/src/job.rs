@@ -67,7 +67,7 @@ impl LeasedJob<'_> {
         let (fresh, _) = LeasedJob { observer: &LogOnly(self.observer), ..*self }.attempt(&plan, true)?;
         let works_now = |(side, name): &&(Side, String)| {
             let run = fresh.side(*side).filter(|_| *side == Side::Head || fresh.substitute_base.is_none());
-            // A module that fails to load has a row only while it fails, so without that row nothing else may fail.
+            // A module that fails to load has a row only while it fails, so if the row is gone, it works if no row fails.
             run.is_some_and(|run| match run.benchmarks.iter().find(|one| one.name == *name) {
                 Some(one) => one.outcome.failure().is_none(),
                 None => run.problem.is_none() && run.benchmarks.iter().all(|one| one.outcome.failure().is_none()),

@@ -13,7 +13,7 @@ use tokio::sync::{Mutex, Notify, Semaphore, watch};
 use tokio::time::Instant;
 
 use crate::http::rates::Rates;
-use crate::{Secret, app, metrics};
+use crate::{Secret, metrics};
 
 pub struct Settings {
     pub admin_token: Secret,
@@ -37,10 +37,10 @@ pub struct Settings {
 pub(crate) struct App {
     pub(crate) store: Store,
     pub(crate) settings: Arc<Settings>,
-    pub(crate) github: Arc<app::GitHub>,
+    pub(crate) github: Arc<GitHub>,
     /// Wakes the task workers early. They also poll, for tasks that other servers have queued.
     pub(crate) new_tasks: Arc<Notify>,
-    pub(crate) inbox_load: Arc<app::InboxLoad>,
+    pub(crate) inbox_load: Arc<InboxLoad>,
     /// Limits how many reports are stored at once, so that heartbeats and deliveries still get their turn.
     pub(crate) reports: Arc<Semaphore>,
     /// Limits how many large bodies are read at once, since anyone can send one before its signature is checked.

@@ -43,7 +43,7 @@ impl Store {
             Ok(())
         };
         // The cascade locks the repository and then its rows. A writer locks them in the other order, through its
-        // foreign keys, so any writer can deadlock with this. It goes on once Postgres has aborted the deletion.
+        // foreign keys, so any writer can deadlock with this. Once Postgres aborts the deletion, the writer ends.
         for _ in 1..REMOVAL_ATTEMPTS {
             match delete().await {
                 Err(error) if error.is_a_deadlock() => {}

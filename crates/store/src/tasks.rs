@@ -51,7 +51,8 @@ pub struct ClaimedTask {
 /// Tasks of one kind and key are one task, and asking for it while it runs makes it run once more.
 ///
 /// Publishing has one key for each commit, so that two posts cannot overtake each other, and none for a push.
-/// Indexing waits a moment, so that a burst of uploads is indexed once. Lock order: a transaction adds tasks last.
+/// Indexing waits a moment, so that a burst of uploads is indexed once. To keep the lock order, a transaction
+/// adds it after its other tasks.
 pub(crate) async fn enqueue(connection: &mut PgConnection, task: Task) -> Result<()> {
     let (comparison, repository, key) = match task {
         Task::Plan(id) | Task::Judge(id) => (Some(id.0), None, Some(id.0.to_string())),

@@ -25,13 +25,13 @@ pub struct GateContext {
 #[derive(Debug)]
 struct Decision {
     /// `None` while something is still to come, and nothing has failed or regressed.
-    pub gate: Option<Gate>,
+    gate: Option<Gate>,
     /// The blockers that no acknowledgement lifts.
-    pub open: Vec<Blocker>,
+    open: Vec<Blocker>,
     /// The indices, in [`GateContext::acknowledgements`], of those that lift a blocker.
-    pub used: BTreeSet<usize>,
+    used: BTreeSet<usize>,
     /// For each row whose blocker is lifted: the row's index and the acknowledgement's.
-    pub lifted_rows: Vec<(usize, usize)>,
+    lifted_rows: Vec<(usize, usize)>,
 }
 
 fn decide(comparison: &Comparison, context: &GateContext) -> Decision {

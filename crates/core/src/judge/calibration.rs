@@ -106,9 +106,12 @@ fn smallest(candidates: &[Candidate]) -> Option<Threshold> {
 fn replay(pairs: &[PairSpeedup], threshold: Threshold, benchmarks: usize, runs: usize) -> Vec<Trial> {
     let slowdown = 2.0 * threshold.bounds().0 - 1.0;
     let stop = |pairs: &[PairSpeedup]| {
-        let looks =
-            CHECKPOINTS.into_iter().map(usize::from).take_while(|look| *look < pairs.len()).chain([pairs.len()]);
-        (looks.map(|look| verdict::decide_by_both(&pairs[..look], threshold, benchmarks).status))
+        let checkpoints = CHECKPOINTS
+            .into_iter()
+            .map(usize::from)
+            .take_while(|checkpoint| *checkpoint < pairs.len())
+            .chain([pairs.len()]);
+        (checkpoints.map(|checkpoint| verdict::decide_by_both(&pairs[..checkpoint], threshold, benchmarks).status))
             .find(|status| *status != Status::Inconclusive)
             .unwrap_or(Status::Inconclusive)
     };

@@ -1,7 +1,8 @@
 """Guesses, before the first call, whether a pedantic test depends on the number of its rounds.
 
-A wrong yes costs samples. A wrong no fails the test, which is then run again with exactly its rounds.
-That mends everything but state that outlives a test, so the guess looks hardest for such state.
+A test that is wrongly thought to depend on it gets fewer samples. One that is wrongly thought not to
+fails, and is run again with exactly its rounds. State that outlives a test would spoil that second run,
+so the guess looks hardest for such state.
 """
 
 from __future__ import annotations

@@ -30,7 +30,8 @@ impl LockstepRunner<'_> {
         // When few benchmarks are left, starting the processes costs more than they do.
         let start_each = self.process_start / names.len() as u32;
         let least_sampling = if self.schedule.pairs_run < CHECKPOINTS[0] { Duration::ZERO } else { start_each };
-        // Half the share is left for set-up and warm-up. Sampling for less than a start costs would waste the budget.
+        // Half the share is left for set-up and warm-up. Sampling for less time than a process takes to start
+        // would waste the budget.
         let pace = Pace { allowance: (share / 2).max(start_each), least_sampling };
         names.iter().for_each(|name| self.state(name).last_pair = Spent::default());
 
@@ -150,7 +151,7 @@ impl LockstepRunner<'_> {
 
         let (mut lost, mut head_gets_a_try) = (Duration::ZERO, false);
         let ready = measured.results.iter().filter(|result| result.was_ready).count();
-        // Samples are compared turn by turn, so one side's count only if the other side's do too.
+        // Samples are compared turn by turn, so both sides' samples are dropped if either side is cut short.
         let is_cut_short = |one: &PairResult| one.ended_in_overlap || matches!(one.ending, Some(Ending::CutOff));
         let is_whole = !measured.results.iter().any(is_cut_short);
         for (current, result) in sides.iter_mut().zip(measured.results) {

@@ -83,8 +83,9 @@ impl CostEstimate {
     pub fn new(last_pair: Spent, pairs: &[PairSpeedup], threshold: Threshold) -> Self {
         let one_turn = last_pair.sampling / last_pair.turns.max(1);
         let cost = last_pair.setting_up + last_pair.warming + one_turn.max(last_pair.sampling.min(USUAL_SAMPLING));
-        let next_look = CHECKPOINTS.into_iter().map(f64::from).find(|look| *look > pairs.len() as f64).unwrap_or(0.0);
-        let needed = verdict::pairs_needed(pairs, threshold).max(next_look);
+        let next_checkpoint =
+            CHECKPOINTS.into_iter().map(f64::from).find(|checkpoint| *checkpoint > pairs.len() as f64).unwrap_or(0.0);
+        let needed = verdict::pairs_needed(pairs, threshold).max(next_checkpoint);
         let size = stats::median(pairs.iter().map(|pair| pair.median.ln())).unwrap_or(0.0).abs();
         Self {
             pair_cost: cost.as_secs_f64(),

@@ -52,7 +52,7 @@ pub(crate) trait PairRunner<'a> {
     fn is_broken(&self, side: Side) -> bool;
     /// What base and head have found so far.
     fn runs(&self, name: &str) -> Sides<'_>;
-    /// What the benchmark's last pair cost. A benchmark that costs nothing is never left out of a pair.
+    /// What the benchmark's last pair cost. A cost of zero puts it in the next pair, whatever the budget.
     fn last_pair(&self, name: &str) -> Spent;
     /// Measures one pair, and [reviews](Self::review) what it has measured. `share` is the budget for each group.
     fn run_pair(&mut self, groups: &[BenchmarkGroup], share: Duration) -> Result<(), EngineError>;

@@ -22,7 +22,7 @@ pub(crate) struct StoppingRule {
     pub tries: u16,
     pub is_closed: bool,
     /// The number of pairs at the last test for a verdict.
-    pairs_at_last_test: usize,
+    pairs_at_last_checkpoint: usize,
 }
 
 /// How a benchmark stands after a pair.
@@ -50,8 +50,11 @@ impl StoppingRule {
             usize::from(self.tries) >= MIN_PAIRS
         } else if goal == Goal::Calibration {
             self.tries >= calibration::PAIRS
-        } else if CHECKPOINTS.iter().any(|&look| (self.pairs_at_last_test + 1..=pairs.len()).contains(&look.into())) {
-            self.pairs_at_last_test = pairs.len();
+        } else if CHECKPOINTS
+            .iter()
+            .any(|&checkpoint| (self.pairs_at_last_checkpoint + 1..=pairs.len()).contains(&checkpoint.into()))
+        {
+            self.pairs_at_last_checkpoint = pairs.len();
             let is_hopeless = verdict::pairs_needed(pairs, threshold) > 2.0 * f64::from(MOST_PAIRS);
             rows().iter().all(|row| row.status != Status::Inconclusive || row.pairs == 0)
                 || (is_hopeless && pairs.len() >= PAIRS_BEFORE_GIVING_UP)

@@ -53,7 +53,7 @@ pub(crate) async fn plan(app: &App, id: ComparisonId, attempts: i32) -> Result<N
     };
     let needs_trust = match &planning.outcome {
         PlanOutcome::Planned { selection, .. } if !selection.has_no_suite() => selection.runs_code(),
-        // Nothing would run, but scripts for repositories with no App rely on this state until uploads come.
+        // Nothing would run, but scripts for repositories with no App expect a fork to await approval until uploads come.
         PlanOutcome::Planned { .. } | PlanOutcome::Ended(Ending::NothingToRun(Idle::NoUploads), _) => {
             app.store.link(input.repository).await?.installation_id.is_none()
         }

@@ -39,14 +39,14 @@ pub(crate) async fn of_pull_request(
     Query(choice): Query<RowChoice>,
 ) -> Result<Response> {
     let Visit { app, repository, .. } = &visit;
-    match inbox::catch_up(app, repository.id, number).await {
-        // The view then says that a delivery is waiting.
-        Err(error) if error.is_a_lock_timeout() => {}
-        caught_up => caught_up?,
-    }
     let (asked, missing) =
         (Instant::now(), || Error::not_found(format!("No delivery has arrived for pull request {number}.")));
     loop {
+        match inbox::catch_up(app, repository.id, number).await {
+            // The view then says that a delivery is waiting.
+            Err(error) if error.is_a_lock_timeout() => {}
+            caught_up => caught_up?,
+        }
         let view = app.store.pull_request(repository.id, number).await?.ok_or_else(missing)?;
         let is_undecided =
             view.state == ComparisonState::Queued && view.review.is_fork && view.review.approved_by.is_none();

@@ -135,7 +135,7 @@ async fn place(
     let mut changed = runs.split_off(runs.partition_point(|run| run.position < first));
 
     let with_earlier = runs[runs.len().saturating_sub(RUNS_LOOKED_BACK)..].iter().chain(&changed);
-    let upgrades = app.store.upgrades(&with_earlier.map(|run| run.run_id).collect::<Vec<_>>()).await?;
+    let upgrades = app.store.environment_changes(&with_earlier.map(|run| run.run_id).collect::<Vec<_>>()).await?;
     let mut notes: HashMap<i64, String> = upgrades.iter().map(|upgrade| (upgrade.run, describe(upgrade))).collect();
     let ids: Vec<Sha> =
         changed.iter().filter(|run| line.positions.contains_key(&run.sha)).map(|run| run.sha.clone()).collect();

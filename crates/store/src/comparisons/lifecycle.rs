@@ -1,4 +1,4 @@
-//! Creates comparisons and changes their phases. No other file writes the columns of an origin or a phase.
+//! Creates comparisons and changes their phases. No other file writes an origin, a state or a gate.
 
 use chrono::{DateTime, Utc};
 use photofinish_core::api::{Idle, State};

@@ -85,6 +85,7 @@ impl Store {
             }
         }
         tasks::judge_uploads(&mut tx, input.repository.0, &[input.head.to_string()]).await?;
+        // The check shows the plan even if the phase has not changed.
         tasks::enqueue(&mut tx, Task::Publish(id)).await?;
         Ok(tx.commit().await?)
     }

@@ -18,7 +18,7 @@ pub struct PendingDelivery {
     is_outdated: bool,
 }
 
-/// Holds a repository's lock. If it is dropped without [`Self::end`], its deliveries stay in the inbox.
+/// Holds a repository's lock. If it is dropped without [`Self::commit`], its deliveries stay in the inbox.
 pub struct InboxBatch {
     tx: Transaction<'static, Postgres>,
     /// The last delivery's identity and our id for it. Most deliveries repeat it, so this saves a lookup.

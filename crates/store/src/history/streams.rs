@@ -197,8 +197,8 @@ impl Store {
             .collect()
     }
 
-    /// The upgrades between neighbours in `runs`. Base runs, failed runs and runs with no such data are skipped.
-    pub async fn upgrades(&self, runs: &[i64]) -> Result<Vec<EnvironmentChange>> {
+    /// The changes between neighbours in `runs`. Base runs, failed runs and runs with no such data are skipped.
+    pub async fn environment_changes(&self, runs: &[i64]) -> Result<Vec<EnvironmentChange>> {
         let rows = sqlx::query!(
             r#"select id as "id!", system as "system!", packages as "packages!",
                    old_system as "old_system!", old_packages as "old_packages!"

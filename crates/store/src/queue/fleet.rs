@@ -33,9 +33,16 @@ impl Store {
             MOST_QUEUED_LISTED,
         );
         let active = active.fetch_one(&self.pool).await?;
-        let failed = retries::refusals(&mut *self.pool.acquire().await?, &active.failed).await?.into_iter();
-        let retryable: Vec<i64> =
-            failed.filter_map(|(id, refusal)| refusal.is_none().then_some(id)).take(MOST_FAILED_LISTED).collect();
+        let mut retryable = Vec::new();
+        // An outage can leave thousands of failed jobs, of which the newest are enough.
+        for failed in active.failed.chunks(10 * MOST_FAILED_LISTED) {
+            let refusals = retries::refusals(&mut *self.pool.acquire().await?, failed).await?;
+            retryable.extend(refusals.into_iter().filter_map(|(id, refusal)| refusal.is_none().then_some(id)));
+            if retryable.len() >= MOST_FAILED_LISTED {
+                retryable.truncate(MOST_FAILED_LISTED);
+                break;
+            }
+        }
         let delays = sqlx::query_as!(
             Delay,
             r#"select kind, count(*) as "count!", (array_agg(last_error order by attempts desc))[1] as "error!"

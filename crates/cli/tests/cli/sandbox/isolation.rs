@@ -13,7 +13,9 @@ use crate::{Change, Compared, PROGRAM, assert_has, parse, row, text};
 
 /// Runs `script` in head's set-up and in its run, and returns what it printed each time.
 fn on_head(machine: &Machine, script: &str, flags: &[&str], variables: &[(&str, &str)]) -> [String; 2] {
-    let [setup, run] = ["setup", "run"].map(|name| format!("(set +e; {script}) >\"$NOTES/{name}\" 2>&1 || true"));
+    // Only in the first round, since the budget can cut a later one off and leave half a note.
+    let once = |name| format!("[ -e \"$NOTES/{name}\" ] || (set +e; {script}) >\"$NOTES/{name}\" 2>&1 || true");
+    let [setup, run] = ["setup", "run"].map(once);
     let repo = Machine::repo(Scripts::default(), Scripts { setup: &setup, run: &run });
     let compared = machine.compare_repo(&repo, flags, variables);
     assert_eq!(row(&compared.json, "a")["speedup"], 1.0, "{}", compared.stderr);

@@ -4,7 +4,8 @@ A benchmark is a number of nanoseconds a call, or an object with some of these k
 ns (a list: each process takes the next); does (skip, raise, hang, crash, babble, fail-late, run-out-of-memory);
 spread (each process is slower or faster by up to this share); every_tenth (the ns of each tenth sample);
 cpu, wait, sleeps and main_share (what the kernel would say of a call); after_five_waits_for (a file);
-trace (a file that gets a line for each request); threads; metrics;
+trace (a file that gets a line for each request); watches_others (each line also has the other processes' states);
+threads; metrics;
 hangs_after (a number of processes); tally (a file that gets a byte for each start); reason (why it raises);
 card (a file that stands for a card's memory: one process can hold it, until that process ends).
 """
@@ -34,7 +35,7 @@ def trace(entry, request):
         return
     with open(entry["trace"], "a+") as file:
         file.seek(0)
-        others = {json.loads(line)["pid"] for line in file} - {os.getpid()}
+        others = {json.loads(line)["pid"] for line in file} - {os.getpid()} if "watches_others" in entry else ()
         states = []
         for pid in others:
             # A stop signal takes a moment to arrive.

@@ -19,7 +19,7 @@ fn trace(base: Value, head: Value) -> Vec<Value> {
 
 #[test]
 fn sides_take_single_turns_in_random_order_on_one_core() {
-    let trace = trace(json!({"ns": 100}), json!({"ns": 400}));
+    let trace = trace(json!({"ns": 100, "watches_others": true}), json!({"ns": 400, "watches_others": true}));
     assert_eq!(trace.iter().map(|request| &request["pid"]).collect::<HashSet<_>>().len(), 10, "five fresh pairs");
     let mut base_went_first = 0;
     for turn in trace.chunks(2) {
@@ -42,7 +42,14 @@ fn sides_take_single_turns_in_random_order_on_one_core() {
     );
 
     let last_sample = trace.iter().rfind(|request| request["type"] == "sample").unwrap();
-    assert_eq!((&last_sample["batch"], last_sample["cores"].as_array().unwrap().len()), (&json!(5000), 1));
+    assert_eq!(last_sample["cores"].as_array().unwrap().len(), 1);
+}
+
+#[test]
+fn short_calls_are_batched_up_to_half_a_millisecond_of_the_faster_side() {
+    let trace = trace(json!({"ns": 100}), json!({"ns": 400}));
+    // A late reply rightly makes one pair's batch smaller, but nothing makes it larger.
+    assert_eq!(trace.iter().filter_map(|request| request["batch"].as_u64()).max(), Some(5000));
 }
 
 #[test]

@@ -96,13 +96,55 @@ fn can_trim(samplers: &[Sampler<'_>]) -> bool {
 }
 
 fn batch_size(samplers: &[Sampler<'_>], current: u64, other_sides: Option<u64>) -> u64 {
+    let turns = running(samplers).filter_map(|sampler| {
+        let (sample, waited) = sampler.latest?;
+        Some(LastTurn { wall_ns: sample.wall_ns, waited, max_batch: sampler.ready.max_batch })
+    });
+    next_batch(turns, current, other_sides)
+}
+
+/// One side's latest turn.
+struct LastTurn {
+    wall_ns: u64,
+    /// This includes any untimed set-up between the calls.
+    waited: Duration,
+    max_batch: Option<u64>,
+}
+
+fn next_batch(turns: impl IntoIterator<Item = LastTurn>, current: u64, other_sides: Option<u64>) -> u64 {
     let (mut wanted, mut allowed) = (1.0_f64, 100.0 * current as f64);
-    for sampler in running(samplers) {
-        let Some((sample, waited)) = sampler.latest else { continue };
-        wanted = wanted.max(TARGET_SAMPLE_NS * current as f64 / sample.wall_ns.max(1) as f64);
-        // The wait includes any untimed set-up between the calls.
-        allowed = allowed.min(LONGEST_BATCH_NS * current as f64 / waited.as_nanos() as f64);
-        allowed = allowed.min(sampler.ready.max_batch.unwrap_or(1 << 30) as f64);
+    for turn in turns {
+        wanted = wanted.max(TARGET_SAMPLE_NS * current as f64 / turn.wall_ns.max(1) as f64);
+        allowed = allowed.min(LONGEST_BATCH_NS * current as f64 / turn.waited.as_nanos() as f64);
+        allowed = allowed.min(turn.max_batch.unwrap_or(1 << 30) as f64);
     }
     (other_sides.map_or(wanted.ceil(), |batch| batch as f64).min(allowed) as u64).max(1)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn turn(wall_ns: u64, waited_ms: u64) -> LastTurn {
+        LastTurn { wall_ns, waited: Duration::from_millis(waited_ms), max_batch: None }
+    }
+
+    #[test]
+    fn the_faster_side_sets_the_batch() {
+        assert_eq!(next_batch([turn(10_000, 1), turn(40_000, 1)], 100, None), 5000);
+        assert_eq!(next_batch([turn(2_000_000, 2), turn(500_000, 1)], 5000, None), 5000);
+    }
+
+    #[test]
+    fn a_batch_is_bounded_by_its_growth_the_longest_wait_and_the_benchmark() {
+        assert_eq!(next_batch([turn(100, 0)], 1, None), 100);
+        assert_eq!(next_batch([turn(10_000, 1), turn(40_000, 25)], 100, None), 200);
+        assert_eq!(next_batch([turn(10_000, 1), LastTurn { max_batch: Some(7), ..turn(10_000, 1) }], 100, None), 7);
+        assert_eq!(next_batch([turn(100, 900)], 1, None), 1);
+    }
+
+    #[test]
+    fn in_rounds_the_other_sides_batch_is_used() {
+        assert_eq!(next_batch([turn(10_000, 1)], 100, Some(300)), 300);
+    }
 }

@@ -7,9 +7,10 @@ use std::sync::OnceLock;
 
 use libloading::Library;
 use photofinish_bench::Stop;
-use photofinish_bench::cuda::cudarc::driver::sys::{CUdeviceptr, CUstream};
+use photofinish_bench::cuda::cudarc::driver::sys::{CUdeviceptr, CUstream, cuDriverGetVersion};
 
 use super::options::{Algorithm, Options};
+use crate::gpu;
 
 const FILE_NAME: &str = "libnvcomp.so.6";
 const PATH_VARIABLE: &str = "NVCOMP_LIBRARY";
@@ -37,7 +38,11 @@ impl Functions {
     /// Where nvCOMP is missing, the error is a skip that gives the remedy.
     pub fn of(algorithm: Algorithm) -> Result<Self, Stop> {
         static LIBRARY: OnceLock<Result<Library, String>> = OnceLock::new();
-        let library = LIBRARY.get_or_init(load).as_ref().map_err(|reason| Stop::Skipped(reason.clone()))?;
+        gpu::open()?;
+        let library = LIBRARY.get_or_init(load).as_ref().map_err(|reason| {
+            let remedy = "run `pip install 'nvidia-libnvcomp-cu12==6.0.*'`";
+            Stop::Skipped(format!("{reason}; {remedy}, and set {PATH_VARIABLE} to its {FILE_NAME}"))
+        })?;
         let name = |function: &str| format!("nvcompBatched{}{function}", algorithm.symbol());
         // SAFETY: the types are those of nvCOMP 6.0's headers, the version has been checked, and the
         // library is never unloaded.
@@ -100,23 +105,57 @@ fn load() -> Result<Library, String> {
             beside_us.filter(|path| path.exists()).unwrap_or_else(|| FILE_NAME.into())
         }
     };
-    let remedy =
-        format!("run `pip install 'nvidia-libnvcomp-cu13==6.0.*'`, and set {PATH_VARIABLE} to its {FILE_NAME}");
     // SAFETY: loading runs the initialisers of a library that the user has installed for this purpose.
-    let library = unsafe { Library::new(&path) }
-        .map_err(|_| format!("no nvCOMP: {} cannot be loaded; {remedy}", path.display()))?;
-    let mut properties = [0_u32; 2];
-    // SAFETY: in every version this function fills two 32-bit words, the first with the version.
+    let library =
+        unsafe { Library::new(&path) }.map_err(|_| format!("no nvCOMP: {} cannot be loaded", path.display()))?;
+    let mut properties = Properties::default();
+    // SAFETY: in every version this function fills these two words.
     let status = unsafe {
         library
-            .get::<unsafe extern "C" fn(*mut [u32; 2]) -> Status>("nvcompGetProperties")
+            .get::<unsafe extern "C" fn(*mut Properties) -> Status>("nvcompGetProperties")
             .map(|ask| ask(&raw mut properties))
     };
-    match (status, properties[0]) {
-        (Ok(0), version) if KNOWN_VERSIONS.contains(&version) => Ok(library),
-        (Ok(0), version) => {
-            Err(format!("nvCOMP {}.{} is not supported; {remedy}", version / 1000, version % 1000 / 100))
+    if !matches!(status, Ok(0)) {
+        return Err(format!("{} does not report an nvCOMP version", path.display()));
+    }
+    let mut driver_cuda = 0;
+    // SAFETY: the pointer is to a live integer. A card has been opened, so the driver is there.
+    unsafe { cuDriverGetVersion(&raw mut driver_cuda) }.result().map_err(|error| error.to_string())?;
+    properties.ensure_usable(driver_cuda.unsigned_abs()).map(|()| library)
+}
+
+/// `nvcompProperties_t`. In a version, the thousands are the major number.
+#[derive(Default)]
+#[repr(C)]
+struct Properties {
+    version: u32,
+    cuda_version: u32,
+}
+
+impl Properties {
+    /// A driver runs what was built for its own major version of CUDA, or for an older one.
+    fn ensure_usable(&self, driver_cuda: u32) -> Result<(), String> {
+        let [built_for, newest] = [self.cuda_version, driver_cuda].map(|version| version / 1000);
+        if !KNOWN_VERSIONS.contains(&self.version) {
+            Err(format!("nvCOMP {}.{} is not supported", self.version / 1000, self.version % 1000 / 100))
+        } else if built_for > newest {
+            Err(format!("this nvCOMP was built for CUDA {built_for}, and the driver runs only CUDA {newest}"))
+        } else {
+            Ok(())
         }
-        _ => Err(format!("{} does not report an nvCOMP version; {remedy}", path.display())),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Properties;
+
+    #[test]
+    fn a_build_for_a_newer_cuda_than_the_drivers_is_refused() {
+        let usable = |version, cuda_version, driver| Properties { version, cuda_version }.ensure_usable(driver);
+        assert_eq!(usable(6000, 12_090, 12_000), Ok(()));
+        assert_eq!(usable(6000, 12_090, 13_000), Ok(()));
+        assert!(usable(6000, 13_000, 12_080).is_err_and(|reason| reason.contains("built for CUDA 13")));
+        assert_eq!(usable(5100, 12_090, 13_000), Err("nvCOMP 5.1 is not supported".to_owned()));
     }
 }

@@ -27,16 +27,16 @@ def case_section(case: Case, settings: Settings, runs: Sequence[Run], figures: S
         conditions.append(f"`{shlex.join(flags)}`")
     text = f"{case.summary}. {', '.join(conditions)}."
     if times := [verdict.row["base"] for verdict in ours.verdicts if verdict.row.get("base")]:
-        text += f" Calls on base took {_duration(min(times))} to {_duration(max(times))}."
-    parts = [f"## {case.name}", text, _figures_table(figures)]
+        text += f" Calls on base took {duration(min(times))} to {duration(max(times))}."
+    parts = [f"## {case.name}", text, figures_table(figures)]
     if case.itemised:
         header = ("Benchmark", "Truth", "Status", "Speedup", "Statistic", "Method", "Pairs")
-        parts.append(_table(header, map(_item, ours.verdicts)))
+        parts.append(table(header, map(_item, ours.verdicts)))
     return "\n\n".join(parts) + "\n"
 
 
 def coverage_section(figures: Sequence[Figure]) -> str:
-    return f"## Interval coverage\n\nRows whose interval holds the true speedup.\n\n{_figures_table(figures)}\n"
+    return f"## Interval coverage\n\nRows whose interval holds the true speedup.\n\n{figures_table(figures)}\n"
 
 
 def progress_line(run: Run) -> str:
@@ -58,9 +58,9 @@ def save(path: Path, settings: Settings, runs: Sequence[Run]) -> None:
     draft.replace(path)
 
 
-def _figures_table(figures: Sequence[Figure]) -> str:
+def figures_table(figures: Sequence[Figure]) -> str:
     rows = ((figure.label, figure.measured, figure.required, figure.result.value) for figure in figures)
-    return _table(("Figure", "Measured", "Required", "Result"), rows)
+    return table(("Figure", "Measured", "Required", "Result"), rows)
 
 
 def _item(verdict: Verdict) -> Sequence[str]:
@@ -74,11 +74,11 @@ def _item(verdict: Verdict) -> Sequence[str]:
     )
 
 
-def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     return "\n".join(f"| {' | '.join(cells)} |" for cells in (header, ["---"] * len(header), *rows))
 
 
-def _duration(nanoseconds: float) -> str:
+def duration(nanoseconds: float) -> str:
     for unit, size in (("s", 1e9), ("ms", 1e6), ("µs", 1e3)):
         if nanoseconds >= size:
             return f"{nanoseconds / size:.1f} {unit}"

@@ -34,7 +34,7 @@ class Pytest:
         shutil.copytree(Path(__file__).with_name("suite"), root / "suite", ignore=shutil.ignore_patterns("__pycache__"))
         # Keeps pytest from looking for settings in the directories above.
         (root / "pytest.ini").write_text("[pytest]\n")
-        _write_config(root, harness="pytest", run=shlex.join(PYTEST))
+        write_config(root, harness="pytest", run=shlex.join(PYTEST))
 
     def write_calls(self, root: Path, calls: dict[str, Call]) -> None:
         text = json.dumps({name: asdict(call) for name, call in calls.items()}, indent=1)
@@ -47,7 +47,7 @@ class Native:
 
     def write_suite(self, root: Path) -> None:
         # Each side gets a file of its own, as it would from a build.
-        _write_config(root, harness="native", setup=shlex.join(["cp", str(self.program), "workload"]), run="./workload")
+        write_config(root, harness="native", setup=shlex.join(["cp", str(self.program), "workload"]), run="./workload")
 
     def write_calls(self, root: Path, calls: dict[str, Call]) -> None:
         (root / "cases.txt").write_text("".join(f"{name} {call.unit} {call.repeats}\n" for name, call in calls.items()))
@@ -79,8 +79,8 @@ def check_out_sides(root: Path, scratch: Path) -> tuple[Path, Path]:
     return base, head
 
 
-def _write_config(root: Path, **keys: str) -> None:
-    # A JSON string is a TOML string too.
+def write_config(root: Path, **keys: str | list[str]) -> None:
+    # JSON's strings and lists are TOML too.
     lines = [f"{key} = {json.dumps(value, ensure_ascii=False)}\n" for key, value in {"name": "known", **keys}.items()]
     (root / "photofinish.toml").write_text("[[suite]]\n" + "".join(lines), encoding="utf-8")
 

@@ -1,14 +1,20 @@
 //! The cases file: a benchmark's name, unit and repeats on each line.
 
+use std::process::ExitCode;
+use std::rc::Rc;
+use std::str::FromStr;
+
+use photofinish_bench::{Bencher, Stop, Suite};
+
 use crate::{Routine, Unit};
 
 const FILE: &str = "cases.txt";
 
 /// One benchmark.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Case {
+pub struct Case<U = Unit> {
     pub name: String,
-    pub unit: Unit,
+    pub unit: U,
     pub repeats: u32,
 }
 
@@ -19,13 +25,26 @@ impl Case {
     }
 }
 
+/// Runs the cases as a Photofinish suite.
+pub fn serve<U: FromStr<Err = String> + 'static>(
+    measure: impl Fn(&mut Bencher<'_>, &Case<U>) -> Result<(), Stop> + 'static,
+) -> ExitCode {
+    let Ok(cases) = read_cases().inspect_err(|error| eprintln!("error: {error}")) else { return ExitCode::from(2) };
+    let (mut suite, measure) = (Suite::new(), Rc::new(measure));
+    for case in cases {
+        let measure = Rc::clone(&measure);
+        suite.add(case.name.clone(), move |bench| measure(bench, &case));
+    }
+    suite.main()
+}
+
 /// Reads `cases.txt` in the current directory.
-pub fn read_cases() -> Result<Vec<Case>, String> {
+pub fn read_cases<U: FromStr<Err = String>>() -> Result<Vec<Case<U>>, String> {
     let text = std::fs::read_to_string(FILE).map_err(|error| format!("cannot read {FILE}: {error}"))?;
     parse(&text)
 }
 
-fn parse(text: &str) -> Result<Vec<Case>, String> {
+fn parse<U: FromStr<Err = String>>(text: &str) -> Result<Vec<Case<U>>, String> {
     (1_usize..)
         .zip(text.lines())
         .filter(|(_, line)| !line.trim().is_empty())
@@ -33,7 +52,7 @@ fn parse(text: &str) -> Result<Vec<Case>, String> {
         .collect()
 }
 
-fn parse_line(line: &str) -> Result<Case, String> {
+fn parse_line<U: FromStr<Err = String>>(line: &str) -> Result<Case<U>, String> {
     let words: Vec<&str> = line.split_whitespace().collect();
     let [name, unit, repeats] = words[..] else {
         return Err("expected a name, a unit and a number of repeats".to_owned());
@@ -56,7 +75,7 @@ mod tests {
     #[test]
     fn names_the_wrong_line() {
         for line in ["b copy", "b copy 1 2", "b copy many", "b juggle 1"] {
-            let error = parse(&format!("a copy 1\n{line}")).unwrap_err();
+            let error = parse::<Unit>(&format!("a copy 1\n{line}")).unwrap_err();
             assert!(error.contains("line 2"), "{error}");
         }
     }

@@ -3,10 +3,10 @@
 use std::process::ExitCode;
 
 use criterion::Criterion;
-use photofinish_verdict_workload::read_cases;
+use photofinish_verdict_workload::{Unit, read_cases};
 
 fn main() -> ExitCode {
-    let cases = match read_cases() {
+    let cases = match read_cases::<Unit>() {
         Ok(cases) => cases,
         Err(error) => {
             eprintln!("verdict-criterion: {error}");

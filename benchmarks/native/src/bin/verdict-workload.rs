@@ -2,20 +2,11 @@
 
 use std::process::ExitCode;
 
-use photofinish_bench::Suite;
-use photofinish_verdict_workload::read_cases;
+use photofinish_verdict_workload::{Case, serve};
 
 fn main() -> ExitCode {
-    let cases = match read_cases() {
-        Ok(cases) => cases,
-        Err(error) => {
-            eprintln!("verdict-workload: {error}");
-            return ExitCode::from(2);
-        }
-    };
-    let mut suite = Suite::new();
-    for case in cases {
-        suite.add(case.name.clone(), move |bench| bench.iter(case.routine()));
-    }
-    suite.main()
+    serve(|bench, case: &Case| {
+        bench.iter(case.routine());
+        Ok(())
+    })
 }

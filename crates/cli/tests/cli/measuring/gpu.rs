@@ -22,13 +22,17 @@ fn two_suites(gpu_settings: &str) -> Change {
     Change { repo, base, head }
 }
 
-/// A runner on a machine whose `nvidia-smi` prints `listing`.
-fn runner_with(service: &Service, listing: &str, flags: &[&str]) -> (Process, TempDir) {
+/// A `PATH` whose `nvidia-smi` prints `listing`, and the directory of that program.
+fn path_with_nvidia_smi(listing: &str) -> (String, TempDir) {
     let directory = TempDir::new().unwrap();
     let program = directory.path().join("nvidia-smi");
     fs::write(&program, format!("#!/bin/sh\necho '{listing}'\n")).unwrap();
     fs::set_permissions(&program, fs::Permissions::from_mode(0o755)).unwrap();
-    let path = format!("{}:{}", directory.path().display(), std::env::var("PATH").unwrap());
+    (format!("{}:{}", directory.path().display(), std::env::var("PATH").unwrap()), directory)
+}
+
+fn runner_with(service: &Service, listing: &str, flags: &[&str]) -> (Process, TempDir) {
+    let (path, directory) = path_with_nvidia_smi(listing);
     (
         Process::spawn(service.command(&["runner"]).args(flags).env("PATH", path).env_remove("CUDA_VISIBLE_DEVICES")),
         directory,
@@ -188,4 +192,28 @@ fn a_python_benchmark_that_never_waits_for_the_gpu_is_timed_to_the_end_of_its_wo
         compared.code == 1 && row["base"].as_f64().unwrap() >= 5e6 && row["head"].as_f64().unwrap() >= 20e6,
         "{row}"
     );
+}
+
+#[test]
+fn the_gpu_check_does_not_pass_without_a_working_card() {
+    let check = |listing| {
+        let (path, directory) = path_with_nvidia_smi(listing);
+        let output = Command::new("python3")
+            .args(["-B", "-m", "gpu_check", "stopping"])
+            .envs([("PATH", &*path), ("PYTHONPATH", concat!(env!("CARGO_MANIFEST_DIR"), "/../../benchmarks"))])
+            .env_remove("CUDA_VISIBLE_DEVICES")
+            .current_dir(&directory)
+            .output()
+            .unwrap();
+        let report = fs::read_to_string(directory.path().join("gpu-report.md")).ok();
+        (output.status.code(), String::from_utf8(output.stderr).unwrap(), report)
+    };
+    let (code, said, report) = check("");
+    assert_eq!((code, report), (Some(2), None));
+    assert_has(said, "this machine has no GPU");
+
+    // CUDA knows no card of this UUID, even on a machine that has one.
+    let (code, _, report) = check("0, GPU-ffff, NVIDIA H200, 580.1, Disabled");
+    assert_eq!(code, Some(1));
+    assert_has(report.unwrap(), "these failed: `stopping`");
 }

@@ -1,0 +1,1 @@
+"""What runs on the card. It is copied into each repository that is compared."""

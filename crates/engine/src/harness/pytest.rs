@@ -20,7 +20,7 @@ macro_rules! embed {
 const PLUGIN: &[(&str, &str)] = &embed!(
     "__init__.py", "channel.py", "counting.py", "deselection.py", "fields.py", "fingerprint.py", "fixture.py",
     "options.py", "packages.py", "parameters.py", "plugin.py", "replaced_plugins.py", "selection.py", "stats.py",
-    "timing/__init__.py", "timing/clocks.py", "timing/cuda.py", "timing/lazy.py", "timing/memory.py",
+    "timing/__init__.py", "timing/clocks.py", "timing/cuda.py", "timing/jax.py", "timing/lazy.py", "timing/memory.py",
     "timing/scheduling.py", "timing/stopwatch.py", "timing/turns.py", "whole_test.py"
 );
 

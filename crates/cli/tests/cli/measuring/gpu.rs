@@ -217,3 +217,19 @@ fn the_gpu_check_does_not_pass_without_a_working_card() {
     assert_eq!(code, Some(1));
     assert_has(report.unwrap(), "these failed: `stopping`");
 }
+
+#[test]
+fn a_jax_benchmark_that_never_waits_is_timed_to_the_end_of_its_work() {
+    let benchmarks = "import jax
+power, matrix = jax.jit(lambda a: a @ a @ a), jax.numpy.ones((768, 768))
+def test_waits(benchmark): benchmark.pedantic(lambda: power(matrix).block_until_ready(), rounds=3, warmup_rounds=1)
+def test_returns(benchmark): benchmark.pedantic(lambda: {'out': [power(matrix)]}, rounds=3, warmup_rounds=1)
+def test_mixed_keys(benchmark): benchmark.pedantic(lambda: {1: 2, 'a': 3})";
+    let repo = Repo::default();
+    repo.pytest_config("", "").write("test_jax.py", benchmarks).commit("Base");
+    repo.branch("topic").commit("Head");
+    let compared = compare(&repo, &["--threshold", "50%"]);
+    let time = |name| row(&compared.json, name)["base"].as_f64().unwrap();
+    // Launching alone takes about a hundredth of the time.
+    assert!(time("test_returns") > time("test_waits") / 10.0 && time("test_mixed_keys") > 0.0, "{}", compared.json);
+}

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import pytest
 
-from . import clocks, cuda, lazy, scheduling
+from . import clocks, cuda, jax, lazy, scheduling
 from .clocks import process_ns, thread_ns, wall_ns
 
 if TYPE_CHECKING:
@@ -34,26 +34,26 @@ class Stopwatch:
     ) -> tuple[Any, dict[str, Any]]:
         calls, result = repeat(None, batch), None
         with self._quiet() as wait_for_gpu:
-            cpu, thread_cpu, started = process_ns(), thread_ns(), wall_ns()
+            began = process_ns(), thread_ns(), wall_ns()
             for _ in calls:
                 result = target(*args, **kwargs)
             if wait_for_gpu:
                 wait_for_gpu()
-            wall, thread_cpu, cpu = wall_ns() - started, thread_ns() - thread_cpu, process_ns() - cpu
-            return result, self._sample(result, started, wall, cpu, thread_cpu, wait_for_gpu is not None)
+            ended = wall_ns(), thread_ns(), process_ns()
+            return result, self._sample(result, began, ended, wait_for_gpu is not None)
 
     async def time_awaited(
         self, target: Callable[..., Awaitable[Any]], args: Sequence[Any], kwargs: Mapping[str, Any], batch: int
     ) -> dict[str, Any]:
         calls, result = repeat(None, batch), None
         with self._quiet() as wait_for_gpu:
-            cpu, thread_cpu, started = process_ns(), thread_ns(), wall_ns()
+            began = process_ns(), thread_ns(), wall_ns()
             for _ in calls:
                 result = await target(*args, **kwargs)
             if wait_for_gpu:
                 wait_for_gpu()
-            wall, thread_cpu, cpu = wall_ns() - started, thread_ns() - thread_cpu, process_ns() - cpu
-            return self._sample(result, started, wall, cpu, thread_cpu, wait_for_gpu is not None)
+            ended = wall_ns(), thread_ns(), process_ns()
+            return self._sample(result, began, ended, wait_for_gpu is not None)
 
     @contextmanager
     def _quiet(self) -> Iterator[Callable[[], None] | None]:
@@ -73,8 +73,14 @@ class Stopwatch:
                 gc.enable()
 
     def _sample(
-        self, result: object, started: int, wall: int, cpu: int, thread_cpu: int, uses_gpu: bool
+        self, result: object, began: tuple[int, int, int], ended: tuple[int, int, int], uses_gpu: bool
     ) -> dict[str, Any]:
+        """The wall clock is read innermost, so `began` ends with it and `ended` starts with it."""
+        # This follows the clocks, so that a benchmark which does its own waiting pays nothing for it.
+        if jax.wait_for(result):
+            ended = wall_ns(), thread_ns(), process_ns()
+        started = began[2]
+        wall, thread_cpu, cpu = ended[0] - started, ended[1] - began[1], ended[2] - began[0]
         # This check comes before any I/O, which would let another thread finish a pending future.
         self.refusal = lazy.unfinished_work_error(result)
         scheduled = self._watch.end()

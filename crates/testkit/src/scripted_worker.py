@@ -5,7 +5,7 @@ ns (a list: each process takes the next); does (skip, raise, hang, crash, babble
 spread (each process is slower or faster by up to this share); every_tenth (the ns of each tenth sample);
 cpu, wait, sleeps and main_share (what the kernel would say of a call); after_five_waits_for (a file);
 trace (a file that gets a line for each request); watches_others (each line also has the other processes' states);
-threads; metrics;
+threads; metrics; set_up (the seconds that it sleeps when it starts);
 hangs_after (a number of processes); tally (a file that gets a byte for each start); reason (why it raises);
 card (a file that stands for a card's memory: one process can hold it, until that process ends).
 """
@@ -91,6 +91,7 @@ for line in connection.makefile():
         draw = random.Random(f"{os.path.basename(os.getcwd())}{STARTS}").uniform(-1, 1)
         nanoseconds *= 1 + entry.get("spread", 0) * draw
         samples = 0
+        time.sleep(entry.get("set_up", 0))
         if entry.get("hangs_after", float("inf")) <= STARTS:
             does = "hang"
         if "tally" in entry:

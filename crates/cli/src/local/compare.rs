@@ -40,6 +40,9 @@ pub struct Args {
     /// Something that this machine offers, for suites that name it in `needs`
     #[arg(long = "label", value_name = "L")]
     labels: Vec<Label>,
+    /// Measure every benchmark in full, even one that runs nothing that differs
+    #[arg(long)]
+    measure_unreached: bool,
     /// Set up and measure in the sandbox that runners use
     #[arg(long)]
     sandbox: bool,
@@ -73,6 +76,7 @@ fn compare(args: &Args, cancel: &Cancel) -> anyhow::Result<Comparison> {
     let mut verdicts = Vec::new();
     for suite in &mut plan.suites {
         suite.threshold = plan.threshold;
+        suite.measure_unreached |= args.measure_unreached;
         suite.budget = args.budget.unwrap_or(suite.budget);
         suite.filter = args.filter.clone().or(suite.filter.take());
         suite.head.iter_mut().for_each(|commands| commands.setup.extend(args.head_setup.clone()));

@@ -29,7 +29,8 @@ struct Compared {
 }
 
 fn run_compare(repo: &Repo, args: &[&str]) -> Output {
-    Command::new(PROGRAM).arg("compare").args(args).current_dir(repo.path()).output().unwrap()
+    let variables = photofinish_testkit::with_python_exposed(&[]);
+    Command::new(PROGRAM).arg("compare").args(args).envs(variables).current_dir(repo.path()).output().unwrap()
 }
 
 fn compare(repo: &Repo, flags: &[&str]) -> Compared {

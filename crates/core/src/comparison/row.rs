@@ -55,6 +55,16 @@ pub struct Row {
     /// Both sides' calls ran at once on one core.
     #[serde(default)]
     pub shared_core: bool,
+    /// Set where the row is judged by CPU time, which cannot see waiting or parallelism. Plain calls have ruled out
+    /// a change in those of more than this share of the time.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub waiting_within: Option<f64>,
+    /// It is `untouched` because nothing that differs between the sides ran in it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub unreached: bool,
+    /// The changed functions that it ran, each as `file: name`. Only pytest suites report them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub changed_functions: Vec<String>,
     /// The most calls that one process timed. A cost that is rarer than that may have been missed.
     #[serde(default)]
     pub most_calls: Option<u64>,
@@ -114,9 +124,12 @@ impl Row {
         [
             self.acknowledged_by.as_ref().map(|by| format!("acknowledged by {by}")),
             when(self.function_changed, "the benchmark's own function changed"),
+            when(self.unreached, "unreached"),
             when(self.borrowed, "new, and run against base's library too"),
             (self.most_calls.filter(|calls| *calls < FEW_CALLS as u64 && self.status == Status::Untouched))
                 .map(|calls| format!("{} a pair, so a rare cost could hide", text::count(calls as usize, "call"))),
+            (self.waiting_within.filter(|_| self.is_decided()))
+                .map(|share| format!("by CPU time; waiting and parallelism tested to ±{:.0}%", (share * 100.0).ceil())),
             self.renamed_from.as_ref().map(|name| format!("renamed from {name}")),
             self.threshold.filter(|_| self.speedup.is_some()).map(|threshold| format!("threshold {threshold}")),
         ]

@@ -82,6 +82,8 @@ pub struct Suite {
     pub extra_info: BTreeMap<String, ExtraInfo>,
     pub memory_threshold: Option<Threshold>,
     #[serde(default)]
+    pub measure_unreached: bool,
+    #[serde(default)]
     rule: Vec<Spanned<Rule>>,
     #[serde(default)]
     pub renamed: BTreeMap<String, String>,

@@ -94,6 +94,16 @@ impl TimeLimit {
         Self(Duration::from_secs(N * 60))
     }
 
+    /// At least `time`, rounded up to a figure that a person would write.
+    pub fn about(time: Duration) -> Self {
+        let seconds = time.min(Self::LONGEST).as_secs() + 1;
+        let step = [(60, 10), (1800, 60), (7200, 600)]
+            .into_iter()
+            .find(|(most, _)| seconds <= *most)
+            .map_or(3600, |(_, step)| step);
+        Self(Duration::from_secs(seconds.next_multiple_of(step)).min(Self::LONGEST))
+    }
+
     pub fn duration(self) -> Duration {
         self.0
     }

@@ -23,6 +23,8 @@ pub(crate) fn further_row(main_row: &Row, name: &str, unit: &str, base: Option<&
         head_median: head.and_then(Metric::value),
         other_metrics: Vec::new(),
         shared_core: false,
+        unreached: false,
+        waiting_within: None,
         most_calls: None,
         acknowledged_by: None,
         ..main_row.clone()

@@ -40,6 +40,11 @@ fn weight(base: &BenchmarkRun, head: &BenchmarkRun) -> Option<Weight> {
     }
 }
 
+/// Whether the first call does nearly all of the benchmark's work.
+pub(super) fn is_the_work(base: &BenchmarkRun, head: &BenchmarkRun) -> bool {
+    weight(base, head) == Some(Weight::Full)
+}
+
 /// The benchmark's main row: that of the later calls, unless the first ones show something that those hide.
 pub(super) fn judge(
     mut later: Row,

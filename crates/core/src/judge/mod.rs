@@ -2,6 +2,7 @@
 
 pub mod calibration;
 mod coverage;
+pub mod few_pairs;
 mod figures;
 pub mod first_call;
 mod matching;
@@ -22,6 +23,7 @@ use crate::comparison::{Gap, PackageDifference, Row, SuiteState, SuiteSummary, S
 use crate::config::{Harness, TimeLimit};
 use crate::model::{Measurement, Problem, Run};
 use crate::planning::SuitePlan;
+use crate::stats::verdict::Status;
 
 pub fn judge(plan: &SuitePlan, measurement: &Measurement) -> SuiteVerdict {
     let Measurement { base, head, substitute_base, .. } = measurement;
@@ -41,13 +43,15 @@ pub fn judge(plan: &SuitePlan, measurement: &Measurement) -> SuiteVerdict {
     });
     let of_rounds = (plan.head.iter().filter_map(|head| head.harness.round()))
         .map(|round| format!("Measured in rounds: base and head took turns, each with {round}."));
+    let of_budget = (head.budget_needed.filter(|_| rows.iter().any(|row| row.status == Status::Inconclusive)))
+        .map(|budget| format!("A budget of about {budget} would probably decide the inconclusive rows."));
     let mut summary = SuiteSummary {
         base_problem: substitute_base.as_ref().map(|substitute| &substitute.problem).or(base_problem).cloned(),
         substitute_base: substitute_base.as_ref().map(|substitute| substitute.commit.clone()),
         testbed: Some(judge.testbed),
         package_differences: base.as_ref().map(|base| package_differences(base, head)).unwrap_or_default(),
         variants: variants::compare(head, plan.threshold),
-        remarks: of_ancestor.chain(of_rounds).collect(),
+        remarks: of_ancestor.chain(of_rounds).chain(of_budget).collect(),
         ..SuiteSummary::new(&plan.name, plan.optional)
     };
     let basis = basis(plan, measurement);

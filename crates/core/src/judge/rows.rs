@@ -1,13 +1,13 @@
 //! One benchmark's rows: always its main metric, and any other gated metric that has changed.
 
 use super::figures::{apply, by_direction, further_row};
-use super::first_call;
+use super::{few_pairs, first_call};
 use crate::comparison::{OtherMetric, Row};
 use crate::config::{Policy, Threshold};
 use crate::model::{BenchmarkRun, Better, Method, Metric, Outcome, PEAK_MEMORY, Problem, TIME};
 use crate::planning::SuitePlan;
 use crate::stats::evidence;
-use crate::stats::verdict::{self, Statistic, Status};
+use crate::stats::verdict::{self, Statistic, Status, Verdict};
 
 /// Each side's main metric. Base says which it is, so a pull request cannot choose another.
 pub fn main_metrics<'a>(
@@ -117,6 +117,8 @@ impl<'a> RowJudge<'a> {
             function_changed: matches!(fingerprints, [Some(base), Some(head)] if base != head),
             borrowed: base.is_some_and(|base| base.details.borrowed && base.outcome == Outcome::Ok),
             shared_core: either.details.shared_core,
+            waiting_within: either.details.waiting_within,
+            changed_functions: either.details.changed_functions.clone(),
             most_calls: either.details.most_calls,
             parameters_vary: base.into_iter().chain(head).any(|run| run.details.parameters_vary),
             ..Row::default()
@@ -129,7 +131,15 @@ impl<'a> RowJudge<'a> {
         let log_of = |problem: &Problem| Some(problem.log.clone()).filter(|log| !log.is_empty());
         let times = mains.0.zip(mains.1);
         let paired = times.map(|(base, head)| evidence::of_times(base, head, either.method)).unwrap_or_default();
-        let verdict = verdict::decide_by_both(&paired, threshold, self.benchmarks);
+        let verdict = match base.zip(head).and_then(|(base, head)| few_pairs::for_verdict(base, head)) {
+            Some((pairs, noise)) => pairs.decide(noise, threshold, self.benchmarks),
+            None => verdict::decide_by_both(&paired, threshold, self.benchmarks),
+        };
+        // A figure beyond the threshold contradicts the proof, and the row is then judged like any other.
+        let is_within = |speedup| verdict::by_threshold(speedup, threshold).status == Status::Untouched;
+        row.unreached =
+            both_ran && either.details.unreached && !row.parameters_vary && verdict.speedup.is_some_and(is_within);
+        let verdict = if row.unreached { Verdict { status: Status::Untouched, ..verdict } } else { verdict };
         let is_borrowed = base.is_some_and(|base| base.details.borrowed);
         (row.status, row.note) = match (base.map(|run| &run.outcome), head.map(|run| &run.outcome)) {
             (_, None) => (Status::Removed, None),

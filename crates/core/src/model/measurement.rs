@@ -7,6 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Sha;
+use crate::config::TimeLimit;
 use crate::stats;
 
 /// The metric that nearly every benchmark has.
@@ -104,6 +105,9 @@ pub struct Run {
     /// Third-party packages and their versions.
     pub packages: BTreeMap<String, String>,
     pub benchmarks: Vec<BenchmarkRun>,
+    /// On head, where the budget left rows undecided: about the budget that would decide them.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub budget_needed: Option<TimeLimit>,
 }
 
 impl Run {
@@ -150,7 +154,7 @@ pub struct BenchmarkRun {
     pub details: Details,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Details {
     /// Changes when the benchmark's own function does.
@@ -159,6 +163,18 @@ pub struct Details {
     pub borrowed: bool,
     /// Some of its pairs ran both calls at once on one core.
     pub shared_core: bool,
+    /// Set where it is judged by CPU time: the largest change in waiting or parallelism that plain calls leave possible.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub waiting_within: Option<f64>,
+    /// On head, where it may be judged from fewer than five pairs: the noise of the suite as a whole.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub suite_noise: Option<SuiteNoise>,
+    /// On head: it is proved that nothing which differs between the sides ran in it.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub unreached: bool,
+    /// On head: the changed functions that it ran on either side, as far as they are known.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub changed_functions: Vec<String>,
     /// The most calls that one process timed.
     pub most_calls: Option<u64>,
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
@@ -166,6 +182,15 @@ pub struct Details {
     /// Its id stands for other values in each process.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub parameters_vary: bool,
+}
+
+/// What a suite as a whole shows of its noise, as standard deviations of the logarithm of a speedup.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct SuiteNoise {
+    /// What a fresh pair of processes adds.
+    pub process: f64,
+    /// That of one turn on a shared core. Such turns are long, so a benchmark may have too few to show it.
+    pub shared_turn: f64,
 }
 
 /// Benchmarks of one group do the same work in different ways. The first is the reference.

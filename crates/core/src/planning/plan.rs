@@ -52,6 +52,9 @@ pub struct SuitePlan {
     /// Head brings the first config, so base's commands are head's and may find nothing to run.
     #[serde(default)]
     pub is_first_config: bool,
+    /// Benchmarks are measured in full even where they could be proved to run nothing that differs.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub measure_unreached: bool,
 }
 
 impl SuitePlan {
@@ -155,6 +158,7 @@ impl Plan {
                     renamed: [suite].into_iter().chain(on_head).flat_map(|suite| suite.renamed.clone()).collect(),
                 },
                 is_first_config: base_has_none && on_tip.is_none(),
+                measure_unreached: gated.measure_unreached,
             });
         }
         let required_uploads = settings.required_uploads();

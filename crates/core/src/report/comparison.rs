@@ -152,7 +152,14 @@ pub(super) fn details(comparison: &Comparison) -> Vec<(String, &str)> {
     let rows = comparison.benchmarks.iter().filter(|row| !is_explained(row)).filter_map(|row| {
         Some((format!("{}: {}", label(comparison, row), row.note.as_ref()?), row.log.as_deref().unwrap_or("")))
     });
-    suites.chain(comparison.remark_on_rounds().map(|remark| (remark, ""))).chain(rows).collect()
+    let flagged = comparison.benchmarks.iter().filter(|row| row.status == Status::Regression);
+    let causes = flagged.filter(|row| !row.changed_functions.is_empty()).map(|row| {
+        (
+            format!("{}: it ran these changed functions: {}", label(comparison, row), row.changed_functions.join(", ")),
+            "",
+        )
+    });
+    suites.chain(comparison.remark_on_rounds().map(|remark| (remark, ""))).chain(rows).chain(causes).collect()
 }
 
 fn suite_details(suite: &SuiteSummary) -> Vec<(String, &str)> {

@@ -74,6 +74,15 @@ impl TrimmedMean {
         }
     }
 
+    /// Moderates the spread of these `count` values with an expected one, which weighs `weight` degrees of freedom.
+    pub fn with_prior(self, count: usize, spread: f64, weight: f64) -> Self {
+        let own =
+            if self.degrees_of_freedom > 0.0 { self.standard_error.powi(2) * self.degrees_of_freedom } else { 0.0 };
+        let degrees_of_freedom = self.degrees_of_freedom + weight;
+        let variance = (own + weight * spread.powi(2) / count as f64) / degrees_of_freedom;
+        Self { standard_error: variance.sqrt(), degrees_of_freedom, ..self }
+    }
+
     /// The two-sided interval that misses with probability `alpha`. One value has none.
     pub fn interval(&self, alpha: f64) -> Option<(f64, f64)> {
         let margin = self.student()?.inverse_cdf(1.0 - alpha / 2.0) * self.standard_error;

@@ -31,19 +31,27 @@ pub fn of_times(base: &Metric, head: &Metric, method: Method) -> Vec<PairSpeedup
         };
         Some(PairSpeedup { median, mean: by(stats::mean)? })
     };
+    judged_times(base, head, method)
+        .filter_map(|(before, after)| match base.better {
+            Better::Lower => speedup(before, after),
+            Better::Higher => speedup(after, before),
+        })
+        .filter(|pair| [pair.median, pair.mean].iter().all(|speedup| speedup.is_finite() && *speedup > 0.0))
+        .collect()
+}
+
+/// Base's samples and head's, for each pair that both sides completed.
+pub(super) fn judged_times<'a>(
+    base: &'a Metric,
+    head: &'a Metric,
+    method: Method,
+) -> impl Iterator<Item = (&'a [f64], &'a [f64])> {
     // Steady times are used only if both sides have them, and never in rounds.
-    let better = base.better;
     let (base, head) = match base.steady.is_empty() || head.steady.is_empty() || method == Method::Rounds {
         true => (&base.samples, &head.samples),
         false => (&base.steady, &head.steady),
     };
-    (head.iter())
-        .filter_map(|(pair, head)| match better {
-            Better::Lower => speedup(base.get(pair)?, head),
-            Better::Higher => speedup(head, base.get(pair)?),
-        })
-        .filter(|pair| [pair.median, pair.mean].iter().all(|speedup| speedup.is_finite() && *speedup > 0.0))
-        .collect()
+    head.iter().filter_map(|(pair, head)| Some((base.get(pair)?.as_slice(), head.as_slice())))
 }
 
 /// Raises a peak memory to a floor, so that growth from zero still has a ratio.
@@ -63,10 +71,8 @@ pub fn of_memory(base: &Metric, head: &Metric) -> Vec<f64> {
 /// How much of the variance between pairs comes from their few samples. The rest is the processes' own, and only
 /// more pairs lessen it.
 pub fn share_of_samples(base: &Metric, head: &Metric) -> Option<f64> {
-    let (base, head) =
-        if base.steady.is_empty() { (&base.samples, &head.samples) } else { (&base.steady, &head.steady) };
-    let halves = head.iter().filter_map(|(pair, head)| {
-        let ratios: Vec<f64> = base.get(pair)?.iter().zip(head).map(|(base, head)| (base / head).ln()).collect();
+    let halves = judged_times(base, head, Method::Lockstep).filter_map(|(base, head)| {
+        let ratios: Vec<f64> = base.iter().zip(head).map(|(base, head)| (base / head).ln()).collect();
         let half = |start| stats::median(ratios.iter().copied().skip(start).step_by(2));
         half(0).zip(half(1))
     });

@@ -3,6 +3,7 @@
 mod estimators;
 pub mod evidence;
 pub mod noise;
+pub mod two_level;
 pub mod verdict;
 
 pub use estimators::*;

@@ -90,7 +90,7 @@ pub struct Verdict {
 /// Judges one of `benchmarks` benchmarks by its speedup in each pair.
 pub fn decide(pair_speedups: &[f64], threshold: Threshold, benchmarks: usize) -> Verdict {
     let mean = centre(pair_speedups.iter().copied());
-    test(mean, pair_speedups.len(), threshold, alpha(benchmarks) * (1.0 - SHARE_FOR_MEANS))
+    test(mean, pair_speedups.len(), threshold, alpha(benchmarks, Statistic::Median))
 }
 
 /// Judges by the medians, unless the means show something that the medians hide.
@@ -98,8 +98,16 @@ pub fn decide_by_both(pairs: &[PairSpeedup], threshold: Threshold, benchmarks: u
     let by_median = decide(&pairs.iter().map(|pair| pair.median).collect::<Vec<_>>(), threshold, benchmarks);
     // Not trimmed: a rare cost may be in a few pairs only.
     let means = TrimmedMean::without(0, pairs.iter().map(|pair| pair.mean.ln()));
-    let by_mean = test(means, pairs.len(), threshold, alpha(benchmarks) * SHARE_FOR_MEANS);
-    let by_mean = Verdict { statistic: Statistic::Mean, ..by_mean };
+    let by_mean = test(means, pairs.len(), threshold, alpha(benchmarks, Statistic::Mean));
+    choose_statistic(pairs, by_median, Verdict { statistic: Statistic::Mean, ..by_mean }, threshold)
+}
+
+pub(super) fn choose_statistic(
+    pairs: &[PairSpeedup],
+    by_median: Verdict,
+    by_mean: Verdict,
+    threshold: Threshold,
+) -> Verdict {
     // Dividing by the median cancels the process's overall speed, and leaves what only the mean sees.
     let Some(excess) = TrimmedMean::without(0, pairs.iter().map(|pair| (pair.mean / pair.median).ln())) else {
         return by_median;
@@ -163,19 +171,28 @@ fn centre(speedups: impl ExactSizeIterator<Item = f64>) -> Option<TrimmedMean> {
     TrimmedMean::without(cut, speedups.map(f64::ln))
 }
 
-fn alpha(benchmarks: usize) -> f64 {
-    FAMILY_ALPHA / (benchmarks.max(1) as f64 * EFFECTIVE_TESTS)
+pub(super) fn alpha(benchmarks: usize, statistic: Statistic) -> f64 {
+    let share = if statistic == Statistic::Mean { SHARE_FOR_MEANS } else { 1.0 - SHARE_FOR_MEANS };
+    FAMILY_ALPHA / (benchmarks.max(1) as f64 * EFFECTIVE_TESTS) * share
 }
 
 fn test(mean: Option<TrimmedMean>, pairs: usize, threshold: Threshold, alpha: f64) -> Verdict {
+    let verdict = by_interval(mean.filter(|_| pairs >= MIN_PAIRS), threshold, |mean| mean.differs_from_zero(alpha));
+    Verdict { speedup: mean.map(|mean| mean.estimate.exp()), ..verdict }
+}
+
+/// `is_real` says whether an estimate that is beyond the threshold is more than noise.
+pub(super) fn by_interval(
+    mean: Option<TrimmedMean>,
+    threshold: Threshold,
+    is_real: impl Fn(TrimmedMean) -> bool,
+) -> Verdict {
     let speedup = mean.map(|mean| mean.estimate.exp());
-    let mean = mean.filter(|_| pairs >= MIN_PAIRS);
     let shown = mean.and_then(|mean| mean.interval(SHOWN_ALPHA)).map(|(low, high)| [low.exp(), high.exp()]);
-    let is_real = || mean.is_some_and(|mean| mean.differs_from_zero(alpha));
     let (worse, better) = threshold.bounds();
     let status = match (speedup, shown) {
-        (Some(speedup), _) if speedup < worse && is_real() => Status::Regression,
-        (Some(speedup), _) if speedup > better && is_real() => Status::Improvement,
+        (Some(speedup), _) if speedup < worse && mean.is_some_and(&is_real) => Status::Regression,
+        (Some(speedup), _) if speedup > better && mean.is_some_and(&is_real) => Status::Improvement,
         (_, Some([low, high])) if low >= worse && high <= better => Status::Untouched,
         _ => Status::Inconclusive,
     };

@@ -12,4 +12,5 @@ mod matching;
 mod phases;
 mod runs;
 mod trend;
+mod two_level;
 mod verdict;

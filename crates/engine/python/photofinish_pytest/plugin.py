@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import gc
 import os
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -19,6 +20,8 @@ from .timing.turns import Turns
 
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterator
+
+    from photofinish_reach.recorder import Recorder
 
     from .fixture import Benchmark
 
@@ -37,6 +40,8 @@ class Worker:
         self._uncollected: list[pytest.CollectReport] = []
         self._reports: list[pytest.TestReport] = []
         self._patch = pytest.MonkeyPatch()
+        # The engine has pytest load it only for the processes that it watches.
+        self._recorder: Recorder | None = getattr(sys.modules.get("photofinish_reach"), "recorder", None)
 
     @pytest.fixture
     def benchmark(self) -> Iterator[Benchmark]:
@@ -87,21 +92,25 @@ class Worker:
                 {"prefix": "", "failed": True, "reason": self._deselection.error_message(), "details": ""}
             )
         digests = Digests(checkout)
+        benchmarks = [
+            {
+                "name": name,
+                "file": name.partition("::")[0],
+                "variant": self._options.variant(item),
+                "fingerprint": fingerprint.of(item),
+                "parameters": digests.of(item),
+                "source": str(item.path),
+            }
+            for name, item in items.items()
+        ]
+        origins = self._installed.new_origins()
+        if self._recorder:
+            self._recorder.end_listing()
         self._channel.send(
             "catalog",
-            benchmarks=[
-                {
-                    "name": name,
-                    "file": name.partition("::")[0],
-                    "variant": self._options.variant(item),
-                    "fingerprint": fingerprint.of(item),
-                    "parameters": digests.of(item),
-                    "source": str(item.path),
-                }
-                for name, item in items.items()
-            ],
+            benchmarks=benchmarks,
             packages=self._installed.versions,
-            origins=self._installed.new_origins(),
+            origins=origins,
             unavailable=unavailable,
         )
         while (request := self._channel.receive())["type"] == "start":
@@ -141,6 +150,8 @@ class Worker:
                 keeps_count = True
             else:
                 break
+        if self._recorder:
+            self._recorder.end_benchmark()
         self._report()
 
     def _report(self) -> None:

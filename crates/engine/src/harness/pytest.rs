@@ -7,17 +7,21 @@ use photofinish_core::model::Side;
 
 use crate::Job;
 use crate::lockstep::driver::LockstepDriver;
+use crate::reach::watch;
 
 const PACKAGE: &str = "photofinish_pytest";
+const ADDED_OPTIONS: &str = "PYTEST_ADDOPTS";
+const REACH_PACKAGE: &str = "photofinish_reach";
 
 macro_rules! embed {
-    ($($file:literal),*) => {
-        [$(($file, include_str!(concat!("../../python/photofinish_pytest/", $file)))),*]
+    ($package:literal: $($file:literal),*) => {
+        [$((concat!($package, "/", $file), include_str!(concat!("../../python/", $package, "/", $file)))),*]
     };
 }
 
+const REACH: &[(&str, &str)] = &embed!("photofinish_reach": "__init__.py", "changes.py", "probes.py", "recorder.py");
 #[rustfmt::skip]
-const PLUGIN: &[(&str, &str)] = &embed!(
+const PLUGIN: &[(&str, &str)] = &embed!("photofinish_pytest":
     "__init__.py", "channel.py", "counting.py", "deselection.py", "fields.py", "fingerprint.py", "fixture.py",
     "options.py", "packages.py", "parameters.py", "plugin.py", "replaced_plugins.py", "selection.py", "stats.py",
     "timing/__init__.py", "timing/clocks.py", "timing/cuda.py", "timing/jax.py", "timing/lazy.py", "timing/memory.py",
@@ -29,13 +33,15 @@ pub(super) struct Pytest;
 impl LockstepDriver for Pytest {
     fn command(&self, job: Job<'_>, side: Side, run: &str) -> io::Result<Command> {
         let workspace = job.workspace;
-        let directory = workspace.support().join(PACKAGE);
-        if !directory.exists() {
-            fs::create_dir_all(directory.join("timing"))?;
-            for (name, source) in PLUGIN {
-                fs::write(directory.join(name), source)?;
+        if !workspace.support().join(PACKAGE).exists() {
+            for (name, source) in PLUGIN.iter().chain(REACH) {
+                let path = workspace.support().join(name);
+                path.parent().map_or(Ok(()), fs::create_dir_all)?;
+                fs::write(path, source)?;
             }
-            workspace.chown_to_job(&directory)?;
+            [PACKAGE, REACH_PACKAGE]
+                .iter()
+                .try_for_each(|name| workspace.chown_to_job(&workspace.support().join(name)))?;
         }
         // `PYTHONPATH=src pytest` is common, and would lose the plugin.
         let run = run.replace("PYTHONPATH=", "PYTHONPATH=${PHOTOFINISH_PLUGIN_PATH}:");
@@ -45,7 +51,18 @@ impl LockstepDriver for Pytest {
         command.env("PYTEST_PLUGINS", PACKAGE);
         let support = workspace.path_in_sandbox(side, &workspace.support());
         command.env("PYTHONPATH", &support).env("PHOTOFINISH_PLUGIN_PATH", &support);
+        let request = watch::request_path(workspace, side);
+        if request.exists() {
+            // Only `-p` loads a plugin before those that the project itself installs.
+            let own = command.get_envs().find_map(|(name, value)| value.filter(|_| name == ADDED_OPTIONS));
+            let options = format!("-p {REACH_PACKAGE} {}", own.unwrap_or_default().display());
+            command.env(ADDED_OPTIONS, options).env("PHOTOFINISH_REACH", workspace.path_in_sandbox(side, &request));
+        }
         Ok(command)
+    }
+
+    fn reports_reach(&self) -> bool {
+        true
     }
 
     fn advice(&self) -> &'static str {

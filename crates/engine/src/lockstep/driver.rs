@@ -16,6 +16,11 @@ pub(crate) trait LockstepDriver {
     /// What to check when `run` succeeds without ever connecting.
     fn advice(&self) -> &'static str;
 
+    /// Whether its workers can say [what a benchmark reaches](crate::reach).
+    fn reports_reach(&self) -> bool {
+        false
+    }
+
     /// Third-party versions that the worker itself cannot report.
     fn packages(&self, _checkout: &Path) -> BTreeMap<String, String> {
         BTreeMap::new()

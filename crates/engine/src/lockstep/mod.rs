@@ -3,6 +3,7 @@
 mod alignment;
 mod contention;
 pub(crate) mod driver;
+mod few_pairs;
 mod listing;
 mod pair;
 mod parameters;
@@ -11,4 +12,5 @@ mod results;
 mod run_pair;
 pub(crate) mod runner;
 pub(crate) mod side;
+mod unreached;
 mod worker;

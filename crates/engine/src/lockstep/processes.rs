@@ -9,6 +9,7 @@ use crate::EngineError;
 impl LockstepRunner<'_> {
     /// Both start at once, which is fair, and nothing is being timed meanwhile.
     pub(crate) fn start_workers(&mut self, wanted: &[Side]) -> Result<(), EngineError> {
+        self.start_watching(wanted);
         let open = self.schedule.open.concat();
         let mut starting = self.sides_among(wanted);
         starting.retain(|side| side.needs_worker() && (open.is_empty() || open.iter().any(|name| side.can_run(name))));
@@ -17,6 +18,7 @@ impl LockstepRunner<'_> {
         starting.iter_mut().try_for_each(|side| side.handshake())?;
         let starts: Vec<(Side, Start, bool)> =
             starting.iter().map(|side| (side.side, side.last_start(), side.has_broken_group())).collect();
+        self.watch_benchmarks();
         let has_started = |side: Side| starts.iter().any(|(started, ..)| *started == side);
         let other_is_alive = self.sides().iter().any(|other| other.has_worker() && !has_started(other.side));
         let was_not_alone = starts.len() > 1 || other_is_alive;
@@ -41,6 +43,7 @@ impl LockstepRunner<'_> {
     }
 
     pub(crate) fn stop_workers(&mut self) -> Result<(), EngineError> {
+        self.watch = None;
         let mut sides = self.sides();
         sides.iter_mut().for_each(|side| side.begin_exit());
         sides.iter_mut().try_for_each(|side| side.await_exit())

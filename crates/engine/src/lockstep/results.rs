@@ -21,15 +21,9 @@ pub(crate) fn outcome(failed: bool, reason: &str, details: &str) -> Outcome {
 
 pub(crate) fn record(benchmark: &mut BenchmarkRun, pair: u16, result: PairResult, further: &[protocol::Metric]) {
     let median = stats::median(result.samples.iter().copied());
-    if result.shared_core && !std::mem::replace(&mut benchmark.details.shared_core, true) {
-        // Drop the steady times of the earlier pairs, which did not share a core and are far noisier.
-        benchmark.metrics.iter_mut().for_each(|metric| metric.steady.clear());
-    }
     benchmark.details.most_calls = benchmark.details.most_calls.max(Some(result.calls));
-    let has_steady = benchmark.metric(TIME).is_some_and(|time| !time.steady.is_empty());
-    if !result.steady.is_empty() || has_steady {
-        benchmark
-            .record_steady_times(pair, if result.steady.is_empty() { result.samples.clone() } else { result.steady });
+    if !result.is_only_shown {
+        record_judged_times(benchmark, pair, &result);
     }
     if !result.samples.is_empty() {
         benchmark.record(Metric::time(), pair, result.samples);
@@ -50,5 +44,21 @@ pub(crate) fn record(benchmark: &mut BenchmarkRun, pair: u16, result: PairResult
     }
     if let Some(bytes) = result.peak_memory {
         benchmark.record(Metric::new(PEAK_MEMORY, "B", Better::Lower), pair, vec![bytes as f64]);
+    }
+}
+
+fn record_judged_times(benchmark: &mut BenchmarkRun, pair: u16, result: &PairResult) {
+    // Earlier pairs that did not share a core are far noisier. Earlier CPU times miss what has now ruled them out.
+    let starts_sharing = result.shared_core && !benchmark.details.shared_core;
+    let leaves_cpu_time = benchmark.details.waiting_within.is_some() && result.waiting_within.is_none();
+    if starts_sharing || leaves_cpu_time {
+        benchmark.metrics.iter_mut().for_each(|metric| metric.steady.clear());
+        benchmark.details.shared_core = result.shared_core;
+    }
+    benchmark.details.waiting_within = result.waiting_within;
+    let has_steady = benchmark.metric(TIME).is_some_and(|time| !time.steady.is_empty());
+    if !result.steady.is_empty() || has_steady || leaves_cpu_time {
+        let times = if result.steady.is_empty() { &result.samples } else { &result.steady };
+        benchmark.record_steady_times(pair, times.clone());
     }
 }

@@ -11,6 +11,7 @@ use super::pair::rules::{Memory, SamplingRules};
 use super::pair::{self, Ending, PairResult};
 use super::runner::LockstepRunner;
 use crate::EngineError;
+use crate::reach::watch::Watch;
 use crate::scheduler::PairRunner;
 use crate::scheduler::budget::Spent;
 
@@ -36,8 +37,14 @@ impl LockstepRunner<'_> {
         names.iter().for_each(|name| self.state(name).last_pair = Spent::default());
 
         let in_rounds = |runner: &Self, name: &str| runner.states.get(name).is_some_and(|state| state.in_rounds);
-        let together: Vec<String> = names.iter().filter(|name| !in_rounds(self, name)).cloned().collect();
-        self.run_through(&together, &Side::BOTH, pace)?;
+        let (watched, others): (Vec<String>, Vec<String>) =
+            names.iter().filter(|name| !in_rounds(self, name)).cloned().partition(|name| self.awaits_proof(name));
+        self.wants_watch = !watched.is_empty();
+        if self.wants_watch {
+            self.run_through(&watched, &Side::BOTH, pace)?;
+        }
+        self.wants_watch = false;
+        self.run_through(&others, &Side::BOTH, pace)?;
 
         if self.has_contention {
             names.iter().for_each(|name| self.state(name).in_rounds = true);
@@ -107,7 +114,8 @@ impl LockstepRunner<'_> {
         share().is_none_or(|share| share > LEAST_SHARE_OF_SAMPLES)
     }
 
-    fn rules(&self, name: &str, is_alone: bool, pace: Pace) -> SamplingRules {
+    /// `later` is how many benchmarks follow it in this pair.
+    fn rules(&self, name: &str, later: usize, is_alone: bool, pace: Pace) -> SamplingRules {
         let is_gated = self.schedule.job.plan.policy.memory_threshold(self.name_on_base(name)).is_some();
         let runs = || self.base.as_ref().into_iter().chain([&self.head]).filter_map(|side| side.benchmark(name));
         let lacks_memory = runs().any(|run| run.outcome == Outcome::Ok && run.metric(PEAK_MEMORY).is_none());
@@ -116,6 +124,10 @@ impl LockstepRunner<'_> {
             threshold: self.threshold(name),
             allowance: pace.allowance,
             least_sampling: if self.gains_from_samples(name) { pace.least_sampling } else { Duration::ZERO },
+            // Half is kept back, since the later set-ups may be slower still.
+            spare: self.schedule.budget.left() / (2 * (later as u32 + 1)),
+            has_costly_pairs: self.has_costly_pairs,
+            has_probes: self.watch.as_ref().is_some_and(|watch| watch.has_probes),
             deadline: self.schedule.budget.deadline,
             cutoff: self.schedule.budget.cutoff,
             pair: self.schedule.pairs_run,
@@ -133,10 +145,11 @@ impl LockstepRunner<'_> {
 
     fn measure_pair(&mut self, name: &str, later: &[String], wanted: &[Side], pace: Pace) -> Result<(), EngineError> {
         let (job, pair, rules) =
-            (self.schedule.job, self.schedule.pairs_run, self.rules(name, wanted.len() == 1, pace));
+            (self.schedule.job, self.schedule.pairs_run, self.rules(name, later.len(), wanted.len() == 1, pace));
         let tries = self.schedule.stopping_rules.get(name).map_or(0, |rule| rule.tries);
         let mut state = self.states.remove(name).unwrap_or_default();
         let counts = wanted.len() > 1 || state.in_rounds;
+        let mut watch = self.watch.take();
         let mut sides = self.sides_among(wanted);
         let both_are_alive = sides.iter().filter(|side| side.has_worker()).count() > 1;
         sides.iter_mut().for_each(|side| side.skip_if_displaced(name));
@@ -147,7 +160,8 @@ impl LockstepRunner<'_> {
                 side.sampler(name, next.map(String::as_str))
             })
             .collect();
-        let measured = pair::measure_pair(samplers.unwrap_or_default(), rules, &mut state.cpu_usage)?;
+        let is_unreached = || watch.as_mut().is_some_and(Watch::is_clear);
+        let measured = pair::measure_pair(samplers.unwrap_or_default(), rules, &mut state.cpu_usage, is_unreached)?;
 
         let (mut lost, mut head_gets_a_try) = (Duration::ZERO, false);
         let ready = measured.results.iter().filter(|result| result.was_ready).count();
@@ -183,6 +197,8 @@ impl LockstepRunner<'_> {
                 current.settle(name, outcome);
             }
         }
+        self.watch = watch;
+        state.reach = self.record_reach(name).or(state.reach);
         if head_gets_a_try {
             self.head_failed_at = Some(name.to_owned());
         }
@@ -190,7 +206,9 @@ impl LockstepRunner<'_> {
         // One benchmark that hangs must not use up the others' time.
         self.schedule.budget.extend(lost.min(measured.spent.total()));
         state.last_pair += measured.spent;
+        state.calls += measured.batch * u64::from(measured.spent.turns);
         self.spent += measured.spent;
+        self.note_preparation();
         self.states.insert(name.to_owned(), state);
         Ok(())
     }

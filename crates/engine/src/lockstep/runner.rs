@@ -11,6 +11,7 @@ use photofinish_core::{display, text};
 use super::pair::rules::CpuUsageHistory;
 use super::side::LockstepSide;
 use crate::error::io_error;
+use crate::reach::watch::{Reach, Watch};
 use crate::scheduler::budget::{Budget, Spent};
 use crate::scheduler::stopping_rule::Goal;
 use crate::scheduler::{BenchmarkGroup, PairRunner, Schedule};
@@ -34,12 +35,17 @@ pub(crate) fn measure<'a>(
         head,
         states: HashMap::new(),
         has_contention: false,
+        has_costly_pairs: false,
+        may_prove: false,
+        wants_watch: false,
+        watch: None,
         head_failed_at: None,
         batches: HashMap::new(),
         process_start: Duration::ZERO,
         spent: Spent::default(),
     };
     runner.run()?;
+    runner.head.run.budget_needed = runner.schedule.budget_needed();
     Ok((runner.base.map(|base| base.run), runner.head.run))
 }
 
@@ -50,6 +56,12 @@ pub(super) struct LockstepRunner<'a> {
     pub states: HashMap<String, BenchmarkState>,
     /// Set if the two sides' processes cannot be alive at once, so that all benchmarks run in rounds.
     pub has_contention: bool,
+    /// Set if the set-ups are so slow that benchmarks may be decided from few pairs.
+    pub has_costly_pairs: bool,
+    /// Whether benchmarks may be proved unreached, and whether the workers that start next are to be watched for that.
+    pub may_prove: bool,
+    pub wants_watch: bool,
+    pub watch: Option<Watch<'a>>,
     /// The last benchmark of this pair for which head gets a second try.
     pub head_failed_at: Option<String>,
     /// The batch sizes of the side that went first in this pair's rounds.
@@ -63,6 +75,10 @@ pub(super) struct LockstepRunner<'a> {
 #[derive(Default)]
 pub(super) struct BenchmarkState {
     pub last_pair: Spent,
+    /// The calls that each side has timed, over all pairs.
+    pub calls: u64,
+    /// What it reached when it was last watched.
+    pub reach: Option<Reach>,
     pub cpu_usage: CpuUsageHistory,
     /// Set if the two sides cannot have the benchmark set up at once.
     pub in_rounds: bool,
@@ -74,6 +90,8 @@ impl<'a> LockstepRunner<'a> {
     fn run(&mut self) -> Result<(), EngineError> {
         let job = self.schedule.job;
         job.stage("Listing the benchmarks".to_owned());
+        self.may_prove = self.can_prove_unreached();
+        self.wants_watch = self.may_prove;
         self.start_workers(&Side::BOTH)?;
         job.workspace.restored_cache.check(self.base.as_ref().map(|base| &base.run), &self.head.run)?;
         if self.is_broken(Side::Head) {
@@ -86,7 +104,7 @@ impl<'a> LockstepRunner<'a> {
         }
         // The budget starts only now, since a first start may compile.
         let started = Instant::now();
-        self.schedule.budget = Budget::from_now(job.plan.budget.duration());
+        (self.schedule.budget, self.schedule.started) = (Budget::from_now(job.plan.budget.duration()), started);
         if !listing.borrowed.is_empty() {
             let share = listing.borrowed.len() as f64 / (listing.borrowed.len() + listing.own.len()) as f64;
             let unfinished = self.measure_borrowed(&listing, share.clamp(LEAST_SHARE_FOR_NEW, MOST_SHARE_FOR_NEW))?;
@@ -111,7 +129,10 @@ impl<'a> LockstepRunner<'a> {
         let reserved = self.schedule.budget.left().mul_f64(1.0 - share);
         self.schedule.budget.shorten(reserved);
         let overlay = Overlay::lay(self.schedule.job.workspace, &listing.sources);
+        // Base lacks these benchmarks, so they differ by that alone.
+        let may_prove = std::mem::take(&mut self.may_prove);
         self.measure_each(&listing.borrowed)?;
+        self.may_prove = may_prove;
         overlay.lift().map_err(io_error("put base's own files back"))?;
         self.schedule.budget.extend(reserved);
         let mut unfinished = listing.borrowed.clone();
@@ -175,7 +196,13 @@ impl<'a> PairRunner<'a> for LockstepRunner<'a> {
     fn run_pair(&mut self, groups: &[BenchmarkGroup], share: Duration) -> Result<(), EngineError> {
         let names = groups.concat();
         self.run_processes(&names, share)?;
+        if self.has_costly_pairs {
+            self.share_suite_noise();
+        }
+        names.iter().for_each(|name| self.withdraw_contradicted_proof(name));
         names.iter().for_each(|name| self.review(name));
+        // What this pair has shown of the processes may decide benchmarks that were not in it.
+        self.schedule.open.concat().iter().for_each(|name| self.close_if_decided_early(name));
         Ok(())
     }
 

@@ -253,11 +253,20 @@ impl<'a> LockstepSide<'a> {
         }
     }
 
+    pub fn worker_pid(&self) -> Option<i32> {
+        self.worker.as_ref().map(|worker| worker.pid)
+    }
+
+    /// Different commands can make the sides differ in ways that no file shows.
+    pub fn can_be_watched_with(&self, other: &Self) -> bool {
+        self.driver.reports_reach() && self.commands == other.commands
+    }
+
     pub fn has_worker(&self) -> bool {
         self.worker.is_some()
     }
 
-    fn benchmark_mut(&mut self, name: &str) -> Option<&mut BenchmarkRun> {
+    pub fn benchmark_mut(&mut self, name: &str) -> Option<&mut BenchmarkRun> {
         self.run.benchmarks.get_mut(self.index.get(name)?.0)
     }
 

@@ -84,9 +84,21 @@ fn numbers_in(directory: &str) -> impl Iterator<Item = i32> + use<> {
 }
 
 pub(crate) fn parent(pid: i32) -> Option<i32> {
+    number_in_stat(pid, 1)
+}
+
+/// Whether the process's group, or that of one of its wrappers, has a member that is not among those wrappers.
+pub(crate) fn has_company(pid: i32) -> bool {
+    let (own, group) = (std::process::id().cast_signed(), |pid: &i32| number_in_stat(*pid, 2));
+    let line: Vec<i32> = std::iter::successors(Some(pid), |pid| parent(*pid)).take_while(|pid| *pid != own).collect();
+    let groups: BTreeSet<i32> = line.iter().filter_map(group).collect();
+    processes().iter().any(|other| !line.contains(other) && group(other).is_some_and(|group| groups.contains(&group)))
+}
+
+fn number_in_stat(pid: i32, place: usize) -> Option<i32> {
     let stat = fs::read(format!("/proc/{pid}/stat")).ok()?;
     // The process's name comes first and may hold spaces or parentheses, so split at the last `)`.
-    String::from_utf8_lossy(&stat).rsplit_once(')')?.1.split_whitespace().nth(1)?.parse().ok()
+    String::from_utf8_lossy(&stat).rsplit_once(')')?.1.split_whitespace().nth(place)?.parse().ok()
 }
 
 /// The path that the `exe` or `cwd` link names, even if that file has since been deleted or replaced.

@@ -38,6 +38,7 @@ pub(crate) fn measure<'a>(
         runner.measure(groups)?;
         job.note(&format!("Measured for {}", display::quantity(started.elapsed().as_nanos() as f64, "ns")));
     }
+    runner.head.run.budget_needed = runner.schedule.budget_needed();
     Ok((runner.base.map(|base| base.run), runner.head.run))
 }
 

@@ -4,16 +4,16 @@ pub(crate) mod budget;
 pub(crate) mod stopping_rule;
 
 use std::collections::HashMap;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use budget::{Budget, CostEstimate, Spent};
 use photofinish_core::comparison::Row;
-use photofinish_core::config::Threshold;
-use photofinish_core::judge::{RowJudge, Sides, main_metrics};
+use photofinish_core::config::{Threshold, TimeLimit};
+use photofinish_core::judge::{RowJudge, Sides, few_pairs, main_metrics};
 use photofinish_core::model::{BenchmarkRun, Outcome, Side};
 use photofinish_core::stats::evidence::{self, PairSpeedup};
 use photofinish_core::stats::verdict::CHECKPOINTS;
-use photofinish_core::text;
+use photofinish_core::{display, text};
 use stopping_rule::{Evidence, Goal, StoppingRule};
 
 use crate::machine::cpu;
@@ -24,8 +24,11 @@ pub(crate) type BenchmarkGroup = Vec<String>;
 
 pub(crate) struct Schedule<'a> {
     pub job: Job<'a>,
-    goal: Goal,
+    pub goal: Goal,
     pub budget: Budget,
+    pub started: Instant,
+    /// The time that the benchmarks which the budget left undecided would still take.
+    shortfall: Duration,
     /// How many benchmarks both sides have.
     pub compared: usize,
     pub pairs_run: u16,
@@ -37,7 +40,14 @@ pub(crate) struct Schedule<'a> {
 impl<'a> Schedule<'a> {
     pub fn new(job: Job<'a>, goal: Goal) -> Self {
         let budget = Budget::from_now(job.plan.budget.duration());
-        Self { job, goal, budget, compared: 0, pairs_run: 0, open: Vec::new(), stopping_rules: HashMap::new() }
+        let (shortfall, compared, pairs_run, open, stopping_rules) = Default::default();
+        Self { job, goal, budget, started: Instant::now(), shortfall, compared, pairs_run, open, stopping_rules }
+    }
+
+    /// About the budget that would have decided every benchmark, if this one has not.
+    pub fn budget_needed(&self) -> Option<TimeLimit> {
+        let needed = budget::for_work_of(self.started.elapsed() + self.shortfall);
+        (!self.shortfall.is_zero()).then(|| TimeLimit::about(needed.max(self.job.plan.budget.duration())))
     }
 }
 
@@ -74,7 +84,10 @@ pub(crate) trait PairRunner<'a> {
             let Schedule { open, budget, pairs_run, .. } = self.schedule();
             let left = budget.left();
             let estimates: Vec<CostEstimate> = open.iter().map(|group| self.estimate(group)).collect();
-            let choices = budget::choose(&estimates, left, self.process_start());
+            let mut choices = budget::choose(&estimates, left, self.process_start());
+            if self.schedule().goal == Goal::Verdicts {
+                budget::postpone_the_costliest(&estimates, left, &mut choices);
+            }
             let chosen = open.iter().zip(estimates).zip(choices).filter(|(_, is_chosen)| *is_chosen);
             let (groups, to_go): (Vec<_>, Vec<_>) =
                 chosen.map(|((group, estimate), _)| (group.clone(), estimate.pairs_to_go)).unzip();
@@ -92,9 +105,24 @@ pub(crate) trait PairRunner<'a> {
             });
         }
         if !self.schedule().open.is_empty() && !self.is_broken(Side::Head) {
-            job.note(&format!("The budget of {} has ended for {}", job.plan.budget, count(&self.schedule().open)));
+            self.note_shortfall(&count(&self.schedule().open));
         }
         Ok(())
+    }
+
+    /// Says why `benchmarks` get no further pair, and keeps the time that they would need.
+    fn note_shortfall(&mut self, benchmarks: &str) {
+        let Schedule { job, budget, open, started, .. } = self.schedule();
+        let left = budget.cutoff.saturating_duration_since(Instant::now());
+        let [used, left] = [started.elapsed(), left].map(|time| display::quantity(time.as_nanos() as f64, "ns"));
+        job.note(&format!(
+            "No further pair of {benchmarks} fits the budget of {}: {used} are used, and {left} are left for them",
+            job.plan.budget
+        ));
+        let estimates: Vec<CostEstimate> = open.iter().map(|group| self.estimate(group)).collect();
+        let usual_pair = started.elapsed() / self.schedule().stopping_rules.len().max(1) as u32;
+        let shortfall = budget::time_to_decide(&estimates, self.process_start(), usual_pair);
+        self.schedule_mut().shortfall += shortfall;
     }
 
     fn has_work(&self) -> bool {
@@ -123,10 +151,30 @@ pub(crate) trait PairRunner<'a> {
         self.schedule_mut().stopping_rules.insert(name.to_owned(), rule);
     }
 
+    /// Closes a benchmark that has a verdict from few pairs, or is proved to be unreached.
+    fn close_if_decided_early(&mut self, name: &str) {
+        let (base, head) = self.runs(name);
+        let Some(rule) = self.schedule().stopping_rules.get(name).filter(|rule| !rule.is_closed) else { return };
+        let may_be_early = (base.zip(head))
+            .is_some_and(|(base, head)| head.details.unreached || few_pairs::for_verdict(base, head).is_some());
+        if !may_be_early || self.awaits_retry_on_head(name) {
+            return;
+        }
+        let (closed, rows) = (rule.closed(), self.rows(name));
+        if rows.iter().all(|row| row.pairs > 0) && stopping_rule::are_decided(&rows) {
+            self.schedule().job.observer.decided(rows);
+            self.schedule_mut().stopping_rules.insert(name.to_owned(), closed);
+        }
+    }
+
     /// The cost estimate of the group's benchmark that is nearest to a verdict.
     fn estimate(&self, group: &BenchmarkGroup) -> CostEstimate {
-        let each =
-            group.iter().map(|name| CostEstimate::new(self.last_pair(name), &self.pairs(name), self.threshold(name)));
+        let each = group.iter().map(|name| {
+            let ((base, head), threshold) = (self.runs(name), self.threshold(name));
+            let few = base.zip(head).and_then(|(base, head)| few_pairs::for_verdict(base, head));
+            let needed = few.and_then(|(pairs, noise)| pairs.needed(noise, threshold, self.schedule().compared));
+            CostEstimate::new(self.last_pair(name), &self.pairs(name), threshold, needed)
+        });
         let nearest = each.min_by(|a, b| a.pairs_to_go.total_cmp(&b.pairs_to_go)).unwrap_or_default();
         if self.schedule().goal == Goal::Calibration { CostEstimate { pairs_to_go: 1.0, ..nearest } } else { nearest }
     }

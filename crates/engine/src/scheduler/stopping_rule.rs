@@ -36,7 +36,16 @@ pub(crate) struct Evidence<'a> {
     pub threshold: Threshold,
 }
 
+/// A row with no pairs will not gain any.
+pub(crate) fn are_decided(rows: &[Row]) -> bool {
+    rows.iter().all(|row| row.status != Status::Inconclusive || row.pairs == 0)
+}
+
 impl StoppingRule {
+    pub fn closed(self) -> Self {
+        Self { is_closed: true, ..self }
+    }
+
     /// Counts a pair, and says whether it was the last.
     pub fn record_pair(&mut self, so_far: &Evidence<'_>, rows: impl FnOnce() -> Vec<Row>) -> bool {
         let &Evidence { goal, runs_on_base, runs_on_head, awaits_retry, pairs, threshold } = so_far;
@@ -56,8 +65,7 @@ impl StoppingRule {
         {
             self.pairs_at_last_checkpoint = pairs.len();
             let is_hopeless = verdict::pairs_needed(pairs, threshold) > 2.0 * f64::from(MOST_PAIRS);
-            rows().iter().all(|row| row.status != Status::Inconclusive || row.pairs == 0)
-                || (is_hopeless && pairs.len() >= PAIRS_BEFORE_GIVING_UP)
+            are_decided(&rows()) || (is_hopeless && pairs.len() >= PAIRS_BEFORE_GIVING_UP)
         } else {
             false
         }

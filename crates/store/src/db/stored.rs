@@ -35,6 +35,9 @@ stored_form!(StoredRow of Row {
     speedup: Option<f64>, display: Option<String>, interval: Option<[f64; 2]>, pairs: usize, method: Method,
     testbed: String, note: Option<String>, log: Option<String>, base_is_broken: bool, other_metrics: Vec<OtherMetric>,
     threshold: Option<Threshold>, renamed_from: Option<String>, most_calls: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")] waiting_within: Option<f64>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")] unreached: bool,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")] changed_functions: Vec<String>,
     #[serde(default)] statistic: Statistic,
     #[serde(default)] function_changed: bool,
     #[serde(default)] borrowed: bool,
@@ -60,6 +63,7 @@ stored_form!(StoredPlan of SuitePlan {
     #[serde(default)] extra_info: BTreeMap<String, ExtraInfo>,
     #[serde(default)] policy: Policy,
     #[serde(default)] is_first_config: bool,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")] measure_unreached: bool,
 });
 
 pub(crate) fn from_rows(rows: &[Row]) -> sqlx::types::Json<Vec<StoredRow>> {

@@ -125,7 +125,7 @@ impl Store {
 
 pub(crate) async fn read(tx: &mut PgConnection, id: i64, problem: Option<Value>, packages: Value) -> Result<Run> {
     let (problem, packages) = (problem.map(from_json).transpose()?, from_json(packages)?);
-    Ok(Run { problem, packages, benchmarks: benchmarks(tx, id).await? })
+    Ok(Run { problem, packages, benchmarks: benchmarks(tx, id).await?, budget_needed: None })
 }
 
 pub(crate) async fn benchmarks(connection: &mut PgConnection, run: i64) -> Result<Vec<BenchmarkRun>> {

@@ -5,6 +5,7 @@ mod checkouts;
 mod compare;
 mod contention;
 mod drivers;
+mod few_pairs;
 mod first_calls;
 mod gpu;
 mod lockstep;

@@ -43,6 +43,25 @@ fn long_calls_share_a_core_only_if_each_keeps_just_one_busy() {
     );
 }
 
+#[test]
+fn threaded_calls_are_judged_by_cpu_time_unless_plain_calls_show_a_change_in_waiting() {
+    let call = |ns: f64, cpu: f64| json!({"ns": LONG * ns, "cpu": LONG * cpu, "sleeps": true, "main_share": 0.1});
+    let found = judged(
+        json!({"works": call(1.0, 1.25), "reads": call(1.0, 0.8), "waits": call(1.0, 1.25), "idle": call(1.0, 0.3)}),
+        json!({"works": call(1.25, 1.5625), "reads": call(1.0, 0.8), "waits": call(1.25, 1.25), "idle": call(1.0, 0.3)}),
+    );
+    let of = |name| {
+        (
+            row(&found, name)["waiting_within"].as_f64().is_some_and(|share| share < 0.1),
+            text(&row(&found, name)["display"]),
+        )
+    };
+    assert_eq!(
+        ["works", "reads", "waits", "idle"].map(of),
+        [(true, "−20%"), (true, "0.0%"), (false, "−20%"), (false, "0.0%")]
+    );
+}
+
 /// Real calls of about 40 ms that hold one lock.
 fn with_a_lock(flags: &str) -> crate::Compared {
     let lock = tempfile::NamedTempFile::new().unwrap();

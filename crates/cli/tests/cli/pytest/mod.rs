@@ -2,5 +2,6 @@
 
 mod plugins;
 mod suites;
+mod unreached;
 mod work;
 mod worker;

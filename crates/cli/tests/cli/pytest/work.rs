@@ -225,3 +225,18 @@ fn each_parameter_value_has_its_own_digest_in_every_process() {
     assert!(first.len() > 60);
     assert_eq!(first, digests("2"));
 }
+
+#[test]
+fn a_benchmark_starts_from_a_full_collection_whatever_was_allocated_before() {
+    let benchmarks = "import gc
+def test_a(benchmark):
+    kept = [[] for _ in range(30_000)]
+    before = gc.get_stats()[2]['collections']
+    benchmark.pedantic(lambda: None)
+    assert gc.get_stats()[2]['collections'] > before";
+    let repo = photofinish_testkit::Repo::default();
+    repo.pytest_config("--disable-plugin-autoload", "").write("test_a.py", benchmarks).commit("Base");
+    repo.branch("topic").commit("Head");
+    let compared = crate::compare(&repo, &["--budget", "5s"]);
+    assert!(crate::row(&compared.json, "test_a")["head"].is_number(), "{}", compared.stderr);
+}

@@ -22,6 +22,7 @@ class Turns:
     def begin(self, **limits: int) -> None:
         if not self._is_ready:
             self._is_ready = True
+            memory.reset_collector()
             self._channel.send("ready", **limits)
 
     def wait_for_request(self) -> bool:

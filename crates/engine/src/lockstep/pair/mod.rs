@@ -1,23 +1,23 @@
 //! Measures one benchmark in one pair: both workers set it up, warm up, and take samples in turns.
 
+mod pace;
 pub(crate) mod rules;
 mod sampler;
 mod sampling;
 mod steady;
+mod waiting;
 mod warm_up;
 
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
+use pace::Pace;
 use photofinish_protocol::{CAN_OVERLAP, FromEngine};
-use rules::{CpuUsageHistory, SamplingRules};
+use rules::{CpuUsageHistory, Memory, SamplingRules};
 pub(crate) use sampler::{Ending, PairResult, Sampler};
 use sampler::{Overlap, running, take_turns};
 
 use crate::EngineError;
 use crate::scheduler::budget::Spent;
-
-/// The longest that one benchmark goes on sampling in one pair.
-const LONGEST_ALLOWANCE: Duration = Duration::from_secs(30);
 
 pub(crate) struct PairMeasurement {
     /// One result for each sampler, in the same order.
@@ -27,10 +27,12 @@ pub(crate) struct PairMeasurement {
     pub spent: Spent,
 }
 
+/// `is_unreached` says whether the benchmark has reached nothing that differs so far.
 pub(crate) fn measure_pair(
     mut samplers: Vec<Sampler<'_>>,
     rules: SamplingRules,
     cpu_usage: &mut CpuUsageHistory,
+    is_unreached: impl FnOnce() -> bool,
 ) -> Result<PairMeasurement, EngineError> {
     let may_overlap = rules.may_overlap && samplers.iter().all(|sampler| sampler.worker.can(CAN_OVERLAP));
     let rules = &SamplingRules { may_overlap, ..rules };
@@ -38,11 +40,15 @@ pub(crate) fn measure_pair(
     take_turns(&mut samplers, rules, Overlap::IfLong, |sampler| sampler.start.clone())?;
     let set_up = started.elapsed();
     let limit = running(&samplers).filter_map(|sampler| sampler.ready.max_samples).min().map(|limit| limit.max(1));
-    let warm = warm_up::run(&mut samplers, rules, limit.map_or(u32::MAX, |limit| limit / 2), true)?;
+    // Peak memory is read in a warm-up call.
+    cpu_usage.turn_without_warm_up.take_if(|_| rules.memory != Memory::NotWanted || running(&samplers).count() < 2);
+    let most_turns =
+        if cpu_usage.turn_without_warm_up.is_some() { 0 } else { limit.map_or(u32::MAX, |limit| limit / 2) };
+    let warm = warm_up::run(&mut samplers, rules, most_turns, true)?;
     let warmed = started.elapsed();
 
-    let allowance = (warmed / 2).clamp(rules.allowance, 3 * rules.allowance).min(LONGEST_ALLOWANCE);
-    let (batch, turns) = sampling::run(&mut samplers, rules, &warm, limit, allowance, cpu_usage)?;
+    let pace = Pace::new(rules, warmed, limit.map(|limit| limit - warm.turns), is_unreached());
+    let (batch, turns) = sampling::run(&mut samplers, rules, &warm, pace, cpu_usage)?;
     let sampled = started.elapsed() - warmed;
 
     take_turns(&mut samplers, rules, Overlap::Never, |_| FromEngine::Finish)?;

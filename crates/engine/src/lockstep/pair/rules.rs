@@ -21,6 +21,12 @@ pub(crate) struct SamplingRules {
     pub allowance: Duration,
     /// Until this has passed, samples beyond the usual number are worth taking.
     pub least_sampling: Duration,
+    /// What the budget can spare for it in this pair. Up to that, it may exceed its allowance to use a slow set-up.
+    pub spare: Duration,
+    /// The suite may be decided from few pairs, so long calls need only a few turns in each.
+    pub has_costly_pairs: bool,
+    /// Some changed function is being watched for, and a rare call may be the one that runs it.
+    pub has_probes: bool,
     /// No further sample is begun after `deadline`, and a step is abandoned at `cutoff`.
     pub deadline: Instant,
     pub cutoff: Instant,
@@ -40,4 +46,8 @@ pub(crate) struct CpuUsageHistory {
     pub(crate) plain_turns: Vec<Vec<Usage>>,
     /// Set if, when both run at once, one side's call waits for something that the other holds.
     pub(crate) block_each_other: bool,
+    /// Set while its calls share a core and are judged by their CPU time.
+    pub(crate) is_by_cpu_time: bool,
+    /// How long a turn takes, if its calls share a core and the first is like the later ones. It then needs no warm-up.
+    pub(crate) turn_without_warm_up: Option<Duration>,
 }

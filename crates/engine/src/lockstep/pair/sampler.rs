@@ -32,6 +32,10 @@ pub(crate) struct PairResult {
     /// The steady time of the process's first call, which may have done work that the later ones skip.
     pub first_call: Option<f64>,
     pub shared_core: bool,
+    /// Set if `steady` is CPU time: the largest change in waiting or parallelism that plain calls leave possible.
+    pub waiting_within: Option<f64>,
+    /// Set if these are plain calls of a benchmark that is judged by CPU time. They are shown, and not judged.
+    pub is_only_shown: bool,
     /// How many calls were timed.
     pub calls: u64,
     pub peak_memory: Option<u64>,

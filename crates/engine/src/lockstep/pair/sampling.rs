@@ -2,93 +2,91 @@
 
 use std::time::{Duration, Instant};
 
-use photofinish_core::stats::verdict::FEW_CALLS;
+use photofinish_core::stats;
 use photofinish_protocol::{FromEngine, Sample};
 
+use super::pace::Pace;
 use super::rules::{CpuUsageHistory, SamplingRules};
 use super::sampler::{Overlap, Sampler, running, take_turns, take_turns_in_order};
 use super::steady::{self, Usage};
+use super::waiting::WaitingTest;
 use super::warm_up::{self, Warm};
 use crate::EngineError;
 use crate::machine::cpu::Pinned;
 use crate::machine::procfs::BusyWatch;
 
-const SAMPLES_PER_PAIR: usize = 24;
-const MOST_SAMPLES_PER_PAIR: usize = 96;
-/// After sampling for this long, [`FEW_CALLS`] samples are enough.
-const LONG_SAMPLING: Duration = Duration::from_millis(1500);
 /// Calls from this length on span several of the kernel's time slices, so two can share a core finely.
 const SHAREABLE_NS: u64 = 20_000_000;
 /// The kernel counts the machine's idle time in steps of 10 ms.
 const LONG_ENOUGH_FOR_IDLE_TIME_NS: u64 = 100_000_000;
 const TURNS_IN_ONE_ORDER: usize = 12;
 const REMEMBERED_TURNS: usize = 30;
+/// Plain turns go on for this long even where they already allow CPU time, since each tightens the test for waiting.
+const CHEAP_TESTING: Duration = Duration::from_millis(300);
+/// A first call that takes at most this many times a later one can be judged with them.
+const USUAL_FIRST_CALL: f64 = 1.25;
 
-/// Returns the batch size and the turns taken. `limit` is the benchmark's own cap on turns, warm-up included.
-pub(crate) fn run(
-    samplers: &mut [Sampler<'_>],
-    rules: &SamplingRules,
+/// What is judged of calls that share a core.
+#[derive(Clone, Copy, PartialEq)]
+enum SharedClock {
+    /// Wall time less the waits for the core. It still sees a sleep, but only that of a single thread.
+    Steady,
+    /// The CPU time of all threads.
+    Cpu { waiting_within: f64 },
+}
+
+/// Returns the batch size and the turns taken.
+pub(super) fn run<'r>(
+    samplers: &'r mut [Sampler<'_>],
+    rules: &'r SamplingRules,
     warm: &Warm,
-    limit: Option<u32>,
-    allowance: Duration,
+    pace: Pace<'r>,
     cpu_usage: &mut CpuUsageHistory,
 ) -> Result<(u64, u32), EngineError> {
-    let most = limit.map_or(usize::MAX, |limit| (limit - warm.turns) as usize).min(MOST_SAMPLES_PER_PAIR);
-    let (batch, started) = (warm.batch, Instant::now());
     let mut sampling = Sampling {
         samplers,
         rules,
-        batch,
-        allowance,
-        most,
-        started,
+        pace,
+        batch: warm.batch,
         turns: 0,
         head_begins: fastrand::bool(),
         plain: Vec::new(),
+        plain_ratios: Vec::new(),
     };
-    sampling.run(cpu_usage, limit.is_none(), warm.turns == 0)?;
+    sampling.run(cpu_usage, warm.turns == 0)?;
     Ok((sampling.batch, sampling.turns as u32))
 }
 
 struct Sampling<'r, 'w> {
     samplers: &'r mut [Sampler<'w>],
     rules: &'r SamplingRules,
+    pace: Pace<'r>,
     batch: u64,
-    allowance: Duration,
-    most: usize,
-    started: Instant,
     turns: usize,
     head_begins: bool,
     /// The CPU usage of each plain turn for which every side reported it.
     plain: Vec<Vec<Usage>>,
+    /// The logarithm of each plain turn's ratio of wall times.
+    plain_ratios: Vec<f64>,
 }
 
 impl Sampling<'_, '_> {
-    fn run(&mut self, cpu_usage: &mut CpuUsageHistory, is_unlimited: bool, is_cold: bool) -> Result<(), EngineError> {
+    fn run(&mut self, cpu_usage: &mut CpuUsageHistory, is_cold: bool) -> Result<(), EngineError> {
         if is_cold && warm_up::wants_memory(self.samplers, self.rules) {
             // The benchmark allows no warm-up call, so the timed call must also measure peak memory.
             warm_up::with_peak_memory(self.samplers, self.rules, Overlap::Never, self.batch)?;
             self.keep_plain_turn(&[]);
-        } else if self.may_be_long() {
-            let turn_time: Duration = running(self.samplers).filter_map(|sampler| Some(sampler.latest?.1)).sum();
-            let is_affordable = self.rules.needs_plain_call || turn_time * 6 < self.allowance;
-            if is_affordable || !self.may_share(cpu_usage) {
-                self.watched_turn(cpu_usage)?;
-            }
-            if is_unlimited && self.turns > 0 && warm_up::is_too_short(self.samplers, self.batch, self.rules) {
-                // The first call was slow only because it was the first.
-                self.batch = warm_up::run(self.samplers, self.rules, u32::MAX, false)?.batch;
-                self.samplers.iter_mut().for_each(|sampler| sampler.result.samples.clear());
-                (self.turns, self.plain, cpu_usage.plain_turns) = Default::default();
-            } else if self.may_share(cpu_usage) && self.share_a_core(cpu_usage)? {
-                return Ok(());
-            }
+        } else if (self.may_be_long() || cpu_usage.turn_without_warm_up.is_some()) && self.time_long_calls(cpu_usage)? {
+            return Ok(());
         }
+        cpu_usage.is_by_cpu_time &= self.shared_clock(cpu_usage).is_some();
+        cpu_usage.turn_without_warm_up = None;
+        self.samplers.iter_mut().for_each(|sampler| sampler.result.is_only_shown = cpu_usage.is_by_cpu_time);
         let is_single_threaded = self.samples().all(|sample| steady::is_single_threaded(&sample));
         let pinned = is_single_threaded.then(|| Pinned::main_threads(&self.pids(), self.rules.pair.into())).flatten();
         // The engine joins that core: switching on one core is quick, and other processes do not find it idle.
         let _engine_too = pinned.as_ref().and_then(Pinned::join);
-        while self.wants_more(self.turns) {
+        while self.wants_plain_turn() {
             if pinned.is_none() && self.may_be_long() {
                 self.watched_turn(cpu_usage)?;
             } else {
@@ -104,26 +102,91 @@ impl Sampling<'_, '_> {
         Ok(())
     }
 
-    /// Runs both calls at once on one core, where the kernel gives them turns of a few milliseconds.
-    /// False if that gave nothing to judge.
-    fn share_a_core(&mut self, cpu_usage: &mut CpuUsageHistory) -> Result<bool, EngineError> {
-        let Some(_pinned) = Pinned::all_threads(&self.pids(), self.rules.pair.into()) else { return Ok(false) };
-        let (batch, plain_turns, mut shared) = (self.batch, self.turns, Vec::new());
-        while self.wants_more(shared.len()) && self.samplers.iter().all(Sampler::is_running) {
-            take_turns(self.samplers, self.rules, Overlap::Always, |_| FromEngine::Sample { batch })?;
-            self.turns += 1;
-            shared.extend(self.usages(&[]));
+    /// Takes the plain turns that show whether the calls may share a core. True if they then did.
+    fn time_long_calls(&mut self, cpu_usage: &mut CpuUsageHistory) -> Result<bool, EngineError> {
+        let of_warm_up = || running(self.samplers).filter_map(|sampler| Some(sampler.latest?.1)).sum();
+        let turn_time = cpu_usage.turn_without_warm_up.unwrap_or_else(of_warm_up);
+        let is_affordable =
+            turn_time * 6 < if self.rules.has_costly_pairs { 6 * CHEAP_TESTING } else { self.pace.allowance };
+        let is_loose = cpu_usage.is_by_cpu_time
+            && WaitingTest::of(&cpu_usage.plain_turns).is_some_and(|test| test.is_loose(self.rules.threshold));
+        if is_affordable || is_loose || self.rules.needs_plain_call || self.shared_clock(cpu_usage).is_none() {
+            self.watched_turn(cpu_usage)?;
         }
-        cpu_usage.block_each_other |= steady::block_each_other(&shared);
-        if shared.is_empty() || cpu_usage.block_each_other {
-            self.most -= self.turns - plain_turns;
-            (self.turns, self.started) = (plain_turns, if shared.is_empty() { self.started } else { Instant::now() });
+        if !self.pace.has_own_limit && self.turns > 0 && warm_up::is_too_short(self.samplers, self.batch, self.rules) {
+            // The first call was slow only because it was the first.
+            self.batch = warm_up::run(self.samplers, self.rules, u32::MAX, false)?.batch;
+            self.samplers.iter_mut().for_each(|sampler| sampler.result.samples.clear());
+            (self.turns, self.plain, self.plain_ratios, cpu_usage.plain_turns) = Default::default();
             return Ok(false);
         }
+        while self.tests_for_waiting(cpu_usage) && self.wants_plain_turn() {
+            self.watched_turn(cpu_usage)?;
+        }
+        let clock = self.shared_clock(cpu_usage).filter(|_| !self.pace.agrees_with_proof(&self.plain_ratios));
+        clock.map_or(Ok(false), |clock| self.share_a_core(cpu_usage, clock))
+    }
+
+    /// Whether a further plain turn may yet allow a shared core, or is cheap and tightens the test.
+    fn tests_for_waiting(&self, cpu_usage: &CpuUsageHistory) -> bool {
+        let is_open =
+            || WaitingTest::of(&cpu_usage.plain_turns).is_some_and(|test| !test.shows_a_change(self.rules.threshold));
+        cpu_usage.plain_turns.len() < REMEMBERED_TURNS
+            && match self.shared_clock(cpu_usage) {
+                None => self.can_share(cpu_usage) && is_open(),
+                Some(SharedClock::Steady) => false,
+                Some(SharedClock::Cpu { .. }) => {
+                    (1..4).contains(&self.turns) && self.pace.started.elapsed() < CHEAP_TESTING
+                }
+            }
+    }
+
+    /// Runs both calls at once on one core, where the kernel gives them turns of a few milliseconds.
+    /// False if that gave nothing to judge.
+    fn share_a_core(&mut self, cpu_usage: &mut CpuUsageHistory, clock: SharedClock) -> Result<bool, EngineError> {
+        let Some(_pinned) = Pinned::all_threads(&self.pids(), self.rules.pair.into()) else { return Ok(false) };
+        let time = |turn: &[Usage], side: usize| match clock {
+            SharedClock::Steady => steady::of_shared_turn(turn, side),
+            SharedClock::Cpu { .. } => turn[side].cpu(),
+        };
+        let (batch, plain_turns, started) = (self.batch, self.turns, Instant::now());
+        let (mut shared, mut ratios) = (Vec::new(), Vec::new());
+        let is_cold = self.samplers.iter().all(|sampler| sampler.latest.is_none());
+        while self.pace.wants_more(self.turns, if is_cold && ratios.len() == 1 { &[] } else { &ratios }, true)
+            && self.samplers.iter().all(Sampler::is_running)
+        {
+            take_turns(self.samplers, self.rules, Overlap::Always, |_| FromEngine::Sample { batch })?;
+            self.turns += 1;
+            if let Some(turn) = self.usages(&[]) {
+                ratios.push((time(&turn, 0) / time(&turn, 1)).ln());
+                shared.push(turn);
+            }
+        }
+        let took = started.elapsed() / shared.len().max(1) as u32;
+        // With no warm-up, the first turn serves as one after all if one side did more in it.
+        if let (true, [first, later @ ..]) = (is_cold, &ratios[..]) {
+            let limit = self.rules.threshold.bounds().1.ln() / 2.0;
+            if stats::median(later.iter().copied()).is_some_and(|later| (first - later).abs() > limit) {
+                shared.remove(0);
+            }
+        }
+        cpu_usage.block_each_other |= clock == SharedClock::Steady && steady::block_each_other(&shared);
+        if shared.is_empty() || cpu_usage.block_each_other {
+            self.pace.most_turns -= self.turns - plain_turns;
+            self.turns = plain_turns;
+            if !shared.is_empty() {
+                self.pace.started = Instant::now();
+            }
+            return Ok(false);
+        }
+        let waiting_within = if let SharedClock::Cpu { waiting_within } = clock { Some(waiting_within) } else { None };
         for (side, sampler) in self.samplers.iter_mut().enumerate() {
-            sampler.result.steady =
-                shared.iter().map(|turn| steady::of_shared_turn(turn, side) / batch as f64).collect();
-            sampler.result.shared_core = true;
+            sampler.result.steady = shared.iter().map(|turn| time(turn, side) / batch as f64).collect();
+            (sampler.result.shared_core, sampler.result.waiting_within) = (true, waiting_within);
+        }
+        cpu_usage.is_by_cpu_time = waiting_within.is_some();
+        if self.rules.has_costly_pairs && batch == 1 && self.samplers.iter().all(has_a_usual_first_call) {
+            cpu_usage.turn_without_warm_up = Some(took);
         }
         Ok(true)
     }
@@ -164,6 +227,8 @@ impl Sampling<'_, '_> {
             let time = sampler.latest.map(|(sample, _)| sample.wall_ns.max(1) as f64 / self.batch as f64);
             sampler.result.samples.extend(time);
         }
+        let times: Vec<f64> = self.samples().map(|sample| sample.wall_ns.max(1) as f64).collect();
+        self.plain_ratios.push(if let [base, head] = times[..] { (base / head).ln() } else { 0.0 });
     }
 
     /// Each side's CPU usage in the last turn, if every side reported it.
@@ -181,21 +246,30 @@ impl Sampling<'_, '_> {
         self.head_begins ^ (self.turns / TURNS_IN_ONE_ORDER % 2 == 1)
     }
 
-    /// `useful` counts the turns that will be judged.
-    fn wants_more(&self, useful: usize) -> bool {
-        let elapsed = self.started.elapsed();
-        let has_enough = (useful >= SAMPLES_PER_PAIR && elapsed >= self.rules.least_sampling)
-            || (useful >= FEW_CALLS && elapsed > LONG_SAMPLING)
-            || (self.turns > 0 && (elapsed > self.allowance || Instant::now() > self.rules.deadline));
-        !has_enough && self.turns < self.most && running(self.samplers).next().is_some()
+    fn wants_plain_turn(&self) -> bool {
+        self.pace.wants_more(self.turns, &self.plain_ratios, false) && running(self.samplers).next().is_some()
     }
 
-    fn may_share(&self, cpu_usage: &CpuUsageHistory) -> bool {
+    fn can_share(&self, cpu_usage: &CpuUsageHistory) -> bool {
+        let is_long = self.samples().any(|sample| sample.cpu_ns >= Some(SHAREABLE_NS));
         self.rules.may_overlap
             && running(self.samplers).count() == 2
             && !cpu_usage.block_each_other
-            && self.samples().any(|sample| sample.cpu_ns >= Some(SHAREABLE_NS))
-            && steady::may_share_a_core(&cpu_usage.plain_turns, self.rules.threshold)
+            && (is_long || cpu_usage.turn_without_warm_up.is_some())
+    }
+
+    /// `None` unless the plain turns so far show that sharing a core would hide no change.
+    fn shared_clock(&self, cpu_usage: &CpuUsageHistory) -> Option<SharedClock> {
+        if !self.can_share(cpu_usage) {
+            return None;
+        }
+        if !cpu_usage.is_by_cpu_time && steady::keep_one_thread_busy(&cpu_usage.plain_turns) {
+            return Some(SharedClock::Steady);
+        }
+        let (test, threshold) = (WaitingTest::of(&cpu_usage.plain_turns)?, self.rules.threshold);
+        let is_allowed =
+            if cpu_usage.is_by_cpu_time { !test.shows_a_change(threshold) } else { test.allows_cpu_time(threshold) };
+        is_allowed.then(|| SharedClock::Cpu { waiting_within: test.bound() })
     }
 
     fn may_be_long(&self) -> bool {
@@ -211,4 +285,9 @@ impl Sampling<'_, '_> {
     fn pids(&self) -> Vec<i32> {
         running(self.samplers).map(|sampler| sampler.worker.pid).collect()
     }
+}
+
+fn has_a_usual_first_call(sampler: &Sampler<'_>) -> bool {
+    let times = sampler.result.first_call.zip(stats::median(sampler.result.steady.iter().copied()));
+    times.is_some_and(|(first, later)| first <= USUAL_FIRST_CALL * later)
 }

@@ -1,6 +1,5 @@
 //! Computes steady times: wall times without the delays that other processes caused, where that hides no change.
 
-use photofinish_core::config::Threshold;
 use photofinish_core::stats;
 use photofinish_protocol::Sample;
 
@@ -35,11 +34,20 @@ impl Usage {
     }
 
     /// The most cores that the call would keep busy on an idle machine. Under 1 means that it sleeps.
-    fn cores(&self) -> f64 {
+    pub fn cores(&self) -> f64 {
         match self.wait {
             Some(wait) => self.cpu / (self.wall - wait.min(self.foreign_cpu)).max(1.0),
             None => f64::INFINITY,
         }
+    }
+
+    /// The share of its wall time that other processes can have cost it.
+    pub fn share_delayed(&self) -> f64 {
+        (self.wait.unwrap_or(self.wall).min(self.foreign_cpu) / self.wall).min(1.0)
+    }
+
+    pub fn cpu(&self) -> f64 {
+        self.cpu
     }
 
     fn without_waits(&self, others_slept: bool) -> f64 {
@@ -82,14 +90,11 @@ pub(crate) fn block_each_other(turns: &[Vec<Usage>]) -> bool {
     stats::median(turns.iter().map(longest_share)) > Some(1.0 + 2.0 * ONE_CORE_TOLERANCE)
 }
 
-/// Whether these plain turns show that both sides keep just one core busy.
-pub(crate) fn may_share_a_core(turns: &[Vec<Usage>], threshold: Threshold) -> bool {
+/// Whether these plain turns show that each side keeps one thread busy, and no more.
+pub(crate) fn keep_one_thread_busy(turns: &[Vec<Usage>]) -> bool {
     let cores = |side: usize| stats::median(turns.iter().filter_map(|turn| turn.get(side)).map(Usage::cores));
-    let (Some(base), Some(head)) = (cores(0), cores(1)) else { return false };
-    let is_threaded = turns.iter().flatten().any(|usage| usage.is_threaded);
-    // Sharing a core removes the gain from parallel threads, so both sides must have about the same gain.
-    let are_alike = !is_threaded || (base - head).abs() <= (threshold.bounds().1 - 1.0) / 2.0;
-    are_alike && [base, head].iter().all(|cores| (cores - 1.0).abs() <= ONE_CORE_TOLERANCE)
+    !turns.iter().flatten().any(|usage| usage.is_threaded)
+        && [0, 1].into_iter().all(|side| cores(side).is_some_and(|cores| (cores - 1.0).abs() <= ONE_CORE_TOLERANCE))
 }
 
 /// Whether the main thread did the work. Pinning anything else would hide a change in its

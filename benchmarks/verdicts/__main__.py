@@ -21,7 +21,7 @@ beside two processes that copy memory in bursts. Prints a Markdown table for eac
 case, and then how often the intervals held the true speedup.
 
 A flag in the wrong direction is a false flag, and a missing row is a miss.
-All the cases together take an hour or more. Run nothing else meanwhile."""
+All the cases together take several hours. Run nothing else meanwhile."""
 
 NOTES = """\
 three-percent is also run with pytest-benchmark, and native with criterion, on base

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import partial
 from random import Random
 
-from . import workloads
+from . import workloads, zarr
 from .workloads import NATIVE_UNITS, PYTHON_UNITS, Benchmark, slowed
 
 
@@ -21,13 +21,17 @@ class Required:
     flagged_runs: int | None = None
     inconclusive_percent: int | None = None
     no_slower_than_rival: bool = False
+    # The longest that a run may take, set-up included, as a multiple of the floor.
+    floors: float | None = None
+    # If it is set, the budget is what `floors` allows.
+    decided_percent: int | None = None
 
 
 @dataclass(frozen=True)
 class Case:
     name: str
     summary: str
-    workload: Callable[[Random], list[Benchmark]]
+    workload: Callable[[Random], list[Benchmark]] | zarr.Change
     threshold_percent: float
     runs: int
     required: Required
@@ -39,11 +43,14 @@ class Case:
     itemised: bool = False
     # Its true speedups are exact, so its intervals can be checked.
     counts_for_coverage: bool = False
+    # Its code is identical, and proving that would leave the statistics untested.
+    measures_unreached: bool = False
 
 
 EACH_FLAGGED = Required(found_percent=100, false_flags=0)
+PROVED = Required(false_flags=0, inconclusive_percent=0, floors=1.3)
 
-COVERAGE_PERCENT = 85
+COVERAGE_PERCENT = 88
 COVERAGE_ROWS = 300
 
 CASES = (
@@ -55,6 +62,26 @@ CASES = (
         runs=20,
         required=Required(flagged_runs=1, inconclusive_percent=5),
         counts_for_coverage=True,
+        measures_unreached=True,
+    ),
+    Case(
+        "processes",
+        "24 benchmarks with slow set-ups, none changed; in 3, processes differ by 5%",
+        workloads.differing_processes,
+        threshold_percent=5,
+        runs=20,
+        required=Required(flagged_runs=0),
+        counts_for_coverage=True,
+        measures_unreached=True,
+    ),
+    Case(
+        "slow-set-ups",
+        "8 calls of 20 ms after set-ups of 5 s; 2 are 15% slower, and 2 twice as slow",
+        workloads.slow_set_ups,
+        threshold_percent=5,
+        runs=3,
+        required=Required(found_percent=100, false_flags=0, inconclusive_percent=0, floors=2),
+        itemised=True,
     ),
     Case(
         "three-percent",
@@ -132,5 +159,19 @@ CASES = (
         native=True,
         has_rival=True,
         counts_for_coverage=True,
+    ),
+    *(
+        Case(
+            name, f"zarr-python's whole suite; head {change.value}", change, 5, runs=1, required=required, loaded=False
+        )
+        for name, change, required in (
+            (
+                "zarr",
+                zarr.Change.VECTORISES,
+                Required(found_percent=100, false_flags=0, floors=2.5, decided_percent=90),
+            ),
+            ("zarr-docs", zarr.Change.EDITS_DOCS, PROVED),
+            ("zarr-idle", zarr.Change.EDITS_IDLE_FUNCTION, PROVED),
+        )
     ),
 )

@@ -40,6 +40,13 @@ def of_case(case: Case, runs: Sequence[Run]) -> Iterator[Figure]:
         yield _limited("Runs with any flag", ours.flagged_runs, required.flagged_runs, ours)
     yield _inconclusive(ours, required.inconclusive_percent)
     yield _time(ours, rival) if required.no_slower_than_rival else Figure("Mean time of a run", _seconds(ours))
+    if required.floors is not None:
+        yield from _against_the_floor(ours, required.floors)
+    if required.decided_percent is not None:
+        percent = required.decided_percent
+        yield _judged("Rows decided", ours.decided, f"{percent}% or more", ours.decided.at_least(percent))
+    if ours.unreached.count:
+        yield Figure("Rows proved unreached", str(ours.unreached))
     if rival.runs:
         name = rival.runs[0].tool
         yield _judged(f"{name}: rows measured", rival.measured, "all", rival.is_complete)
@@ -97,6 +104,15 @@ def _time(ours: Score, rival: Score) -> Figure:
     mine, theirs = ours.mean_seconds, rival.mean_seconds
     result = _result(mine is not None and theirs is not None and mine <= theirs) if rival.runs else Result.NO_RIVAL
     return Figure("Mean time of a run", _seconds(ours), "no more than the rival's", result)
+
+
+def _against_the_floor(score: Score, most: float) -> Iterator[Figure]:
+    times = [(run.comparison.seconds, run.floor_seconds) for run in score.runs if run.comparison and run.floor_seconds]
+    floor = sum(floor for _, floor in times) / max(len(times), 1)
+    worst = max((seconds / floor for seconds, floor in times), default=float("inf"))
+    yield Figure("The floor: one side's suite once, with one call of each benchmark", f"{floor:.1f} s")
+    is_met = score.is_complete and worst <= most
+    yield Figure("The longest run, over its floor", f"{worst:.2f}", f"at most {most:g}", _result(is_met))
 
 
 def _seconds(score: Score) -> str:

@@ -59,23 +59,26 @@ def short_name(reported: str) -> str:
 
 
 def create(root: Path, harness: Harness, benchmarks: Sequence[Benchmark]) -> None:
-    def commit(branch: str, calls: dict[str, Call]) -> None:
-        _git(root, "checkout", "-b", branch)
-        harness.write_calls(root, calls)
-        _git(root, "add", "--all")
-        _git(root, "commit", "--allow-empty", "--message", f"Set the calls of {branch}")
-
     root.mkdir()
-    _git(root, "init")
+    git(root, "init")
     harness.write_suite(root)
-    commit(BASE, {benchmark.name: benchmark.base for benchmark in benchmarks})
-    commit(HEAD, {benchmark.name: benchmark.head for benchmark in benchmarks})
+    harness.write_calls(root, {benchmark.name: benchmark.base for benchmark in benchmarks})
+    commit(root, BASE)
+    harness.write_calls(root, {benchmark.name: benchmark.head for benchmark in benchmarks})
+    commit(root, HEAD)
+
+
+def commit(root: Path, branch: str) -> None:
+    """Commits everything on a new branch."""
+    git(root, "checkout", "-b", branch)
+    git(root, "add", "--all")
+    git(root, "commit", "--allow-empty", "--message", f"Set the work of {branch}")
 
 
 def check_out_sides(root: Path, scratch: Path) -> tuple[Path, Path]:
     base, head = scratch / "base", scratch / "head"
-    _git(root, "clone", "--branch", BASE, ".", str(base))
-    _git(root, "clone", "--branch", HEAD, ".", str(head))
+    git(root, "clone", "--branch", BASE, ".", str(base))
+    git(root, "clone", "--branch", HEAD, ".", str(head))
     return base, head
 
 
@@ -85,7 +88,7 @@ def write_config(root: Path, **keys: str | list[str]) -> None:
     (root / "photofinish.toml").write_text("[[suite]]\n" + "".join(lines), encoding="utf-8")
 
 
-def _git(root: Path, *words: str) -> None:
+def git(root: Path, *words: str) -> None:
     # The user's hooks, signing keys and GIT_DIR have no business here.
     environment = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
     environment.update(GIT_CONFIG_GLOBAL=os.devnull, GIT_CONFIG_NOSYSTEM="1")

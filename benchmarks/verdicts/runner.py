@@ -5,15 +5,16 @@ from __future__ import annotations
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from random import Random
 
-from . import commands, repository
+from . import commands, repository, zarr
 from .cases import Case
 from .load import background_load
 from .scoring import Run
 from .tools import Criterion, Photofinish, PytestBenchmark, Tool
+from .workloads import Benchmark
 
 # A rival runs two commands, and the load must outlast both.
 LOAD_LIMIT_SECONDS = 2 * commands.LIMIT_SECONDS + 60
@@ -44,9 +45,8 @@ class Settings:
                 yield self.criterion_program
 
     def flags_for(self, case: Case) -> list[str]:
-        overridden = any(flag.partition("=")[0] == "--budget" for flag in self.compare_flags)
-        budget = ["--budget", case.budget] if case.budget and not overridden else []
-        return [*budget, *self.compare_flags]
+        budget = ["--budget", case.budget] if case.budget and not _has_budget(self.compare_flags) else []
+        return [*budget, *(["--measure-unreached"] if case.measures_unreached else []), *self.compare_flags]
 
     def loads(self, case: Case) -> bool:
         return self.load and case.loaded
@@ -68,15 +68,53 @@ def run_case(case: Case, settings: Settings) -> Iterator[Run]:
 def _run_once(case: Case, settings: Settings, tool: Tool, number: int) -> Run:
     # The tool is not in the seed, so each meets the same changes and the same bursts.
     seed = f"{settings.seed}/{case.name}/{number}"
-    benchmarks = case.workload(Random(seed))
-    harness = repository.Native(settings.native_program) if case.native else repository.Pytest()
     with tempfile.TemporaryDirectory(prefix="verdicts-") as directory:
         scratch = Path(directory)
-        root = scratch / "repository"
-        repository.create(root, harness, benchmarks)
+        root, benchmarks = scratch / "repository", list[Benchmark]()
         try:
+            benchmarks, floor = _prepare(case, settings, Random(seed), root, scratch / "floor")
             with background_load(seed, LOAD_LIMIT_SECONDS) if settings.loads(case) else nullcontext():
+                floor_seconds = floor.seconds() if case.required.floors else None
+                if floor_seconds and case.required.floors and case.required.decided_percent:
+                    tool = _within(tool, case.required.floors * floor_seconds - 2 * floor.set_up_seconds)
                 comparison = tool.compare(root, scratch, case.threshold_percent)
         except (commands.ToolError, OSError) as error:
             return Run(case.name, tool.name, number, benchmarks, None, str(error))
-    return Run(case.name, tool.name, number, benchmarks, comparison)
+    return Run(case.name, tool.name, number, benchmarks, comparison, floor_seconds=floor_seconds)
+
+
+@dataclass(frozen=True)
+class Floor:
+    """Head's suite, run once by pytest-benchmark with one call of each benchmark."""
+
+    checkout: Path
+    pytest: Sequence[str]
+    set_up_seconds: float = 0.0
+
+    def seconds(self) -> float:
+        return commands.run([*self.pytest, "--benchmark-disable"], self.checkout).seconds
+
+
+def _prepare(case: Case, settings: Settings, rng: Random, root: Path, checkout: Path) -> tuple[list[Benchmark], Floor]:
+    """Makes the repository, and a checkout of head for the floor."""
+    if isinstance(case.workload, zarr.Change):
+        zarr.create(root, case.workload)
+        repository.git(root, "clone", ".", str(checkout))
+        set_up = commands.run(["sh", "-c", zarr.SETUP], checkout)
+        return zarr.benchmarks(checkout, case.workload), Floor(checkout, zarr.PYTEST, set_up.seconds)
+    benchmarks = case.workload(rng)
+    harness = repository.Native(settings.native_program) if case.native else repository.Pytest()
+    repository.create(root, harness, benchmarks)
+    repository.git(root, "clone", ".", str(checkout))
+    return benchmarks, Floor(checkout, repository.PYTEST)
+
+
+def _within(tool: Tool, seconds: float) -> Tool:
+    """Gives Photofinish a budget, unless the user has."""
+    if not isinstance(tool, Photofinish) or _has_budget(tool.flags):
+        return tool
+    return replace(tool, flags=["--budget", f"{seconds:.0f}s", *tool.flags])
+
+
+def _has_budget(flags: Sequence[str]) -> bool:
+    return any(flag.partition("=")[0] == "--budget" for flag in flags)

@@ -39,7 +39,7 @@ class Verdict:
     @property
     def is_false_flag(self) -> bool:
         """A flag on unchanged code, or one in the wrong direction."""
-        return self.status in FLAGS and not self.is_found
+        return self.status in FLAGS and not self.is_found and self.benchmark.is_known
 
     @property
     def interval_holds_truth(self) -> bool:
@@ -57,6 +57,8 @@ class Run:
     benchmarks: Sequence[Benchmark]
     comparison: Comparison | None
     error: str | None = None
+    # The time of running one side's suite once, with each benchmark called once.
+    floor_seconds: float | None = None
 
     @property
     def verdicts(self) -> list[Verdict]:
@@ -95,6 +97,8 @@ class Score:
         self.found = Share.of([verdict.is_found for verdict in self.verdicts if verdict.is_changed])
         self.false_flags = Share.of([verdict.is_false_flag for verdict in self.verdicts])
         self.inconclusive = Share.of([verdict.status == INCONCLUSIVE for verdict in self.verdicts])
+        self.decided = Share.of([verdict.status in (*FLAGS, UNTOUCHED) for verdict in self.verdicts])
+        self.unreached = Share.of([bool(verdict.row.get("unreached")) for verdict in self.verdicts])
         self.flagged_runs = Share.of([any(verdict.status in FLAGS for verdict in run.verdicts) for run in runs])
 
     @property

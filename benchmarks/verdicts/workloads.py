@@ -33,6 +33,8 @@ class Benchmark:
     expected: str | None = None
     # Known only where head repeats the same unit more often.
     true_speedup: float | None = None
+    # False where any verdict may be right.
+    is_known: bool = True
 
 
 def slowed(
@@ -45,6 +47,26 @@ def slowed(
         # A multiple of 100 makes any whole percentage exact.
         repeats = 100 if seconds is None else _repeats_lasting(seconds, unit, multiple_of=100)
         benchmarks.append(_more_work(f"{unit}-{index:02}", Call(unit, repeats), percent if index in chosen else 0))
+    return benchmarks
+
+
+def slow_set_ups(rng: Random) -> list[Benchmark]:
+    """Calls of 20 ms after set-ups of 5 s. Two get 15% more work, and two get twice as much."""
+    benchmarks = []
+    for index, percent in enumerate(rng.sample((15, 15, 100, 100, 0, 0, 0, 0), 8)):
+        unit = ("deflate", "interpret")[index % 2]
+        call = Call(unit, _repeats_lasting(0.02, unit, multiple_of=100), set_up_repeats=_repeats_lasting(5, unit))
+        benchmarks.append(_more_work(f"{unit}-{index}", call, percent))
+    return benchmarks
+
+
+def differing_processes(rng: Random) -> list[Benchmark]:
+    """The set-ups are slow enough for verdicts from few pairs, which this case is a test of."""
+    uneven = set(rng.sample(range(24), 3))
+    benchmarks = []
+    for index, unit in zip(range(24), itertools.cycle(("deflate", "interpret"))):
+        call = Call(unit, 100, set_up_sleep_seconds=0.3, process_spread=0.05 if index in uneven else 0.0)
+        benchmarks.append(_more_work(f"{unit}-{index:02}", call, 0))
     return benchmarks
 
 

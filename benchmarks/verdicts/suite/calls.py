@@ -30,8 +30,15 @@ class Call:
     seed: int = 0
     # How many share the repeats, for the shapes "pool" and "spawn".
     threads: int = 1
+    # What is done once, before the timed calls.
+    set_up_repeats: int = 0
+    set_up_sleep_seconds: float = 0.0
+    # The standard deviation of the ratio of two processes' repeats, for the shape "plain".
+    process_spread: float = 0.0
 
     def routine(self) -> Routine:
+        self._repeating(self.set_up_repeats)()
+        time.sleep(self.set_up_sleep_seconds)
         if self.shape == "sleep":
             return self._sleeping()
         if self.shape == "periodic":
@@ -43,7 +50,7 @@ class Call:
             return self._pooled()
         if self.shape == "spawn":
             return self._spawning()
-        return self._repeating(self.repeats)
+        return self._repeating(round(self.repeats * random.lognormvariate(0, self.process_spread / 2**0.5)))
 
     def _repeating(self, repeats: int) -> Routine:
         unit = UNITS[self.unit]

@@ -26,7 +26,7 @@ pub fn print_comparison(comparison: &Comparison, format: ComparisonFormat) -> an
         ComparisonFormat::Markdown => print(&report::markdown(comparison))?,
         ComparisonFormat::Json => {
             print_json(comparison)?;
-            eprintln!("{}: {}", comparison.gate.title(), comparison.headline);
+            let _ = writeln!(io::stderr(), "{}: {}", comparison.gate.title(), comparison.headline);
         }
     }
     Ok(comparison.gate.exit_code().into())

@@ -69,8 +69,17 @@ impl Process {
     }
 
     pub fn terminate(&mut self) {
+        self.send(Signal::SIGTERM);
+    }
+
+    /// Sends the signal of a terminal that closes.
+    pub fn hang_up(&mut self) {
+        self.send(Signal::SIGHUP);
+    }
+
+    fn send(&mut self, signal: Signal) {
         if let Ok(None) = self.child.try_wait() {
-            kill(Pid::from_raw(self.child.id().cast_signed()), Signal::SIGTERM).unwrap();
+            kill(Pid::from_raw(self.child.id().cast_signed()), signal).unwrap();
         }
     }
 }

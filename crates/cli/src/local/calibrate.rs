@@ -98,7 +98,8 @@ fn calibrate(args: &Args, cancel: &Cancel) -> anyhow::Result<Vec<(String, Calibr
     for mut suite in sources.plan(args.config.as_deref())?.suites {
         suite.budget = args.budget.unwrap_or(suite.budget);
         suite.filter = args.filter.clone().or(suite.filter);
-        match sources.run(&suite, &args.labels, false, cancel, |job| job.calibrate())? {
+        let found = sources.run(&suite, &args.labels, &Display::new(&suite.name, false), cancel, |job| job.calibrate());
+        match found? {
             Ok(found) => suites.push((suite.name, found)),
             // A filter is usually meant for one suite, so another suite that fails gives only a warning.
             Err(problem) if suite.optional || args.filter.is_some() => {

@@ -1,14 +1,18 @@
 //! `photofinish compare`: the service's engine and verdicts, on a local repository.
 
+use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use photofinish_core::comparison::{Comparison, GateContext, Revision, SuiteVerdict};
+use photofinish_core::comparison::{Comparison, GateContext, Revision, Row, SuiteVerdict};
 use photofinish_core::config::{Filter, Label, ShellCommand, Threshold, TimeLimit};
-use photofinish_core::judge;
+use photofinish_core::model::Problem;
+use photofinish_core::stats::verdict::Status;
+use photofinish_core::{judge, text};
 use photofinish_engine::Cancel;
 use photofinish_git::WorkTree;
 
+use super::progress::Display;
 use super::sources::Sources;
 use crate::output::{ComparisonFormat, print_comparison};
 use crate::signals;
@@ -54,8 +58,44 @@ pub struct Args {
 }
 
 pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
-    let format = args.format;
-    print_comparison(&signals::until_interrupted(move |cancel| compare(&args, cancel)).await?, format)
+    signals::until_interrupted(move |cancel| {
+        let comparison = compare(&args, cancel)?;
+        let code = print_comparison(&comparison, args.format)?;
+        print_repeat_commands(&args, &comparison);
+        Ok(code)
+    })
+    .await
+}
+
+/// On standard error, so that they stay out of what is saved or pasted.
+fn print_repeat_commands(args: &Args, comparison: &Comparison) {
+    let red = comparison.benchmarks.iter().filter(|row| matches!(row.status, Status::Regression | Status::Failed));
+    let mut filters: Vec<String> = red.map(Row::filter_flag).collect();
+    filters.dedup();
+    let Some(command) = args.command_without_filter().filter(|_| !filters.is_empty()) else { return };
+    let lines: String = filters.iter().map(|filter| format!("  {command} {filter}\n")).collect();
+    let _ = write!(io::stderr(), "\nTo measure one of these again by itself:\n{}", text::printable(&lines));
+}
+
+impl Args {
+    /// The command line with every flag that affects the result, but for the filter.
+    fn command_without_filter(&self) -> Option<String> {
+        let path = |path: &PathBuf| path.display().to_string();
+        let flags = [
+            ("--repo", Some(path(&self.repo)).filter(|repo| repo != ".")),
+            ("--config", self.config.as_ref().map(path)),
+            ("--threshold", self.threshold.map(|threshold| threshold.to_string())),
+            ("--budget", self.budget.map(|budget| budget.to_string())),
+            ("--head-setup", self.head_setup.as_ref().map(ToString::to_string)),
+        ];
+        let labels = self.labels.iter().map(|label| ("--label", Some(label.to_string())));
+        let valued = flags.into_iter().chain(labels).filter_map(|(flag, value)| Some([flag.to_owned(), value?]));
+        let switches = [("--sandbox", self.sandbox), ("--measure-unreached", self.measure_unreached)];
+        let words: Vec<String> = ([self.base.clone()].into_iter().chain(self.head.clone()).chain(valued.flatten()))
+            .chain(switches.into_iter().filter(|(_, is_set)| *is_set).map(|(flag, _)| flag.to_owned()))
+            .collect();
+        Some(format!("photofinish compare {}", shlex::try_join(words.iter().map(String::as_str)).ok()?))
+    }
 }
 
 fn compare(args: &Args, cancel: &Cancel) -> anyhow::Result<Comparison> {
@@ -84,11 +124,24 @@ fn compare(args: &Args, cancel: &Cancel) -> anyhow::Result<Comparison> {
             verdicts.push(judge::dropped(suite));
             continue;
         }
-        let measured = sources.run(suite, &args.labels, args.verbose, cancel, |job| job.measure())?;
-        verdicts.push(
-            measured.map_or_else(|problem| judge::not_measured(suite, problem), |found| judge::judge(suite, &found)),
-        );
+        let interrupted =
+            |rows| SuiteVerdict { rows, ..judge::missing(&suite.name, false, Problem::new("it was interrupted")) };
+        if cancel.is_raised() {
+            verdicts.push(interrupted(Vec::new()));
+            continue;
+        }
+        let display = Display::new(&suite.name, args.verbose);
+        verdicts.push(match sources.run(suite, &args.labels, &display, cancel, |job| job.measure()) {
+            Ok(Ok(found)) => judge::judge(suite, &found),
+            Ok(Err(problem)) => judge::not_measured(suite, problem),
+            Err(_) if cancel.is_raised() => interrupted(display.take_rows()),
+            Err(error) => return Err(error),
+        });
     }
+    anyhow::ensure!(
+        !cancel.is_raised() || verdicts.iter().any(|verdict| !verdict.rows.is_empty()),
+        "nothing is decided"
+    );
     // A filter is usually meant for one suite, so suites in which it matches nothing are dropped, unless all would be.
     let is_filtered_out = |verdict: &SuiteVerdict| args.filter.is_some() && verdict.ran_and_found_nothing();
     if !verdicts.iter().all(is_filtered_out) {

@@ -1,9 +1,11 @@
 //! Shows the progress of `compare` and `calibrate` on standard error.
 
+use std::cell::RefCell;
 use std::io::{IsTerminal, Write};
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
+use photofinish_core::comparison::Row;
 use photofinish_core::model::Progress;
 use photofinish_core::text;
 use photofinish_engine::Observer;
@@ -12,6 +14,7 @@ use photofinish_engine::Observer;
 pub struct Display {
     bar: Option<ProgressBar>,
     shows_log: bool,
+    decided: RefCell<Vec<Row>>,
 }
 
 impl Display {
@@ -24,25 +27,40 @@ impl Display {
             bar.enable_steady_tick(Duration::from_millis(500));
             bar
         });
-        let display = Self { shows_log: verbose || bar.is_none(), bar };
+        let display = Self { shows_log: verbose || bar.is_none(), bar, decided: RefCell::default() };
         display.log(&format!("== Suite {suite}\n"));
         display
+    }
+
+    /// The rows that have been decided so far.
+    pub fn take_rows(&self) -> Vec<Row> {
+        self.decided.take()
+    }
+
+    /// A terminal that has been closed is no error, since the job must still end in order.
+    fn write(&self, lines: &str) {
+        let write = || drop(std::io::stderr().write_all(text::printable(lines).as_bytes()));
+        self.bar.as_ref().map_or_else(write, |bar| bar.suspend(write));
     }
 }
 
 impl Observer for Display {
     fn log(&self, lines: &str) {
-        let write = || drop(std::io::stderr().write_all(text::printable(lines).as_bytes()));
-        match &self.bar {
-            _ if !self.shows_log => {}
-            Some(bar) => bar.suspend(write),
-            None => write(),
+        if self.shows_log {
+            self.write(lines);
         }
     }
 
     fn warn(&self, message: &str) {
-        let write = || eprintln!("warning: {}", text::printable(message));
-        self.bar.as_ref().map_or_else(write, |bar| bar.suspend(write));
+        self.write(&format!("warning: {message}\n"));
+    }
+
+    fn decided(&self, rows: Vec<Row>) {
+        for row in &rows {
+            let (status, figure) = (row.status.name(), row.display.as_deref().unwrap_or_default());
+            self.write(&format!("{status:<12} {figure:>12}  {}\n", row.title()));
+        }
+        self.decided.borrow_mut().extend(rows);
     }
 
     fn progress(&self, progress: Progress) {

@@ -74,7 +74,7 @@ impl Sources {
         &self,
         plan: &SuitePlan,
         labels: &[Label],
-        verbose: bool,
+        display: &Display,
         cancel: &Cancel,
         work: impl FnOnce(Job<'_>) -> Result<T, EngineError>,
     ) -> anyhow::Result<Result<T, Problem>> {
@@ -83,14 +83,14 @@ impl Sources {
             Err(reason) => return Ok(Err(Problem::new(reason))),
         };
         let gpu = claim.as_ref().map_or(Access::Inherited, Access::Only);
-        let display = Display::new(&plan.name, verbose);
+
         let (parent, Self { mirror, base, head, .. }) = (std::env::temp_dir(), self);
         let workspace = match &self.sandbox {
             Some(sandbox) => Workspace::check_out_confined(&parent, mirror, [base, head], false, sandbox),
             None => Workspace::check_out(&parent, mirror, base, head),
         };
         let done =
-            workspace.and_then(|workspace| work(Job { plan, workspace: &workspace, gpu, observer: &display, cancel }));
+            workspace.and_then(|workspace| work(Job { plan, workspace: &workspace, gpu, observer: display, cancel }));
         match done {
             Err(error @ EngineError::Cancelled) => Err(error.into()),
             done => Ok(done.map_err(|error| Problem::from_lines(&error.to_string()))),

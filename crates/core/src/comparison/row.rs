@@ -118,6 +118,15 @@ impl Row {
         }
     }
 
+    /// The flag with which `photofinish compare` measures this benchmark alone, quoted for a shell.
+    pub fn filter_flag(&self) -> String {
+        let names: Vec<String> =
+            [&self.name].into_iter().chain(&self.renamed_from).map(|name| regex::escape(name)).collect();
+        let pattern = if let [only] = &names[..] { format!("^{only}$") } else { format!("^({})$", names.join("|")) };
+        // A hyphen needs no escape outside brackets, and plain quotes are the easiest to read.
+        format!("--filter '{}'", pattern.replace(r"\-", "-").replace('\'', r"'\''"))
+    }
+
     /// The caveats that are shown beside the row's figure.
     pub fn remarks(&self) -> Vec<String> {
         let when = |applies: bool, remark: &str| applies.then(|| remark.to_owned());

@@ -28,13 +28,8 @@ impl RowDetail {
             [Some(before), Some(after)] if is_paired => pair_by_pair(row, before, after),
             _ => None,
         };
-        let names: Vec<String> =
-            [&row.name].into_iter().chain(&row.renamed_from).map(|name| regex::escape(name)).collect();
-        let pattern = if let [only] = &names[..] { format!("^{only}$") } else { format!("^({})$", names.join("|")) };
-        // A hyphen needs no escape outside brackets, and plain quotes are the easiest to read.
-        let filter = pattern.replace(r"\-", "-").replace('\'', r"'\''");
         let command = is_paired.then(|| {
-            format!("photofinish compare {} {} --filter '{filter}'", &base.as_str()[..12], &head.as_str()[..12])
+            format!("photofinish compare {} {} {}", &base.as_str()[..12], &head.as_str()[..12], row.filter_flag())
         });
         Self { charts: distributions(&row.unit, &samples).into_iter().chain(pairs).collect(), trend, command }
     }

@@ -129,3 +129,35 @@ fn a_set_up_that_fails_once_on_base_does_not_pass_a_regression_as_a_repair() {
     let fails_once = "setup = 'if [[ $PWD = */base && ! -e tried ]]; then touch tried; exit 1; fi'";
     assert_eq!(compare(&Change::new(fails_once, json!({"a": 1}), json!({"a": 9})).repo, &[]).code, 1);
 }
+
+#[tokio::test]
+async fn rows_print_as_they_are_decided_and_a_closed_terminal_prints_what_is_known() {
+    let never_ends = json!({"ns": 100, "spread": 0.5, "after_five_waits_for": "/no/such/file"});
+    let change =
+        Change::new("", json!({"slower": 100, "noisy": never_ends}), json!({"slower": 300, "noisy": never_ends}));
+    let temporary = tempfile::tempdir().unwrap();
+    // The tests themselves may be running under nohup.
+    let mut command = Command::new("env");
+    command.args(["--default-signal=HUP", PROGRAM, "compare", "main", "topic"]);
+    let mut process = Process::spawn(command.current_dir(change.repo.path()).env("TMPDIR", temporary.path()));
+    assert_has(process.line_after("\nregression ").await, "×3.0 slower  slower");
+    process.hang_up();
+    assert_eq!(process.exit().await.code(), Some(2));
+    let output = process.output();
+    for expected in ["1 regression", "Suite scripted: it was interrupted", "error: interrupted"] {
+        assert_has(&output, expected);
+    }
+    assert_eq!(std::fs::read_dir(temporary.path()).unwrap().count(), 0);
+}
+
+#[test]
+fn a_red_row_comes_with_a_command_that_measures_it_alone() {
+    let name = "it's [a+b] $HOME";
+    let change = Change::new("", json!({name: 100, "same": 100}), json!({name: 103, "same": 100}));
+    let compared = compare(&change.repo, &["--threshold", "2%", "--head-setup", "echo 'a b'"]);
+    let arguments = compared.stderr.lines().find_map(|line| line.strip_prefix("  photofinish compare ")).unwrap();
+    let script = format!("{PROGRAM} compare {arguments} --format json");
+    let again = parse(Command::new("sh").args(["-c", &script]).current_dir(change.repo.path()).output().unwrap());
+    assert_eq!((again.code, again.json["benchmarks"].as_array().unwrap().len()), (1, 1));
+    assert_has(again.stderr, "$ echo 'a b'");
+}

@@ -75,7 +75,8 @@ impl<'r> Pace<'r> {
         let is_early = self.rules.has_costly_pairs && self.rules.pair < EARLY_PAIRS;
         let few_will_do = shares_a_core && is_early && elapsed > self.prepared;
         // Where a pair may be the only one, it must meet a rare cost by itself.
-        (judged >= SAMPLES_PER_PAIR * if is_early { 2 } else { 1 } && elapsed >= self.rules.least_sampling)
+        (judged >= SAMPLES_PER_PAIR * if is_early && !shares_a_core { 2 } else { 1 }
+            && elapsed >= self.rules.least_sampling)
             || (judged >= if few_will_do { 2 } else { FEW_CALLS } && elapsed > LONG_SAMPLING)
             || (turns > 0 && elapsed > self.allowance)
     }

@@ -40,7 +40,8 @@ class Photofinish:
     def compare(self, root: Path, scratch: Path, threshold_percent: float) -> Comparison:
         command = [str(self.program), "compare", repository.BASE, repository.HEAD, "--repo", str(root)]
         command += ["--threshold", f"{threshold_percent:g}%", "--format", "json", *self.flags]
-        finished = commands.run(command, Path.cwd(), exit_codes=(0, 1, 2))
+        variables = {"XDG_CACHE_HOME": str(scratch / "cache")}
+        finished = commands.run(command, Path.cwd(), exit_codes=(0, 1, 2), variables=variables)
         try:
             rows = json.loads(finished.output)["benchmarks"]
         except (ValueError, KeyError, TypeError):

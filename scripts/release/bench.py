@@ -44,7 +44,7 @@ def compare(engine: Path, worker: list[str], checkout: Path) -> Any:
         output(*git, "add", "--all")
         output(*git, "commit", "--quiet", "--no-gpg-sign", "--message", f"Use level {level}")
     command: list[str | Path] = [engine, "compare", "HEAD^", "HEAD", "--format", "json"]
-    variables = environment(CUDA_VISIBLE_DEVICES="")
+    variables = environment(CUDA_VISIBLE_DEVICES="", XDG_CACHE_HOME=f"{checkout}-cache")
     ended = subprocess.run(command, cwd=checkout, env=variables, capture_output=True, text=True)
     if ended.returncode != 1:
         raise SystemExit(f"compare exited {ended.returncode}, and not 1:\n{ended.stdout}{ended.stderr}")

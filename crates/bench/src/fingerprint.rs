@@ -3,18 +3,19 @@
 use std::panic::Location;
 use std::{env, fs};
 
-/// Hashes the call's source text. `None` if the source file is not available, as for an installed program.
-pub(crate) fn of_call_at(location: &Location<'_>) -> Option<String> {
+/// The call's hash and its lines. `None` if the source file is not available, as for an installed program.
+pub(crate) fn of_call_at(location: &Location<'_>) -> Option<(String, String)> {
     // The path is relative to the workspace's root, but cargo runs a benchmark in its package's directory.
     let directory = env::current_dir().ok()?;
     let source = directory.ancestors().find_map(|root| fs::read_to_string(root.join(location.file())).ok())?;
     let lines = source.split_inclusive('\n').skip(location.line() as usize - 1);
-    let code = last_arguments(lines.flat_map(str::chars).skip(location.column() as usize - 1))?;
+    let (mut line_breaks, letters) = (0, lines.clone().flat_map(str::chars).skip(location.column() as usize - 1));
+    let code = last_arguments(letters.inspect(|letter| line_breaks += usize::from(*letter == '\n')))?;
     // FNV-1a, since the standard hasher can change between the compilers that build base and head.
     let hash = code
         .bytes()
         .fold(0xcbf2_9ce4_8422_2325_u64, |hash, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3));
-    Some(format!("{hash:016x}"))
+    Some((format!("{hash:016x}"), lines.take(line_breaks + 1).collect()))
 }
 
 /// A call's arguments after the first, which is the name, without spaces, commas and line comments.

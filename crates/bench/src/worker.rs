@@ -27,11 +27,15 @@ pub(crate) fn serve(benchmarks: &[Benchmark]) -> io::Result<()> {
         variant: benchmark.variant.clone(),
         fingerprint: (fingerprints.entry(benchmark.location))
             .or_insert_with(|| fingerprint::of_call_at(benchmark.location))
-            .clone(),
+            .as_ref()
+            .map(|(hash, _)| hash.clone()),
         source: None,
         parameters: None,
     });
-    engine.send(&FromWorker::Catalog(Catalog { benchmarks: listed.collect(), ..Catalog::default() }));
+    let mut catalog =
+        serde_json::to_value(FromWorker::Catalog(Catalog { benchmarks: listed.collect(), ..Catalog::default() }))?;
+    catalog["functions"] = fingerprints.into_values().flatten().collect();
+    engine.send_line(Ok(catalog.to_string()));
     while let Some(FromEngine::Start { name, .. }) = engine.receive() {
         let result = match benchmarks.iter().find(|benchmark| benchmark.name() == name) {
             Some(benchmark) => benchmark.run(&mut engine),
@@ -55,10 +59,14 @@ struct Engine {
 
 impl Engine {
     fn send(&mut self, message: &FromWorker) {
+        self.send_line(serde_json::to_string(message));
+    }
+
+    fn send_line(&mut self, line: serde_json::Result<String>) {
         if self.is_exiting {
             return;
         }
-        let sent = serde_json::to_string(message)
+        let sent = line
             .map_err(io::Error::from)
             .and_then(|line| self.stream.get_mut().write_all(format!("{line}\n").as_bytes()));
         self.keep_error(sent);

@@ -11,7 +11,7 @@ use std::io::Write;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser};
-use local::{calibrate, changes, compare, init, results};
+use local::{cache, calibrate, changes, compare, init, results};
 use output::{describe, print};
 use remote::{approve, backfill, connection, history, repositories, runner, runner_tokens, tokens, upload};
 use service::{backup, demo, doctor, serve};
@@ -42,6 +42,9 @@ enum Command {
     Init(init::Args),
     /// Measure two git revisions here, with no server
     Compare(compare::Args),
+    /// Show or clear the checkouts and set-ups that `compare` keeps
+    #[command(subcommand)]
+    Cache(cache::Command),
     /// Compare a commit with itself, to find the smallest threshold that this machine can hold
     Calibrate(calibrate::Args),
     /// Show what is read from a harness's output
@@ -96,6 +99,7 @@ async fn run(command: Command) -> anyhow::Result<ExitCode> {
         Command::Restore(args) => backup::restore(args).await?,
         Command::Completions { shell } => print_completions(shell)?,
         Command::RunnerToken(command) => runner_tokens::run(command).await?,
+        Command::Cache(command) => cache::command(&command)?,
         Command::Parse(args) => results::parse(&args)?,
         Command::Init(args) => init::run(&args)?,
         Command::Upload(args) => upload::run(args).await?,

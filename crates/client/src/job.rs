@@ -63,7 +63,8 @@ impl LeasedJob<'_> {
         let describe = |side: &Side, name: &str| format!("{} failed on {side}", text::one_line(name, 300));
         self.observer.log(&format!("== Trying what failed with nothing kept, since {}\n", describe(side, name)));
         let filter = Filter::exactly(failures.iter().map(|(_, name)| name.as_str()));
-        let plan = SuitePlan { filter: filter.or(self.lease.suite.filter.clone()), ..self.lease.suite.clone() };
+        let whole = self.lease.suite.clone();
+        let plan = if filter.is_some() { SuitePlan { filter, shard: None, ..whole } } else { whole };
         let (fresh, _) = LeasedJob { observer: &LogOnly(self.observer), ..*self }.attempt(&plan, true)?;
         let works_now = |(side, name): &&(Side, String)| {
             let run = fresh.side(*side).filter(|_| *side == Side::Head || fresh.substitute_base.is_none());

@@ -54,7 +54,8 @@ impl Runner {
             );
         }
         let other_labels: Vec<_> = cards.iter().flat_map(gpu::Card::labels).collect();
-        let identity = LeaseRequest { other_labels, ..self.identity.clone() };
+        let testbed = Some(photofinish_engine::testbed(None).to_string());
+        let identity = LeaseRequest { other_labels, testbed, ..self.identity.clone() };
         let has = |label| identity.labels.contains(label) || identity.other_labels.contains(label);
         if let Some(label) = identity.only_for.iter().find(|label| !has(label)) {
             return Err(ClientError::TakesNoJob(format!("it is only for {label}, and has no such label or card")));

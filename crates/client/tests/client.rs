@@ -32,7 +32,13 @@ async fn run_once(status: StatusCode) -> Result<(), ClientError> {
     let directory = tempfile::tempdir().unwrap();
     let runner = Runner {
         client: client_of(Router::new().route("/api/v1/jobs/lease", post(move || async move { status }))).await,
-        identity: LeaseRequest { runner: "r".parse().unwrap(), labels: vec![], other_labels: vec![], only_for: vec![] },
+        identity: LeaseRequest {
+            runner: "r".parse().unwrap(),
+            labels: vec![],
+            other_labels: vec![],
+            only_for: vec![],
+            testbed: None,
+        },
         cache: Cache { directory: directory.path().to_owned(), most_bytes: 0 },
         sandbox: None,
         once: true,

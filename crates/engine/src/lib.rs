@@ -18,5 +18,5 @@ pub use machine::cpu::testbed;
 pub use machine::{calibration_workload, gpu};
 pub use measure::calibration;
 pub use photofinish_launcher::Cancel;
-pub use workspace::cache;
 pub use workspace::directories::Workspace;
+pub use workspace::{cache, kept};

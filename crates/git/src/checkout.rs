@@ -21,6 +21,16 @@ impl Mirror {
         self.check_out_with(commit, target, Trust::All)
     }
 
+    /// Moves a checkout that has no submodules to change to `commit`. Only the files that differ are written.
+    pub fn move_checkout(&self, commit: &Sha, target: &Path) -> Result<(), GitError> {
+        let git = |action| Git::new(target, action, &self.cancel);
+        git("fetch")
+            .args(["--quiet", "--no-tags", "--update-shallow", "--"])
+            .args([self.path.as_os_str(), commit.as_str().as_ref()])
+            .run()?;
+        git("checkout").args(["--quiet", "--detach", commit.as_str(), "--"]).run()
+    }
+
     /// Makes a self-contained checkout. Our credentials and this machine's directories are used only for the
     /// submodules that `trusted` has too, since a pull request could name any repository as a submodule.
     pub fn checkout_for_sandbox(&self, commit: &Sha, target: &Path, trusted: &Sha) -> Result<(), GitError> {

@@ -85,6 +85,14 @@ pub struct Catalog {
     pub origins: Vec<String>,
 }
 
+/// A further field of the `catalog` message. It is apart from [`Catalog`], since programs build that field by field.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Functions {
+    /// The source text of the benchmarks' own functions, by their fingerprints.
+    #[serde(default)]
+    pub functions: BTreeMap<String, String>,
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Benchmark {
     pub name: String,

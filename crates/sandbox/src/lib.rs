@@ -15,6 +15,7 @@ mod sandbox;
 mod settings;
 
 pub use command::SandboxedCommand;
+pub use host::toolchains::stamp as toolchain_stamp;
 pub use host::view::refusal as refusal_to_expose;
 pub use inside::init;
 pub use limits::{Limit, Limits};

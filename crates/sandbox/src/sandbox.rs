@@ -29,8 +29,7 @@ pub struct Sandbox {
 impl Sandbox {
     /// A part of the cache's key. It changes with the account, variables and toolchains, which all affect builds.
     pub fn stamp(&self) -> String {
-        let variables = photofinish_launcher::command("");
-        format!("{:?} {:?} {}", self.account, variables.get_envs().collect::<Vec<_>>(), toolchains::stamp())
+        format!("{:?} {}", self.account, toolchains::stamp())
     }
 
     /// Fills the job's home, and makes the job's user the owner of a side's new directories.

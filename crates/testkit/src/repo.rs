@@ -7,11 +7,14 @@ use std::process::Command;
 use serde_json::Value;
 use tempfile::TempDir;
 
-pub struct Repo(TempDir);
+pub struct Repo {
+    directory: TempDir,
+    cache: TempDir,
+}
 
 impl Default for Repo {
     fn default() -> Self {
-        let repo = Self(TempDir::new().unwrap());
+        let repo = Self { directory: TempDir::new().unwrap(), cache: TempDir::new().unwrap() };
         repo.start_afresh();
         repo
     }
@@ -28,7 +31,12 @@ impl Repo {
     }
 
     pub fn path(&self) -> &Path {
-        self.0.path()
+        self.directory.path()
+    }
+
+    /// The variable that gives `photofinish compare` a cache of this repository's own, which is removed with it.
+    pub fn cache_variable(&self) -> [(&'static str, &Path); 1] {
+        [("XDG_CACHE_HOME", self.cache.path())]
     }
 
     pub fn url(&self) -> &str {

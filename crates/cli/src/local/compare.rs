@@ -9,12 +9,13 @@ use photofinish_core::config::{Filter, Label, ShellCommand, Threshold, TimeLimit
 use photofinish_core::model::Problem;
 use photofinish_core::stats::verdict::Status;
 use photofinish_core::{judge, text};
-use photofinish_engine::Cancel;
+use photofinish_engine::{Cancel, Job};
 use photofinish_git::WorkTree;
 
 use super::progress::Display;
 use super::sources::Sources;
 use crate::output::{ComparisonFormat, print_comparison};
+use crate::settings::sandbox;
 use crate::signals;
 
 #[derive(clap::Args)]
@@ -47,6 +48,9 @@ pub struct Args {
     /// Measure every benchmark in full, even one that runs nothing that differs
     #[arg(long)]
     measure_unreached: bool,
+    /// Set both sides up afresh, and keep nothing for the next run
+    #[arg(long)]
+    no_cache: bool,
     /// Set up and measure in the sandbox that runners use
     #[arg(long)]
     sandbox: bool,
@@ -90,7 +94,11 @@ impl Args {
         ];
         let labels = self.labels.iter().map(|label| ("--label", Some(label.to_string())));
         let valued = flags.into_iter().chain(labels).filter_map(|(flag, value)| Some([flag.to_owned(), value?]));
-        let switches = [("--sandbox", self.sandbox), ("--measure-unreached", self.measure_unreached)];
+        let switches = [
+            ("--sandbox", self.sandbox),
+            ("--no-cache", self.no_cache),
+            ("--measure-unreached", self.measure_unreached),
+        ];
         let words: Vec<String> = ([self.base.clone()].into_iter().chain(self.head.clone()).chain(valued.flatten()))
             .chain(switches.into_iter().filter(|(_, is_set)| *is_set).map(|(flag, _)| flag.to_owned()))
             .collect();
@@ -105,6 +113,7 @@ fn compare(args: &Args, cancel: &Cancel) -> anyhow::Result<Comparison> {
     let mut head = Revision::new(work_tree.resolve(&head_name)?, Some(head_name));
 
     let mut sources = Sources::new(work_tree, base.sha.clone(), head.sha.clone(), args.sandbox)?;
+    sources.cache = if args.no_cache { None } else { sandbox::kept_checkouts()? };
     head.dirty = args.head.is_none() && sources.take_edits()?;
 
     let mut plan = sources.plan(args.config.as_deref())?;
@@ -131,7 +140,15 @@ fn compare(args: &Args, cancel: &Cancel) -> anyhow::Result<Comparison> {
             continue;
         }
         let display = Display::new(&suite.name, args.verbose);
-        verdicts.push(match sources.run(suite, &args.labels, &display, cancel, |job| job.measure()) {
+        let measure = |job: Job<'_>| {
+            let found = job.measure()?;
+            if let Some((side, name)) = job.workspace.suspect_failures(&found).first() {
+                job.observer
+                    .warn(&format!("{name} failed on {side}, whose set-up was reused; --no-cache sets it up afresh"));
+            }
+            Ok(found)
+        };
+        verdicts.push(match sources.run(suite, &args.labels, &display, cancel, measure) {
             Ok(Ok(found)) => judge::judge(suite, &found),
             Ok(Err(problem)) => judge::not_measured(suite, problem),
             Err(_) if cancel.is_raised() => interrupted(display.take_rows()),

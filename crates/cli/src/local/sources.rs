@@ -9,11 +9,13 @@ use photofinish_core::model::{Problem, Sha};
 use photofinish_core::planning::{Plan, PlanError, SuitePlan};
 use photofinish_core::text;
 use photofinish_engine::gpu::{self, Access, Card, Claim};
+use photofinish_engine::kept::KeptCheckouts;
 use photofinish_engine::{Cancel, EngineError, Job, Workspace};
 use photofinish_git::{Mirror, WorkTree};
 use photofinish_sandbox::Sandbox;
 use tempfile::TempDir;
 
+use super::cache;
 use super::progress::Display;
 use crate::settings::sandbox;
 
@@ -23,6 +25,8 @@ pub struct Sources {
     base: Sha,
     head: Sha,
     sandbox: Option<Arc<Sandbox>>,
+    /// Where checkouts and set-ups are kept between runs, if they are.
+    pub cache: Option<KeptCheckouts>,
     _scratch: TempDir,
 }
 
@@ -37,7 +41,7 @@ impl Sources {
             mirror.ensure(commit, None)?;
             mirror.fetch_missing_objects(commit)?;
         }
-        Ok(Self { work_tree, mirror, base, head, sandbox, _scratch: scratch })
+        Ok(Self { work_tree, mirror, base, head, sandbox, cache: None, _scratch: scratch })
     }
 
     /// Makes head a snapshot of the work tree, uncommitted edits included. Returns false if there are no edits.
@@ -76,7 +80,7 @@ impl Sources {
         labels: &[Label],
         display: &Display,
         cancel: &Cancel,
-        work: impl FnOnce(Job<'_>) -> Result<T, EngineError>,
+        work: impl Fn(Job<'_>) -> Result<T, EngineError>,
     ) -> anyhow::Result<Result<T, Problem>> {
         let claim = match claim_card(&plan.needs, labels) {
             Ok(claim) => claim,
@@ -84,13 +88,24 @@ impl Sources {
         };
         let gpu = claim.as_ref().map_or(Access::Inherited, Access::Only);
 
+        let work = |workspace: &Workspace| work(Job { plan, workspace, gpu, observer: display, cancel });
         let (parent, Self { mirror, base, head, .. }) = (std::env::temp_dir(), self);
-        let workspace = match &self.sandbox {
-            Some(sandbox) => Workspace::check_out_confined(&parent, mirror, [base, head], false, sandbox),
-            None => Workspace::check_out(&parent, mirror, base, head),
+        // What runs in a sandbox is not trusted, so nothing that it has touched is used again.
+        let cache = self.cache.as_ref().filter(|_| self.sandbox.is_none());
+        let reserved =
+            cache.and_then(|cache| Some((cache, cache::reserve(cache, self.work_tree.root(), &plan.name, display)?)));
+        let done = match (&self.sandbox, reserved) {
+            (Some(sandbox), _) => Workspace::check_out_confined(&parent, mirror, [base, head], false, sandbox)
+                .and_then(|made| work(&made)),
+            (None, Some((cache, reservation))) => cache::run(
+                cache,
+                reservation,
+                display,
+                |reservation| reservation.check_out(mirror, [base, head], plan),
+                work,
+            ),
+            (None, None) => Workspace::check_out(&parent, mirror, base, head).and_then(|made| work(&made)),
         };
-        let done =
-            workspace.and_then(|workspace| work(Job { plan, workspace: &workspace, gpu, observer: display, cancel }));
         match done {
             Err(error @ EngineError::Cancelled) => Err(error.into()),
             done => Ok(done.map_err(|error| Problem::from_lines(&error.to_string()))),

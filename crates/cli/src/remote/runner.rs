@@ -47,6 +47,7 @@ pub async fn runner(args: RunnerArgs) -> anyhow::Result<()> {
             runner: args.name.or_else(host).context("this host has no name: pass --name")?,
             labels: args.labels,
             other_labels: Vec::new(),
+            testbed: None,
             only_for: args.only_for,
         },
         sandbox: args.sandbox.runner_settings(&work_dir)?,

@@ -112,6 +112,7 @@ impl Service {
                 runner: "the built-in runner".parse().map_err(anyhow::Error::msg)?,
                 labels,
                 other_labels: Vec::new(),
+                testbed: None,
                 only_for: Vec::new(),
             },
             cache: sandbox::cache(self.data_dir.join("runner"))?,

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, bail};
 use photofinish_core::model::size::Size;
 use photofinish_engine::cache::Cache;
+use photofinish_engine::kept::KeptCheckouts;
 use photofinish_sandbox::{Exposed, Limit, Limits, Settings};
 
 use super::data_dir;
@@ -58,6 +59,12 @@ pub fn suite_program() -> std::io::Result<PathBuf> {
 
 pub fn cache(directory: PathBuf) -> anyhow::Result<Cache> {
     Ok(Cache { directory, most_bytes: parsed("PHOTOFINISH_CACHE_SIZE", Size(20 << 30))?.0 })
+}
+
+/// `None` where there is no home directory to keep them in.
+pub fn kept_checkouts() -> anyhow::Result<Option<KeptCheckouts>> {
+    let cache = data_dir::default_cache().ok().map(cache).transpose()?;
+    Ok(cache.map(|Cache { directory, most_bytes }| KeptCheckouts { directory: directory.join("compare"), most_bytes }))
 }
 
 fn exposed(entry: &str) -> anyhow::Result<Exposed> {

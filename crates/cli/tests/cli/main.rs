@@ -30,7 +30,14 @@ struct Compared {
 
 fn run_compare(repo: &Repo, args: &[&str]) -> Output {
     let variables = photofinish_testkit::with_python_exposed(&[]);
-    Command::new(PROGRAM).arg("compare").args(args).envs(variables).current_dir(repo.path()).output().unwrap()
+    Command::new(PROGRAM)
+        .arg("compare")
+        .args(args)
+        .envs(variables)
+        .envs(repo.cache_variable())
+        .current_dir(repo.path())
+        .output()
+        .unwrap()
 }
 
 fn compare(repo: &Repo, flags: &[&str]) -> Compared {

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::{Obstacle, RunnerCalibration};
 use crate::comparison::{Acknowledgement, Comparison, Gate, Revision};
 use crate::model::{Commit, Progress};
-use crate::planning::SkippedSuite;
+use crate::planning::{ShardNumber, SkippedSuite};
 
 /// One line of a list: a pull request's newest head, or a push.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -175,6 +175,9 @@ pub struct Job {
     /// Set where a command asked for some of its benchmarks alone.
     #[serde(default)]
     pub filter: Option<String>,
+    /// Set where the job measures one shard of its suite.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub shard: Option<ShardNumber>,
     pub state: State,
     pub needs: Vec<String>,
     /// Set while it is queued and no runner that could take it is connected: when it will count as

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::RunnerCalibration;
 use crate::config::Label;
 use crate::model::{RepoName, Sha};
+use crate::planning::ShardNumber;
 
 /// Carries a random id of the runner's process, so that other runners with the same token cannot report its job.
 pub const INSTANCE_HEADER: &str = "x-photofinish-instance";
@@ -86,6 +87,9 @@ pub struct FleetJob {
     pub pull_request: Option<i32>,
     pub head: Sha,
     pub suite: String,
+    /// Set where the job measures one shard of its suite.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub shard: Option<ShardNumber>,
     pub needs: Vec<String>,
     pub runner: Option<String>,
     /// When it was queued, began, or failed.

@@ -23,6 +23,9 @@ pub struct LeaseRequest {
     /// It takes only the jobs that need all of these.
     #[serde(default)]
     pub only_for: Vec<Label>,
+    /// Its CPU and cores, by which the shards of a suite are kept on one class of machine.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub testbed: Option<String>,
 }
 
 /// A runner's word that it takes none of the jobs which its labels fit.

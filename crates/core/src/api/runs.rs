@@ -10,6 +10,7 @@ use super::State;
 use crate::comparison::Revision;
 use crate::model::results::Benchmark;
 use crate::model::{Problem, Progress, Sha, Side};
+use crate::planning::ShardNumber;
 
 /// The most comparisons that one backfill may queue.
 pub const MAX_BACKFILL: usize = 5000;
@@ -43,6 +44,9 @@ pub struct RunList {
 pub struct QueuedJob {
     pub comparison_id: i64,
     pub suite: String,
+    /// Set where the job measures one shard of its suite.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub shard: Option<ShardNumber>,
     pub state: State,
     pub head: Revision,
     pub pull_request: Option<i32>,

@@ -49,6 +49,9 @@ pub struct Row {
     /// The benchmark's own function differs between the sides.
     #[serde(default)]
     pub function_changed: bool,
+    /// How it differs, as a unified diff, where the harness gives its text.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub function_diff: Option<String>,
     /// It is new, and was also run against base's library.
     #[serde(default)]
     pub borrowed: bool,

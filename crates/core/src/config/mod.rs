@@ -21,6 +21,7 @@ pub use when::{Schedule, When};
 pub const FILE_NAME: &str = "photofinish.toml";
 const MAX_SUITES: usize = 100;
 const MAX_RULES: usize = 200;
+const MAX_SHARDS: i64 = 32;
 const MEMORY_NEEDS_LOCKSTEP: &str = "`memory_threshold` is for the pytest and native harnesses";
 
 /// Read it with [`Config::parse`] or [`Config::of_file`], which also check it.
@@ -83,6 +84,7 @@ pub struct Suite {
     pub memory_threshold: Option<Threshold>,
     #[serde(default)]
     pub measure_unreached: bool,
+    pub(crate) shards: Option<Spanned<i64>>,
     #[serde(default)]
     rule: Vec<Spanned<Rule>>,
     #[serde(default)]
@@ -142,6 +144,15 @@ impl Config {
             let gates_memory = suite.rule.iter().any(|rule| rule.get_ref().gates_memory());
             if suite.harness.round().is_some() && (suite.memory_threshold.is_some() || gates_memory) {
                 return Err(file.error_at(offset, "suite", MEMORY_NEEDS_LOCKSTEP));
+            }
+            if let Some(shards) = &suite.shards {
+                let refuse = |message: &str| Err(file.error_at(shards.span().start, "suite.shards", message));
+                if !(1..=MAX_SHARDS).contains(shards.get_ref()) {
+                    return refuse(&format!("it takes a number from 1 to {MAX_SHARDS}"));
+                }
+                if *shards.get_ref() > 1 && matches!(suite.harness, Harness::Command | Harness::File) {
+                    return refuse("this harness measures everything in one run, so there is nothing to split");
+                }
             }
             check_policy(file, "suite", offset, &suite.rule, &suite.renamed)?;
             if !names.insert(suite.name()) {

@@ -8,6 +8,7 @@ pub mod first_call;
 mod matching;
 pub mod reruns;
 mod rows;
+pub mod shards;
 mod unpaired;
 mod variants;
 

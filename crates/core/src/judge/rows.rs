@@ -115,6 +115,7 @@ impl<'a> RowJudge<'a> {
             threshold: self.unless_usual(threshold),
             renamed_from: base.map(|base| base.name.clone()).filter(|name| *name != either.name),
             function_changed: matches!(fingerprints, [Some(base), Some(head)] if base != head),
+            function_diff: either.details.function_diff.clone(),
             borrowed: base.is_some_and(|base| base.details.borrowed && base.outcome == Outcome::Ok),
             shared_core: either.details.shared_core,
             waiting_within: either.details.waiting_within,
@@ -159,6 +160,7 @@ impl<'a> RowJudge<'a> {
             _ if row.head.is_none() && head.is_some_and(|head| !head.metrics.is_empty()) => {
                 (Status::Skipped, Some("base reports this metric, and head does not".to_owned()))
             }
+            _ if either.details.in_other_shard => (Status::Inconclusive, Some("no shard measured it".to_owned())),
             _ if row.head.is_none() => (Status::Inconclusive, Some("the budget ended before its turn".to_owned())),
             // A base that breaks late must not hide a regression that its pairs have shown.
             (Some(base), _) if *base == Outcome::Ok || verdict.status == Status::Regression => {

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
+use std::time::Duration;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -175,6 +176,15 @@ pub struct Details {
     /// On head: the changed functions that it ran on either side, as far as they are known.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub changed_functions: Vec<String>,
+    /// On head, where the benchmark's own function differs: the difference, as a unified diff.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub function_diff: Option<String>,
+    /// On head: the seconds that its longest pair took. Shards are split by them.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pair_seconds: Option<f64>,
+    /// It was listed, and left to another shard.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub in_other_shard: bool,
     /// The most calls that one process timed.
     pub most_calls: Option<u64>,
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
@@ -334,6 +344,12 @@ impl Metric {
             .filter_map(|(pair, samples)| Some(head.better.speedup(median(base.samples.get(pair)?)?, median(samples)?)))
             .filter(|speedup| speedup.is_finite() && *speedup > 0.0)
             .collect()
+    }
+}
+
+impl Details {
+    pub fn note_pair_time(&mut self, time: Duration) {
+        self.pair_seconds = Some((time.as_millis() as f64 / 1000.0).max(self.pair_seconds.unwrap_or(0.0)));
     }
 }
 

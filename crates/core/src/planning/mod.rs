@@ -3,7 +3,9 @@
 mod bot_command;
 mod plan;
 mod selection;
+mod shard;
 
 pub use bot_command::*;
 pub use plan::*;
 pub use selection::*;
+pub use shard::*;

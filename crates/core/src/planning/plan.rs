@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::shard::Shard;
 use crate::config::{
     self, Config, ExtraInfo, FileError, Filter, GitHubConfig, Harness, InnerPath, Label, Policy, ShellCommand, Suite,
     Threshold, TimeLimit, When,
@@ -55,6 +56,12 @@ pub struct SuitePlan {
     /// Benchmarks are measured in full even where they could be proved to run nothing that differs.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub measure_unreached: bool,
+    /// How many runners may share the suite, where the config says so.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub shards: Option<u8>,
+    /// Set for a job that measures one shard of the suite.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub shard: Option<Shard>,
 }
 
 impl SuitePlan {
@@ -159,6 +166,12 @@ impl Plan {
                 },
                 is_first_config: base_has_none && on_tip.is_none(),
                 measure_unreached: gated.measure_unreached,
+                shards: gated
+                    .shards
+                    .as_ref()
+                    .and_then(|shards| u8::try_from(*shards.get_ref()).ok())
+                    .filter(|shards| *shards > 1),
+                shard: None,
             });
         }
         let required_uploads = settings.required_uploads();

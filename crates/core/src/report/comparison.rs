@@ -1,5 +1,6 @@
 //! A comparison as text, for a terminal or for Markdown.
 
+use std::collections::HashSet;
 use std::fmt::Write;
 
 use super::{Align, Table, escape_markdown};
@@ -159,7 +160,18 @@ pub(super) fn details(comparison: &Comparison) -> Vec<(String, &str)> {
             "",
         )
     });
-    suites.chain(comparison.remark_on_rounds().map(|remark| (remark, ""))).chain(rows).chain(causes).collect()
+    // One function often serves many rows, and its difference is shown once.
+    let mut shown = HashSet::new();
+    let edits = comparison.benchmarks.iter().filter_map(|row| {
+        let diff = row.function_diff.as_deref().filter(|diff| shown.insert(*diff))?;
+        Some((format!("{}: its own function changed", label(comparison, row)), diff))
+    });
+    suites
+        .chain(comparison.remark_on_rounds().map(|remark| (remark, "")))
+        .chain(rows)
+        .chain(causes)
+        .chain(edits)
+        .collect()
 }
 
 fn suite_details(suite: &SuiteSummary) -> Vec<(String, &str)> {

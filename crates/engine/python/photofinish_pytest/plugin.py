@@ -109,6 +109,7 @@ class Worker:
         self._channel.send(
             "catalog",
             benchmarks=benchmarks,
+            functions=fingerprint.texts(items.values()),
             packages=self._installed.versions,
             origins=origins,
             unavailable=unavailable,

@@ -206,6 +206,7 @@ impl LockstepRunner<'_> {
         // One benchmark that hangs must not use up the others' time.
         self.schedule.budget.extend(lost.min(measured.spent.total()));
         state.last_pair += measured.spent;
+        self.head.benchmark_mut(name).into_iter().for_each(|run| run.details.note_pair_time(state.last_pair.total()));
         state.calls += measured.batch * u64::from(measured.spent.turns);
         self.spent += measured.spent;
         self.note_preparation();

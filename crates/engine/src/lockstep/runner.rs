@@ -93,7 +93,7 @@ impl<'a> LockstepRunner<'a> {
         self.may_prove = self.can_prove_unreached();
         self.wants_watch = self.may_prove;
         self.start_workers(&Side::BOTH)?;
-        job.workspace.restored_cache.check(self.base.as_ref().map(|base| &base.run), &self.head.run)?;
+        job.workspace.check_listing(self.base.as_ref().map(|base| &base.run), &self.head.run)?;
         if self.is_broken(Side::Head) {
             return Ok(());
         }

@@ -40,6 +40,8 @@ pub(crate) struct LockstepSide<'a> {
     /// Maps a benchmark's shown name to its index in `run.benchmarks` and the worker's name for it.
     pub index: HashMap<String, (usize, String)>,
     pub parameters: Parameters,
+    /// The text of the benchmarks' own functions, by their fingerprints.
+    pub functions: HashMap<String, String>,
     unavailable: Vec<Unavailable>,
     is_listed: bool,
     /// The files that hold the benchmarks, where those can be lent to the other side.
@@ -59,6 +61,7 @@ impl<'a> LockstepSide<'a> {
             worker: None,
             run: Run::default(),
             parameters: Parameters::default(),
+            functions: HashMap::new(),
             index: HashMap::new(),
             unavailable: Vec::new(),
             is_listed: false,
@@ -94,10 +97,11 @@ impl<'a> LockstepSide<'a> {
     pub fn handshake(&mut self) -> Result<(), EngineError> {
         let Some(worker) = &mut self.worker else { return Ok(()) };
         let catalog = worker.handshake(self.job.plan.setup_timeout, self.job.plan.timeout, self.driver.advice());
-        catalog.iter().for_each(|catalog| self.parameters.read(&catalog.benchmarks));
+        catalog.iter().for_each(|(catalog, _)| self.parameters.read(&catalog.benchmarks));
         let failure = match catalog {
             Ok(_) if self.is_listed => return Ok(()),
-            Ok(catalog) => {
+            Ok((catalog, functions)) => {
+                self.functions = functions;
                 let mut executed = Executed::default();
                 executed.add_process(self.job.workspace, self.side, worker.pid);
                 same_code::check_programs(self.job.workspace, self.side, &executed)?;

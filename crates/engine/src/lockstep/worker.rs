@@ -1,5 +1,6 @@
 //! One worker process, and the engine's end of the protocol.
 
+use std::collections::HashMap;
 use std::fs;
 use std::io::{self, BufRead, BufReader, ErrorKind, Read, Write};
 use std::os::unix::net::{UnixListener, UnixStream};
@@ -13,6 +14,7 @@ use photofinish_core::model::{Problem, Side};
 use photofinish_core::text;
 use photofinish_launcher::{Cancel, Ending, Output, ProcessTree, describe_exit};
 use photofinish_protocol::{self as protocol, Catalog, FromEngine, FromWorker};
+use serde::de::DeserializeOwned;
 
 use crate::Job;
 use crate::workspace::setup::LOG_TAIL_BYTES;
@@ -69,14 +71,14 @@ impl Worker {
         Ok(Self { tree, output, listener, connection: None, pid: 0, capabilities: Vec::new(), cancel })
     }
 
-    /// Waits for the catalog, and leaves the worker stopped. `run` may have to compile first, so
-    /// connecting has the limit of a set-up.
+    /// Waits for the catalog, with the text of its functions, and leaves the worker stopped. `run` may have to compile
+    /// first, so connecting has the limit of a set-up.
     pub fn handshake(
         &mut self,
         connect_limit: TimeLimit,
         step_limit: TimeLimit,
         advice: &str,
-    ) -> Result<Catalog, Fault> {
+    ) -> Result<(Catalog, HashMap<String, String>), Fault> {
         let stream = self.accept(connect_limit, advice)?;
         stream.set_read_timeout(Some(POLL))?;
         stream.set_write_timeout(Some(GRACE))?;
@@ -101,10 +103,12 @@ impl Worker {
             }
             other => return Err(Fault::Lost(out_of_turn(&other))),
         }
-        let reply = self.receive(limit).map_err(overdue)?;
+        let line = self.receive_line(limit).map_err(overdue)?;
         self.tree.stop();
-        match reply {
-            FromWorker::Catalog(catalog) => Ok(catalog),
+        match parse(&line)? {
+            FromWorker::Catalog(catalog) => {
+                Ok((catalog, parse::<protocol::Functions>(&line)?.functions.into_iter().collect()))
+            }
             other => Err(Fault::Lost(out_of_turn(&other))),
         }
     }
@@ -180,6 +184,10 @@ impl Worker {
     }
 
     fn receive(&mut self, limit: ReplyDeadline) -> Result<FromWorker, Fault> {
+        parse(&self.receive_line(limit)?)
+    }
+
+    fn receive_line(&mut self, limit: ReplyDeadline) -> Result<Vec<u8>, Fault> {
         let mut line = Vec::new();
         let mut waited = Duration::ZERO;
         loop {
@@ -189,7 +197,7 @@ impl Worker {
             let Some(connection) = &mut self.connection else { return Err(self.lost_process()) };
             let room = (protocol::MAX_MESSAGE_BYTES - line.len()) as u64;
             match connection.take(room).read_until(b'\n', &mut line) {
-                Ok(_) if line.ends_with(b"\n") => break,
+                Ok(_) if line.ends_with(b"\n") => return Ok(line),
                 Ok(_) if line.len() == protocol::MAX_MESSAGE_BYTES => {
                     return Err(Fault::Lost("it sent a message longer than the limit of 16 MiB".to_owned()));
                 }
@@ -209,10 +217,6 @@ impl Worker {
                 return Err(Fault::CutOff);
             }
         }
-        serde_json::from_slice(&line).map_err(|error| {
-            let cause = text::shorten(&error.to_string(), 200);
-            Fault::Lost(format!("it sent a message that is not in the worker protocol: {cause}"))
-        })
     }
 
     fn lost_process(&mut self) -> Fault {
@@ -222,6 +226,13 @@ impl Worker {
             Ok(Ending::TimedOut) | Err(_) => Fault::Lost("the process closed its connection".to_owned()),
         }
     }
+}
+
+fn parse<T: DeserializeOwned>(line: &[u8]) -> Result<T, Fault> {
+    serde_json::from_slice(line).map_err(|error| {
+        let cause = text::shorten(&error.to_string(), 200);
+        Fault::Lost(format!("it sent a message that is not in the worker protocol: {cause}"))
+    })
 }
 
 fn is_pause(error: &io::Error) -> bool {

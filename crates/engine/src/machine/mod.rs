@@ -3,4 +3,5 @@
 pub mod calibration_workload;
 pub(crate) mod cpu;
 pub mod gpu;
+pub(crate) mod opened;
 pub(crate) mod procfs;

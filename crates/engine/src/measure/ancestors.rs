@@ -18,7 +18,7 @@ pub(crate) fn measure_against_a_working_base(
     head: &Commands,
 ) -> Result<Measurement, EngineError> {
     let first = attempt(job, goal, base, head)?;
-    let Some(problem) = why_base_is_useless(&first).cloned() else { return Ok(first) };
+    let Some(problem) = why_base_is_useless(job, &first).cloned() else { return Ok(first) };
     job.workspace.restored_cache.check_side(Side::Base, Some(&problem))?;
     let may_substitute = goal == Goal::Verdicts && !job.plan.is_first_config;
     for (commit, commands) in if may_substitute { candidates(job, base)? } else { Vec::new() } {
@@ -31,7 +31,7 @@ pub(crate) fn measure_against_a_working_base(
             replaced => replaced?,
         }
         let measurement = attempt(job, goal, &commands, head)?;
-        if why_base_is_useless(&measurement).is_none() {
+        if why_base_is_useless(job, &measurement).is_none() {
             return Ok(Measurement { substitute_base: Some(SubstituteBase { commit, problem }), ..measurement });
         }
     }
@@ -50,10 +50,11 @@ fn attempt(job: Job<'_>, goal: Goal, base: &Commands, head: &Commands) -> Result
 }
 
 /// Base's problem, if base gave no sample through its own fault and head has not failed as a whole.
-fn why_base_is_useless(measurement: &Measurement) -> Option<&Problem> {
+fn why_base_is_useless<'m>(job: Job<'_>, measurement: &'m Measurement) -> Option<&'m Problem> {
     let base = measurement.base.as_ref().filter(|_| measurement.head.problem.is_none())?;
     let has_samples = base.benchmarks.iter().any(|run| !run.details.borrowed && !run.metrics.is_empty());
-    base.problem.as_ref().or(base.total_failure(1)).filter(|_| !has_samples)
+    // A shard's few failures say nothing of the other shards' benchmarks, and all must have the same base.
+    base.problem.as_ref().or(base.total_failure(1).filter(|_| job.plan.shard.is_none())).filter(|_| !has_samples)
 }
 
 /// The ancestors to try, nearest first, each with its own commands.

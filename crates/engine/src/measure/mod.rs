@@ -10,6 +10,7 @@ use photofinish_core::judge::calibration::Calibration;
 use photofinish_core::judge::first_call;
 use photofinish_core::model::{Measurement, Problem, Run, Side};
 
+use crate::error::io_error;
 use crate::scheduler::stopping_rule::Goal;
 use crate::workspace::limits::LimitExceeded;
 use crate::workspace::watchdog;
@@ -18,7 +19,14 @@ use crate::{EngineError, Job};
 impl Job<'_> {
     /// Sets both checkouts up and measures them.
     pub fn measure(self) -> Result<Measurement, EngineError> {
-        self.run(Goal::Verdicts)
+        let measured = self.run(Goal::Verdicts);
+        // Some refusals rest on what the set-up has just written, so the next job must see it run again.
+        if let (Err(EngineError::Unmeasurable(_) | EngineError::SuspectCache(_)), Some(head)) =
+            (&measured, self.workspace.kept(Side::Head))
+        {
+            head.forget().map_err(io_error("update the cache"))?;
+        }
+        measured
     }
 
     /// Measures the noise between two checkouts of one commit. No benchmark is stopped early.
@@ -82,7 +90,7 @@ impl Job<'_> {
 
     /// Warns of settings that match no benchmark, since a misspelt name would silently switch a gate off.
     fn note_unused_settings(&self, head: &Run) {
-        for (key, meaning) in &self.plan.extra_info {
+        for (key, meaning) in self.plan.extra_info.iter().filter(|_| self.plan.shard.is_none()) {
             let metric = if *meaning == ExtraInfo::Bytes { "throughput" } else { key };
             if head.benchmarks.iter().all(|benchmark| benchmark.metric(metric).is_none()) {
                 self.observer.warn(&format!("no benchmark on head has {key:?} in its extra_info"));

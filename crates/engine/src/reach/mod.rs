@@ -5,6 +5,5 @@
 //! worker reports which of the changed functions run. `docs/concepts/unreached.md` has the rules.
 
 mod differences;
-mod opened;
 mod report;
 pub(crate) mod watch;

@@ -10,10 +10,10 @@ use photofinish_core::text;
 use photofinish_sandbox::files;
 
 use super::differences::{self, Difference};
-use super::opened::OpenWatch;
 pub(crate) use super::report::request_path;
 use super::report::{self, Event, Report};
 use crate::Job;
+use crate::machine::opened::OpenWatch;
 use crate::machine::procfs;
 
 const MOST_FUNCTIONS: usize = 20;

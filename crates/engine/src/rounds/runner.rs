@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
 use photofinish_core::judge::{Sides, match_sides};
-use photofinish_core::model::{Progress, Run, Side};
+use photofinish_core::model::{Details, Progress, Run, Side};
 use photofinish_core::{display, text};
 
 use super::side::RoundsSide;
@@ -31,10 +31,11 @@ pub(crate) fn measure<'a>(
         head.account_for_unlisted(base.benchmarks());
         base.account_for_unlisted(head.benchmarks());
     }
-    job.workspace.restored_cache.check(base.as_ref().map(|base| &base.run), &head.run)?;
+    job.workspace.check_listing(base.as_ref().map(|base| &base.run), &head.run)?;
     let mut runner = RoundsRunner { schedule: Schedule::new(job, goal), base, head, entries: HashMap::new() };
     if !Side::BOTH.into_iter().any(|side| runner.is_broken(side)) {
-        let (started, groups) = (Instant::now(), runner.group_benchmarks());
+        let (started, mut groups) = (Instant::now(), runner.group_benchmarks());
+        runner.keep_own_shard(&mut groups);
         runner.measure(groups)?;
         job.note(&format!("Measured for {}", display::quantity(started.elapsed().as_nanos() as f64, "ns")));
     }
@@ -86,6 +87,22 @@ impl RoundsRunner<'_> {
         groups
     }
 
+    fn keep_own_shard(&mut self, groups: &mut Vec<BenchmarkGroup>) {
+        let Some(shard) = &self.schedule.job.plan.shard else { return };
+        let others = shard.left_to_others(groups.clone());
+        groups.retain(|group| !group.iter().any(|name| others.contains(name)));
+        for name in &others {
+            self.details(name).into_iter().for_each(|details| details.in_other_shard = true);
+        }
+    }
+
+    /// Head's details of the benchmark, or base's if only that has it.
+    fn details(&mut self, name: &str) -> Option<&mut Details> {
+        let entry = self.entry(name);
+        let (side, place) = entry.head.map(|place| (&mut self.head, place)).or(self.base.as_mut().zip(entry.base))?;
+        Some(&mut side.run.benchmarks.get_mut(place)?.details)
+    }
+
     fn entry(&self, name: &str) -> Entry {
         self.entries.get(name).copied().unwrap_or_default()
     }
@@ -110,7 +127,10 @@ impl RoundsRunner<'_> {
             }
         }
         let last_pair = started.elapsed();
-        group.iter().for_each(|name| self.entries.entry(name.clone()).or_default().last_pair = last_pair);
+        for name in group {
+            self.entries.entry(name.clone()).or_default().last_pair = last_pair;
+            self.details(name).into_iter().for_each(|details| details.note_pair_time(last_pair / group.len() as u32));
+        }
         Ok(is_whole)
     }
 }

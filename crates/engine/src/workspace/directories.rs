@@ -9,19 +9,20 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, SystemTime};
 
-use photofinish_core::model::{Measurement, Sha, Side};
+use photofinish_core::model::{Measurement, Run, Sha, Side};
 use photofinish_git::Mirror;
 use photofinish_sandbox::{Limit, Mounts, Sandbox, files};
 use tempfile::TempDir;
 
 use super::cache::RestoredCache;
+use super::kept::side::{KeptSide, worth_keeping};
 use super::limits::LimitGuard;
 use crate::EngineError;
 use crate::error::io_error;
 
 const PREFIX: &str = "photofinish-job-";
 
-/// A job's directories, which are removed when this is dropped.
+/// A job's directories. They are removed when this is dropped, but for what is kept for the next job.
 pub struct Workspace {
     root: PathBuf,
     /// The sockets have a directory of their own, because a socket's path is limited to 107 bytes.
@@ -35,6 +36,8 @@ pub struct Workspace {
     pub(crate) sandbox: Option<Arc<Sandbox>>,
     pub(crate) limit_guard: LimitGuard,
     pub(crate) restored_cache: RestoredCache,
+    /// `None` if the directories are temporary.
+    kept: Option<Vec<(Side, KeptSide)>>,
     _lock: File,
 }
 
@@ -63,11 +66,35 @@ impl Workspace {
     }
 
     fn for_mirror(parent: &Path, mirror: &Mirror, base: &Sha) -> Result<Self, EngineError> {
-        let mut workspace =
-            Self::create(parent).map_err(io_error(format!("make a directory in {}", parent.display())))?;
-        workspace.source = mirror.local_source().and_then(|path| path.canonicalize().ok());
-        workspace.history = Some((mirror.unlocked(), base.clone()));
-        Ok(workspace)
+        let workspace = Self::create(parent).map_err(io_error(format!("make a directory in {}", parent.display())))?;
+        Ok(workspace.of_mirror(mirror, base))
+    }
+
+    pub(super) fn of_mirror(mut self, mirror: &Mirror, base: &Sha) -> Self {
+        self.source = mirror.local_source().and_then(|path| path.canonicalize().ok());
+        self.history = Some((mirror.unlocked(), base.clone()));
+        self
+    }
+
+    pub(super) fn keep(&mut self, side: Side, kept: KeptSide) {
+        self.kept.get_or_insert_default().push((side, kept));
+    }
+
+    /// The side's records, if it is kept for the next job. An ancestor in base's place is not.
+    pub(crate) fn kept(&self, side: Side) -> Option<&KeptSide> {
+        let (_, kept) = self.kept.iter().flatten().find(|(own, _)| *own == side)?;
+        Some(kept).filter(|_| side == Side::Head || !self.has_other_base())
+    }
+
+    pub fn reuses_set_up(&self, side: Side) -> bool {
+        self.kept(side).is_some_and(|kept| kept.is_reused)
+    }
+
+    /// Call it between listing and measuring. It fails if the cache may be why a side is broken, or why they differ.
+    pub(crate) fn check_listing(&self, base: Option<&Run>, head: &Run) -> Result<(), EngineError> {
+        self.restored_cache.check(base, head)?;
+        self.kept(Side::Head).filter(|_| head.problem.is_none()).into_iter().for_each(KeptSide::save);
+        Ok(())
     }
 
     /// In a sandbox, only the submodules of `trusted` are fetched with our rights.
@@ -92,6 +119,7 @@ impl Workspace {
     /// Puts another commit in base's place, with nothing left of what ran there.
     pub(crate) fn replace_base(&self, commit: &Sha) -> Result<(), EngineError> {
         let Some((mirror, _)) = self.history()? else { return Ok(()) };
+        self.kept(Side::Base).map_or(Ok(()), KeptSide::abandon).map_err(io_error("update the cache"))?;
         self.has_other_base.store(true, Ordering::Relaxed);
         let mounts = self.mounts(Side::Base);
         (mounts.writable().into_iter().try_for_each(|(path, _)| files::remove(path)))
@@ -122,16 +150,18 @@ impl Workspace {
     fn create(parent: &Path) -> io::Result<Self> {
         fs::create_dir_all(parent)?;
         remove_abandoned(parent);
-        let private = |prefix: &str, parent: &Path| {
-            tempfile::Builder::new().prefix(prefix).permissions(Permissions::from_mode(0o700)).tempdir_in(parent)
-        };
-        let temporary = Some(std::env::temp_dir()).filter(|path| path.as_os_str().len() < 64);
-        let sockets = private("photofinish-", &temporary.unwrap_or("/tmp".into()))?;
-        let root = private(PREFIX, parent)?.keep().canonicalize()?;
+        let root = private_directory(PREFIX, parent)?.keep().canonicalize()?;
         let lock = File::open(&root)?;
         lock.lock()?;
+        Self::at(root, lock, None)
+    }
+
+    pub(super) fn at(root: PathBuf, lock: File, kept: Option<Vec<(Side, KeptSide)>>) -> io::Result<Self> {
+        let temporary = Some(std::env::temp_dir()).filter(|path| path.as_os_str().len() < 64);
+        let sockets = private_directory("photofinish-", &temporary.unwrap_or("/tmp".into()))?;
         let workspace = Self {
-            created_at: lock.metadata()?.modified()?,
+            // It is compared with files' times, so it must come from their clock.
+            created_at: sockets.path().metadata()?.modified()?,
             outside_code: Mutex::default(),
             root,
             sockets,
@@ -141,14 +171,21 @@ impl Workspace {
             sandbox: None,
             limit_guard: LimitGuard::default(),
             restored_cache: RestoredCache::default(),
+            kept,
             _lock: lock,
         };
+        workspace.remove_what_is_not_kept()?;
         fs::create_dir(workspace.support())?;
         for side in Side::BOTH {
             let Mounts { temporary, results, sockets, .. } = workspace.mounts(side);
-            [temporary, results, sockets].into_iter().try_for_each(fs::create_dir)?;
+            [temporary, results, sockets].into_iter().try_for_each(fs::create_dir_all)?;
         }
         Ok(workspace)
+    }
+
+    fn remove_what_is_not_kept(&self) -> io::Result<()> {
+        let kept: Vec<PathBuf> = Side::BOTH.into_iter().flat_map(|side| worth_keeping(&self.mounts(side))).collect();
+        files::entries(&self.root).filter(|path| !kept.contains(path)).try_for_each(|path| files::remove(&path))
     }
 
     pub(crate) fn mounts(&self, side: Side) -> Mounts {
@@ -211,8 +248,12 @@ impl Workspace {
 
 impl Drop for Workspace {
     fn drop(&mut self) {
-        let _ = files::remove(&self.root);
+        let _ = if self.kept.is_some() { self.remove_what_is_not_kept() } else { files::remove(&self.root) };
     }
+}
+
+fn private_directory(prefix: &str, parent: &Path) -> io::Result<TempDir> {
+    tempfile::Builder::new().prefix(prefix).permissions(Permissions::from_mode(0o700)).tempdir_in(parent)
 }
 
 /// Removes the directories of killed jobs, which are known by no longer being locked.

@@ -2,6 +2,8 @@
 
 pub mod cache;
 pub(crate) mod directories;
+pub(crate) mod generated;
+pub mod kept;
 pub(crate) mod limits;
 pub(crate) mod overlay;
 pub(crate) mod same_code;

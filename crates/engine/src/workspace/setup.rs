@@ -7,6 +7,7 @@ use photofinish_core::planning::Commands;
 use photofinish_core::{display, text};
 use photofinish_launcher::{Ending, describe_exit};
 
+use super::kept::side::KeptSide;
 use super::spawn::Phase;
 use super::watchdog;
 use crate::error::io_error;
@@ -17,7 +18,12 @@ pub(crate) const LOG_TAIL_BYTES: usize = 4000;
 
 /// Returns what went wrong, if a command failed.
 pub(crate) fn run(job: Job<'_>, side: Side, commands: &Commands) -> Result<Option<Problem>, EngineError> {
-    let started = Instant::now();
+    if job.workspace.reuses_set_up(side) {
+        job.note(&format!("Reusing {side}'s set-up from an earlier run"));
+        return Ok(None);
+    }
+    let (started, kept) = (Instant::now(), job.workspace.kept(side));
+    let watch = kept.map(KeptSide::watch_set_up);
     let problem = attempt(job, side, commands)?;
     // A download that failed once must not make base count as broken.
     let tries_again = problem.is_some() && side == Side::Base && started.elapsed() < job.plan.setup_timeout.duration();
@@ -25,6 +31,12 @@ pub(crate) fn run(job: Job<'_>, side: Side, commands: &Commands) -> Result<Optio
     if problem.is_none() && !commands.setup.is_empty() {
         job.note(&format!("Set {side} up in {}", display::quantity(started.elapsed().as_nanos() as f64, "ns")));
         watchdog::check_disk(job.workspace, side);
+    }
+    if let Some((kept, watch)) = kept.zip(watch).filter(|_| problem.is_none()) {
+        kept.note_set_up(&commands.setup, watch);
+        if side == Side::Base {
+            kept.save();
+        }
     }
     Ok(problem)
 }

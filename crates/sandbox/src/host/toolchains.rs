@@ -87,8 +87,8 @@ pub(crate) fn directory_in(variable: &str, in_home: &str) -> Option<PathBuf> {
     paths_in(variable).pop().or_else(|| Some(env::home_dir()?.join(in_home)))
 }
 
-/// Fingerprints the C compilers and system packages. Build tools notice a new rustc or Go, but not these.
-pub(crate) fn stamp() -> String {
+/// Fingerprints the inherited variables, the toolchains and the system packages, which a kept build may depend on.
+pub fn stamp() -> String {
     let directories = paths_in("PATH");
     let stamp = |name: &str| {
         let file = directories.iter().find_map(|directory| directory.join(name).metadata().ok())?;
@@ -97,7 +97,19 @@ pub(crate) fn stamp() -> String {
     let databases =
         ["/var/lib/dpkg/status", "/var/lib/rpm/rpmdb.sqlite", "/var/lib/pacman/local", "/lib/apk/db/installed"];
     let packages = databases.map(|path| std::fs::metadata(path).and_then(|file| file.modified()).ok());
-    format!("{packages:?} {:?}", ["cc", "c++", "clang", "gfortran", "nvcc", "ld"].map(stamp))
+    // These version managers switch toolchains behind a program that stays the same.
+    let choices = [
+        ("RUSTUP_HOME", ".rustup", "toolchains"),
+        ("RUSTUP_HOME", ".rustup", "settings.toml"),
+        ("PYENV_ROOT", ".pyenv", "version"),
+    ];
+    let choices = choices.map(|(variable, in_home, name)| {
+        let root = env::var_os(variable).map(PathBuf::from).or_else(|| Some(env::home_dir()?.join(in_home)))?;
+        root.join(name).metadata().ok()?.modified().ok()
+    });
+    let programs = ["cc", "c++", "clang", "gfortran", "nvcc", "ld", "go", "python", "python3"].map(stamp);
+    let variables = photofinish_launcher::command("");
+    format!("{:?} {packages:?} {choices:?} {programs:?}", variables.get_envs().collect::<Vec<_>>())
 }
 
 fn paths_in(variable: &str) -> Vec<PathBuf> {

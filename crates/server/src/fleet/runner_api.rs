@@ -18,12 +18,14 @@ use crate::http::{Error, JsonBody, Path, Result};
 use crate::tasks::error::TaskError;
 use crate::{App, github};
 
+const MAX_TESTBED_CHARS: usize = 300;
+
 pub(crate) async fn lease(
     State(app): State<App>,
     Runner(holder): Runner,
     JsonBody(request): JsonBody<LeaseRequest>,
 ) -> Result<Response> {
-    check_labels(&request)?;
+    check_limits(&request)?;
     let Some((lease, repository)) = app.store.lease_job(&holder, &request).await? else {
         return Ok(StatusCode::NO_CONTENT.into_response());
     };
@@ -44,7 +46,7 @@ pub(crate) async fn decline(
     Runner(holder): Runner,
     JsonBody(declined): JsonBody<Declined>,
 ) -> Result<StatusCode> {
-    check_labels(&declined.runner)?;
+    check_limits(&declined.runner)?;
     app.store.note_obstacle(&holder, &declined.runner, &text::one_line(&declined.reason, 1000)).await?;
     Ok(StatusCode::NO_CONTENT)
 }
@@ -96,7 +98,10 @@ pub(crate) async fn add_calibration(
     JsonBody(calibration): JsonBody<RunnerCalibration>,
 ) -> Result<StatusCode> {
     app.store
-        .add_calibration(&RunnerCalibration { testbed: text::one_line(&calibration.testbed, 300), ..calibration })
+        .add_calibration(&RunnerCalibration {
+            testbed: text::one_line(&calibration.testbed, MAX_TESTBED_CHARS),
+            ..calibration
+        })
         .await?;
     Ok(StatusCode::NO_CONTENT)
 }
@@ -115,7 +120,10 @@ async fn conceal_clone_address(app: &App, job: JobId, texts: Vec<&mut String>) -
     Ok(())
 }
 
-fn check_labels(request: &LeaseRequest) -> Result<()> {
+fn check_limits(request: &LeaseRequest) -> Result<()> {
+    if request.testbed.as_ref().is_some_and(|name| *name != text::one_line(name, MAX_TESTBED_CHARS)) {
+        return Err(Error::bad_request(format!("A testbed is one line of up to {MAX_TESTBED_CHARS} characters.")));
+    }
     let is_within =
         [&request.labels, &request.other_labels, &request.only_for].iter().all(|list| list.len() <= MAX_LABELS);
     is_within.then_some(()).ok_or_else(|| Error::bad_request(format!("The limit is {MAX_LABELS} labels.")))

@@ -32,11 +32,12 @@ pub(crate) async fn conclude(tx: &mut PgConnection, id: ComparisonId) -> Result<
     lifecycle::apply(tx, id, event).await.map(drop)
 }
 
-/// A failed job does not count if a later job of its suite has succeeded.
+/// A failed job does not count if a later job has succeeded with the same suite or shard.
 async fn has_failed_job(tx: &mut PgConnection, id: ComparisonId) -> Result<bool> {
     let has_failed = sqlx::query_scalar!(
         r#"select exists (select from jobs j where comparison_id = $1 and state = 'failed' and filter is null and not exists (
-               select from jobs where (comparison_id, suite) = ($1, j.suite) and id > j.id and filter is null and state = 'done'))
+               select from jobs where (comparison_id, suite) = ($1, j.suite) and id > j.id and filter is null and state = 'done'
+                   and coalesce(shard_group <> j.shard_group or shard = j.shard, true)))
            as "has_failed!""#,
         id.0,
     );

@@ -11,6 +11,7 @@ use sqlx::PgConnection;
 use super::{conclusions, lifecycle, plan_input};
 use crate::db::columns::{to_json, to_text};
 use crate::db::stored::{StoredPlan, StoredSummary};
+use crate::queue::shards;
 use crate::{ComparisonId, PlanInput, Result, Store, Task, repositories, tasks};
 
 pub struct Planning {
@@ -125,7 +126,7 @@ async fn arrange_jobs(tx: &mut PgConnection, id: ComparisonId, input: &PlanInput
     Ok(())
 }
 
-/// Queues a job, unless one in `states` already covers the same benchmarks.
+/// Queues a job, or one for each shard, unless a job in `states` already covers the same benchmarks.
 async fn add_job_unless(
     tx: &mut PgConnection,
     id: ComparisonId,
@@ -133,26 +134,45 @@ async fn add_job_unless(
     priority: i16,
     states: &[&str],
 ) -> Result<()> {
+    // A shard that has ended covers nothing if the others were cancelled, since its group then has no verdict.
+    let covering = sqlx::query!(
+        "select id from jobs where comparison_id = $1 and suite = $2 and state = any($4) and (filter is null or filter = $3)
+             and (finished_at is null or summary is not null) limit 1",
+        id.0,
+        suite.name,
+        filter,
+        states as _,
+    );
+    if covering.fetch_optional(&mut *tx).await?.is_some() {
+        return Ok(());
+    }
     // A dropped suite has its verdict at once, and needs no runner.
     let summary =
         suite.head.is_none().then(|| to_json(StoredSummary::from(&judge::dropped(suite).summary))).transpose()?;
-    sqlx::query!(
-        "insert into jobs (comparison_id, suite, plan, needs, priority, state, summary, runner_wait, filter, repository_id)
-         select $1, $2, $3, $4, $5, $6, $7, make_interval(secs => $8), $9, repository_id from comparisons
-         where id = $1 and not exists (select from jobs where comparison_id = $1 and suite = $2 and state = any($10) and (filter is null or filter = $9))",
-        id.0,
-        suite.name,
-        to_json(StoredPlan::from(suite))?,
-        &suite.needs.iter().map(ToString::to_string).collect::<Vec<_>>(),
-        priority,
-        if summary.is_some() { "done" } else { "queued" },
-        summary,
-        suite.runner_wait.duration().as_secs_f64(),
-        filter,
-        states as _,
-    )
-    .execute(tx)
-    .await?;
+    let (group, plans) = match suite.shards.filter(|_| summary.is_none() && filter.is_none()) {
+        Some(count) => shards::split(tx, id, suite, count).await.map(|(group, plans)| (Some(group), plans))?,
+        None => (None, vec![suite.clone()]),
+    };
+    for plan in &plans {
+        sqlx::query!(
+            "insert into jobs (comparison_id, suite, plan, needs, priority, state, summary, runner_wait, filter, shard_group, shard, shards, repository_id)
+             select $1, $2, $3, $4, $5, $6, $7, make_interval(secs => $8), $9, $10, $11, $12, repository_id from comparisons where id = $1",
+            id.0,
+            plan.name,
+            to_json(StoredPlan::from(plan))?,
+            &plan.needs.iter().map(ToString::to_string).collect::<Vec<_>>(),
+            priority,
+            if summary.is_some() { "done" } else { "queued" },
+            summary,
+            plan.runner_wait.duration().as_secs_f64(),
+            filter,
+            group,
+            plan.shard.as_ref().map(|shard| i16::from(shard.place.number)),
+            plan.shard.as_ref().map(|shard| i16::from(shard.place.of)),
+        )
+        .execute(&mut *tx)
+        .await?;
+    }
     Ok(())
 }
 

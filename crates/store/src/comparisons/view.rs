@@ -9,7 +9,7 @@ use sqlx::PgConnection;
 
 use super::evidence::{self, Assembled};
 use crate::db::columns::{from_json, from_optional_text, from_text};
-use crate::queue::{calibrations, job_logs};
+use crate::queue::{calibrations, job_logs, shards};
 use crate::{ComparisonId, RepositoryId, Result, Store};
 
 impl Store {
@@ -125,7 +125,8 @@ async fn review(connection: &mut PgConnection, id: ComparisonId, state: State) -
     let row = sqlx::query!(
         r#"select gate, is_acknowledged, idle, refusal, coalesce(p.is_fork and not from_upload, false) as "is_fork!",
                (select coalesce(jsonb_agg(s), '[]') from jsonb_array_elements(skipped_suites) s where not exists (
-                    select from jobs where comparison_id = $1 and suite = s ->> 'name' and filter is null and state <> 'cancelled')) as "skipped!",
+                    select from jobs where comparison_id = $1 and suite = s ->> 'name' and filter is null
+                        and (finished_at is null or summary is not null))) as "skipped!",
                (select approved_by from approvals where (pull_request_id, sha) = (p.id, c.head_sha)),
                c.id = (select max(id) from comparisons where pull_request_id = p.id) as is_current
            from comparisons c left join pull_requests p on p.id = c.pull_request_id where c.id = $1"#,
@@ -148,7 +149,7 @@ async fn review(connection: &mut PgConnection, id: ComparisonId, state: State) -
 
 async fn jobs(connection: &mut PgConnection, id: ComparisonId) -> Result<Vec<Job>> {
     let rows = sqlx::query!(
-        "select id, suite, filter, state, needs, attempt, runner, progress, obstacle,
+        "select id, suite, filter, shard, shards, state, needs, attempt, runner, progress, obstacle,
              case when state = 'queued' and coalesce(seen_at < now() - interval '30 seconds', true)
                   then greatest(seen_at, created_at) + runner_wait end as gives_up_at
          from jobs cross join lateral (
@@ -162,6 +163,7 @@ async fn jobs(connection: &mut PgConnection, id: ComparisonId) -> Result<Vec<Job
             id: row.id,
             suite: row.suite,
             filter: row.filter,
+            shard: shards::number(row.shard, row.shards),
             state: from_text(row.state)?,
             needs: row.needs,
             gives_up_at: row.gives_up_at,

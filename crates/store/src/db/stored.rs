@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use photofinish_core::comparison::{Gap, OtherMetric, PackageDifference, Row, SuiteState, SuiteSummary, VariantRow};
 use photofinish_core::config::{ExtraInfo, Filter, Label, Policy, Threshold, TimeLimit};
 use photofinish_core::model::{Method, Problem, Sha};
-use photofinish_core::planning::{Commands, SuitePlan};
+use photofinish_core::planning::{Commands, Shard, SuitePlan};
 use photofinish_core::stats::verdict::{Statistic, Status};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -38,6 +38,7 @@ stored_form!(StoredRow of Row {
     #[serde(skip_serializing_if = "Option::is_none")] waiting_within: Option<f64>,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")] unreached: bool,
     #[serde(default, skip_serializing_if = "Vec::is_empty")] changed_functions: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")] function_diff: Option<String>,
     #[serde(default)] statistic: Statistic,
     #[serde(default)] function_changed: bool,
     #[serde(default)] borrowed: bool,
@@ -64,6 +65,8 @@ stored_form!(StoredPlan of SuitePlan {
     #[serde(default)] policy: Policy,
     #[serde(default)] is_first_config: bool,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")] measure_unreached: bool,
+    #[serde(skip_serializing_if = "Option::is_none")] shards: Option<u8>,
+    #[serde(skip_serializing_if = "Option::is_none")] shard: Option<Shard>,
 });
 
 pub(crate) fn from_rows(rows: &[Row]) -> sqlx::types::Json<Vec<StoredRow>> {

@@ -36,7 +36,7 @@ impl Store {
 pub(crate) async fn before_job(connection: &mut PgConnection, job: i64) -> Result<Option<RunnerCalibration>> {
     let row = sqlx::query_as!(
         CalibrationRow,
-        "select c.runner, measured_at, testbed, threshold from calibrations c
+        "select c.runner, measured_at, c.testbed, threshold from calibrations c
          join jobs j on j.runner = c.runner and measured_at <= j.started_at
          where j.id = $1 order by measured_at desc limit 1",
         job,

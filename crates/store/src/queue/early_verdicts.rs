@@ -23,11 +23,12 @@ impl Store {
         Ok(())
     }
 
-    /// Removes the early verdicts of attempts that have ended, in whatever way.
+    /// Removes the early verdicts of attempts that have ended, in whatever way. A shard's stay until its group has ended.
     pub(crate) async fn sweep_early_verdicts(&self) -> Result<()> {
         sqlx::query!(
             "delete from early_verdicts e using jobs j
-             where j.id = e.job_id and (j.state <> 'running' or j.attempt <> e.attempt)"
+             where j.id = e.job_id and (j.attempt <> e.attempt or j.state <> 'running' and not exists (
+                 select from jobs where shard_group = j.shard_group and j.state = 'done' and state in ('queued', 'running')))"
         )
         .execute(&self.pool)
         .await?;
@@ -37,9 +38,11 @@ impl Store {
 
 pub(crate) async fn of_running_jobs(connection: &mut PgConnection, id: ComparisonId) -> Result<Vec<SuiteVerdict>> {
     let suites = sqlx::query!(
-        r#"select suite, jsonb_agg(verdict order by position) as "rows!: sqlx::types::Json<Vec<StoredRow>>"
+        r#"select suite, jsonb_agg(verdict order by j.id, position) as "rows!: sqlx::types::Json<Vec<StoredRow>>"
            from jobs j join early_verdicts e on (e.job_id, e.attempt) = (j.id, j.attempt)
-           where comparison_id = $1 and state = 'running' group by j.id order by j.id"#,
+           where comparison_id = $1 and (state = 'running' or state = 'done' and exists (
+               select from jobs where shard_group = j.shard_group and state in ('queued', 'running')))
+           group by suite, coalesce(-shard_group, j.id) order by min(j.id)"#,
         id.0,
     );
     let suites = suites.fetch_all(connection).await?;

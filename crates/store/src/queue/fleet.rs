@@ -5,8 +5,8 @@ use std::collections::HashMap;
 use photofinish_core::api::{Delay, Fleet, FleetJob, FleetRunner, QueueDepth};
 use photofinish_core::config::Label;
 
-use super::retries;
 use super::runners::texts;
+use super::{retries, shards};
 use crate::db::columns::from_text;
 use crate::{Grant, Result, Store};
 
@@ -96,10 +96,11 @@ impl Store {
 
     async fn fleet_jobs(&self, ids: &[i64]) -> Result<Vec<FleetJob>> {
         let rows = sqlx::query!(
-            r#"select j.id, r.name, comparison_id, p.number as "number?", head_sha, suite, needs,
+            r#"select j.id, r.name, comparison_id, p.number as "number?", head_sha, suite, shard, shards, needs,
                    case when j.state <> 'queued' then runner end as runner,
                    coalesce(j.finished_at, case when j.state = 'running' then started_at end, j.created_at) as "since!",
-                   coalesce(progress ->> 'message', summary #>> '{problem,message}') as message,
+                   coalesce(progress ->> 'message', (select summary #>> '{problem,message}' from shard_reports where job_id = j.id),
+                            summary #>> '{problem,message}') as message,
                    (select percentile_cont(0.5) within group (order by seconds) from (
                         select extract(epoch from finished_at - started_at)::float8 as seconds from jobs
                         where (repository_id, suite) = (j.repository_id, j.suite) and state = 'done' and filter is null
@@ -118,6 +119,7 @@ impl Store {
                     pull_request: row.number,
                     head: from_text(row.head_sha)?,
                     suite: row.suite,
+                    shard: shards::number(row.shard, row.shards),
                     needs: row.needs,
                     runner: row.runner,
                     since: row.since,

@@ -33,6 +33,7 @@ impl Store {
                    select r.id, first.priority from repositories r cross join lateral (
                        select id, priority, needs, created_at from jobs
                        where repository_id = r.id and state = 'queued' and needs <@ $2 and needs @> $4 and coalesce(not_before <= now(), true)
+                           and (shard_group is null or not belongs_on_another_testbed(jobs, $7))
                        order by priority, id limit 1) first
                    cross join lateral (select max(started_at) as at from jobs where repository_id = r.id and needs = first.needs) served
                    left join (select repository_id, needs, count(*) as jobs from jobs where state = 'running' group by 1, 2) running
@@ -41,11 +42,12 @@ impl Store {
                    order by case when greatest(served.at, first.created_at) < now() - interval '1 hour' then 0 else first.priority end,
                        running.jobs nulls first, served.at nulls first, first.id),
                leased as (
-                   update jobs set state = 'running', attempt = attempt + 1, runner = $1, holder = $6,
+                   update jobs set state = 'running', attempt = attempt + 1, runner = $1, holder = $6, testbed = $7,
                        started_at = now(), progress = null, obstacle = null, lease_expires_at = now() + make_interval(secs => $3)
                    where id = (select free.id from (select * from turns offset 0) turns cross join lateral (
                        select id from jobs where (repository_id, priority) = (turns.id, turns.priority) and state = 'queued'
                            and needs <@ $2 and needs @> $4 and coalesce(not_before <= now(), true)
+                           and (shard_group is null or not belongs_on_another_testbed(jobs, $7))
                        order by id for update skip locked limit 1) free limit 1)
                    returning id, attempt, plan, comparison_id)
                select j.id, j.attempt, j.plan, j.comparison_id, c.repository_id, r.installation_id, r.name, r.clone_url,
@@ -60,6 +62,7 @@ impl Store {
             &texts(&request.only_for),
             holder.grant.repositories.as_deref(),
             holder.key,
+            request.testbed,
         );
         let Some(row) = row.fetch_optional(&self.pool).await? else { return Ok(None) };
         // Only a check can show "in progress", and only the App can write checks.

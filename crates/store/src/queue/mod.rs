@@ -8,3 +8,4 @@ pub(crate) mod jobs;
 mod reports;
 mod retries;
 pub(crate) mod runners;
+pub(crate) mod shards;

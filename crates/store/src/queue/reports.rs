@@ -1,14 +1,26 @@
 //! Ends a job. Its samples, its verdicts and the status to publish are committed together.
 
 use photofinish_core::api::State;
-use photofinish_core::comparison::{SuiteState, SuiteVerdict};
+use photofinish_core::comparison::{Row, SuiteState, SuiteVerdict};
+use photofinish_core::judge;
 use photofinish_core::model::Measurement;
+use sqlx::PgConnection;
 
+use super::shards;
 use crate::comparisons::conclusions;
 use crate::db::columns::to_json;
 use crate::db::stored::{self, StoredSummary};
 use crate::results::runs::{self, JobContext};
-use crate::{ComparisonId, JobAttempt, RepositoryId, Result, Store, Task, tasks};
+use crate::{ComparisonId, JobAttempt, JobId, RepositoryId, Result, Store, Task, tasks};
+
+/// The comparison that a job belongs to.
+struct Compared {
+    id: i64,
+    repository_id: i64,
+    pull_request_id: Option<i64>,
+    base_sha: String,
+    head_sha: String,
+}
 
 impl Store {
     /// Ends the job, as failed if there is no measurement. False if it had ended, or has been leased again.
@@ -20,47 +32,89 @@ impl Store {
     ) -> Result<bool> {
         let mut tx = self.pool.begin().await?;
         // The comparison is locked first, so that exactly one of its jobs finds that it is the last to end.
-        let comparison = sqlx::query!(
+        let comparison = sqlx::query_as!(
+            Compared,
             r#"select id, repository_id, pull_request_id, base_sha as "base_sha!", head_sha from comparisons
                where id = (select comparison_id from jobs where id = $1) for no key update"#,
             job.id.0,
         );
         let comparison = comparison.fetch_one(&mut *tx).await?;
         let has_failed = measurement.is_none() || verdict.summary.state == SuiteState::Failed;
-        let ended = sqlx::query!(
-            "update jobs set state = $3, summary = $4, progress = null, finished_at = now()
-             where id = $1 and attempt = $2 and state in ('queued', 'running')",
+        let ended = sqlx::query_scalar!(
+            "update jobs set state = $3, progress = null, finished_at = now()
+             where id = $1 and attempt = $2 and state in ('queued', 'running') returning shard_group",
             job.id.0,
             job.attempt,
             if has_failed { State::Failed } else { State::Done }.name(),
-            to_json(StoredSummary::from(&verdict.summary))?,
         );
-        if ended.execute(&mut *tx).await?.rows_affected() == 0 {
-            return Ok(false);
-        }
-        sqlx::query!(
-            "insert into verdicts select $1, position, verdict from jsonb_array_elements($2) with ordinality as v (verdict, position)",
-            job.id.0,
-            stored::from_rows(&verdict.rows) as _,
-        )
-        .execute(&mut *tx)
-        .await?;
-        if let Some(measurement) = measurement {
-            let origin = JobContext {
-                repository: comparison.repository_id,
-                job: job.id.0,
-                suite: &job.plan.name,
-                base: measurement.substitute_base.as_ref().map_or(&comparison.base_sha, |base| base.commit.as_str()),
-                head: &comparison.head_sha,
-            };
-            runs::save(&mut tx, &origin, measurement).await?;
+        match ended.fetch_optional(&mut *tx).await? {
+            None => return Ok(false),
+            Some(None) => comparison.save_result(&mut tx, job.id, verdict, measurement).await?,
+            Some(Some(group)) => {
+                shards::save_report(&mut tx, job.id, &verdict.summary, measurement).await?;
+                comparison.judge_shards(&mut tx, job, group).await?;
+            }
         }
         conclusions::conclude(&mut tx, ComparisonId(comparison.id)).await?;
         if comparison.pull_request_id.is_none() {
-            sqlx::query!("select from record_ratios($1)", job.id.0).execute(&mut *tx).await?;
             tasks::enqueue(&mut tx, Task::Index(RepositoryId(comparison.repository_id))).await?;
         }
         tx.commit().await?;
         Ok(true)
+    }
+}
+
+impl Compared {
+    /// Once all shards have ended, the group's newest job gets the whole suite's verdict, as a job with no shards would.
+    async fn judge_shards(&self, tx: &mut PgConnection, last: &JobAttempt, group: i64) -> Result<()> {
+        let Some(reports) = shards::reports(tx, group).await? else { return Ok(()) };
+        let (mut jobs, reports): (Vec<JobId>, Vec<_>) = reports.into_iter().unzip();
+        let joined = judge::shards::join(&last.plan, &reports);
+        shards::clear(tx, group).await?;
+        jobs.sort_by_key(|job| job.0);
+        let mut measurements = joined.measurements.iter();
+        self.save_result(tx, jobs.pop().unwrap_or(last.id), &joined.verdict, measurements.next()).await?;
+        // A job has runs on one testbed only, so each further testbed's go with another job of the group.
+        for (job, measurement) in jobs.into_iter().zip(measurements) {
+            self.save_rows_and_runs(tx, (job, &last.plan.name), &joined.verdict.rows, Some(measurement)).await?;
+        }
+        Ok(())
+    }
+
+    async fn save_result(
+        &self,
+        tx: &mut PgConnection,
+        job: JobId,
+        SuiteVerdict { summary, rows }: &SuiteVerdict,
+        measurement: Option<&Measurement>,
+    ) -> Result<()> {
+        sqlx::query!("update jobs set summary = $2 where id = $1", job.0, to_json(StoredSummary::from(summary))?)
+            .execute(&mut *tx)
+            .await?;
+        self.save_rows_and_runs(tx, (job, &summary.name), rows, measurement).await
+    }
+
+    async fn save_rows_and_runs(
+        &self,
+        tx: &mut PgConnection,
+        (job, suite): (JobId, &str),
+        rows: &[Row],
+        measurement: Option<&Measurement>,
+    ) -> Result<()> {
+        sqlx::query!(
+            "insert into verdicts select $1, position, verdict from jsonb_array_elements($2) with ordinality as v (verdict, position)",
+            job.0,
+            stored::from_rows(rows) as _,
+        )
+        .execute(&mut *tx)
+        .await?;
+        let Some(measurement) = measurement else { return Ok(()) };
+        let base = measurement.substitute_base.as_ref().map_or(self.base_sha.as_str(), |base| base.commit.as_str());
+        let origin = JobContext { repository: self.repository_id, job: job.0, suite, base, head: &self.head_sha };
+        runs::save(tx, &origin, measurement).await?;
+        if self.pull_request_id.is_none() {
+            sqlx::query!("select from record_ratios($1)", job.0).execute(tx).await?;
+        }
+        Ok(())
     }
 }

@@ -21,8 +21,9 @@ impl Store {
             return Ok(Some(Err(refusal)));
         }
         sqlx::query!(
-            "insert into jobs (repository_id, comparison_id, suite, plan, needs, priority, runner_wait, filter, state)
-             select repository_id, comparison_id, suite, plan, needs, priority, runner_wait, filter, 'queued' from jobs where id = $1",
+            "insert into jobs (repository_id, comparison_id, suite, plan, needs, priority, runner_wait, filter, shard_group, shard, shards, state)
+             select repository_id, comparison_id, suite, plan, needs, priority, runner_wait, filter, shard_group, shard, shards, 'queued'
+             from jobs where id = $1",
             job.0,
         )
         .execute(&mut *tx)
@@ -39,8 +40,11 @@ pub(super) async fn refusals(connection: &mut sqlx::PgConnection, jobs: &[i64]) 
     let rows = sqlx::query!(
         "select j.id, case
              when j.state <> 'failed' then 'Only a job that has failed can be tried again.'
-             when exists (select from jobs where (comparison_id, suite) = (c.id, j.suite) and id > j.id)
+             when exists (select from jobs where (comparison_id, suite) = (c.id, j.suite) and id > j.id
+                          and coalesce(shard_group <> j.shard_group or shard = j.shard, true))
                  then 'It has been tried again already.'
+             when exists (select from jobs where shard_group = j.shard_group and is_thinned)
+                 then 'The samples of the other shards have been removed, so the whole suite must run again.'
              when c.state = 'cancelled' or exists (select from pull_requests where id = c.pull_request_id and closed)
                  or exists (select from comparisons where pull_request_id = c.pull_request_id and id > c.id)
                  then 'Its comparison has been cancelled, closed or superseded.' end as refusal

@@ -36,11 +36,11 @@ impl Store {
         labels.sort();
         labels.dedup();
         sqlx::query!(
-            "insert into runners (holder, name, token_id, repositories, labels, only_for, obstacle)
-             select $1, $2, $3, $4, $5, $6, $7 where not exists (
+            "insert into runners (holder, name, token_id, repositories, labels, only_for, obstacle, testbed)
+             select $1, $2, $3, $4, $5, $6, $7, $8 where not exists (
                  select from runners where (holder, name, labels, only_for) = ($1, $2, $5, $6)
                      and obstacle is not distinct from $7 and seen_at > now() - interval '10 seconds')
-             on conflict (holder, name) do update set (labels, only_for, obstacle, seen_at) = ($5, $6, $7, now())",
+             on conflict (holder, name) do update set (labels, only_for, obstacle, testbed, seen_at) = ($5, $6, $7, $8, now())",
             holder.key,
             request.runner.as_str(),
             holder.grant.token_id,
@@ -48,6 +48,7 @@ impl Store {
             &labels,
             &texts(&request.only_for),
             obstacle,
+            request.testbed,
         )
         .execute(&self.pool)
         .await?;

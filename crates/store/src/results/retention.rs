@@ -22,7 +22,8 @@ impl Store {
         let jobs = sqlx::query!(
             "with old as (select id from jobs where not is_thinned and finished_at < now() - make_interval(secs => $1)
                           limit $2 for no key update skip locked),
-             removed as (delete from job_logs where job_id = any(array(select id from old)))
+             removed as (delete from job_logs where job_id = any(array(select id from old))),
+             unjoined as (delete from shard_reports where job_id = any(array(select id from old)))
              update jobs set is_thinned = true where id = any(array(select id from old))",
             age.as_secs_f64(),
             BATCH,

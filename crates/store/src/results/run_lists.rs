@@ -8,6 +8,7 @@ use photofinish_core::model::results::Benchmark;
 use super::runs;
 use crate::db::columns::{from_json, from_optional_text, from_text};
 use crate::queue::job_logs;
+use crate::queue::shards;
 use crate::{RepositoryId, Result, Store};
 
 const PAGE_SIZE: usize = 50;
@@ -95,7 +96,7 @@ impl Store {
 
     async fn queue(&self, repository: RepositoryId) -> Result<(Vec<QueuedJob>, i64)> {
         let rows = sqlx::query!(
-            r#"select c.id, suite, j.state, head_sha, head_branch, p.number as "number?", runner, progress, j.created_at,
+            r#"select c.id, suite, shard, shards, j.state, head_sha, head_branch, p.number as "number?", runner, progress, j.created_at,
                    count(*) over () as "length!"
                from jobs j join comparisons c on c.id = comparison_id left join pull_requests p on p.id = pull_request_id
                where c.repository_id = $1 and (j.state = 'queued' or j.state = 'running')
@@ -109,6 +110,7 @@ impl Store {
             queue.push(QueuedJob {
                 comparison_id: row.id,
                 suite: row.suite,
+                shard: shards::number(row.shard, row.shards),
                 state: from_text(row.state)?,
                 head: Revision::new(from_text(row.head_sha)?, row.head_branch),
                 pull_request: row.number,

@@ -6,6 +6,7 @@ mod comparisons;
 mod migrations;
 mod queue;
 mod repositories;
+mod shards;
 mod tasks;
 
 use std::time::Duration;
@@ -13,7 +14,7 @@ use std::time::Duration;
 use photofinish_core::api::{AddRepository, ComparisonView, Idle};
 use photofinish_core::config::Config;
 use photofinish_core::model::Sha;
-use photofinish_core::planning::{Plan, Selection};
+use photofinish_core::planning::{Plan, Selection, SuitePlan};
 use photofinish_core::timings::Timings;
 use photofinish_store::{ComparisonId, PlanOutcome, Planning, PrivateCluster, PullRequestChange, RepositoryId, Store};
 use tempfile::TempDir;
@@ -76,14 +77,20 @@ impl Fixture {
 
     /// Saves a plan with one suite.
     async fn plan(&self, id: ComparisonId) {
-        let config = || Some(Config::parse("the config", b"[[suite]]\nname = 's'\nharness = 'command'\nrun = 'true'"));
+        self.plan_with(id, "", |wanted| Selection { wanted, ..Selection::default() }).await;
+    }
+
+    /// `settings` are further lines of the suite's table.
+    async fn plan_with(&self, id: ComparisonId, settings: &str, select: impl FnOnce(Vec<SuitePlan>) -> Selection) {
+        let text = format!("[[suite]]\nname = 's'\nharness = 'native'\nrun = 'true'\n{settings}");
+        let config = || Some(Config::parse("the config", text.as_bytes()));
         let plan = Plan::new(config(), config()).unwrap();
         let outcome = PlanOutcome::Planned {
             base: sha('0'),
             commits: Vec::new(),
             threshold: plan.threshold,
             note: None,
-            selection: Selection { wanted: plan.suites, ..Selection::default() },
+            selection: select(plan.suites),
             required_uploads: Vec::new(),
             idle: Idle::NoSuite,
         };

@@ -22,8 +22,13 @@ impl Fixture {
     }
 
     async fn lease(&self, key: u8) -> Option<Lease> {
-        let request =
-            LeaseRequest { runner: "r".parse().unwrap(), labels: vec![], other_labels: vec![], only_for: vec![] };
+        let request = LeaseRequest {
+            runner: "r".parse().unwrap(),
+            labels: vec![],
+            other_labels: vec![],
+            only_for: vec![],
+            testbed: None,
+        };
         self.store.lease_job(&runner(key), &request).await.unwrap().map(|(lease, _)| lease)
     }
 

@@ -31,7 +31,10 @@ fn what_a_partial_clone_lacks_is_fetched_and_not_into_the_users_repository() {
 fn a_partial_clone_whose_remote_is_gone_is_named() {
     let clone = partial_clone(&Change::new("", json!({"a": 100}), json!({"a": 300})).repo, "blob:none");
     let mut command = Command::new(PROGRAM);
-    assert_has(crate::refused(command.args(["compare", "main", "topic"]).current_dir(clone.path())), "partial clone");
+    assert_has(
+        crate::refused(command.args(["compare", "main", "topic", "--no-cache"]).current_dir(clone.path())),
+        "partial clone",
+    );
 }
 
 #[test]
@@ -42,7 +45,7 @@ fn a_pointer_in_the_place_of_a_large_file_is_no_measurement_unless_it_is_meant()
     let without_lfs = || {
         let mut command = Command::new(PROGRAM);
         command.args(["compare", "main", "topic", "--format", "json"]).env("GIT_CONFIG_GLOBAL", "/dev/null");
-        parse(command.current_dir(repo.path()).output().unwrap())
+        parse(command.envs(repo.cache_variable()).current_dir(repo.path()).output().unwrap())
     };
     let compared = without_lfs();
     assert_eq!(compared.code, 2);

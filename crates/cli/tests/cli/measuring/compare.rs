@@ -115,13 +115,19 @@ async fn an_interrupt_leaves_no_process_and_no_file() {
     let temporary = tempfile::tempdir().unwrap();
     let mut command = Command::new(PROGRAM);
     let mut process = Process::spawn(
-        command.args(["compare", "main", "topic"]).current_dir(change.repo.path()).env("TMPDIR", temporary.path()),
+        command
+            .args(["compare", "main", "topic"])
+            .envs(change.repo.cache_variable())
+            .current_dir(change.repo.path())
+            .env("TMPDIR", temporary.path()),
     );
     let sleeper = process.line_after("\nsleeper ").await.parse().unwrap();
     process.terminate();
     assert_eq!(process.exit().await.code(), Some(2));
     eventually("the set-up to end", async || (!is_alive(sleeper)).then_some(())).await;
-    assert_eq!(std::fs::read_dir(temporary.path()).unwrap().count(), 0);
+    for left in [temporary.path(), &change.repo.cache_variable()[0].1.join("photofinish/compare")] {
+        assert_eq!(std::fs::read_dir(left).unwrap().count(), 0);
+    }
 }
 
 #[test]
@@ -138,7 +144,7 @@ async fn rows_print_as_they_are_decided_and_a_closed_terminal_prints_what_is_kno
     let temporary = tempfile::tempdir().unwrap();
     // The tests themselves may be running under nohup.
     let mut command = Command::new("env");
-    command.args(["--default-signal=HUP", PROGRAM, "compare", "main", "topic"]);
+    command.args(["--default-signal=HUP", PROGRAM, "compare", "main", "topic"]).envs(change.repo.cache_variable());
     let mut process = Process::spawn(command.current_dir(change.repo.path()).env("TMPDIR", temporary.path()));
     assert_has(process.line_after("\nregression ").await, "×3.0 slower  slower");
     process.hang_up();
@@ -154,7 +160,7 @@ async fn rows_print_as_they_are_decided_and_a_closed_terminal_prints_what_is_kno
 fn a_red_row_comes_with_a_command_that_measures_it_alone() {
     let name = "it's [a+b] $HOME";
     let change = Change::new("", json!({name: 100, "same": 100}), json!({name: 103, "same": 100}));
-    let compared = compare(&change.repo, &["--threshold", "2%", "--head-setup", "echo 'a b'"]);
+    let compared = compare(&change.repo, &["--threshold", "2%", "--head-setup", "echo 'a b'", "--no-cache"]);
     let arguments = compared.stderr.lines().find_map(|line| line.strip_prefix("  photofinish compare ")).unwrap();
     let script = format!("{PROGRAM} compare {arguments} --format json");
     let again = parse(Command::new("sh").args(["-c", &script]).current_dir(change.repo.path()).output().unwrap());

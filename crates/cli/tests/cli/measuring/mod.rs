@@ -8,6 +8,7 @@ mod drivers;
 mod few_pairs;
 mod first_calls;
 mod gpu;
+mod kept;
 mod lockstep;
 mod metrics;
 mod policy;

@@ -90,6 +90,9 @@ fn a_new_pytest_benchmark_is_tried_against_bases_library() {
     assert_eq!(found("test_gain"), ("improvement", true, false, false));
     assert_eq!(found("test_same"), ("improvement", false, false, false));
     assert_eq!(found("test_edited"), ("improvement", false, true, false));
+    let diff = text(&row(&compared.json, "test_edited")["function_diff"]);
+    assert!(diff.contains("\n-def test_edited(") && diff.contains("\n+def test_edited("), "{diff}");
+    assert_eq!(row(&compared.json, "test_same")["function_diff"], json!(null));
     assert_eq!(found("test_new_name"), ("improvement", false, false, false));
     assert_eq!(row(&compared.json, "test_new_name")["renamed_from"], "tests/test_a.py::test_old_name");
     for (name, cause) in

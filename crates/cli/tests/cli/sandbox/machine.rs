@@ -88,7 +88,7 @@ impl Machine {
         command.args(["compare", "main", "topic", "--format", "json"]).args(flags).current_dir(repo.path());
         command.env_clear().env("HOME", self.home()).env("PATH", "/usr/local/bin:/usr/bin:/bin");
         command.env("NOTES", self.notes.0.path()).env("PHOTOFINISH_PASS_ENV", "NOTES");
-        command.env("PHOTOFINISH_EXPOSE", &self.notes.1);
+        command.env("PHOTOFINISH_EXPOSE", &self.notes.1).env("XDG_CACHE_HOME", self.home().join(".cache"));
         for (name, value) in variables {
             let before = command.get_envs().find(|(known, _)| known == name).and_then(|(_, value)| value?.to_str());
             let is_a_list = name.ends_with("_EXPOSE") || name.ends_with("_PASS_ENV");

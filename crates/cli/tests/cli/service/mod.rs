@@ -7,6 +7,7 @@ pub(crate) mod namesakes;
 mod operation;
 mod queue;
 mod requests;
+mod shards;
 mod startup;
 mod story;
 mod webhook;

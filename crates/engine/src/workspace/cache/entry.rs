@@ -33,10 +33,10 @@ struct Record {
 }
 
 /// A commit's files, by their paths.
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Sources(BTreeMap<String, Source>);
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 struct Source {
     version: String,
     /// False for a file that affects the content of other paths, such as a link or `.gitattributes`.
@@ -59,7 +59,9 @@ impl Entry {
     /// Moves a side's downloads and builds into a new entry at `directory`. Returns the entry's size.
     pub fn pack(directory: &Path, mounts: &Mounts, mut sources: Sources) -> io::Result<u64> {
         DirBuilder::new().mode(0o700).create(directory)?;
-        fs::rename(&mounts.downloads, directory.join(DOWNLOADS))?;
+        if mounts.downloads.exists() {
+            fs::rename(&mounts.downloads, directory.join(DOWNLOADS))?;
+        }
         let targets = cargo::target_directories(&mounts.checkout);
         for (index, target) in targets.iter().enumerate() {
             let kept = directory.join(index.to_string());
@@ -79,7 +81,7 @@ impl Entry {
         files::remove(&mounts.downloads)?;
         fs::rename(self.directory.join(DOWNLOADS), &mounts.downloads)?;
         sandbox.prepare_downloads(mounts)?;
-        let Record { targets, sources: old, packed_at, .. } = &self.record;
+        let old = &self.record.sources;
         // Go does not see a change in what cgo includes from outside a package's directory.
         let is_c = |path: &str, _: &Source| path.rsplit_once('.').is_some_and(|(_, end)| C_ENDINGS.contains(&end));
         if !sources.agree_on(old, |path, source| is_c(path, source) || !source.is_plain_file) {
@@ -87,6 +89,12 @@ impl Entry {
             files::remove(&mounts.downloads.join(GO_BUILDS))?;
             sandbox.prepare_downloads(mounts)?;
         }
+        self.unpack_builds(mounts, sources)
+    }
+
+    /// Moves cargo's builds alone into a new checkout.
+    pub fn unpack_builds(self, mounts: &Mounts, sources: &Sources) -> io::Result<()> {
+        let Record { targets, sources: old, packed_at, .. } = &self.record;
         // Leave out builds stored after this checkout was made, since cargo would take them for up to date.
         if time_of(&mounts.checkout, ".git/config").is_none_or(|checked_out| checked_out < *packed_at) {
             return Ok(());
@@ -122,6 +130,26 @@ impl Sources {
 
     pub fn note_times(&mut self, checkout: &Path) {
         self.0.iter_mut().for_each(|(path, source)| source.time = time_of(checkout, path));
+    }
+
+    pub fn paths(&self) -> impl Iterator<Item = &str> {
+        self.0.keys().map(String::as_str)
+    }
+
+    /// The files whose content differs in `new`. `None` if anything else differs, such as a mode or the set of paths.
+    pub fn edited_in(&self, new: &Self) -> Option<Vec<String>> {
+        let mode = |source: &Source| source.version.split(' ').next().map(str::to_owned);
+        let differing = self.0.iter().zip(new.0.values()).filter(|((_, old), new)| old.version != new.version);
+        let edits =
+            differing.map(|((path, old), new)| (old.is_plain_file && mode(old) == mode(new)).then(|| path.clone()));
+        self.0.keys().eq(new.0.keys()).then(|| edits.collect())?
+    }
+
+    /// Follows a checkout that has been moved to `new`, in which only the `edited` files were written.
+    pub fn follow_edits(&mut self, new: &Self, edited: &[String], checkout: &Path) {
+        for (path, source) in edited.iter().filter_map(|path| new.0.get_key_value(path)) {
+            self.0.insert(path.clone(), Source { time: time_of(checkout, path), ..source.clone() });
+        }
     }
 
     /// cargo rebuilds what is newer than its build. In a new checkout that is everything, so each file

@@ -1,8 +1,8 @@
 //! Caches each side's downloads and builds for the next job. It needs the sandbox, since only there does
 //! every job have the same paths and no access to another job's files.
 
-mod cargo;
-mod entry;
+pub(super) mod cargo;
+pub(super) mod entry;
 mod restored;
 
 use std::fs::{self, File};

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use photofinish_core::comparison::PackageDifference;
 use photofinish_core::model::{Measurement, Problem, Run, Sha, Side};
+use photofinish_core::planning::Commands;
 use photofinish_core::{judge, text};
 use photofinish_git::Mirror;
 
@@ -27,12 +28,22 @@ pub(crate) struct RestoredCache {
     sides: Vec<Side>,
     /// The names and versions in the lines of manifests that head changes.
     changed_words: HashSet<String>,
+    /// Both sides are as they were when their packages last passed the check.
+    pub is_checked: bool,
 }
 
 impl RestoredCache {
     pub(crate) fn new(sides: Vec<Side>, mirror: &Mirror, base: &Sha, head: &Sha) -> Result<Self, EngineError> {
         let lines = if sides.is_empty() { Vec::new() } else { mirror.changed_lines(base, head, &MANIFESTS)? };
-        Ok(Self { sides, changed_words: lines.iter().flat_map(|line| words(line)).collect() })
+        Ok(Self { sides, changed_words: lines.iter().flat_map(|line| words(line)).collect(), is_checked: false })
+    }
+
+    /// A package that only head's set-up commands name is meant to differ.
+    pub fn explain_by(&mut self, base: &Commands, head: &Commands) {
+        let of = |commands: &Commands| {
+            commands.setup.iter().flat_map(|script| words(script.as_str())).collect::<HashSet<_>>()
+        };
+        self.changed_words.extend(of(head).difference(&of(base)).cloned());
     }
 
     pub fn includes(&self, side: Side) -> bool {
@@ -58,7 +69,7 @@ impl RestoredCache {
     pub fn check(&self, base: Option<&Run>, head: &Run) -> Result<(), EngineError> {
         self.check_side(Side::Base, base.and_then(|base| base.problem.as_ref()))?;
         self.check_side(Side::Head, head.problem.as_ref())?;
-        let Some(base) = base.filter(|_| !self.sides.is_empty()) else { return Ok(()) };
+        let Some(base) = base.filter(|_| !self.sides.is_empty() && !self.is_checked) else { return Ok(()) };
         let differences = judge::package_differences(base, head);
         let unexplained: Vec<String> =
             differences.iter().filter(|difference| !self.explains(difference)).map(ToString::to_string).collect();

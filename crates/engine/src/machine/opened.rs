@@ -7,7 +7,7 @@ use std::path::Path;
 use nix::errno::Errno;
 use nix::sys::inotify::{AddWatchFlags, InitFlags, Inotify, WatchDescriptor};
 
-pub(super) struct OpenWatch<T> {
+pub(crate) struct OpenWatch<T> {
     inotify: Inotify,
     /// Hard links to one file share a watch.
     tags: HashMap<WatchDescriptor, Vec<T>>,
@@ -33,7 +33,7 @@ impl<T: Copy> OpenWatch<T> {
                 events => events?,
             };
             if events.iter().any(|event| event.mask.contains(AddWatchFlags::IN_Q_OVERFLOW)) {
-                return Err(io::Error::other("differing files were opened too often to follow"));
+                return Err(io::Error::other("the watched files were opened too often to follow"));
             }
             let opens = events.iter().filter(|event| event.mask.contains(AddWatchFlags::IN_OPEN));
             opened.extend(opens.filter_map(|event| self.tags.get(&event.wd)).flatten());

@@ -1,0 +1,157 @@
+//! Joins the shards of a suite into one measurement, so that they are judged as if one runner had done it all.
+
+use std::collections::HashMap;
+
+use super::matching::{Sides, match_sides};
+use super::{judge, package_differences};
+use crate::comparison::{Gap, SuiteState, SuiteSummary, SuiteVerdict};
+use crate::model::{BenchmarkRun, Measurement, Problem, Run, Sha, Testbed};
+use crate::planning::{ShardNumber, SuitePlan};
+use crate::text;
+
+/// What became of one shard: its measurement, or the summary that says why it has none.
+pub type ShardReport = (ShardNumber, Result<Measurement, SuiteSummary>);
+
+pub struct Joined {
+    pub verdict: SuiteVerdict,
+    /// One for each testbed that took part, since history never mixes those.
+    pub measurements: Vec<Measurement>,
+}
+
+/// A benchmark's two sides, which always come from one shard.
+#[derive(Clone, Copy)]
+struct Chosen<'a> {
+    name: &'a str,
+    sides: Sides<'a>,
+    /// `None` if no shard has measured it.
+    testbed: Option<&'a Testbed>,
+}
+
+pub fn join(plan: &SuitePlan, reports: &[ShardReport]) -> Joined {
+    // Shards that measured against different commits cannot be joined. Base itself goes before an ancestor.
+    let substitute = |shard: &Measurement| shard.substitute_base.as_ref().map(|base| base.commit.clone());
+    let measured = || reports.iter().filter_map(|(_, report)| report.as_ref().ok());
+    let base: Option<Sha> = measured().map(substitute).min_by_key(Option::is_some).flatten();
+    let shards: Vec<&Measurement> = measured().filter(|shard| substitute(shard) == base).collect();
+    let mut lost: Vec<(Gap, Problem)> = (reports.iter())
+        .filter_map(|(place, report)| {
+            let (gap, Problem { message, log }) = match report {
+                Ok(shard) if substitute(shard) == base => return None,
+                Ok(_) => (None, Problem::new("base was broken on its runner alone")),
+                Err(summary) => (summary.gaps.first(), summary.problem.clone().unwrap_or(Problem::new("it was lost"))),
+            };
+            Some((gap.cloned().unwrap_or(Gap::Other), Problem { message: format!("{place}: {message}"), log }))
+        })
+        .collect();
+
+    let chosen = choose(plan, &shards);
+    let unmeasured = chosen.iter().filter(|one| one.testbed.is_none()).count();
+    if lost.is_empty() && unmeasured > 0 {
+        let count = text::count(unmeasured, "benchmark");
+        lost.push((Gap::Other, Problem::new(format!("the shards' lists differed, so none measured {count}"))));
+    }
+    let empty = || SuiteVerdict { summary: SuiteSummary::new(&plan.name, plan.optional), rows: Vec::new() };
+    let mut verdict = combine(&shards, chosen.iter()).map_or_else(empty, |whole| judge(plan, &whole));
+    add_gaps(&mut verdict.summary, lost);
+
+    let testbeds: HashMap<&str, &Testbed> = chosen.iter().filter_map(|one| Some((one.name, one.testbed?))).collect();
+    for row in &mut verdict.rows {
+        testbeds.get(row.name.as_str()).into_iter().for_each(|testbed| row.testbed = testbed.to_string());
+    }
+    let measurements = by_testbed(&shards, &chosen);
+    if measurements.len() > 1 {
+        let count = measurements.len();
+        verdict
+            .summary
+            .remarks
+            .push(format!("Its shards ran on {count} testbeds, with each benchmark on one machine."));
+    }
+    Joined { verdict, measurements }
+}
+
+/// Every benchmark, in the order of listing, from the first shard that has measured it.
+fn choose<'a>(plan: &SuitePlan, shards: &[&'a Measurement]) -> Vec<Chosen<'a>> {
+    let (mut chosen, mut places) = (Vec::<Chosen<'_>>::new(), HashMap::new());
+    for shard in shards {
+        let on_base = shard.base.as_ref().map_or(&[][..], |base| &base.benchmarks);
+        for sides in match_sides(&plan.policy, on_base, &shard.head.benchmarks) {
+            // A head that has failed never listed its benchmarks, so nothing is known to be removed.
+            let Some(run) = sides.1.or(sides.0.filter(|_| shard.head.problem.is_none())) else { continue };
+            let one = Chosen {
+                name: &run.name,
+                sides,
+                testbed: Some(&shard.testbed).filter(|_| !run.details.in_other_shard),
+            };
+            let place = *places.entry(one.name).or_insert(chosen.len());
+            match chosen.get_mut(place) {
+                Some(known) if known.testbed.is_none() && one.testbed.is_some() => *known = one,
+                Some(_) => {}
+                None => chosen.push(one),
+            }
+        }
+    }
+    chosen
+}
+
+fn combine<'a>(shards: &[&Measurement], chosen: impl Iterator<Item = &'a Chosen<'a>>) -> Option<Measurement> {
+    let differences =
+        |shard: &Measurement| shard.base.as_ref().map_or(0, |base| package_differences(base, &shard.head).len());
+    let first = shards.first()?;
+    // Each shard was set up by itself, and a package that differed in any of them must be shown.
+    let of_packages = shards.iter().max_by_key(|shard| (shard.base.is_some(), differences(shard)))?;
+    let (mut on_base, mut on_head) = (Vec::new(), Vec::new());
+    for one in chosen {
+        // In rounds, listing can leave a few values, from which no verdict must come.
+        let copy = |run: &BenchmarkRun| BenchmarkRun {
+            metrics: one.testbed.map(|_| run.metrics.clone()).unwrap_or_default(),
+            ..run.clone()
+        };
+        on_base.extend(one.sides.0.map(copy));
+        on_head.extend(one.sides.1.map(copy));
+    }
+    let base = of_packages.base.as_ref().map(|base| Run {
+        problem: shards.iter().find_map(|shard| shard.base.as_ref()?.problem.clone()),
+        packages: base.packages.clone(),
+        benchmarks: on_base,
+        budget_needed: None,
+    });
+    let head = Run {
+        problem: shards.iter().find_map(|shard| shard.head.problem.clone()),
+        packages: of_packages.head.packages.clone(),
+        benchmarks: on_head,
+        budget_needed: shards
+            .iter()
+            .filter_map(|shard| shard.head.budget_needed)
+            .max_by_key(|budget| budget.duration()),
+    };
+    let (testbed, system, substitute_base) =
+        (first.testbed.clone(), first.system.clone(), first.substitute_base.clone());
+    Some(Measurement { testbed, system, base, head, substitute_base })
+}
+
+fn by_testbed(shards: &[&Measurement], chosen: &[Chosen<'_>]) -> Vec<Measurement> {
+    let mut measurements: Vec<Measurement> = Vec::new();
+    for testbed in shards.iter().map(|shard| &shard.testbed) {
+        if measurements.iter().all(|known| known.testbed != *testbed) {
+            let alike: Vec<&Measurement> = shards.iter().copied().filter(|shard| shard.testbed == *testbed).collect();
+            measurements.extend(combine(&alike, chosen.iter().filter(|one| one.testbed == Some(testbed))));
+        }
+    }
+    measurements
+}
+
+/// The lost shards take the place of the gaps that would blame the budget for them.
+fn add_gaps(summary: &mut SuiteSummary, lost: Vec<(Gap, Problem)>) {
+    if lost.is_empty() || summary.state == SuiteState::Failed {
+        return;
+    }
+    let own = summary.gaps.iter().filter(|gap| !matches!(gap, Gap::NeverRanOnHead { .. } | Gap::Undecided));
+    let all: Vec<(Gap, Problem)> =
+        lost.into_iter().chain(own.map(|gap| (gap.clone(), Problem::new(gap.to_string())))).collect();
+    let messages: Vec<&str> = all.iter().map(|(_, problem)| problem.message.as_str()).collect();
+    let log = all.iter().map(|(_, problem)| problem.log.clone()).find(|log| !log.is_empty()).unwrap_or_default();
+    let mut gaps: Vec<Gap> = all.iter().map(|(gap, _)| gap.clone()).collect();
+    gaps.dedup();
+    summary.set_gaps(gaps);
+    summary.problem = Some(Problem { message: messages.join("; "), log });
+}

@@ -18,6 +18,7 @@ from .workloads import Benchmark
 
 # A rival runs two commands, and the load must outlast both.
 LOAD_LIMIT_SECONDS = 2 * commands.LIMIT_SECONDS + 60
+_ZARR_FLOORS: dict[str, float] = {}
 
 
 @dataclass(frozen=True)
@@ -74,7 +75,7 @@ def _run_once(case: Case, settings: Settings, tool: Tool, number: int) -> Run:
         try:
             benchmarks, floor = _prepare(case, settings, Random(seed), root, scratch / "floor")
             with background_load(seed, LOAD_LIMIT_SECONDS) if settings.loads(case) else nullcontext():
-                floor_seconds = floor.seconds() if case.required.floors else None
+                floor_seconds = _floor_seconds(case, floor) if case.required.floors else None
                 if floor_seconds and case.required.floors and case.required.decided_percent:
                     tool = _within(tool, case.required.floors * floor_seconds - 2 * floor.set_up_seconds)
                 comparison = tool.compare(root, scratch, case.threshold_percent)
@@ -93,6 +94,15 @@ class Floor:
 
     def seconds(self) -> float:
         return commands.run([*self.pytest, "--benchmark-disable"], self.checkout).seconds
+
+
+def _floor_seconds(case: Case, floor: Floor) -> float:
+    """The cases on zarr share their floor, since it takes minutes."""
+    if not isinstance(case.workload, zarr.Change):
+        return floor.seconds()
+    if zarr.VERSION not in _ZARR_FLOORS:
+        _ZARR_FLOORS[zarr.VERSION] = floor.seconds()
+    return _ZARR_FLOORS[zarr.VERSION]
 
 
 def _prepare(case: Case, settings: Settings, rng: Random, root: Path, checkout: Path) -> tuple[list[Benchmark], Floor]:

@@ -64,7 +64,9 @@ class Run:
     def verdicts(self) -> list[Verdict]:
         """One for every benchmark, so that a missing row is a miss."""
         rows = self.comparison.rows if self.comparison else []
-        by_name = {short_name(row["name"]): row for row in rows if row["metric"] == "time"}
+        times = [row for row in rows if row["metric"] == "time"]
+        # The generated benchmarks have short names, and a real project's have their whole ids.
+        by_name = {name: row for row in times for name in (short_name(row["name"]), row["name"])}
         return [Verdict(benchmark, by_name.get(benchmark.name, {})) for benchmark in self.benchmarks]
 
 

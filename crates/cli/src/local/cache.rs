@@ -64,7 +64,7 @@ pub(super) fn run<T>(
             done => return done,
         };
         // The failed job has dropped head's set-up already, so base's is given up only if that was not enough.
-        let keeps_base = workspace.reuses_set_up(Side::Head);
+        let keeps_base = workspace.has_restored(Side::Head);
         drop(workspace);
         observer
             .log(&format!("== Setting {} up afresh, since {cause}\n", if keeps_base { "head" } else { "both sides" }));

@@ -144,7 +144,7 @@ fn compare(args: &Args, cancel: &Cancel) -> anyhow::Result<Comparison> {
             let found = job.measure()?;
             if let Some((side, name)) = job.workspace.suspect_failures(&found).first() {
                 job.observer
-                    .warn(&format!("{name} failed on {side}, whose set-up was reused; --no-cache sets it up afresh"));
+                    .warn(&format!("{name} failed on {side}, which came from the cache; --no-cache sets it up afresh"));
             }
             Ok(found)
         };

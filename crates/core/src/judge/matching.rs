@@ -24,11 +24,15 @@ const FUNCTION_STARTS: [&str; 6] = ["Benchmark", "time_", "timeraw_", "mem_", "p
 
 /// Head's benchmarks in their order, and then those that base alone has.
 pub fn match_sides<'a>(policy: &Policy, base: &'a [BenchmarkRun], head: &'a [BenchmarkRun]) -> Vec<Sides<'a>> {
+    match_runs(policy, &base.iter().collect::<Vec<_>>(), head)
+}
+
+pub(super) fn match_runs<'a>(policy: &Policy, base: &[&'a BenchmarkRun], head: &'a [BenchmarkRun]) -> Vec<Sides<'a>> {
     let on_head: HashSet<&str> = head.iter().map(|run| run.name.as_str()).collect();
-    let mut by_name: HashMap<&str, &BenchmarkRun> = base.iter().map(|run| (run.name.as_str(), run)).collect();
+    let mut by_name: HashMap<&str, &BenchmarkRun> = base.iter().map(|run| (run.name.as_str(), *run)).collect();
     let mut removed = Vec::new();
     // A rename applies only from a name that head lacks to one that base lacks, so it cannot hide a benchmark.
-    for run in base.iter().filter(|run| !on_head.contains(run.name.as_str())) {
+    for run in base.iter().copied().filter(|run| !on_head.contains(run.name.as_str())) {
         let new_name = policy.new_name(&run.name).and_then(|name| on_head.get(name.as_str()).copied());
         match new_name.filter(|name| !by_name.contains_key(name)) {
             Some(name) => drop(by_name.insert(name, run)),

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::matching::{Sides, match_sides};
+use super::matching::{Sides, match_runs};
 use super::{judge, package_differences};
 use crate::comparison::{Gap, SuiteState, SuiteSummary, SuiteVerdict};
 use crate::model::{BenchmarkRun, Measurement, Problem, Run, Sha, Testbed};
@@ -27,6 +27,19 @@ struct Chosen<'a> {
     testbed: Option<&'a Testbed>,
 }
 
+impl Chosen<'_> {
+    fn is_measured(&self) -> bool {
+        self.testbed.is_some()
+    }
+
+    /// What ranks two shards' results for one benchmark. A failure outranks any number of pairs.
+    fn evidence(&self) -> (bool, bool, Option<usize>) {
+        let head = self.sides.1;
+        let pairs = head.and_then(BenchmarkRun::main_metric).map(|metric| metric.samples.len());
+        (self.is_measured(), head.is_some_and(|run| run.outcome.failure().is_some()), pairs)
+    }
+}
+
 pub fn join(plan: &SuitePlan, reports: &[ShardReport]) -> Joined {
     // Shards that measured against different commits cannot be joined. Base itself goes before an ancestor.
     let substitute = |shard: &Measurement| shard.substitute_base.as_ref().map(|base| base.commit.clone());
@@ -45,7 +58,7 @@ pub fn join(plan: &SuitePlan, reports: &[ShardReport]) -> Joined {
         .collect();
 
     let chosen = choose(plan, &shards);
-    let unmeasured = chosen.iter().filter(|one| one.testbed.is_none()).count();
+    let unmeasured = chosen.iter().filter(|one| !one.is_measured()).count();
     if lost.is_empty() && unmeasured > 0 {
         let count = text::count(unmeasured, "benchmark");
         lost.push((Gap::Other, Problem::new(format!("the shards' lists differed, so none measured {count}"))));
@@ -69,14 +82,18 @@ pub fn join(plan: &SuitePlan, reports: &[ShardReport]) -> Joined {
     Joined { verdict, measurements }
 }
 
-/// Every benchmark, in the order of listing, from the first shard that has measured it.
+/// Every benchmark, in the order of listing. One that several shards have measured comes from that with the most pairs.
 fn choose<'a>(plan: &SuitePlan, shards: &[&'a Measurement]) -> Vec<Chosen<'a>> {
     let (mut chosen, mut places) = (Vec::<Chosen<'_>>::new(), HashMap::new());
     for shard in shards {
         let on_base = shard.base.as_ref().map_or(&[][..], |base| &base.benchmarks);
-        for sides in match_sides(&plan.policy, on_base, &shard.head.benchmarks) {
+        // Each shard has tried only its own new benchmarks on base, which must not change what counts as renamed.
+        let (borrowed, listed): (Vec<_>, Vec<_>) = on_base.iter().partition(|run| run.details.borrowed);
+        let borrowed: HashMap<&str, &BenchmarkRun> = borrowed.into_iter().map(|run| (run.name.as_str(), run)).collect();
+        for (base, head) in match_runs(&plan.policy, &listed, &shard.head.benchmarks) {
             // A head that has failed never listed its benchmarks, so nothing is known to be removed.
-            let Some(run) = sides.1.or(sides.0.filter(|_| shard.head.problem.is_none())) else { continue };
+            let Some(run) = head.or(base.filter(|_| shard.head.problem.is_none())) else { continue };
+            let sides = (base.or(borrowed.get(run.name.as_str()).copied()), head);
             let one = Chosen {
                 name: &run.name,
                 sides,
@@ -84,7 +101,7 @@ fn choose<'a>(plan: &SuitePlan, shards: &[&'a Measurement]) -> Vec<Chosen<'a>> {
             };
             let place = *places.entry(one.name).or_insert(chosen.len());
             match chosen.get_mut(place) {
-                Some(known) if known.testbed.is_none() && one.testbed.is_some() => *known = one,
+                Some(known) if one.evidence() > known.evidence() => *known = one,
                 Some(_) => {}
                 None => chosen.push(one),
             }
@@ -103,7 +120,7 @@ fn combine<'a>(shards: &[&Measurement], chosen: impl Iterator<Item = &'a Chosen<
     for one in chosen {
         // In rounds, listing can leave a few values, from which no verdict must come.
         let copy = |run: &BenchmarkRun| BenchmarkRun {
-            metrics: one.testbed.map(|_| run.metrics.clone()).unwrap_or_default(),
+            metrics: if one.is_measured() { run.metrics.clone() } else { Vec::new() },
             ..run.clone()
         };
         on_base.extend(one.sides.0.map(copy));
@@ -140,7 +157,7 @@ fn by_testbed(shards: &[&Measurement], chosen: &[Chosen<'_>]) -> Vec<Measurement
     measurements
 }
 
-/// The lost shards take the place of the gaps that would blame the budget for them.
+/// Gaps that blame the budget are dropped, since they count the lost shards' benchmarks too.
 fn add_gaps(summary: &mut SuiteSummary, lost: Vec<(Gap, Problem)>) {
     if lost.is_empty() || summary.state == SuiteState::Failed {
         return;

@@ -1,6 +1,7 @@
 //! Works out what is to be measured, from the two sides' lists and the config's policy.
 
 use std::collections::{HashMap, HashSet};
+use std::path::Path;
 
 use photofinish_core::judge::{Sides, match_sides};
 use photofinish_core::model::{BenchmarkRun, Outcome};
@@ -28,12 +29,16 @@ impl LockstepRunner<'_> {
         let on_head = self.head.run.benchmarks.clone();
         let sides = match_sides(policy, &on_base, &on_head);
         let in_other_shards = self.in_other_shards(&sides);
-        let mut listing = Listing::default();
+        let (mut listing, mut borrowable) = (Listing::default(), 0);
         for &(base_run, head_run) in &sides {
             let Some(run) = head_run.or(base_run).filter(|run| !policy.ignores(&base_run.unwrap_or(run).name)) else {
                 continue;
             };
             let is_new = base_run.is_none() && run.outcome == Outcome::Ok;
+            let can_borrow = self.base.as_ref().is_some_and(|base| base.can_borrow_from(&self.head));
+            let source = self.head.source(&run.name).filter(|_| is_new && can_borrow).map(Path::to_owned);
+            // Other shards' benchmarks count too, since a verdict's evidence depends on the size of the whole suite.
+            borrowable += usize::from(source.is_some());
             if in_other_shards.contains(&run.name) {
                 let lister = if head_run.is_some() { Some(&mut self.head) } else { self.base.as_mut() };
                 lister
@@ -45,11 +50,11 @@ impl LockstepRunner<'_> {
             if let Some((base_run, head_run)) = base_run.zip(head_run) {
                 self.note_function_diff(base_run, head_run);
             }
-            match (&mut self.base, base_run, self.head.source(&run.name)) {
-                (Some(base), _, Some(source)) if is_new && base.can_borrow_from(&self.head) => {
+            match (&mut self.base, base_run, source) {
+                (Some(base), _, Some(source)) => {
                     base.borrow(run, &self.head);
                     listing.borrowed.push(run.name.clone());
-                    listing.sources.insert(source.to_owned());
+                    listing.sources.insert(source);
                 }
                 (base, base_run, _) => {
                     if let Some((base, base_run)) = base.as_mut().zip(base_run) {
@@ -59,8 +64,7 @@ impl LockstepRunner<'_> {
                 }
             }
         }
-        self.schedule.compared =
-            listing.borrowed.len() + sides.iter().filter(|(base, head)| base.and(*head).is_some()).count();
+        self.schedule.compared = borrowable + sides.iter().filter(|(base, head)| base.and(*head).is_some()).count();
         listing
     }
 

@@ -10,7 +10,6 @@ use photofinish_core::judge::calibration::Calibration;
 use photofinish_core::judge::first_call;
 use photofinish_core::model::{Measurement, Problem, Run, Side};
 
-use crate::error::io_error;
 use crate::scheduler::stopping_rule::Goal;
 use crate::workspace::limits::LimitExceeded;
 use crate::workspace::watchdog;
@@ -24,7 +23,7 @@ impl Job<'_> {
         if let (Err(EngineError::Unmeasurable(_) | EngineError::SuspectCache(_)), Some(head)) =
             (&measured, self.workspace.kept(Side::Head))
         {
-            head.forget().map_err(io_error("update the cache"))?;
+            head.forget()?;
         }
         measured
     }

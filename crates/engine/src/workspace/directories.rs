@@ -80,13 +80,22 @@ impl Workspace {
         self.kept.get_or_insert_default().push((side, kept));
     }
 
+    pub(crate) fn is_kept(&self) -> bool {
+        self.kept.is_some()
+    }
+
     /// The side's records, if it is kept for the next job. An ancestor in base's place is not.
     pub(crate) fn kept(&self, side: Side) -> Option<&KeptSide> {
         let (_, kept) = self.kept.iter().flatten().find(|(own, _)| *own == side)?;
         Some(kept).filter(|_| side == Side::Head || !self.has_other_base())
     }
 
-    pub fn reuses_set_up(&self, side: Side) -> bool {
+    /// Whether the side has anything that an earlier job made.
+    pub fn has_restored(&self, side: Side) -> bool {
+        self.restored_cache.includes(side)
+    }
+
+    pub(crate) fn reuses_set_up(&self, side: Side) -> bool {
         self.kept(side).is_some_and(|kept| kept.is_reused)
     }
 
@@ -119,7 +128,7 @@ impl Workspace {
     /// Puts another commit in base's place, with nothing left of what ran there.
     pub(crate) fn replace_base(&self, commit: &Sha) -> Result<(), EngineError> {
         let Some((mirror, _)) = self.history()? else { return Ok(()) };
-        self.kept(Side::Base).map_or(Ok(()), KeptSide::abandon).map_err(io_error("update the cache"))?;
+        self.kept(Side::Base).map_or(Ok(()), KeptSide::forget)?;
         self.has_other_base.store(true, Ordering::Relaxed);
         let mounts = self.mounts(Side::Base);
         (mounts.writable().into_iter().try_for_each(|(path, _)| files::remove(path)))
@@ -248,7 +257,7 @@ impl Workspace {
 
 impl Drop for Workspace {
     fn drop(&mut self) {
-        let _ = if self.kept.is_some() { self.remove_what_is_not_kept() } else { files::remove(&self.root) };
+        let _ = if self.is_kept() { self.remove_what_is_not_kept() } else { files::remove(&self.root) };
     }
 }
 

@@ -25,6 +25,13 @@ impl Job<'_> {
         // Two pytest processes that share a temporary directory delete each other's files.
         shell.env("TMPDIR", self.workspace.path_in_sandbox(side, &temporary));
         shell.env("PHOTOFINISH_CHECKOUT", self.workspace.path_in_sandbox(side, &checkout));
+        // These tools name an environment after the project's path, and a kept checkout's path is always the same.
+        for tool in ["POETRY_VIRTUALENVS_PATH", "HATCH_DATA_DIR", "WORKON_HOME"]
+            .into_iter()
+            .filter(|_| self.workspace.is_kept())
+        {
+            shell.env(tool, temporary.join(tool.to_lowercase()));
+        }
         self.gpu.grant(&mut shell);
         shell
     }

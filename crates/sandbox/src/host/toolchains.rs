@@ -97,16 +97,19 @@ pub fn stamp() -> String {
     let databases =
         ["/var/lib/dpkg/status", "/var/lib/rpm/rpmdb.sqlite", "/var/lib/pacman/local", "/lib/apk/db/installed"];
     let packages = databases.map(|path| std::fs::metadata(path).and_then(|file| file.modified()).ok());
-    // These version managers switch toolchains behind a program that stays the same.
-    let choices = [
-        ("RUSTUP_HOME", ".rustup", "toolchains"),
+    // These choose or configure a toolchain behind a program that stays the same.
+    let homes = [
         ("RUSTUP_HOME", ".rustup", "settings.toml"),
+        ("CARGO_HOME", ".cargo", "config.toml"),
         ("PYENV_ROOT", ".pyenv", "version"),
     ];
-    let choices = choices.map(|(variable, in_home, name)| {
-        let root = env::var_os(variable).map(PathBuf::from).or_else(|| Some(env::home_dir()?.join(in_home)))?;
-        root.join(name).metadata().ok()?.modified().ok()
-    });
+    let settings =
+        homes.into_iter().filter_map(|(variable, in_home, name)| Some(directory_in(variable, in_home)?.join(name)));
+    let compilers = directory_in("RUSTUP_HOME", ".rustup")
+        .into_iter()
+        .flat_map(|rustup| files::entries(&rustup.join("toolchains")));
+    let choices = settings.chain(compilers.map(|toolchain| toolchain.join("bin/rustc")));
+    let choices: BTreeSet<_> = choices.filter_map(|path| path.metadata().ok()?.modified().ok()).collect();
     let programs = ["cc", "c++", "clang", "gfortran", "nvcc", "ld", "go", "python", "python3"].map(stamp);
     let variables = photofinish_launcher::command("");
     format!("{:?} {packages:?} {choices:?} {programs:?}", variables.get_envs().collect::<Vec<_>>())

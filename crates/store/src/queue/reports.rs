@@ -70,7 +70,7 @@ impl Compared {
         let Some(reports) = shards::reports(tx, group).await? else { return Ok(()) };
         let (mut jobs, reports): (Vec<JobId>, Vec<_>) = reports.into_iter().unzip();
         let joined = judge::shards::join(&last.plan, &reports);
-        shards::clear(tx, group).await?;
+        shards::discard_earlier_judging(tx, group).await?;
         jobs.sort_by_key(|job| job.0);
         let mut measurements = joined.measurements.iter();
         self.save_result(tx, jobs.pop().unwrap_or(last.id), &joined.verdict, measurements.next()).await?;

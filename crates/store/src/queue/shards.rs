@@ -87,7 +87,7 @@ pub(super) async fn reports(tx: &mut PgConnection, group: i64) -> Result<Option<
 }
 
 /// Removes what an earlier judging of the group stored, and the reports too unless a shard can still be retried.
-pub(super) async fn clear(tx: &mut PgConnection, group: i64) -> Result<()> {
+pub(super) async fn discard_earlier_judging(tx: &mut PgConnection, group: i64) -> Result<()> {
     sqlx::query!(
         "with own as (update jobs set summary = null where shard_group = $1 returning id, shard, state),
          newest as (select distinct on (shard) state from own order by shard, id desc),

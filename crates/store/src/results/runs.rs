@@ -101,13 +101,15 @@ pub(crate) async fn save_benchmarks(tx: &mut PgConnection, place: &RunLocation<'
 }
 
 impl Store {
-    /// All that a job reported, or for a shard all that its group did. `None` if the repository has no such job, or it measured nothing.
+    /// All that a job reported. For a shard, it is what the whole group measured on one testbed. `None` if the
+    /// repository has no such job, or it measured nothing.
     pub async fn measurement(&self, repository: RepositoryId, job: JobId) -> Result<Option<Measurement>> {
         let rows = sqlx::query!(
             "select r.id, side, system, packages, problem, cpu, cores, gpu
              from runs r join testbeds t on t.id = r.testbed_id where repository_id = $2 and job_id = (
-                 select max(id) from jobs where id = $1 and exists (select from runs where job_id = $1)
-                     or shard_group = (select shard_group from jobs where id = $1 and not exists (select from runs where job_id = $1)))
+                 select j.id from jobs asked join jobs j on j.comparison_id = asked.comparison_id
+                     and (j.id = $1 or j.shard_group = asked.shard_group)
+                 where asked.id = $1 and exists (select from runs where job_id = j.id) order by j.id = $1 desc, j.id desc limit 1)
              order by side",
             job.0,
             repository.0,

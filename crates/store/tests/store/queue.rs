@@ -3,9 +3,10 @@
 use photofinish_core::api::{Heartbeat, Lease, LeaseRequest, State};
 use photofinish_core::comparison::Gate;
 use photofinish_core::judge;
-use photofinish_core::model::Problem;
+use photofinish_core::model::{BenchmarkRun, Measurement, Metric, Problem, Run, Testbed};
 use photofinish_core::timings::Timings;
-use photofinish_store::{ComparisonId, Grant, JobId, LeaseHolder};
+use photofinish_store::{ComparisonId, Grant, JobAttempt, JobId, LeaseHolder};
+use sqlx::ConnectOptions;
 
 use crate::{Fixture, NO_TIME, sha};
 
@@ -68,4 +69,29 @@ async fn a_job_that_is_lost_three_times_ends_as_not_measured() {
     assert!(fixture.store.finish_job(job, &judge::not_measured(&job.plan, Problem::new("lost")), None).await.unwrap());
     let view = fixture.view(id).await;
     assert_eq!((view.state, view.review.gate), (State::Failed, Some(Gate::NotMeasured)));
+}
+
+#[tokio::test]
+async fn an_unreached_benchmark_adds_no_noise_to_its_trend() {
+    let (fixture, _) = Fixture::with_a_job(Timings::default()).await;
+    let lease = fixture.lease(1).await.unwrap();
+    let run = |time: f64| {
+        let benchmark = |(name, unreached): (&str, bool)| {
+            let mut run = BenchmarkRun::new(name.to_owned(), None);
+            (0..5).for_each(|pair| run.record(Metric::time(), pair, vec![time]));
+            run.details.unreached = unreached;
+            run
+        };
+        Run { benchmarks: [("reached", false), ("unreached", true)].map(benchmark).into(), ..Run::default() }
+    };
+    let (testbed, system) = (Testbed::named("x"), String::new());
+    let measurement = Measurement { testbed, system, base: Some(run(100.0)), head: run(103.0), substitute_base: None };
+    let mut database = fixture.cluster.connect_options().connect().await.unwrap();
+    // Only the default branch has trends.
+    sqlx::query("update comparisons set pull_request_id = null").execute(&mut database).await.unwrap();
+    let job = JobAttempt { id: JobId(lease.job), attempt: lease.attempt, plan: lease.suite };
+    fixture.store.finish_job(&job, &judge::judge(&job.plan, &measurement), Some(&measurement)).await.unwrap();
+    let factors =
+        "select round(factor::numeric, 3)::text from ratios join series s on s.id = series_id order by benchmark";
+    assert_eq!(sqlx::query_scalar::<_, String>(factors).fetch_all(&mut database).await.unwrap(), ["1.030", "1.000"]);
 }

@@ -134,6 +134,18 @@ async fn a_benchmark_that_every_shard_leaves_to_another_is_a_gap() {
 }
 
 #[tokio::test]
+async fn a_runner_that_knows_no_shards_does_not_hide_what_another_has_decided() {
+    let (fixture, id) = Fixture::with_two_shards("").await;
+    let lease = fixture.lease_on("x").await.unwrap();
+    // It took on the whole suite, and its budget ended before the second shard's benchmarks.
+    let mut whole = measured(&lease, "x", "");
+    whole.head.benchmarks.iter_mut().for_each(|run| run.details.in_other_shard = false);
+    fixture.report(&lease, Some(whole)).await;
+    fixture.measure_next("x", "b").await;
+    assert_eq!(names_with(&fixture.verdict(id).await, Status::Regression), "b");
+}
+
+#[tokio::test]
 async fn a_finished_shards_regression_shows_while_the_others_run() {
     let (fixture, id) = Fixture::with_two_shards("").await;
     let lease = fixture.lease_on("x").await.unwrap();

@@ -136,6 +136,27 @@ fn a_copy_that_pip_has_installed_is_updated_unless_the_build_made_more_of_it() {
 }
 
 #[test]
+fn a_source_that_cargo_did_not_need_to_read_again_still_counts() {
+    // As cargo does, it builds only if the source is newer than the build that it has kept.
+    let build = "mkdir -p target/release/.fingerprint target/release/deps installed; touch target/.rustc_info.json; \
+        [ target/release/deps/cost.rlib -nt cost.py ] || cp cost.py target/release/deps/cost.rlib; \
+        (cat target/release/deps/cost.rlib; echo) >installed/cost.py";
+    let edited = Edited::new(build);
+    edited.after("cost.py", "NS = 200\n");
+    assert_gives(edited.after("notes.txt", "Not Python."), "×2.0 slower", "head");
+    assert_gives(edited.after("cost.py", "NS = 300\n"), "×3.0 slower", "head");
+}
+
+#[test]
+fn a_package_copied_from_elsewhere_is_reused_on_both_sides_or_on_neither() {
+    let edited =
+        Edited::new(r#"mkdir a.dist-info; echo '{"url": "file:///a", "dir_info": {}}' >a.dist-info/direct_url.json"#);
+    edited.after("cost.py", "NS = 200\n");
+    assert_gives(edited.after("cost.py", "NS = 300\n"), "×3.0 slower", "");
+    assert_gives(edited.after("notes.txt", "Not Python."), "×3.0 slower", "head base");
+}
+
+#[test]
 fn what_a_run_adds_is_removed_and_what_it_changes_is_set_up_again() {
     let edited = Edited::new("echo 1 >made");
     edited.after("cost.py", "NS = 200\n");
@@ -163,7 +184,8 @@ fn other_commands_or_variables_need_another_set_up() {
     let edited = Edited::new("true");
     edited.compare(&[]);
     edited.compare(&["--head-setup", "true"]);
-    assert_eq!(edited.take_set_ups(), "head base head");
+    edited.compare(&["--head-setup", "true"]);
+    assert_eq!(edited.take_set_ups(), "head base head head");
     succeeded(edited.command(&["compare", "main"]).env("CC", "another-compiler").output().unwrap());
     assert_eq!(edited.take_set_ups(), "head base");
 }

@@ -8,6 +8,8 @@ use std::path::{Path, PathBuf};
 
 use lazy_regex::regex_is_match;
 use photofinish_core::config::ShellCommand;
+use photofinish_sandbox::files;
+use url::Url;
 
 use super::inventory::Inventory;
 use crate::workspace::generated::is_a_generated_version;
@@ -24,7 +26,7 @@ pub(super) fn copies<'a>(
     let mut by_name = HashMap::<Option<&OsStr>, Vec<&str>>::new();
     tracked.for_each(|path| by_name.entry(Path::new(path).file_name()).or_default().push(path));
     let mut copies = BTreeMap::<String, Vec<PathBuf>>::new();
-    for origin in inventory.paths().filter(|path| path.ends_with("direct_url.json")) {
+    for origin in origins(inventory) {
         let (information, site) = (origin.parent()?, origin.parent()?.parent()?);
         if !fs::read_to_string(origin).ok()?.contains("file://") {
             continue;
@@ -49,7 +51,36 @@ pub(super) fn copies<'a>(
             }
         }
     }
+    // The build may also have run a file, to read the dependencies or the version from it.
+    let build_script = fs::read_to_string(checkout.join("setup.py")).unwrap_or_default();
+    copies.retain(|source, _| {
+        let source = checkout.join(source);
+        bytecode_of(&source).next().is_none()
+            && !build_script.contains(&*source.file_name().unwrap_or_default().to_string_lossy())
+    });
     Some(copies)
+}
+
+/// Whether a package was copied from a directory or a repository other than the checkout.
+pub(super) fn has_outside_sources(checkout: &Path, inventory: &Inventory) -> bool {
+    let is_outside = |origin: serde_json::Value| {
+        let is_a_copy =
+            origin["vcs_info"].is_object() || origin["dir_info"].is_object() && origin["dir_info"]["editable"] != true;
+        let path = origin["url"].as_str().and_then(|url| Url::parse(url).ok()?.to_file_path().ok());
+        is_a_copy && !path.is_some_and(|path| path.starts_with(checkout))
+    };
+    origins(inventory).filter_map(|path| serde_json::from_slice(&fs::read(path).ok()?).ok()).any(is_outside)
+}
+
+pub(super) fn bytecode_of(source: &Path) -> impl Iterator<Item = PathBuf> {
+    let start = format!("{}.", source.file_stem().unwrap_or_default().display());
+    let cached = files::entries(&source.with_file_name("__pycache__"));
+    cached.filter(move |path| path.file_name().is_some_and(|name| name.to_string_lossy().starts_with(&start)))
+}
+
+/// An installer writes such a file for each package that did not come from an index.
+fn origins(inventory: &Inventory) -> impl Iterator<Item = &Path> {
+    inventory.paths().filter(|path| path.ends_with("direct_url.json"))
 }
 
 /// Whether every command makes an environment or installs into one. Any other might run the project's code.

@@ -92,18 +92,27 @@ impl Reservation {
     ) -> Result<Workspace, EngineError> {
         let open = || Workspace::at(self.root.clone(), self.lock.try_clone()?, Some(Vec::new()));
         let mut workspace = open().map_err(io_error(format!("use {}", self.root.display())))?.of_mirror(mirror, base);
-        for (side, commit, commands) in [(Side::Base, base, &plan.base), (Side::Head, head, &plan.head)] {
-            let commands = commands.as_ref().map_or(&[][..], |commands| &commands.setup);
-            let kept = KeptSide::prepare(workspace.mounts(side), mirror, commit, commands)?;
-            // Head's is saved only after both sides have been listed and checked against each other.
-            if side == Side::Base {
-                kept.save();
+        let prepare = |side: Side, may_reuse: bool| {
+            let (commit, commands) = if side == Side::Base { (base, &plan.base) } else { (head, &plan.head) };
+            let commands = commands.as_ref().filter(|_| may_reuse).map(|commands| &commands.setup[..]);
+            KeptSide::prepare(workspace.mounts(side), mirror, commit, commands)
+        };
+        // A further command on head is meant to fetch something from outside, which may have changed.
+        let has_more_on_head = plan.head.as_ref().is_some_and(|head| head.setup.len() > 1);
+        let mut sides = [prepare(Side::Base, true)?, prepare(Side::Head, !has_more_on_head)?];
+        let are_both_reused = sides.iter().all(|side| side.is_reused);
+        let mut restored = Vec::new();
+        for (side, kept) in Side::BOTH.into_iter().zip(&mut sides) {
+            if !are_both_reused && kept.has_unversioned_packages() {
+                *kept = prepare(side, false)?;
             }
-            workspace.keep(side, kept);
+            restored.extend((kept.is_reused || kept.has_old_builds).then_some(side));
         }
-        let reused: Vec<Side> = Side::BOTH.into_iter().filter(|side| workspace.reuses_set_up(*side)).collect();
-        let mut restored = RestoredCache::new(reused.clone(), mirror, base, head)?;
-        restored.is_checked = reused == Side::BOTH;
+        // Head's is saved only after both sides have been listed and checked against each other.
+        sides[0].save();
+        Side::BOTH.into_iter().zip(sides).for_each(|(side, kept)| workspace.keep(side, kept));
+        let mut restored = RestoredCache::new(restored, mirror, base, head)?;
+        restored.is_checked = are_both_reused;
         plan.base.iter().zip(&plan.head).for_each(|(base, head)| restored.explain_by(base, head));
         workspace.restored_cache = restored;
         Ok(workspace)

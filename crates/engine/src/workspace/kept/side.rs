@@ -43,6 +43,8 @@ pub(crate) struct KeptSide {
     set_up: Mutex<Option<SetUp>>,
     /// The set-up of an earlier job holds, so none is to run.
     pub is_reused: bool,
+    /// The checkout is new, and has cargo's builds from an earlier job.
+    pub has_old_builds: bool,
 }
 
 /// Watches which Python files a set-up opens.
@@ -50,20 +52,28 @@ pub(crate) struct SetUpWatch(Option<OpenWatch<usize>>);
 
 impl KeptSide {
     /// Brings the side's directories to `commit`: as an earlier set-up left them if that still holds, or else afresh.
+    /// With no `commands`, nothing that an earlier set-up made is reused.
     pub fn prepare(
         mounts: Mounts,
         mirror: &Mirror,
         commit: &Sha,
-        commands: &[ShellCommand],
+        commands: Option<&[ShellCommand]>,
     ) -> Result<Self, EngineError> {
         let sources = Sources::new(mirror.files_at(commit)?);
         let [set_up, old] = record_paths(&mounts);
         let (earlier, old_sources): (Option<SetUp>, Option<Sources>) = (read(&set_up), read(&old));
         // The records go first, so that a job which is killed leaves none that has become untrue.
         [&set_up, &old].into_iter().try_for_each(|path| files::remove(path)).map_err(io_error("update the cache"))?;
-        let mut side = Self { mounts, commit: commit.clone(), sources, set_up: Mutex::default(), is_reused: false };
+        let mut side = Self {
+            mounts,
+            commit: commit.clone(),
+            sources,
+            set_up: Mutex::default(),
+            is_reused: false,
+            has_old_builds: false,
+        };
         let earlier = earlier.filter(|earlier| {
-            earlier.commands == commands && earlier.toolchains == photofinish_sandbox::toolchain_stamp()
+            Some(&earlier.commands[..]) == commands && earlier.toolchains == photofinish_sandbox::toolchain_stamp()
         });
         match earlier.zip(old_sources.clone()).and_then(|(earlier, old)| side.reuse(mirror, earlier, old)) {
             Some(set_up) => (side.set_up, side.is_reused) = (Mutex::new(Some(set_up)), true),
@@ -110,6 +120,7 @@ impl KeptSide {
         (files::remove(checkout).and_then(|()| files::remove(temporary)).and_then(|()| fs::create_dir(temporary)))
             .map_err(io_error("clear a kept checkout"))?;
         mirror.checkout(&self.commit, checkout)?;
+        self.has_old_builds = entry.is_some();
         entry
             .map_or(Ok(()), |entry| entry.unpack_builds(&self.mounts, &self.sources))
             .map_err(io_error("keep cargo's builds"))?;
@@ -133,7 +144,9 @@ impl KeptSide {
 
     /// Call it when the set-up has succeeded, before anything else runs.
     pub fn note_set_up(&self, commands: &[ShellCommand], watch: SetUpWatch) {
-        let opened: Option<BTreeSet<usize>> = watch.0.and_then(|watch| watch.take().ok()).map(BTreeSet::from_iter);
+        // cargo does not open the sources of a build that it has kept.
+        let opened: Option<BTreeSet<usize>> =
+            watch.0.filter(|_| !self.has_old_builds).and_then(|watch| watch.take().ok()).map(BTreeSet::from_iter);
         let unopened = self
             .python_files()
             .enumerate()
@@ -158,16 +171,16 @@ impl KeptSide {
         }
     }
 
-    /// Keeps later jobs from reusing the set-up.
-    pub fn forget(&self) -> io::Result<()> {
-        let [path, _] = record_paths(&self.mounts);
+    /// Keeps later jobs from using anything of this side's.
+    pub fn forget(&self) -> Result<(), EngineError> {
         self.set_up.lock().unwrap_or_else(PoisonError::into_inner).take();
-        files::remove(&path)
+        record_paths(&self.mounts).iter().try_for_each(|path| files::remove(path)).map_err(io_error("update the cache"))
     }
 
-    /// Call it before another commit takes the checkout's place, of whose builds the records would say nothing true.
-    pub fn abandon(&self) -> io::Result<()> {
-        record_paths(&self.mounts).iter().try_for_each(|path| files::remove(path))
+    /// Whether its set-up installed code that can change with no change of version, such as another project's work tree.
+    pub fn has_unversioned_packages(&self) -> bool {
+        let set_up = self.set_up.lock().unwrap_or_else(PoisonError::into_inner);
+        set_up.as_ref().is_some_and(|set_up| installed::has_outside_sources(&self.mounts.checkout, &set_up.inventory))
     }
 
     fn python_files(&self) -> impl Iterator<Item = &str> {
@@ -196,10 +209,5 @@ fn write(path: &Path, record: &impl Serialize) -> io::Result<()> {
 
 /// Python would keep using it after an edit of the same size within the same second.
 fn remove_bytecode(source: &Path) -> io::Result<()> {
-    let start = format!("{}.", source.file_stem().unwrap_or_default().display());
-    let mut cached = files::entries(&source.with_file_name("__pycache__"));
-    cached.try_for_each(|path| match path.file_name().is_some_and(|name| name.to_string_lossy().starts_with(&start)) {
-        true => files::remove(&path),
-        false => Ok(()),
-    })
+    installed::bytecode_of(source).try_for_each(|path| files::remove(&path))
 }

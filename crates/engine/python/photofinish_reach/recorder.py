@@ -60,12 +60,13 @@ class Recorder:
             threading.settrace(self._trace)
 
     def end_listing(self) -> None:
-        has_seen_all = sys.gettrace() == self._trace and gc.get_freeze_count() == self._frozen
+        was_traced = sys.gettrace() == self._trace and gc.get_freeze_count() == self._frozen
         if self._is_tracing:
             self._is_tracing = False
             sys.settrace(None)
             threading.settrace(None)
-        has_seen_all &= not self._has_had_a_child()
+        unseen = None if was_traced else "the imports could not be traced"
+        unseen = "a child process ran during the imports" if self._has_had_a_child() else unseen
         live: dict[str, list[FunctionType]] = {path: [] for path in self._take_imported()}
         for value in gc.get_objects() if live else ():
             if type(value) is FunctionType:
@@ -77,10 +78,10 @@ class Recorder:
         was_read = set(map(_real_path, list(linecache.cache)))
         vouched = []
         for path, functions in live.items():
-            if self._follow(path, functions) and has_seen_all and path not in was_read:
-                vouched.append(self._modules[path]["path"])
+            if reason := self._follow(path, functions) or unseen or ("its source was read" if path in was_read else None):
+                self._say("imported", module=self._modules[path]["label"], reason=reason)
             else:
-                self._say("imported", module=self._modules[path]["label"])
+                vouched.append(self._modules[path]["path"])
         self._probes.arm()
         self._say("listed", vouched=vouched, probes=len(self._probes))
 
@@ -88,7 +89,7 @@ class Recorder:
         if self._has_had_a_child():
             self._say("child_process")
         for path in self._take_imported():
-            self._say("imported", module=self._modules[path]["label"])
+            self._say("imported", module=self._modules[path]["label"], reason="a benchmark is the first to import it")
         # What lies outside a side's own directories is the same file on both sides, if it has the same path.
         outside = sorted(
             file for file in {sys.executable, *_module_files()} if not file.startswith(self._own_directories)
@@ -102,8 +103,8 @@ class Recorder:
         self._unimported.difference_update(imported)
         return imported
 
-    def _follow(self, path: str, live: list[FunctionType]) -> bool:
-        """Gives the module's changed functions probes. Returns whether those cover all of its changes."""
+    def _follow(self, path: str, live: list[FunctionType]) -> str | None:
+        """Gives the module's changed functions probes. If those do not cover all of its changes, returns why."""
         module = self._modules[path]
         # Compiling repeats the module's warnings, which the project may have made errors.
         with warnings.catch_warnings():
@@ -111,16 +112,18 @@ class Recorder:
             try:
                 source = Path(path).read_bytes()
                 changed, are_only_in_functions = changes.between(source, Path(module["other"]).read_bytes())
-                if changed and _has_a_reader_of_bytecode():
-                    return False
+                if changed and (reader := _reader_of_bytecode()):
+                    return f"{reader} may read its bytecode"
                 is_complete = self._probes.add(source, module["label"], changed, live)
             except (OSError, SyntaxError, ValueError, RecursionError):
-                return False
+                return "it cannot be parsed"
         lines = [line for file, line in self._called_on_import if file == path]
         for function in changed:
             if any(function.first_line <= line <= function.last_line for line in lines):
                 self._say("ran", function=f"{module['label']}: {function.name}")
-        return is_complete and are_only_in_functions
+        if not are_only_in_functions:
+            return "the change is not only inside functions"
+        return None if is_complete else "a changed function runs other code than its source gives"
 
     def _trace(self, frame: FrameType, _event: str, _argument: object) -> None:
         if self._is_tracing:
@@ -146,8 +149,9 @@ class Recorder:
         write(self._report, json.dumps({"type": kind, **fields}).encode() + b"\n")
 
 
-def _has_a_reader_of_bytecode() -> bool:
-    return any(name in sys.modules for name in COMPILERS + PICKLERS) or any(map(find_spec, COMPILERS))
+def _reader_of_bytecode() -> str | None:
+    readers = [name for name in COMPILERS + PICKLERS if name in sys.modules] or list(filter(find_spec, COMPILERS))
+    return next(iter(readers), None)
 
 
 def _module_files() -> list[str]:

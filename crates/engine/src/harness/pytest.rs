@@ -11,6 +11,7 @@ use crate::reach::watch;
 
 const PACKAGE: &str = "photofinish_pytest";
 const ADDED_OPTIONS: &str = "PYTEST_ADDOPTS";
+const EARLY_PACKAGE: &str = "photofinish_early";
 const REACH_PACKAGE: &str = "photofinish_reach";
 
 macro_rules! embed {
@@ -19,6 +20,7 @@ macro_rules! embed {
     };
 }
 
+const EARLY: &[(&str, &str)] = &embed!("photofinish_early": "__init__.py");
 const REACH: &[(&str, &str)] = &embed!("photofinish_reach": "__init__.py", "changes.py", "probes.py", "recorder.py");
 #[rustfmt::skip]
 const PLUGIN: &[(&str, &str)] = &embed!("photofinish_pytest":
@@ -34,12 +36,12 @@ impl LockstepDriver for Pytest {
     fn command(&self, job: Job<'_>, side: Side, run: &str) -> io::Result<Command> {
         let workspace = job.workspace;
         if !workspace.support().join(PACKAGE).exists() {
-            for (name, source) in PLUGIN.iter().chain(REACH) {
+            for (name, source) in PLUGIN.iter().chain(EARLY).chain(REACH) {
                 let path = workspace.support().join(name);
                 path.parent().map_or(Ok(()), fs::create_dir_all)?;
                 fs::write(path, source)?;
             }
-            [PACKAGE, REACH_PACKAGE]
+            [PACKAGE, EARLY_PACKAGE, REACH_PACKAGE]
                 .iter()
                 .try_for_each(|name| workspace.chown_to_job(&workspace.support().join(name)))?;
         }
@@ -51,13 +53,15 @@ impl LockstepDriver for Pytest {
         command.env("PYTEST_PLUGINS", PACKAGE);
         let support = workspace.path_in_sandbox(side, &workspace.support());
         command.env("PYTHONPATH", &support).env("PHOTOFINISH_PLUGIN_PATH", &support);
+        // Only `-p` loads a plugin before those that the project itself installs.
+        let own = command.get_envs().find_map(|(name, value)| value.filter(|_| name == ADDED_OPTIONS));
+        let mut options = format!("-p {EARLY_PACKAGE} {}", own.unwrap_or_default().display());
         let request = watch::request_path(workspace, side);
         if request.exists() {
-            // Only `-p` loads a plugin before those that the project itself installs.
-            let own = command.get_envs().find_map(|(name, value)| value.filter(|_| name == ADDED_OPTIONS));
-            let options = format!("-p {REACH_PACKAGE} {}", own.unwrap_or_default().display());
-            command.env(ADDED_OPTIONS, options).env("PHOTOFINISH_REACH", workspace.path_in_sandbox(side, &request));
+            options = format!("-p {REACH_PACKAGE} {options}");
+            command.env("PHOTOFINISH_REACH", workspace.path_in_sandbox(side, &request));
         }
+        command.env(ADDED_OPTIONS, options);
         Ok(command)
     }
 

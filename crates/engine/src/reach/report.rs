@@ -32,6 +32,7 @@ pub(super) enum Event {
     /// A differing module that is not vouched for.
     Imported {
         module: String,
+        reason: String,
     },
     ChildProcess,
     /// A benchmark has ended. `outside` is a digest of the paths of the code that is not in its side's directories.

@@ -23,6 +23,11 @@ const MOST_FUNCTIONS: usize = 20;
 pub(crate) enum Cause {
     Ran(String),
     Opened(String),
+    /// A differing module whose change cannot be narrowed to its functions, for this reason.
+    Imported {
+        module: String,
+        reason: String,
+    },
     OtherProcess,
     OutsideCode,
     /// What happens cannot be followed, for this reason.
@@ -34,6 +39,7 @@ impl fmt::Display for Cause {
         match self {
             Self::Ran(function) => write!(f, "{function} runs, and it has changed"),
             Self::Opened(file) => write!(f, "{file} is read, and it differs"),
+            Self::Imported { module, reason } => write!(f, "{module} is imported and differs, and {reason}"),
             Self::OtherProcess => f.write_str("another process takes part"),
             Self::OutsideCode => f.write_str("the sides load different code from outside their directories"),
             Self::Unseen(reason) => f.write_str(reason),
@@ -186,7 +192,10 @@ impl<'a> Watch<'a> {
                         self.reach(Cause::Ran(function.clone()));
                         self.functions.insert(function);
                     }
-                    Event::Imported { module } => self.reach(Cause::Opened(text::one_line(&module, 200))),
+                    Event::Imported { module, reason } => self.reach(Cause::Imported {
+                        module: text::one_line(&module, 200),
+                        reason: text::one_line(&reason, 200),
+                    }),
                     Event::ChildProcess => self.reach(Cause::OtherProcess),
                     Event::Finished { outside } => self.outside[side] = Some(outside),
                 }

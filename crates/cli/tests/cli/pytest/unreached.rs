@@ -10,7 +10,8 @@ use crate::{Compared, assert_has, compare, row, text};
 /// `$` stands for 1 on base and for 2 on head.
 fn changed(files: &[(&str, &str)], settings: &str) -> Repo {
     let repo = Repo::default();
-    repo.pytest_config("--disable-plugin-autoload", settings);
+    // pytest-benchmark is loaded as in a real project, since it would run git.
+    repo.pytest_config("--disable-plugin-autoload -p benchmark", settings);
     for (side, value) in [("main", "1"), ("topic", "2")] {
         if side == "topic" {
             repo.branch(side);
@@ -113,12 +114,18 @@ fn what_acts_before_any_benchmark_reaches_them_all() {
     let with = |library: &str, settings: &str| {
         changed(&[("library.py", library), ("test_a.py", IDLE), ("data", "$")], settings)
     };
-    cause(&with("SIZE = $", ""), "library.py is read, and it differs");
+    cause(&with("SIZE = $", ""), "library.py is imported and differs, and the change is not only inside functions");
     cause(&with("def size(): return $\nSIZE = size()", ""), "library.py: size runs, and it has changed");
     cause(&with("def sizes(): yield $\nSIZES = sizes()", ""), "library.py: sizes runs, and it has changed");
-    cause(&with("import inspect\ndef size(): return $\nTEXT = inspect.getsource(size)", ""), "library.py is read");
+    cause(
+        &with("import inspect\ndef size(): return $\nTEXT = inspect.getsource(size)", ""),
+        "library.py is imported and differs, and its source was read",
+    );
     cause(&with("SIZE = open('made').read()", "setup = 'cp data made'"), "made is read, and it differs");
-    cause(&with("import os\nos.system('true')\ndef never(): return $", ""), "library.py is read, and it differs");
+    cause(
+        &with("import os\nos.system('true')\ndef never(): return $", ""),
+        "library.py is imported and differs, and a child process ran",
+    );
     let repo = with("", "");
     repo.write("slow.flag", "").commit("Add a file whose existence may matter");
     cause(&repo, "only one side has slow.flag");

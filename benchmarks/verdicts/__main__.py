@@ -9,7 +9,7 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from . import figures, report
+from . import figures, report, zarr
 from .cases import CASES, Case
 from .figures import Figure, Result
 from .runner import Settings, run_case
@@ -50,6 +50,13 @@ def make_parser() -> argparse.ArgumentParser:
     add("--rival-runs", type=int, default=1, metavar="N", help="runs of pytest-benchmark and criterion (default: 1)")
     add("--no-load", action="store_true", help="start no background load")
     add("--seed", type=int, default=0, metavar="N", help="chooses the changes and the load's bursts (default: 0)")
+    add("--released", type=Path, metavar="PATH", help="an earlier photofinish, against which edit-loop is timed")
+    add(
+        "--zarr-commit",
+        nargs=2,
+        metavar=("CLONE", "REVISION"),
+        help="what the case zarr-commit compares with its parent",
+    )
     add("--json", type=Path, metavar="FILE", help="save all rows and timings there, after each run")
     add(
         "--photofinish",
@@ -74,6 +81,11 @@ def parse(words: list[str]) -> tuple[list[Case], Settings, Path | None]:
     if options.rival_runs < 0:
         parser.error("--rival-runs must be 0 or more")
     cases = [by_name[name] for name in dict.fromkeys(options.cases or by_name)]
+    commit = options.zarr_commit and zarr.Commit(Path(options.zarr_commit[0]).absolute(), options.zarr_commit[1])
+    if not commit:
+        if "zarr-commit" in options.cases:
+            parser.error("the case zarr-commit needs --zarr-commit")
+        cases = [case for case in cases if case.workload is not zarr.Change.REAL_COMMIT]
     settings = Settings(
         photofinish=options.photofinish.absolute(),
         runs=options.runs,
@@ -81,6 +93,8 @@ def parse(words: list[str]) -> tuple[list[Case], Settings, Path | None]:
         load=not options.no_load,
         seed=options.seed,
         compare_flags=words[split + 1 :],
+        released=options.released and options.released.absolute(),
+        zarr_commit=commit,
     )
     for case in cases:
         for program in settings.programs_for(case):

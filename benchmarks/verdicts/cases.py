@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import partial
 from random import Random
 
-from . import workloads, zarr
+from . import edit_loop, workloads, zarr
 from .workloads import NATIVE_UNITS, PYTHON_UNITS, Benchmark, slowed
 
 
@@ -23,6 +23,7 @@ class Required:
     no_slower_than_rival: bool = False
     # The longest that a run may take, set-up included, as a multiple of the floor.
     floors: float | None = None
+    floor: str = "one side's suite once, with one call of each benchmark"
     # If it is set, the budget is what `floors` allows.
     decided_percent: int | None = None
 
@@ -31,7 +32,7 @@ class Required:
 class Case:
     name: str
     summary: str
-    workload: Callable[[Random], list[Benchmark]] | zarr.Change
+    workload: Callable[[Random], list[Benchmark]] | zarr.Change | edit_loop.Project
     threshold_percent: float
     runs: int
     required: Required
@@ -160,6 +161,14 @@ CASES = (
         has_rival=True,
         counts_for_coverage=True,
     ),
+    Case(
+        "edit-loop",
+        "One benchmark of attrs, compared for the second time after an edit",
+        edit_loop.Project.ATTRS,
+        threshold_percent=5,
+        runs=1,
+        required=Required(floors=0.25, floor="the same command with --released, or else with --no-cache"),
+    ),
     *(
         Case(
             name, f"zarr-python's whole suite; head {change.value}", change, 5, runs=1, required=required, loaded=False
@@ -170,6 +179,7 @@ CASES = (
                 zarr.Change.VECTORISES,
                 Required(found_percent=100, false_flags=0, floors=2.5, decided_percent=90),
             ),
+            ("zarr-commit", zarr.Change.REAL_COMMIT, Required(floors=2.5, decided_percent=90)),
             ("zarr-docs", zarr.Change.EDITS_DOCS, PROVED),
             ("zarr-idle", zarr.Change.EDITS_IDLE_FUNCTION, PROVED),
         )

@@ -41,7 +41,7 @@ def of_case(case: Case, runs: Sequence[Run]) -> Iterator[Figure]:
     yield _inconclusive(ours, required.inconclusive_percent)
     yield _time(ours, rival) if required.no_slower_than_rival else Figure("Mean time of a run", _seconds(ours))
     if required.floors is not None:
-        yield from _against_the_floor(ours, required.floors)
+        yield from _against_the_floor(ours, required.floors, required.floor)
     if required.decided_percent is not None:
         percent = required.decided_percent
         yield _judged("Rows decided", ours.decided, f"{percent}% or more", ours.decided.at_least(percent))
@@ -106,11 +106,11 @@ def _time(ours: Score, rival: Score) -> Figure:
     return Figure("Mean time of a run", _seconds(ours), "no more than the rival's", result)
 
 
-def _against_the_floor(score: Score, most: float) -> Iterator[Figure]:
+def _against_the_floor(score: Score, most: float, meaning: str) -> Iterator[Figure]:
     times = [(run.comparison.seconds, run.floor_seconds) for run in score.runs if run.comparison and run.floor_seconds]
     floor = sum(floor for _, floor in times) / max(len(times), 1)
     worst = max((seconds / floor for seconds, floor in times), default=float("inf"))
-    yield Figure("The floor: one side's suite once, with one call of each benchmark", f"{floor:.1f} s")
+    yield Figure(f"The floor: {meaning}", f"{floor:.1f} s")
     is_met = score.is_complete and worst <= most
     yield Figure("The longest run, over its floor", f"{worst:.2f}", f"at most {most:g}", _result(is_met))
 

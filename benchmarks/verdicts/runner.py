@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path
 from random import Random
 
-from . import commands, repository, zarr
+from . import commands, edit_loop, repository, zarr
 from .cases import Case
 from .load import background_load
 from .scoring import Run
@@ -29,6 +29,8 @@ class Settings:
     load: bool
     seed: int
     compare_flags: Sequence[str]
+    released: Path | None
+    zarr_commit: zarr.Commit | None
 
     @property
     def native_program(self) -> Path:
@@ -72,9 +74,15 @@ def _run_once(case: Case, settings: Settings, tool: Tool, number: int) -> Run:
     with tempfile.TemporaryDirectory(prefix="verdicts-") as directory:
         scratch = Path(directory)
         root, benchmarks = scratch / "repository", list[Benchmark]()
+        load = background_load(seed, LOAD_LIMIT_SECONDS) if settings.loads(case) else nullcontext()
         try:
-            benchmarks, floor = _prepare(case, settings, Random(seed), root, scratch / "floor")
-            with background_load(seed, LOAD_LIMIT_SECONDS) if settings.loads(case) else nullcontext():
+            if isinstance(case.workload, edit_loop.Project):
+                ours, benchmarks = Photofinish(settings.photofinish, settings.flags_for(case)), edit_loop.BENCHMARKS
+                with load:
+                    second, seconds = edit_loop.measure(ours, settings.released, scratch, case.threshold_percent)
+                return Run(case.name, tool.name, number, benchmarks, second, floor_seconds=seconds)
+            benchmarks, floor = _prepare(case.workload, case.native, settings, Random(seed), scratch)
+            with load:
                 floor_seconds = _floor_seconds(case, floor) if case.required.floors else None
                 if floor_seconds and case.required.floors and case.required.decided_percent:
                     tool = _within(tool, case.required.floors * floor_seconds - 2 * floor.set_up_seconds)
@@ -97,23 +105,33 @@ class Floor:
 
 
 def _floor_seconds(case: Case, floor: Floor) -> float:
-    """The cases on zarr share their floor, since it takes minutes."""
-    if not isinstance(case.workload, zarr.Change):
+    """The cases on zarr's release share their floor, since it takes minutes."""
+    if not isinstance(case.workload, zarr.Change) or case.workload is zarr.Change.REAL_COMMIT:
         return floor.seconds()
     if zarr.VERSION not in _ZARR_FLOORS:
         _ZARR_FLOORS[zarr.VERSION] = floor.seconds()
     return _ZARR_FLOORS[zarr.VERSION]
 
 
-def _prepare(case: Case, settings: Settings, rng: Random, root: Path, checkout: Path) -> tuple[list[Benchmark], Floor]:
+def _prepare(
+    workload: Callable[[Random], list[Benchmark]] | zarr.Change,
+    native: bool,
+    settings: Settings,
+    rng: Random,
+    scratch: Path,
+) -> tuple[list[Benchmark], Floor]:
     """Makes the repository, and a checkout of head for the floor."""
-    if isinstance(case.workload, zarr.Change):
-        zarr.create(root, case.workload)
+    root, checkout = scratch / "repository", scratch / "floor"
+    if isinstance(workload, zarr.Change):
+        if workload is zarr.Change.REAL_COMMIT and settings.zarr_commit:
+            zarr.create_from(root, settings.zarr_commit)
+        else:
+            zarr.create(root, workload)
         repository.git(root, "clone", ".", str(checkout))
         set_up = commands.run(["sh", "-c", zarr.SETUP], checkout)
-        return zarr.benchmarks(checkout, case.workload), Floor(checkout, zarr.PYTEST, set_up.seconds)
-    benchmarks = case.workload(rng)
-    harness = repository.Native(settings.native_program) if case.native else repository.Pytest()
+        return zarr.benchmarks(checkout, workload), Floor(checkout, zarr.PYTEST, set_up.seconds)
+    benchmarks = workload(rng)
+    harness = repository.Native(settings.native_program) if native else repository.Pytest()
     repository.create(root, harness, benchmarks)
     repository.git(root, "clone", ".", str(checkout))
     return benchmarks, Floor(checkout, repository.PYTEST)

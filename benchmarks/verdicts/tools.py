@@ -36,9 +36,10 @@ class Photofinish:
     name: ClassVar[str] = "Photofinish"
     program: Path
     flags: Sequence[str]
+    revisions: Sequence[str] = (repository.BASE, repository.HEAD)
 
     def compare(self, root: Path, scratch: Path, threshold_percent: float) -> Comparison:
-        command = [str(self.program), "compare", repository.BASE, repository.HEAD, "--repo", str(root)]
+        command = [str(self.program), "compare", *self.revisions, "--repo", str(root)]
         command += ["--threshold", f"{threshold_percent:g}%", "--format", "json", *self.flags]
         variables = {"XDG_CACHE_HOME": str(scratch / "cache")}
         finished = commands.run(command, Path.cwd(), exit_codes=(0, 1, 2), variables=variables)

@@ -1,15 +1,12 @@
-"""Repositories of the real zarr-python, from its source release, with its own 66 benchmarks."""
+"""Repositories of the real zarr-python, from its source release or a clone, with its own benchmarks."""
 
 from __future__ import annotations
 
-import shutil
-import sys
-import tarfile
-import tempfile
+from dataclasses import dataclass
 from enum import Enum
 from pathlib import Path
 
-from . import commands, repository
+from . import commands, releases, repository
 from .suite.calls import Call
 from .workloads import IMPROVEMENT, Benchmark
 
@@ -47,12 +44,32 @@ class Change(Enum):
     VECTORISES = "vectorises two loops that are scalar on base"
     EDITS_DOCS = "edits the README and another page"
     EDITS_IDLE_FUNCTION = "edits a function that no benchmark runs"
+    REAL_COMMIT = "is the commit that --zarr-commit names"
+
+
+@dataclass(frozen=True)
+class Commit:
+    """A commit in a clone of zarr-python, which is compared with its parent."""
+
+    clone: Path
+    revision: str
+
+
+def create_from(root: Path, commit: Commit) -> None:
+    root.mkdir()
+    repository.git(root, "init")
+    repository.git(root, "fetch", "--depth=2", "--no-tags", commit.clone.as_uri(), commit.revision)
+    for branch, revision in ((repository.BASE, "FETCH_HEAD^"), (repository.HEAD, "FETCH_HEAD")):
+        repository.git(root, "read-tree", "-u", "--reset", revision)
+        repository.write_config(root, harness="pytest", setup=SETUP, run=" ".join(PYTEST))
+        repository.commit(root, branch)
+    repository.git(root, "tag", TAG, repository.BASE)
 
 
 def create(root: Path, change: Change) -> None:
     root.mkdir()
     repository.git(root, "init")
-    _unpack(root)
+    releases.unpack("zarr", VERSION, root)
     repository.write_config(root, harness="pytest", setup=SETUP, run=" ".join(PYTEST))
     indexing, sharding, group = (
         root / f"src/zarr/{name}.py" for name in ("core/indexing", "codecs/sharding", "core/group")
@@ -84,20 +101,11 @@ def benchmarks(checkout: Path, change: Change) -> list[Benchmark]:
 
 def _benchmark(name: str, change: Change) -> Benchmark:
     call = Call("zarr", 1)
+    if change is Change.REAL_COMMIT:
+        return Benchmark(name, call, call, is_known=False)
     if change is not Change.VECTORISES or "shards=None" in name or "test_slice_indexing[None-" in name:
         return Benchmark(name, call, call)
     if "morton_write_single_chunk" in name:
         return Benchmark(name, call, call, IMPROVEMENT)
     # It runs the changed loops, and how much they matter to it is not known.
     return Benchmark(name, call, call, is_known=False)
-
-
-def _unpack(root: Path) -> None:
-    with tempfile.TemporaryDirectory() as directory:
-        pip = [sys.executable, "-m", "pip", "download", "--no-deps", "--no-binary", "zarr", f"zarr=={VERSION}"]
-        commands.run(pip, Path(directory))
-        with tarfile.open(Path(directory, f"zarr-{VERSION}.tar.gz")) as archive:
-            archive.extractall(directory, filter="data")
-        # The build writes these two.
-        generated = shutil.ignore_patterns("PKG-INFO", "_version.py")
-        shutil.copytree(Path(directory, f"zarr-{VERSION}"), root, ignore=generated, dirs_exist_ok=True)

@@ -78,7 +78,11 @@ class Recorder:
         was_read = set(map(_real_path, list(linecache.cache)))
         vouched = []
         for path, functions in live.items():
-            if reason := self._follow(path, functions) or unseen or ("its source was read" if path in was_read else None):
+            if (
+                reason := self._follow(path, functions)
+                or unseen
+                or ("its source was read" if path in was_read else None)
+            ):
                 self._say("imported", module=self._modules[path]["label"], reason=reason)
             else:
                 vouched.append(self._modules[path]["path"])

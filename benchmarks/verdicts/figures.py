@@ -58,7 +58,9 @@ def of_case(case: Case, runs: Sequence[Run]) -> Iterator[Figure]:
 def of_coverage(cases: Sequence[Case], runs: Sequence[Run]) -> Iterator[Figure]:
     def verdicts(native: bool) -> list[Verdict]:
         names = {case.name for case in cases if case.counts_for_coverage and case.native == native}
-        return Score([run for run in runs if run.case in names and run.tool == Photofinish.name]).verdicts
+        score = Score([run for run in runs if run.case in names and run.tool == Photofinish.name])
+        # An unreached row has a proof in the place of an interval.
+        return [verdict for verdict in score.verdicts if not verdict.row.get("unreached")]
 
     def covered(verdicts: Sequence[Verdict]) -> Share:
         return Share.of([verdict.interval_holds_truth for verdict in verdicts])

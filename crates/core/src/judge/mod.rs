@@ -10,6 +10,7 @@ pub mod reruns;
 mod rows;
 pub mod shards;
 mod unpaired;
+pub mod unreached;
 mod variants;
 
 use std::collections::BTreeSet;

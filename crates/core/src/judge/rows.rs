@@ -1,7 +1,7 @@
 //! One benchmark's rows: always its main metric, and any other gated metric that has changed.
 
 use super::figures::{apply, by_direction, further_row};
-use super::{few_pairs, first_call};
+use super::{few_pairs, first_call, unreached};
 use crate::comparison::{OtherMetric, Row};
 use crate::config::{Policy, Threshold};
 use crate::model::{BenchmarkRun, Better, Method, Metric, Outcome, PEAK_MEMORY, Problem, TIME};
@@ -136,11 +136,12 @@ impl<'a> RowJudge<'a> {
             Some((pairs, noise)) => pairs.decide(noise, threshold, self.benchmarks),
             None => verdict::decide_by_both(&paired, threshold, self.benchmarks),
         };
-        // A figure beyond the threshold contradicts the proof, and the row is then judged like any other.
-        let is_within = |speedup| verdict::by_threshold(speedup, threshold).status == Status::Untouched;
+        // A row whose figure contradicts the proof is judged like any other.
+        let tolerance = unreached::tolerance(either.details.most_calls.unwrap_or(0), threshold);
+        let is_within = |speedup: f64| speedup.ln().abs() <= tolerance;
         row.unreached =
             both_ran && either.details.unreached && !row.parameters_vary && verdict.speedup.is_some_and(is_within);
-        let verdict = if row.unreached { Verdict { status: Status::Untouched, ..verdict } } else { verdict };
+        let verdict = if row.unreached { unreached::VERDICT } else { verdict };
         let is_borrowed = base.is_some_and(|base| base.details.borrowed);
         (row.status, row.note) = match (base.map(|run| &run.outcome), head.map(|run| &run.outcome)) {
             (_, None) => (Status::Removed, None),

@@ -77,6 +77,18 @@ fn an_unreached_row_is_untouched_unless_its_figure_contradicts_that() {
     assert_eq!(judged(&[110.0; 5]), (Status::Regression, false));
 }
 
+#[test]
+fn few_calls_contradict_a_proof_only_beyond_their_noise_and_give_the_row_no_figure_of_their_own() {
+    let judged = |time: f64, calls: u64| {
+        let mut head = by_pair("a", &[time]);
+        (head.details.unreached, head.details.most_calls) = (true, Some(calls));
+        let row = compare(vec![timed("a", 100.0)], vec![head]).benchmarks.remove(0);
+        row.unreached.then_some((row.speedup, row.head, row.head_median))
+    };
+    assert_eq!(judged(120.0, 1), Some((Some(1.0), Some(100.0), Some(120.0))));
+    assert_eq!([judged(140.0, 1), judged(70.0, 1), judged(120.0, 4), judged(108.0, 10)], [None; 4]);
+}
+
 /// Runs up to four pairs of a suite as the engine does. Each benchmark has its true factor, and its processes' noise.
 fn simulate(suite: &[(f64, f64)], random: &mut fastrand::Rng) -> Vec<Option<Verdict>> {
     let mut normal = || (0..12).map(|_| random.f64()).sum::<f64>() - 6.0;

@@ -11,7 +11,7 @@ use super::pair::rules::{Memory, SamplingRules};
 use super::pair::{self, Ending, PairResult};
 use super::runner::LockstepRunner;
 use crate::EngineError;
-use crate::reach::watch::Watch;
+use crate::reach::watch::{Reach, Watch};
 use crate::scheduler::PairRunner;
 use crate::scheduler::budget::Spent;
 
@@ -163,6 +163,9 @@ impl LockstepRunner<'_> {
         let is_unreached = || watch.as_mut().is_some_and(Watch::is_clear);
         let measured = pair::measure_pair(samplers.unwrap_or_default(), rules, &mut state.cpu_usage, is_unreached)?;
 
+        let reach = watch.as_mut().map(Watch::end_benchmark);
+        let is_proved = matches!(reach, Some((Reach::Unreached, _)));
+        let counts = counts && (is_proved || !measured.results.iter().any(|result| result.only_checks_proof));
         let (mut lost, mut head_gets_a_try) = (Duration::ZERO, false);
         let ready = measured.results.iter().filter(|result| result.was_ready).count();
         // Samples are compared turn by turn, so both sides' samples are dropped if either side is cut short.
@@ -198,7 +201,7 @@ impl LockstepRunner<'_> {
             }
         }
         self.watch = watch;
-        state.reach = self.record_reach(name).or(state.reach);
+        state.reach = reach.and_then(|(reach, functions)| self.record_reach(name, reach, functions)).or(state.reach);
         if head_gets_a_try {
             self.head_failed_at = Some(name.to_owned());
         }

@@ -67,9 +67,8 @@ impl LockstepRunner<'_> {
         }
     }
 
-    /// Call it after each benchmark. Returns what it reached, if that was watched.
-    pub(crate) fn record_reach(&mut self, name: &str) -> Option<Reach> {
-        let (reach, functions) = self.watch.as_mut()?.end_benchmark();
+    /// Returns `reach`, if head has the benchmark.
+    pub(crate) fn record_reach(&mut self, name: &str, reach: Reach, functions: Vec<String>) -> Option<Reach> {
         let details = &mut self.head.benchmark_mut(name)?.details;
         (details.unreached, details.changed_functions) = (reach == Reach::Unreached, functions);
         Some(reach)

@@ -29,6 +29,14 @@ fn field(path: &str, key: &str, separator: char) -> Option<String> {
     Some(value.trim().trim_matches('"').split_whitespace().collect::<Vec<_>>().join(" "))
 }
 
+/// The cores that the main threads of all `pids` may use.
+pub(crate) fn shared_cores(pids: &[i32]) -> Vec<usize> {
+    let sets: Vec<_> = pids.iter().map(|pid| sched_getaffinity(Pid::from_raw(*pid))).collect();
+    (0..CpuSet::count())
+        .filter(|&core| sets.iter().all(|set| set.and_then(|set| set.is_set(core)) == Ok(true)))
+        .collect()
+}
+
 /// Holds some processes on one core, until it is dropped.
 pub(crate) struct Pinned {
     core: CpuSet,
@@ -43,9 +51,7 @@ impl Pinned {
     pub fn main_threads(pids: &[i32], turn: usize) -> Option<Self> {
         let cores_of = |id: &i32| Some((*id, sched_getaffinity(Pid::from_raw(*id)).ok()?));
         let processes: Vec<(i32, CpuSet)> = pids.iter().map(cores_of).collect::<Option<_>>()?;
-        let shared: Vec<usize> = (0..CpuSet::count())
-            .filter(|&core| processes.iter().all(|(_, cores)| cores.is_set(core) == Ok(true)))
-            .collect();
+        let shared = shared_cores(pids);
         let mut core = CpuSet::new();
         core.set(*shared.get(turn.checked_rem(shared.len())?)?).ok()?;
         let threads = pids.iter().flat_map(|pid| procfs::threads(*pid)).filter_map(|id| cores_of(&id)).collect();

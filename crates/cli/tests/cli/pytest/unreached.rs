@@ -180,3 +180,26 @@ fn a_change_that_the_proof_cannot_see_is_still_found_by_its_times() {
     assert_has(&compared.stderr, "ran nothing that differs, but its times do");
     assert_eq!((compared.code, unreached(&compared)), (1, vec![]));
 }
+
+#[test]
+fn long_calls_check_the_proof_at_once_and_are_timed_afresh_if_they_differ_or_reach_a_change_late() {
+    let library = "import os, time
+calls = []
+def changed(): time.sleep(0.05 * $)
+def same(): time.sleep(0.15)
+def unseen(): time.sleep(0.1 if os.getcwd().endswith('head') else 0.03)
+def late():
+    calls.append(0)
+    changed() if len(calls) > 5 else time.sleep(0.03)";
+    let benchmarks = ["same", "unseen", "late"]
+        .map(|name| format!("def test_{name}(benchmark): benchmark(library.{name})\n"))
+        .concat();
+    let repo = changed(&[("library.py", library), ("test_a.py", &format!("import library\n{benchmarks}"))], "");
+    let compared = compare(&repo, &[]);
+    assert_eq!(unreached(&compared), ["same"], "{}", compared.stderr);
+    let same = row(&compared.json, "test_same");
+    assert_eq!((&same["pairs"], &same["speedup"]), (&json!(1), &json!(1.0)));
+    for name in ["test_unseen", "test_late"] {
+        assert_eq!(row(&compared.json, name)["status"], "regression", "{}", compared.stderr);
+    }
+}

@@ -47,7 +47,7 @@ pub(crate) fn measure_pair(
     let warm = warm_up::run(&mut samplers, rules, most_turns, true)?;
     let warmed = started.elapsed();
 
-    let pace = Pace::new(rules, warmed, limit.map(|limit| limit - warm.turns), is_unreached());
+    let pace = Pace::new(rules, warmed, warm.batch, limit.map(|limit| limit - warm.turns), is_unreached());
     let (batch, turns) = sampling::run(&mut samplers, rules, &warm, pace, cpu_usage)?;
     let sampled = started.elapsed() - warmed;
 

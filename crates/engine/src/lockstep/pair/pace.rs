@@ -2,6 +2,7 @@
 
 use std::time::{Duration, Instant};
 
+use photofinish_core::judge::unreached;
 use photofinish_core::stats::verdict::FEW_CALLS;
 use photofinish_core::stats::{self, TrimmedMean};
 
@@ -15,6 +16,10 @@ const EARLY_PAIRS: u16 = 4;
 const LONG_SAMPLING: Duration = Duration::from_millis(1500);
 /// This much sampling gives an unreached benchmark its time, where no function has changed.
 const GLANCE: Duration = Duration::from_millis(100);
+/// Where one has, the benchmark gets this long for a rare call to run it.
+const WATCHING: Duration = Duration::from_secs(1);
+/// The figure must be this far inside what the proof tolerates, since the row's is worked out a little differently.
+const PROOF_MARGIN: f64 = 0.8;
 /// The longest that one benchmark goes on sampling in one pair.
 const LONGEST_ALLOWANCE: Duration = Duration::from_secs(30);
 /// A set-up and warm-up that take this long are worth more samples, which may spare the benchmark a fresh pair.
@@ -26,7 +31,9 @@ pub(super) struct Pace<'r> {
     rules: &'r SamplingRules,
     /// What the set-up and warm-up took, and a fresh pair would take again.
     prepared: Duration,
-    is_unreached: bool,
+    pub is_unreached: bool,
+    /// The calls in each sample.
+    pub batch: u64,
     pub allowance: Duration,
     pub has_own_limit: bool,
     pub most_turns: usize,
@@ -35,9 +42,16 @@ pub(super) struct Pace<'r> {
 
 impl<'r> Pace<'r> {
     /// `limit` is the benchmark's own cap on turns.
-    pub fn new(rules: &'r SamplingRules, prepared: Duration, limit: Option<u32>, is_unreached: bool) -> Self {
+    pub fn new(
+        rules: &'r SamplingRules,
+        prepared: Duration,
+        batch: u64,
+        limit: Option<u32>,
+        is_unreached: bool,
+    ) -> Self {
         Self {
             is_unreached,
+            batch,
             rules,
             prepared,
             allowance: (prepared / 2).clamp(rules.allowance, 3 * rules.allowance).min(LONGEST_ALLOWANCE),
@@ -62,12 +76,14 @@ impl<'r> Pace<'r> {
 
     /// Whether an unreached benchmark has been timed enough, with no sign of a change.
     pub fn agrees_with_proof(&self, judged: &[f64]) -> bool {
-        let least = if self.rules.has_probes { LONG_SAMPLING } else { GLANCE };
-        let is_small =
-            |change: Option<f64>| change.is_some_and(|x| x.abs() < self.rules.threshold.bounds().1.ln() * 0.8);
+        let tolerance = unreached::tolerance(judged.len() as u64 * self.batch, self.rules.threshold) * PROOF_MARGIN;
         self.is_unreached
-            && (judged.len() >= SAMPLES_PER_PAIR || self.started.elapsed() > least)
-            && is_small(stats::median(judged.iter().copied()))
+            && self.has_watched_enough(judged.len())
+            && stats::median(judged.iter().copied()).is_some_and(|change| change.abs() < tolerance)
+    }
+
+    pub fn has_watched_enough(&self, turns: usize) -> bool {
+        turns >= SAMPLES_PER_PAIR || self.started.elapsed() > if self.rules.has_probes { WATCHING } else { GLANCE }
     }
 
     fn has_the_usual(&self, elapsed: Duration, turns: usize, judged: usize, shares_a_core: bool) -> bool {

@@ -12,7 +12,7 @@ use super::steady::{self, Usage};
 use super::waiting::WaitingTest;
 use super::warm_up::{self, Warm};
 use crate::EngineError;
-use crate::machine::cpu::Pinned;
+use crate::machine::cpu::{self, Pinned};
 use crate::machine::procfs::BusyWatch;
 
 /// Calls from this length on span several of the kernel's time slices, so two can share a core finely.
@@ -20,6 +20,8 @@ const SHAREABLE_NS: u64 = 20_000_000;
 /// The kernel counts the machine's idle time in steps of 10 ms.
 const LONG_ENOUGH_FOR_IDLE_TIME_NS: u64 = 100_000_000;
 const TURNS_IN_ONE_ORDER: usize = 12;
+/// An unreached benchmark's calls get this many turns at once in which to agree with the proof.
+const TURNS_TO_AGREE: usize = 3;
 const REMEMBERED_TURNS: usize = 30;
 /// Plain turns go on for this long even where they already allow CPU time, since each tightens the test for waiting.
 const CHEAP_TESTING: Duration = Duration::from_millis(300);
@@ -47,21 +49,19 @@ pub(super) fn run<'r>(
         samplers,
         rules,
         pace,
-        batch: warm.batch,
         turns: 0,
         head_begins: fastrand::bool(),
         plain: Vec::new(),
         plain_ratios: Vec::new(),
     };
     sampling.run(cpu_usage, warm.turns == 0)?;
-    Ok((sampling.batch, sampling.turns as u32))
+    Ok((sampling.pace.batch, sampling.turns as u32))
 }
 
 struct Sampling<'r, 'w> {
     samplers: &'r mut [Sampler<'w>],
     rules: &'r SamplingRules,
     pace: Pace<'r>,
-    batch: u64,
     turns: usize,
     head_begins: bool,
     /// The CPU usage of each plain turn for which every side reported it.
@@ -74,8 +74,10 @@ impl Sampling<'_, '_> {
     fn run(&mut self, cpu_usage: &mut CpuUsageHistory, is_cold: bool) -> Result<(), EngineError> {
         if is_cold && warm_up::wants_memory(self.samplers, self.rules) {
             // The benchmark allows no warm-up call, so the timed call must also measure peak memory.
-            warm_up::with_peak_memory(self.samplers, self.rules, Overlap::Never, self.batch)?;
+            warm_up::with_peak_memory(self.samplers, self.rules, Overlap::Never, self.pace.batch)?;
             self.keep_plain_turn(&[]);
+        } else if !is_cold && self.may_check_proof_at_once() && self.check_proof_at_once(cpu_usage)? {
+            return Ok(());
         } else if (self.may_be_long() || cpu_usage.turn_without_warm_up.is_some()) && self.time_long_calls(cpu_usage)? {
             return Ok(());
         }
@@ -96,10 +98,60 @@ impl Sampling<'_, '_> {
         if self.plain.len() == self.turns {
             for (side, sampler) in self.samplers.iter_mut().enumerate() {
                 let times = steady::of_plain_turns(&self.plain, side);
-                sampler.result.steady = times.into_iter().map(|time| time / self.batch as f64).collect();
+                sampler.result.steady = times.into_iter().map(|time| time / self.pace.batch as f64).collect();
             }
         }
         Ok(())
+    }
+
+    fn may_check_proof_at_once(&self) -> bool {
+        self.pace.is_unreached
+            && self.may_be_long()
+            && self.rules.may_overlap
+            && !(self.rules.uses_gpu || self.rules.needs_plain_call)
+            && running(self.samplers).count() == 2
+            && cpu::shared_cores(&self.pids()).len() > 1
+    }
+
+    /// An unreached benchmark's times only check the proof, so both sides run their long calls at once, each where
+    /// it finds a core. True if those agree with it. If not, they are dropped, since they are too noisy to judge.
+    fn check_proof_at_once(&mut self, cpu_usage: &mut CpuUsageHistory) -> Result<bool, EngineError> {
+        let batch = self.pace.batch;
+        while self.turns + 1 < self.pace.most_turns
+            && Instant::now() < self.rules.deadline
+            && running(self.samplers).count() == 2
+            && (self.turns < TURNS_TO_AGREE || !self.pace.has_watched_enough(self.turns))
+        {
+            take_turns(self.samplers, self.rules, Overlap::Always, |_| FromEngine::Sample { batch })?;
+            self.keep_plain_turn(&[]);
+            if self.warm_up_again_if_short(cpu_usage)? {
+                return Ok(false);
+            }
+            if running(self.samplers).count() == 2 && self.pace.agrees_with_proof(&self.plain_ratios) {
+                self.samplers.iter_mut().for_each(|sampler| sampler.result.only_checks_proof = true);
+                return Ok(true);
+            }
+        }
+        self.pace.most_turns -= self.turns;
+        self.pace.started = Instant::now();
+        self.drop_turns();
+        Ok(false)
+    }
+
+    /// The first call may have been slow only because it was the first.
+    fn warm_up_again_if_short(&mut self, cpu_usage: &mut CpuUsageHistory) -> Result<bool, EngineError> {
+        let is_short = !self.pace.has_own_limit && warm_up::is_too_short(self.samplers, self.pace.batch, self.rules);
+        if is_short {
+            self.pace.batch = warm_up::run(self.samplers, self.rules, u32::MAX, false)?.batch;
+            cpu_usage.plain_turns.clear();
+            self.drop_turns();
+        }
+        Ok(is_short)
+    }
+
+    fn drop_turns(&mut self) {
+        self.samplers.iter_mut().for_each(|sampler| sampler.result.samples.clear());
+        (self.turns, self.plain, self.plain_ratios) = Default::default();
     }
 
     /// Takes the plain turns that show whether the calls may share a core. True if they then did.
@@ -113,11 +165,7 @@ impl Sampling<'_, '_> {
         if is_affordable || is_loose || self.rules.needs_plain_call || self.shared_clock(cpu_usage).is_none() {
             self.watched_turn(cpu_usage)?;
         }
-        if !self.pace.has_own_limit && self.turns > 0 && warm_up::is_too_short(self.samplers, self.batch, self.rules) {
-            // The first call was slow only because it was the first.
-            self.batch = warm_up::run(self.samplers, self.rules, u32::MAX, false)?.batch;
-            self.samplers.iter_mut().for_each(|sampler| sampler.result.samples.clear());
-            (self.turns, self.plain, self.plain_ratios, cpu_usage.plain_turns) = Default::default();
+        if self.turns > 0 && self.warm_up_again_if_short(cpu_usage)? {
             return Ok(false);
         }
         while self.tests_for_waiting(cpu_usage) && self.wants_plain_turn() {
@@ -149,7 +197,7 @@ impl Sampling<'_, '_> {
             SharedClock::Steady => steady::of_shared_turn(turn, side),
             SharedClock::Cpu { .. } => turn[side].cpu(),
         };
-        let (batch, plain_turns, started) = (self.batch, self.turns, Instant::now());
+        let (batch, plain_turns, started) = (self.pace.batch, self.turns, Instant::now());
         let (mut shared, mut ratios) = (Vec::new(), Vec::new());
         let is_cold = self.samplers.iter().all(|sampler| sampler.latest.is_none());
         while self.pace.wants_more(self.turns, if is_cold && ratios.len() == 1 { &[] } else { &ratios }, true)
@@ -192,7 +240,7 @@ impl Sampling<'_, '_> {
     }
 
     fn plain_turn(&mut self) -> Result<(), EngineError> {
-        let (batch, head_first) = (self.batch, self.is_head_first());
+        let (batch, head_first) = (self.pace.batch, self.is_head_first());
         take_turns_in_order(self.samplers, self.rules, Overlap::Never, head_first, |_| FromEngine::Sample { batch })?;
         self.keep_plain_turn(&[]);
         Ok(())
@@ -200,7 +248,7 @@ impl Sampling<'_, '_> {
 
     /// A plain turn on all the cores, which shows how many of them the benchmark uses.
     fn watched_turn(&mut self, cpu_usage: &mut CpuUsageHistory) -> Result<(), EngineError> {
-        let batch = self.batch;
+        let batch = self.pace.batch;
         let mut order: Vec<usize> = (0..self.samplers.len()).collect();
         if self.is_head_first() {
             order.reverse();
@@ -224,7 +272,7 @@ impl Sampling<'_, '_> {
         self.turns += 1;
         self.plain.extend(self.usages(machine_busy_ns));
         for sampler in self.samplers.iter_mut().filter(|sampler| sampler.is_running()) {
-            let time = sampler.latest.map(|(sample, _)| sample.wall_ns.max(1) as f64 / self.batch as f64);
+            let time = sampler.latest.map(|(sample, _)| sample.wall_ns.max(1) as f64 / self.pace.batch as f64);
             sampler.result.samples.extend(time);
         }
         let times: Vec<f64> = self.samples().map(|sample| sample.wall_ns.max(1) as f64).collect();
@@ -273,7 +321,7 @@ impl Sampling<'_, '_> {
     }
 
     fn may_be_long(&self) -> bool {
-        self.samples().any(|sample| sample.wall_ns >= SHAREABLE_NS && self.batch == 1)
+        self.samples().any(|sample| sample.wall_ns >= SHAREABLE_NS && self.pace.batch == 1)
             || warm_up::is_long_call(self.samplers)
     }
 

@@ -24,7 +24,8 @@ from .kit import PROGRAMS, ROOT, SITE, SUITE
 from .section import Section, check
 
 THRESHOLD_PERCENT = 2
-BUDGET = "40s"
+# Five pairs, each of which may import PyTorch twice.
+BUDGET = "60s"
 # The floats in each pass, and base's passes in a call. Head's 5% more is a whole number of passes.
 SIZES = {"short": (1 << 22, 20), "medium": (1 << 25, 20), "long": (1 << 26, 200)}
 
@@ -61,9 +62,10 @@ def libraries(names: Sequence[str], in_sandbox: bool) -> Section:
     missing = [Figure(name, "not checked, since it is not installed") for name in names if not find_spec(name)]
     benchmarks = []
     for name in filter(find_spec, names):
-        benchmarks += [*planted(name, "medium"), _unawaited(name, 1 << 26, 40)]
+        # JAX's own wait takes about 0.2 ms, which must be within the threshold. One missed pass must be beyond it.
+        benchmarks += [*planted(name, "medium"), _unawaited(name, 1 << 28, 30)]
         if name == "jax":
-            benchmarks.append(_unawaited("jax_copy", 1 << 22, 1))
+            benchmarks.append(_unawaited("jax_copy", 1 << 24, 1))
     if not benchmarks:
         return Section(missing)
     section = _section(compare(Python(), benchmarks, in_sandbox))

@@ -29,7 +29,7 @@ impl LockstepRunner<'_> {
     /// Runs one pair of processes through `names`. `share` is the budget for each benchmark in this pair.
     pub(crate) fn run_processes(&mut self, names: &[String], share: Duration) -> Result<(), EngineError> {
         // When few benchmarks are left, starting the processes costs more than they do.
-        let start_each = self.process_start / names.len() as u32;
+        let start_each = self.process_start() / names.len() as u32;
         let least_sampling = if self.schedule.pairs_run < CHECKPOINTS[0] { Duration::ZERO } else { start_each };
         // Half the share is left for set-up and warm-up. Sampling for less time than a process takes to start
         // would waste the budget.
@@ -88,6 +88,10 @@ impl LockstepRunner<'_> {
                 break;
             }
             self.measure_pair(name, &names[position + 1..], wanted, pace)?;
+            if wanted.len() > 1 {
+                let spent = self.state(name).last_pair;
+                self.shared_set_up.record(name, position == 0, spent);
+            }
         }
         let started = Instant::now();
         self.stop_workers()?;

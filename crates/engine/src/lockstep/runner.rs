@@ -13,6 +13,7 @@ use super::side::LockstepSide;
 use crate::error::io_error;
 use crate::reach::watch::{Reach, Watch};
 use crate::scheduler::budget::{Budget, Spent};
+use crate::scheduler::shared_set_up::SharedSetUp;
 use crate::scheduler::stopping_rule::Goal;
 use crate::scheduler::{BenchmarkGroup, PairRunner, Schedule};
 use crate::workspace::overlay::Overlay;
@@ -42,6 +43,7 @@ pub(crate) fn measure<'a>(
         head_failed_at: None,
         batches: HashMap::new(),
         process_start: Duration::ZERO,
+        shared_set_up: SharedSetUp::default(),
         spent: Spent::default(),
     };
     runner.run()?;
@@ -68,6 +70,7 @@ pub(super) struct LockstepRunner<'a> {
     pub batches: HashMap<String, u64>,
     /// How long the last pair's processes took to start and end.
     pub process_start: Duration,
+    pub shared_set_up: SharedSetUp,
     pub spent: Spent,
 }
 
@@ -190,7 +193,8 @@ impl<'a> PairRunner<'a> for LockstepRunner<'a> {
 
     fn last_pair(&self, name: &str) -> Spent {
         // A benchmark that has not run on head might fail there. It reports no cost, so that it is always chosen.
-        self.states.get(name).filter(|_| self.has_run_on_head(name)).map(|state| state.last_pair).unwrap_or_default()
+        let state = self.states.get(name).filter(|_| self.has_run_on_head(name));
+        state.map(|state| self.shared_set_up.own_part(name, state.last_pair)).unwrap_or_default()
     }
 
     fn run_pair(&mut self, groups: &[BenchmarkGroup], share: Duration) -> Result<(), EngineError> {
@@ -207,7 +211,7 @@ impl<'a> PairRunner<'a> for LockstepRunner<'a> {
     }
 
     fn process_start(&self) -> Duration {
-        self.process_start
+        self.process_start + self.shared_set_up.time
     }
 
     fn awaits_retry_on_head(&self, name: &str) -> bool {

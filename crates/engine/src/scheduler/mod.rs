@@ -1,6 +1,7 @@
 //! Runs pair after pair until every benchmark is decided or the budget ends, in lockstep and in rounds alike.
 
 pub(crate) mod budget;
+pub(crate) mod shared_set_up;
 pub(crate) mod stopping_rule;
 
 use std::collections::HashMap;

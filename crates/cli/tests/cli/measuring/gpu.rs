@@ -224,7 +224,14 @@ fn a_jax_benchmark_that_never_waits_is_timed_to_the_end_of_its_work() {
 power, matrix = jax.jit(lambda a: a @ a @ a), jax.numpy.ones((768, 768))
 def test_waits(benchmark): benchmark.pedantic(lambda: power(matrix).block_until_ready(), rounds=3, warmup_rounds=1)
 def test_returns(benchmark): benchmark.pedantic(lambda: {'out': [power(matrix)]}, rounds=3, warmup_rounds=1)
-def test_mixed_keys(benchmark): benchmark.pedantic(lambda: {1: 2, 'a': 3})";
+def test_mixed_keys(benchmark): benchmark.pedantic(lambda: {1: 2, 'a': 3})
+def test_batch(benchmark):
+    results = []
+    def call():
+        assert len(results) < 3 or results[-1].is_ready(), 'the last call is still running'
+        results.append(power(matrix))
+        return results[-1]
+    benchmark.pedantic(call, rounds=3, iterations=3)";
     let repo = Repo::default();
     repo.pytest_config("", "").write("test_jax.py", benchmarks).commit("Base");
     repo.branch("topic").commit("Head");
@@ -232,4 +239,5 @@ def test_mixed_keys(benchmark): benchmark.pedantic(lambda: {1: 2, 'a': 3})";
     let time = |name| row(&compared.json, name)["base"].as_f64().unwrap();
     // Launching alone takes about a hundredth of the time.
     assert!(time("test_returns") > time("test_waits") / 10.0 && time("test_mixed_keys") > 0.0, "{}", compared.json);
+    assert!(time("test_batch") > time("test_waits") / 10.0, "{}", compared.json);
 }

@@ -28,10 +28,14 @@ class Stopwatch:
         self.refusal: str | None = None
         self._uses_threads = True
         self._may_use_gpu = True
+        # JAX's copies overlap, so in a batch each call is waited for, and not the last alone.
+        self._returns_jax_arrays = False
 
     def time(
         self, target: Callable[..., Any], args: Sequence[Any], kwargs: Mapping[str, Any], batch: int
     ) -> tuple[Any, dict[str, Any]]:
+        if self._returns_jax_arrays and batch > 1:
+            target = jax.waiting(target)
         calls, result = repeat(None, batch), None
         with self._quiet() as wait_for_gpu:
             began = process_ns(), thread_ns(), wall_ns()
@@ -45,6 +49,8 @@ class Stopwatch:
     async def time_awaited(
         self, target: Callable[..., Awaitable[Any]], args: Sequence[Any], kwargs: Mapping[str, Any], batch: int
     ) -> dict[str, Any]:
+        if self._returns_jax_arrays and batch > 1:
+            target = jax.waiting_when_awaited(target)
         calls, result = repeat(None, batch), None
         with self._quiet() as wait_for_gpu:
             began = process_ns(), thread_ns(), wall_ns()
@@ -77,8 +83,10 @@ class Stopwatch:
     ) -> dict[str, Any]:
         """The wall clock is read innermost, so `began` ends with it and `ended` starts with it."""
         # This follows the clocks, so that a benchmark which does its own waiting pays nothing for it.
-        if jax.wait_for(result):
+        arrays = jax.arrays_in(result)
+        if jax.wait_for(arrays):
             ended = wall_ns(), thread_ns(), process_ns()
+        self._returns_jax_arrays = bool(arrays)
         started = began[2]
         wall, thread_cpu, cpu = ended[0] - started, ended[1] - began[1], ended[2] - began[0]
         # This check comes before any I/O, which would let another thread finish a pending future.

@@ -11,6 +11,8 @@ use crate::machine::procfs::PeakWatch;
 
 /// Short calls are batched up to this, so that the clock and the switch of process do not count.
 const TARGET_SAMPLE_NS: f64 = 500_000.0;
+/// A card takes about 0.2 ms to switch from one process to the other, and a sample's first launch waits for that.
+const TARGET_GPU_SAMPLE_NS: f64 = 10_000_000.0;
 /// Both sides use one batch size, so a much slower side bounds it.
 const LONGEST_BATCH_NS: f64 = 50_000_000.0;
 const WARM_UP_TURNS: u32 = 2;
@@ -47,7 +49,7 @@ pub(crate) fn run(
         let previous = batch;
         let next_is_memory_turn = watches_memory && turns < memory_turns;
         if chosen.is_none() && !next_is_memory_turn {
-            batch = batch_size(samplers, previous, rules.batch);
+            batch = batch_size(samplers, previous, rules);
         }
         let is_long =
             may_end_early && is_long_call(samplers) && !(next_is_memory_turn && rules.memory == Memory::Gated);
@@ -65,7 +67,7 @@ pub(crate) fn is_long_call(samplers: &[Sampler<'_>]) -> bool {
 
 /// Whether a side's last sample was so short that it should have been a batch.
 pub(crate) fn is_too_short(samplers: &[Sampler<'_>], batch: u64, rules: &SamplingRules) -> bool {
-    batch_size(samplers, batch, rules.batch) > 2 * batch
+    batch_size(samplers, batch, rules) > 2 * batch
 }
 
 pub(crate) fn wants_memory(samplers: &[Sampler<'_>], rules: &SamplingRules) -> bool {
@@ -95,12 +97,13 @@ fn can_trim(samplers: &[Sampler<'_>]) -> bool {
     running(samplers).all(|sampler| sampler.worker.can(CAN_TRIM))
 }
 
-fn batch_size(samplers: &[Sampler<'_>], current: u64, other_sides: Option<u64>) -> u64 {
+fn batch_size(samplers: &[Sampler<'_>], current: u64, rules: &SamplingRules) -> u64 {
     let turns = running(samplers).filter_map(|sampler| {
         let (sample, waited) = sampler.latest?;
         Some(LastTurn { wall_ns: sample.wall_ns, waited, max_batch: sampler.ready.max_batch })
     });
-    next_batch(turns, current, other_sides)
+    let target_ns = if rules.uses_gpu { TARGET_GPU_SAMPLE_NS } else { TARGET_SAMPLE_NS };
+    next_batch(turns, current, target_ns, rules.batch)
 }
 
 /// One side's latest turn.
@@ -111,10 +114,15 @@ struct LastTurn {
     max_batch: Option<u64>,
 }
 
-fn next_batch(turns: impl IntoIterator<Item = LastTurn>, current: u64, other_sides: Option<u64>) -> u64 {
+fn next_batch(
+    turns: impl IntoIterator<Item = LastTurn>,
+    current: u64,
+    target_ns: f64,
+    other_sides: Option<u64>,
+) -> u64 {
     let (mut wanted, mut allowed) = (1.0_f64, 100.0 * current as f64);
     for turn in turns {
-        wanted = wanted.max(TARGET_SAMPLE_NS * current as f64 / turn.wall_ns.max(1) as f64);
+        wanted = wanted.max(target_ns * current as f64 / turn.wall_ns.max(1) as f64);
         allowed = allowed.min(LONGEST_BATCH_NS * current as f64 / turn.waited.as_nanos() as f64);
         allowed = allowed.min(turn.max_batch.unwrap_or(1 << 30) as f64);
     }
@@ -124,6 +132,10 @@ fn next_batch(turns: impl IntoIterator<Item = LastTurn>, current: u64, other_sid
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    fn next_batch(turns: impl IntoIterator<Item = LastTurn>, current: u64, other_sides: Option<u64>) -> u64 {
+        super::next_batch(turns, current, TARGET_SAMPLE_NS, other_sides)
+    }
 
     fn turn(wall_ns: u64, waited_ms: u64) -> LastTurn {
         LastTurn { wall_ns, waited: Duration::from_millis(waited_ms), max_batch: None }

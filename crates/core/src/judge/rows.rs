@@ -7,7 +7,7 @@ use crate::config::{Policy, Threshold};
 use crate::model::{BenchmarkRun, Better, Method, Metric, Outcome, PEAK_MEMORY, Problem, TIME};
 use crate::planning::SuitePlan;
 use crate::stats::evidence;
-use crate::stats::verdict::{self, Statistic, Status, Verdict};
+use crate::stats::verdict::{self, Statistic, Status};
 
 /// Each side's main metric. Base says which it is, so a pull request cannot choose another.
 pub fn main_metrics<'a>(
@@ -137,7 +137,8 @@ impl<'a> RowJudge<'a> {
             None => verdict::decide_by_both(&paired, threshold, self.benchmarks),
         };
         // A row whose figure contradicts the proof is judged like any other.
-        let tolerance = unreached::tolerance(either.details.most_calls.unwrap_or(0), threshold);
+        let noisy_calls = row.most_calls.filter(|_| paired.len() == 1 && !row.shared_core);
+        let tolerance = unreached::tolerance(noisy_calls, threshold);
         let is_within = |speedup: f64| speedup.ln().abs() <= tolerance;
         row.unreached =
             both_ran && either.details.unreached && !row.parameters_vary && verdict.speedup.is_some_and(is_within);

@@ -10,8 +10,9 @@ const NOISE_OF_ONE_CALL: f64 = 0.3;
 pub(super) const VERDICT: Verdict =
     Verdict { status: Status::Untouched, speedup: Some(1.0), interval: None, statistic: Statistic::Median };
 
-/// The largest change, as a logarithm, that `calls` timed calls a side may show without contradicting the proof.
-pub fn tolerance(calls: u64, threshold: Threshold) -> f64 {
-    let noise = if (1..FEW_CALLS as u64).contains(&calls) { NOISE_OF_ONE_CALL / (calls as f64).sqrt() } else { 0.0 };
-    threshold.bounds().1.ln().max(noise)
+/// The largest change, as a logarithm, that does not contradict the proof. `noisy_calls` is the number of calls a side,
+/// where those of one pair are all the evidence and did not share a core.
+pub fn tolerance(noisy_calls: Option<u64>, threshold: Threshold) -> f64 {
+    let few = noisy_calls.filter(|calls| (1..FEW_CALLS as u64).contains(calls));
+    threshold.bounds().1.ln().max(few.map_or(0.0, |calls| NOISE_OF_ONE_CALL / (calls as f64).sqrt()))
 }

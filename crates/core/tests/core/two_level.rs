@@ -87,6 +87,13 @@ fn few_calls_contradict_a_proof_only_beyond_their_noise_and_give_the_row_no_figu
     };
     assert_eq!(judged(120.0, 1), Some((Some(1.0), Some(100.0), Some(120.0))));
     assert_eq!([judged(140.0, 1), judged(70.0, 1), judged(120.0, 4), judged(108.0, 10)], [None; 4]);
+
+    let is_unreached = |times: &[f64], shared_core: bool| {
+        let mut head = by_pair("a", times);
+        (head.details.unreached, head.details.most_calls, head.details.shared_core) = (true, Some(1), shared_core);
+        compare(vec![timed("a", 100.0)], vec![head]).benchmarks[0].unreached
+    };
+    assert!(!is_unreached(&[120.0; 3], false) && !is_unreached(&[120.0], true));
 }
 
 /// Runs up to four pairs of a suite as the engine does. Each benchmark has its true factor, and its processes' noise.

@@ -88,7 +88,7 @@ impl LockstepRunner<'_> {
                 break;
             }
             self.measure_pair(name, &names[position + 1..], wanted, pace)?;
-            if wanted.len() > 1 {
+            if wanted.len() > 1 && self.sides().iter().all(|side| side.can_run(name) && side.has_worker()) {
                 let spent = self.state(name).last_pair;
                 self.shared_set_up.record(name, position == 0, spent);
             }
@@ -132,6 +132,7 @@ impl LockstepRunner<'_> {
             spare: self.schedule.budget.left() / (2 * (later as u32 + 1)),
             has_costly_pairs: self.has_costly_pairs,
             has_probes: self.watch.as_ref().is_some_and(|watch| watch.has_probes),
+            was_timed_before: self.states.get(name).is_some_and(|state| state.calls > 0),
             deadline: self.schedule.budget.deadline,
             cutoff: self.schedule.budget.cutoff,
             pair: self.schedule.pairs_run,

@@ -211,7 +211,8 @@ impl<'a> PairRunner<'a> for LockstepRunner<'a> {
     }
 
     fn process_start(&self) -> Duration {
-        self.process_start + self.shared_set_up.time
+        // The benchmarks that are left may not need that set-up, so it alone must not keep them from a pair.
+        self.process_start + self.shared_set_up.time.min(self.schedule.budget.left() / 2)
     }
 
     fn awaits_retry_on_head(&self, name: &str) -> bool {

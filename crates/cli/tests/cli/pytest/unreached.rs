@@ -203,3 +203,22 @@ def late():
         assert_eq!(row(&compared.json, name)["status"], "regression", "{}", compared.stderr);
     }
 }
+
+#[test]
+fn calls_that_spoil_each_others_file_when_run_at_once_do_not_fail_the_check_after_them() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let benchmark = format!(
+        "import os, pathlib, time
+def test_a(benchmark):
+    file, were_own = pathlib.Path({:?}), []
+    def call():
+        file.write_text(str(os.getpid()))
+        time.sleep(0.05)
+        were_own.append(file.read_text() == str(os.getpid()))
+    benchmark(call)
+    assert all(were_own)",
+        file.path()
+    );
+    let compared = compare(&changed(&[("test_a.py", &benchmark), ("README.md", "$")], ""), &[]);
+    assert_eq!(row(&compared.json, "test_a")["status"], "untouched", "{}", compared.stderr);
+}

@@ -32,6 +32,8 @@ pub(super) struct Pace<'r> {
     /// What the set-up and warm-up took, and a fresh pair would take again.
     prepared: Duration,
     pub is_unreached: bool,
+    /// Whether few calls may differ by their noise and still agree with the proof. Not once other calls have been timed.
+    pub allows_for_noise: bool,
     /// The calls in each sample.
     pub batch: u64,
     pub allowance: Duration,
@@ -51,6 +53,7 @@ impl<'r> Pace<'r> {
     ) -> Self {
         Self {
             is_unreached,
+            allows_for_noise: !rules.was_timed_before,
             batch,
             rules,
             prepared,
@@ -76,7 +79,8 @@ impl<'r> Pace<'r> {
 
     /// Whether an unreached benchmark has been timed enough, with no sign of a change.
     pub fn agrees_with_proof(&self, judged: &[f64]) -> bool {
-        let tolerance = unreached::tolerance(judged.len() as u64 * self.batch, self.rules.threshold) * PROOF_MARGIN;
+        let calls = self.allows_for_noise.then_some(judged.len() as u64 * self.batch);
+        let tolerance = unreached::tolerance(calls, self.rules.threshold) * PROOF_MARGIN;
         self.is_unreached
             && self.has_watched_enough(judged.len())
             && stats::median(judged.iter().copied()).is_some_and(|change| change.abs() < tolerance)

@@ -27,6 +27,8 @@ pub(crate) struct SamplingRules {
     pub has_costly_pairs: bool,
     /// Some changed function is being watched for, and a rare call may be the one that runs it.
     pub has_probes: bool,
+    /// An earlier pair has timed this benchmark.
+    pub was_timed_before: bool,
     /// No further sample is begun after `deadline`, and a step is abandoned at `cutoff`.
     pub deadline: Instant,
     pub cutoff: Instant,

@@ -20,6 +20,8 @@ pub(crate) struct Sampler<'a> {
     pub(crate) ready: Ready,
     /// The latest sample, and how long the engine waited for it.
     pub(crate) latest: Option<(Sample, Duration)>,
+    /// Whether any of its calls ran while the other side's did.
+    has_overlapped: bool,
     pub(crate) result: PairResult,
 }
 
@@ -77,7 +79,14 @@ pub(crate) enum Overlap {
 
 impl<'a> Sampler<'a> {
     pub fn new(worker: &'a mut Worker, start: FromEngine) -> Self {
-        Self { worker, start, ready: Ready::default(), latest: None, result: PairResult::default() }
+        Self {
+            worker,
+            start,
+            ready: Ready::default(),
+            latest: None,
+            has_overlapped: false,
+            result: PairResult::default(),
+        }
     }
 
     pub(crate) fn is_running(&self) -> bool {
@@ -104,6 +113,7 @@ impl<'a> Sampler<'a> {
                 let sample = Sample { scheduling: sample.scheduling.filter(|_| !rules.uses_gpu), ..sample };
                 self.result.first_call.get_or_insert_with(|| steady::of_one_call(&sample) / *batch as f64);
                 self.latest = Some((sample, asked.elapsed()));
+                self.has_overlapped |= in_overlap;
                 return Ok(());
             }
             (FromEngine::Trim, Ok(FromWorker::Trimmed)) => return Ok(()),
@@ -122,7 +132,10 @@ impl<'a> Sampler<'a> {
             (_, Err(Fault::CutOff)) => Ending::CutOff,
             (_, Err(Fault::Cancelled)) => return Err(EngineError::Cancelled),
         };
-        (self.result.ending, self.result.ended_in_overlap) = (Some(ending), in_overlap);
+        // A check after the timed calls fails only now, if the sides spoiled each other's files in them.
+        let follows_overlap =
+            self.has_overlapped && matches!((request, &ending), (FromEngine::Finish, Ending::Failed { .. }));
+        (self.result.ending, self.result.ended_in_overlap) = (Some(ending), in_overlap || follows_overlap);
         Ok(())
     }
 }

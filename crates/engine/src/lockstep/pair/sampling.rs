@@ -76,9 +76,9 @@ impl Sampling<'_, '_> {
             // The benchmark allows no warm-up call, so the timed call must also measure peak memory.
             warm_up::with_peak_memory(self.samplers, self.rules, Overlap::Never, self.pace.batch)?;
             self.keep_plain_turn(&[]);
-        } else if !is_cold && self.may_check_proof_at_once() && self.check_proof_at_once(cpu_usage)? {
-            return Ok(());
-        } else if (self.may_be_long() || cpu_usage.turn_without_warm_up.is_some()) && self.time_long_calls(cpu_usage)? {
+        } else if (!is_cold && self.may_check_proof_at_once() && self.check_proof_at_once(cpu_usage)?)
+            || ((self.may_be_long() || cpu_usage.turn_without_warm_up.is_some()) && self.time_long_calls(cpu_usage)?)
+        {
             return Ok(());
         }
         cpu_usage.is_by_cpu_time &= self.shared_clock(cpu_usage).is_some();
@@ -105,7 +105,10 @@ impl Sampling<'_, '_> {
     }
 
     fn may_check_proof_at_once(&self) -> bool {
+        // A benchmark that limits its samples has none to spare, if these must be dropped.
         self.pace.is_unreached
+            && self.pace.allows_for_noise
+            && !self.pace.has_own_limit
             && self.may_be_long()
             && self.rules.may_overlap
             && !(self.rules.uses_gpu || self.rules.needs_plain_call)
@@ -117,7 +120,7 @@ impl Sampling<'_, '_> {
     /// it finds a core. True if those agree with it. If not, they are dropped, since they are too noisy to judge.
     fn check_proof_at_once(&mut self, cpu_usage: &mut CpuUsageHistory) -> Result<bool, EngineError> {
         let batch = self.pace.batch;
-        while self.turns + 1 < self.pace.most_turns
+        while self.turns < self.pace.most_turns
             && Instant::now() < self.rules.deadline
             && running(self.samplers).count() == 2
             && (self.turns < TURNS_TO_AGREE || !self.pace.has_watched_enough(self.turns))
@@ -132,8 +135,7 @@ impl Sampling<'_, '_> {
                 return Ok(true);
             }
         }
-        self.pace.most_turns -= self.turns;
-        self.pace.started = Instant::now();
+        (self.pace.allows_for_noise, self.pace.started) = (false, Instant::now());
         self.drop_turns();
         Ok(false)
     }

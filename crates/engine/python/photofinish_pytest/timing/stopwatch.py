@@ -82,7 +82,7 @@ class Stopwatch:
         self, result: object, began: tuple[int, int, int], ended: tuple[int, int, int], uses_gpu: bool
     ) -> dict[str, Any]:
         """The wall clock is read innermost, so `began` ends with it and `ended` starts with it."""
-        # This follows the clocks, so that a benchmark which does its own waiting pays nothing for it.
+        # This follows the clocks, so that a single call which does its own waiting pays nothing for it.
         arrays = jax.arrays_in(result)
         if jax.wait_for(arrays):
             ended = wall_ns(), thread_ns(), process_ns()

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import gc
 import os
 import sys
 from pathlib import Path
@@ -16,6 +15,7 @@ from .deselection import Deselection
 from .options import Options
 from .packages import Installed
 from .parameters import Digests
+from .timing import collector
 from .timing.turns import Turns
 
 if TYPE_CHECKING:
@@ -42,6 +42,7 @@ class Worker:
         self._patch = pytest.MonkeyPatch()
         # The engine has pytest load it only for the processes that it watches.
         self._recorder: Recorder | None = getattr(sys.modules.get("photofinish_reach"), "recorder", None)
+        collector.unfreeze_on_demand()
 
     @pytest.fixture
     def benchmark(self) -> Iterator[Benchmark]:
@@ -121,8 +122,7 @@ class Worker:
                 self._channel.send("failed", reason=group["reason"], details=group["details"])
             else:
                 self._channel.send("failed", reason="it was not collected again: its id changes from run to run")
-        # Freezing speeds up the exit, where garbage collections walk every object while the next pair waits.
-        gc.freeze()
+        collector.freeze_for_exit()
         return True
 
     @pytest.hookimpl(hookwrapper=True)
@@ -137,6 +137,7 @@ class Worker:
         yield
 
     def _run(self, item: pytest.Item, next_item: pytest.Item | None) -> None:
+        collector.freeze_imports()
         turns, keeps_count = Turns(self._channel), False
         while True:
             self._benchmark = fixture.create(item, turns, keeps_count)

@@ -21,13 +21,14 @@ macro_rules! embed {
 }
 
 const EARLY: &[(&str, &str)] = &embed!("photofinish_early": "__init__.py");
-const REACH: &[(&str, &str)] = &embed!("photofinish_reach": "__init__.py", "changes.py", "probes.py", "recorder.py");
+const REACH: &[(&str, &str)] =
+    &embed!("photofinish_reach": "__init__.py", "changes.py", "probes.py", "recorder.py");
 #[rustfmt::skip]
 const PLUGIN: &[(&str, &str)] = &embed!("photofinish_pytest":
     "__init__.py", "channel.py", "counting.py", "deselection.py", "fields.py", "fingerprint.py", "fixture.py",
     "options.py", "packages.py", "parameters.py", "plugin.py", "replaced_plugins.py", "selection.py", "stats.py",
-    "timing/__init__.py", "timing/clocks.py", "timing/cuda.py", "timing/jax.py", "timing/lazy.py", "timing/memory.py",
-    "timing/scheduling.py", "timing/stopwatch.py", "timing/turns.py", "whole_test.py"
+    "timing/__init__.py", "timing/clocks.py", "timing/collector.py", "timing/cuda.py", "timing/jax.py", "timing/lazy.py",
+    "timing/memory.py", "timing/scheduling.py", "timing/stopwatch.py", "timing/turns.py", "whole_test.py"
 );
 
 pub(super) struct Pytest;

@@ -240,3 +240,28 @@ def test_a(benchmark):
     let compared = crate::compare(&repo, &["--budget", "5s"]);
     assert!(crate::row(&compared.json, "test_a")["head"].is_number(), "{}", compared.stderr);
 }
+
+#[test]
+fn only_a_benchmarks_own_collections_walk_what_the_imports_made() {
+    let benchmarks = "import gc, pytest, weakref
+from gc import collect
+class Cycle:
+    def __init__(self): self.me = self
+IMPORTED, checked = [Cycle() for _ in range(50_000)], set()
+@pytest.mark.parametrize('again', [0, 1])
+def test_a(benchmark, again):
+    if again not in checked:
+        checked.add(again)
+        dropped = weakref.ref(IMPORTED.pop())
+        assert gc.get_freeze_count() > len(IMPORTED)
+        collect()
+        assert dropped() is None
+    benchmark(lambda: None)";
+    let repo = photofinish_testkit::Repo::default();
+    repo.pytest_config("--disable-plugin-autoload", "").write("test_a.py", benchmarks).commit("Base");
+    repo.branch("topic").commit("Head");
+    let compared = crate::compare(&repo, &["--budget", "5s"]);
+    for name in ["test_a[0]", "test_a[1]"] {
+        assert!(crate::row(&compared.json, name)["head"].is_number(), "{}", compared.stderr);
+    }
+}

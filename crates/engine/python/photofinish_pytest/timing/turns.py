@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from . import memory
+from . import collector, memory
 
 if TYPE_CHECKING:
     from collections.abc import Mapping
@@ -22,7 +22,7 @@ class Turns:
     def begin(self, **limits: int) -> None:
         if not self._is_ready:
             self._is_ready = True
-            memory.reset_collector()
+            collector.reset()
             self._channel.send("ready", **limits)
 
     def wait_for_request(self) -> bool:

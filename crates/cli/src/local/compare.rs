@@ -114,6 +114,8 @@ fn compare(args: &Args, cancel: &Cancel) -> anyhow::Result<Comparison> {
 
     let mut sources = Sources::new(work_tree, base.sha.clone(), head.sha.clone(), args.sandbox)?;
     sources.cache = if args.no_cache { None } else { sandbox::kept_checkouts()? };
+    // A further command on head is meant to fetch something from outside, which may have changed.
+    sources.may_reuse_head = args.head_setup.is_none();
     head.dirty = args.head.is_none() && sources.take_edits()?;
 
     let mut plan = sources.plan(args.config.as_deref())?;

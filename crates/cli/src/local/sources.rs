@@ -27,6 +27,8 @@ pub struct Sources {
     sandbox: Option<Arc<Sandbox>>,
     /// Where checkouts and set-ups are kept between runs, if they are.
     pub cache: Option<KeptCheckouts>,
+    /// Whether a set-up that was kept may serve head.
+    pub may_reuse_head: bool,
     _scratch: TempDir,
 }
 
@@ -41,7 +43,7 @@ impl Sources {
             mirror.ensure(commit, None)?;
             mirror.fetch_missing_objects(commit)?;
         }
-        Ok(Self { work_tree, mirror, base, head, sandbox, cache: None, _scratch: scratch })
+        Ok(Self { work_tree, mirror, base, head, sandbox, cache: None, may_reuse_head: true, _scratch: scratch })
     }
 
     /// Makes head a snapshot of the work tree, uncommitted edits included. Returns false if there are no edits.
@@ -101,7 +103,7 @@ impl Sources {
                 cache,
                 reservation,
                 display,
-                |reservation| reservation.check_out(mirror, [base, head], plan),
+                |reservation| reservation.check_out(mirror, [base, head], plan, self.may_reuse_head),
                 work,
             ),
             (None, None) => Workspace::check_out(&parent, mirror, base, head).and_then(|made| work(&made)),

@@ -191,6 +191,18 @@ fn other_commands_or_variables_need_another_set_up() {
 }
 
 #[test]
+fn a_further_command_on_head_runs_each_time_in_a_suite_with_no_set_up_of_its_own() {
+    let edited = Edited::new("true");
+    let config = fs::read_to_string(edited.repo.path().join("photofinish.toml")).unwrap();
+    let lines: Vec<&str> = config.lines().filter(|line| !line.starts_with("setup")).collect();
+    edited.repo.write("photofinish.toml", lines.join("\n")).commit("Drop the set-up");
+    let command = format!("echo -n 'head ' >>{}/set-ups", edited.outside.path().display());
+    edited.compare(&["--head-setup", &command]);
+    edited.compare(&["--head-setup", &command]);
+    assert_eq!(edited.take_set_ups(), "head head");
+}
+
+#[test]
 fn the_cache_can_be_bypassed_limited_and_cleared() {
     let edited = Edited::new("head -c 3000000 /dev/urandom >data");
     let cache = |action| succeeded(edited.command(&["cache", action]).output().unwrap());

@@ -89,6 +89,7 @@ impl Reservation {
         mirror: &Mirror,
         [base, head]: [&Sha; 2],
         plan: &SuitePlan,
+        may_reuse_head: bool,
     ) -> Result<Workspace, EngineError> {
         let open = || Workspace::at(self.root.clone(), self.lock.try_clone()?, Some(Vec::new()));
         let mut workspace = open().map_err(io_error(format!("use {}", self.root.display())))?.of_mirror(mirror, base);
@@ -97,9 +98,8 @@ impl Reservation {
             let commands = commands.as_ref().filter(|_| may_reuse).map(|commands| &commands.setup[..]);
             KeptSide::prepare(workspace.mounts(side), mirror, commit, commands)
         };
-        // A further command on head is meant to fetch something from outside, which may have changed.
-        let has_more_on_head = plan.head.as_ref().is_some_and(|head| head.setup.len() > 1);
-        let mut sides = [prepare(Side::Base, true)?, prepare(Side::Head, !has_more_on_head)?];
+
+        let mut sides = [prepare(Side::Base, true)?, prepare(Side::Head, may_reuse_head)?];
         let are_both_reused = sides.iter().all(|side| side.is_reused);
         let mut restored = Vec::new();
         for (side, kept) in Side::BOTH.into_iter().zip(&mut sides) {

@@ -26,6 +26,7 @@ from types import AsyncGeneratorType, CodeType, CoroutineType, FrameType, Functi
 
 from . import changes
 from .probes import Probes
+from .reads import Reads
 
 # These compile or copy a function's bytecode. They would miss a probe, or fail on it.
 # The compilers count once they are installed, since a fixture may be the first to import them.
@@ -53,6 +54,7 @@ class Recorder:
         self._children = getrusage(RUSAGE_CHILDREN)
         self._frozen = gc.get_freeze_count()
         self._called_on_import: set[tuple[str, int]] = set()
+        self._reads = Reads() if self._modules else None
         # Functions cannot be given probes before they exist, so the imports are traced.
         self._is_tracing = bool(self._modules)
         if self._is_tracing:
@@ -74,8 +76,8 @@ class Recorder:
             elif attribute := CODE_OF_SUSPENDED_CALLS.get(id(type(value))):
                 # A generator that has not started was not traced, and keeps its code without a probe.
                 self._note_call(getattr(value, attribute))
-        # Source that was read on import may have been compiled by other means than Python's.
-        was_read = set(map(_real_path, list(linecache.cache)))
+        # Source that was read on import may be a benchmark's input, or be compiled by other means than an import.
+        was_read = set(map(_real_path, list(linecache.cache))) | (self._reads.end() if self._reads else set())
         vouched = []
         for path, functions in live.items():
             if (

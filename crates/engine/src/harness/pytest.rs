@@ -22,7 +22,7 @@ macro_rules! embed {
 
 const EARLY: &[(&str, &str)] = &embed!("photofinish_early": "__init__.py");
 const REACH: &[(&str, &str)] =
-    &embed!("photofinish_reach": "__init__.py", "changes.py", "probes.py", "recorder.py");
+    &embed!("photofinish_reach": "__init__.py", "changes.py", "probes.py", "reads.py", "recorder.py");
 #[rustfmt::skip]
 const PLUGIN: &[(&str, &str)] = &embed!("photofinish_pytest":
     "__init__.py", "channel.py", "counting.py", "deselection.py", "fields.py", "fingerprint.py", "fixture.py",

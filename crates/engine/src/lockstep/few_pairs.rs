@@ -30,7 +30,7 @@ impl LockstepRunner<'_> {
         };
         let suite: Vec<Pairs> = self.states.keys().filter_map(pairs_of).collect();
         let noise = SuiteNoise::of(&suite);
-        for name in self.schedule.open.concat() {
+        for name in self.schedule.still_open(&self.schedule.open.concat()) {
             let noise = (self.has_met_enough_calls(&name) && self.has_same_parameters(&name)).then_some(noise);
             self.head.benchmark_mut(&name).into_iter().for_each(|run| run.details.suite_noise = noise);
         }

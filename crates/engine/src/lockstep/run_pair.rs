@@ -39,15 +39,18 @@ impl LockstepRunner<'_> {
         let in_rounds = |runner: &Self, name: &str| runner.states.get(name).is_some_and(|state| state.in_rounds);
         let (watched, others): (Vec<String>, Vec<String>) =
             names.iter().filter(|name| !in_rounds(self, name)).cloned().partition(|name| self.awaits_proof(name));
-        self.wants_watch = !watched.is_empty();
-        if self.wants_watch {
-            self.run_through(&watched, &Side::BOTH, pace)?;
+        // Reached benchmarks go first, so that the end of the budget does not fall on them.
+        for (names, wants_watch) in [(others, false), (watched, true)] {
+            if !names.is_empty() {
+                self.wants_watch = wants_watch;
+                self.run_through(&names, &Side::BOTH, pace)?;
+            }
         }
         self.wants_watch = false;
-        self.run_through(&others, &Side::BOTH, pace)?;
+        self.stop_workers()?;
 
         if self.has_contention {
-            names.iter().for_each(|name| self.state(name).in_rounds = true);
+            self.schedule.still_open(names).iter().for_each(|name| self.state(name).in_rounds = true);
         }
         let apart: Vec<String> = names.iter().filter(|name| in_rounds(self, name)).cloned().collect();
         for name in &apart {
@@ -72,7 +75,7 @@ impl LockstepRunner<'_> {
         let (steps_done, total) = self.steps();
         for (position, name) in names.iter().enumerate() {
             let message =
-                format!("Pair {}, {} undecided: {name}", self.schedule.pairs_run + 1, self.schedule.open.len());
+                format!("Pair {}, {} undecided: {name}", self.schedule.pairs_run + 1, self.schedule.undecided());
             let done = steps_done + if self.schedule.pairs_run < CHECKPOINTS[0] { position as u32 } else { 0 };
             self.schedule.job.observer.progress(Progress { message, done: done.min(total), total });
             // Start workers at first, and again after a benchmark has killed one. This loops because a failed start
@@ -105,7 +108,7 @@ impl LockstepRunner<'_> {
         let rules = || self.schedule.stopping_rules.values();
         let done = rules().map(|rule| if rule.is_closed { each } else { rule.tries.min(CHECKPOINTS[0]).into() });
         let closed = rules().filter(|rule| rule.is_closed).count();
-        (done.sum(), (closed + self.schedule.open.len()) as u32 * each)
+        (done.sum(), (closed + self.schedule.undecided()) as u32 * each)
     }
 
     fn gains_from_samples(&self, name: &str) -> bool {
@@ -168,9 +171,10 @@ impl LockstepRunner<'_> {
         let is_unreached = || watch.as_mut().is_some_and(Watch::is_clear);
         let measured = pair::measure_pair(samplers.unwrap_or_default(), rules, &mut state.cpu_usage, is_unreached)?;
 
-        let reach = watch.as_mut().map(Watch::end_benchmark);
+        let finished = measured.results.iter().filter(|result| matches!(result.ending, Some(Ending::Finished(_))));
+        let reach = watch.as_mut().map(|watch| watch.end_benchmark(finished.count() == 2));
         let is_proved = matches!(reach, Some((Reach::Unreached, _)));
-        let counts = counts && (is_proved || !measured.results.iter().any(|result| result.only_checks_proof));
+        let counts = counts && (is_proved || !measured.only_checks_proof);
         let (mut lost, mut head_gets_a_try) = (Duration::ZERO, false);
         let ready = measured.results.iter().filter(|result| result.was_ready).count();
         // Samples are compared turn by turn, so both sides' samples are dropped if either side is cut short.
@@ -206,7 +210,7 @@ impl LockstepRunner<'_> {
             }
         }
         self.watch = watch;
-        state.reach = reach.and_then(|(reach, functions)| self.record_reach(name, reach, functions)).or(state.reach);
+
         if head_gets_a_try {
             self.head_failed_at = Some(name.to_owned());
         }
@@ -219,6 +223,9 @@ impl LockstepRunner<'_> {
         self.spent += measured.spent;
         self.note_preparation();
         self.states.insert(name.to_owned(), state);
+        if let Some((reach, functions)) = reach {
+            self.record_reach(name, reach, functions);
+        }
         Ok(())
     }
 }

@@ -203,6 +203,7 @@ impl<'a> PairRunner<'a> for LockstepRunner<'a> {
         if self.has_costly_pairs {
             self.share_suite_noise();
         }
+        let names = self.schedule.still_open(&names);
         names.iter().for_each(|name| self.withdraw_contradicted_proof(name));
         names.iter().for_each(|name| self.review(name));
         // What this pair has shown of the processes may decide benchmarks that were not in it.

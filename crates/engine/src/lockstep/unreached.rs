@@ -8,7 +8,7 @@ use crate::reach::watch::{Cause, Reach, Watch};
 use crate::scheduler::PairRunner;
 use crate::scheduler::stopping_rule::Goal;
 
-/// A benchmark that only followed a reached one is watched again in fresh processes, up to this pair.
+/// A benchmark that is still unproved is watched again in fresh processes, up to this pair.
 const WATCHED_PAIRS: u16 = 3;
 
 impl LockstepRunner<'_> {
@@ -52,7 +52,7 @@ impl LockstepRunner<'_> {
     pub(crate) fn awaits_proof(&self, name: &str) -> bool {
         let reach = self.states.get(name).and_then(|state| state.reach);
         let tries = self.schedule.stopping_rules.get(name).map_or(0, |rule| rule.tries);
-        self.may_prove && tries < WATCHED_PAIRS && matches!(reach, None | Some(Reach::AfterReached))
+        self.may_prove && tries < WATCHED_PAIRS && matches!(reach, None | Some(Reach::Unproved))
     }
 
     /// Otherwise the row would be untouched as soon as later pairs happened to bring its figure within the threshold.
@@ -67,10 +67,15 @@ impl LockstepRunner<'_> {
         }
     }
 
-    /// Returns `reach`, if head has the benchmark.
-    pub(crate) fn record_reach(&mut self, name: &str, reach: Reach, functions: Vec<String>) -> Option<Reach> {
-        let details = &mut self.head.benchmark_mut(name)?.details;
-        (details.unreached, details.changed_functions) = (reach == Reach::Unreached, functions);
-        Some(reach)
+    pub(crate) fn record_reach(&mut self, name: &str, reach: Reach, functions: Vec<String>) {
+        if let Some(run) = self.head.benchmark_mut(name) {
+            (run.details.unreached, run.details.changed_functions) = (reach == Reach::Unreached, functions);
+            self.state(name).reach = Some(reach);
+        }
+        // A proof needs nothing from the rest of the pair, which can take minutes.
+        if reach == Reach::Unreached {
+            self.withdraw_contradicted_proof(name);
+            self.close_if_decided_early(name);
+        }
     }
 }

@@ -31,10 +31,16 @@ fn field(path: &str, key: &str, separator: char) -> Option<String> {
 
 /// The cores that the main threads of all `pids` may use.
 pub(crate) fn shared_cores(pids: &[i32]) -> Vec<usize> {
-    let sets: Vec<_> = pids.iter().map(|pid| sched_getaffinity(Pid::from_raw(*pid))).collect();
-    (0..CpuSet::count())
-        .filter(|&core| sets.iter().all(|set| set.and_then(|set| set.is_set(core)) == Ok(true)))
-        .collect()
+    pids.iter().map(|pid| with_cores(*pid)).collect::<Option<Vec<_>>>().map_or_else(Vec::new, |all| common_cores(&all))
+}
+
+/// A thread, with the cores that it may use. `None` if it has ended.
+fn with_cores(id: i32) -> Option<(i32, CpuSet)> {
+    Some((id, sched_getaffinity(Pid::from_raw(id)).ok()?))
+}
+
+fn common_cores(threads: &[(i32, CpuSet)]) -> Vec<usize> {
+    (0..CpuSet::count()).filter(|&core| threads.iter().all(|(_, cores)| cores.is_set(core) == Ok(true))).collect()
 }
 
 /// Holds some processes on one core, until it is dropped.
@@ -49,12 +55,11 @@ pub(crate) struct Pinned {
 impl Pinned {
     /// Pins the main threads of all `pids`, or of none, to one core. `turn` picks among the cores that all may use.
     pub fn main_threads(pids: &[i32], turn: usize) -> Option<Self> {
-        let cores_of = |id: &i32| Some((*id, sched_getaffinity(Pid::from_raw(*id)).ok()?));
-        let processes: Vec<(i32, CpuSet)> = pids.iter().map(cores_of).collect::<Option<_>>()?;
-        let shared = shared_cores(pids);
+        let processes: Vec<(i32, CpuSet)> = pids.iter().map(|pid| with_cores(*pid)).collect::<Option<_>>()?;
+        let shared = common_cores(&processes);
         let mut core = CpuSet::new();
         core.set(*shared.get(turn.checked_rem(shared.len())?)?).ok()?;
-        let threads = pids.iter().flat_map(|pid| procfs::threads(*pid)).filter_map(|id| cores_of(&id)).collect();
+        let threads = pids.iter().flat_map(|pid| procfs::threads(*pid)).filter_map(with_cores).collect();
         let pinned = Self { core, processes, threads };
         pids.iter().try_for_each(|pid| sched_setaffinity(Pid::from_raw(*pid), &core)).ok()?;
         Some(pinned)

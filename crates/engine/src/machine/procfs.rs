@@ -87,12 +87,25 @@ pub(crate) fn parent(pid: i32) -> Option<i32> {
     number_in_stat(pid, 1)
 }
 
-/// Whether the process's group, or that of one of its wrappers, has a member that is not among those wrappers.
-pub(crate) fn has_company(pid: i32) -> bool {
+/// Whether anything but these workers and their wrappers runs for the job: in one of their process groups, or as a
+/// daemon that was started in one of the `checkouts`.
+pub(crate) fn have_company(workers: &[i32], checkouts: &[PathBuf]) -> bool {
     let (own, group) = (std::process::id().cast_signed(), |pid: &i32| number_in_stat(*pid, 2));
-    let line: Vec<i32> = std::iter::successors(Some(pid), |pid| parent(*pid)).take_while(|pid| *pid != own).collect();
-    let groups: BTreeSet<i32> = line.iter().filter_map(group).collect();
-    processes().iter().any(|other| !line.contains(other) && group(other).is_some_and(|group| groups.contains(&group)))
+    let with_wrappers = |pid: &i32| std::iter::successors(Some(*pid), |pid| parent(*pid)).take_while(|pid| *pid != own);
+    let known: BTreeSet<i32> = workers.iter().flat_map(with_wrappers).collect();
+    let groups: BTreeSet<i32> = known.iter().filter_map(group).collect();
+    processes()
+        .difference(&known)
+        .any(|other| group(other).is_some_and(|group| groups.contains(&group)) || was_started_in(*other, checkouts))
+}
+
+/// Some daemons leave their directory, and others write their title over their environment, so both are looked at.
+fn was_started_in(pid: i32, checkouts: &[PathBuf]) -> bool {
+    let environment = fs::read(format!("/proc/{pid}/environ")).unwrap_or_default();
+    let environment = String::from_utf8_lossy(&environment);
+    let values = environment.split('\0').filter_map(|entry| Some(PathBuf::from(entry.split_once('=')?.1)));
+    let mut places = values.chain(link(pid, "cwd"));
+    places.any(|place| checkouts.iter().any(|checkout| place.starts_with(checkout)))
 }
 
 fn number_in_stat(pid: i32, place: usize) -> Option<i32> {

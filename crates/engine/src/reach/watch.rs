@@ -50,8 +50,9 @@ impl fmt::Display for Cause {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Reach {
     Unreached,
-    /// It ran nothing that differs. But an earlier benchmark did, and may have left a fixture or a cache behind.
-    AfterReached,
+    /// It ran nothing that differs. But it stopped early, or an earlier benchmark did run a change and may have left a
+    /// fixture or a cache behind.
+    Unproved,
     Reached,
 }
 
@@ -143,8 +144,8 @@ impl<'a> Watch<'a> {
             self.cause =
                 Some(Cause::Unseen("`run` does not pass PYTEST_ADDOPTS and PHOTOFINISH_REACH on to pytest".to_owned()));
         }
-        // A server that `run` has started may import the same modules, and its calls have no probes.
-        if workers.iter().any(|worker| procfs::has_company(*worker)) {
+        // A server that `setup` or `run` has started may run the same modules, and its calls have no probes.
+        if procfs::have_company(workers, &Side::BOTH.map(|side| self.job.workspace.checkout(side))) {
             self.reach(Cause::OtherProcess);
         }
         (self.at_start, self.functions_at_start) = (self.cause.take(), std::mem::take(&mut self.functions));
@@ -161,15 +162,16 @@ impl<'a> Watch<'a> {
         self.at_start.is_none() && !self.has_reached_before && self.cause.is_none()
     }
 
-    /// What the benchmark that has just ended reached, and the changed functions that it ran.
-    pub fn end_benchmark(&mut self) -> (Reach, Vec<String>) {
+    /// What the benchmark that has just ended reached, and the changed functions that it ran. `is_complete` says that
+    /// it ran to its end on both sides.
+    pub fn end_benchmark(&mut self, is_complete: bool) -> (Reach, Vec<String>) {
         self.is_clear();
         if !matches!(std::mem::take(&mut self.outside), [Some(base), Some(head)] if base == head) {
             self.reach(Cause::OutsideCode);
         }
         let reach = match self.cause.take().or(self.at_start.clone()) {
             Some(_) => Reach::Reached,
-            None if self.has_reached_before => Reach::AfterReached,
+            None if self.has_reached_before || !is_complete => Reach::Unproved,
             None => Reach::Unreached,
         };
         self.has_reached_before |= reach == Reach::Reached;

@@ -135,8 +135,13 @@ pub(crate) fn choose(estimates: &[CostEstimate], left: Duration, process_start: 
 
 /// Where time is ample, a benchmark whose pairs cost far more than the others' waits for those. They show how much
 /// processes differ, which may decide it with no further pair.
-pub(crate) fn postpone_the_costliest(estimates: &[CostEstimate], left: Duration, chosen: &mut [bool]) {
-    let is_ample = estimates.iter().map(CostEstimate::cost).sum::<f64>() < left.as_secs_f64();
+pub(crate) fn postpone_the_costliest(
+    estimates: &[CostEstimate],
+    left: Duration,
+    process_start: Duration,
+    chosen: &mut [bool],
+) {
+    let is_ample = time_to_decide(estimates, process_start, Duration::ZERO) < left;
     let usual = stats::median(estimates.iter().map(|estimate| estimate.pair_cost)).unwrap_or(0.0);
     let can_wait = |one: &CostEstimate| !one.looks_slower && one.pair_cost > (4.0 * usual).max(COSTLY_PAIR_SECONDS);
     if is_ample {
@@ -204,12 +209,17 @@ mod tests {
         let estimates =
             [1, 2, 2].map(|cost| estimate(cost, 1.0)).into_iter().chain([estimate(40, 1.0), estimate(40, 0.9)]);
         let estimates: Vec<CostEstimate> = estimates.collect();
-        let chosen = |left| {
+        let chosen = |left, process_start| {
             let mut chosen = [true; 5];
-            postpone_the_costliest(&estimates, Duration::from_secs(left), &mut chosen);
+            postpone_the_costliest(
+                &estimates,
+                Duration::from_secs(left),
+                Duration::from_secs(process_start),
+                &mut chosen,
+            );
             chosen
         };
-        assert_eq!(chosen(1000), [true, true, true, false, true]);
-        assert_eq!(chosen(300), [true; 5]);
+        assert_eq!(chosen(400, 0), [true, true, true, false, true]);
+        assert_eq!([chosen(300, 0), chosen(400, 20)], [[true; 5]; 2]);
     }
 }

@@ -45,6 +45,19 @@ impl<'a> Schedule<'a> {
         Self { job, goal, budget, started: Instant::now(), shortfall, compared, pairs_run, open, stopping_rules }
     }
 
+    fn is_closed(&self, name: &str) -> bool {
+        self.stopping_rules.get(name).is_some_and(|rule| rule.is_closed)
+    }
+
+    /// Those of `names` that need more pairs. Unlike `open`, this is up to date in the middle of a pair.
+    pub fn still_open(&self, names: &[String]) -> Vec<String> {
+        names.iter().filter(|name| !self.is_closed(name)).cloned().collect()
+    }
+
+    pub fn undecided(&self) -> usize {
+        self.open.iter().flatten().filter(|name| !self.is_closed(name)).count()
+    }
+
     /// About the budget that would have decided every benchmark, if this one has not.
     pub fn budget_needed(&self) -> Option<TimeLimit> {
         let needed = budget::for_work_of(self.started.elapsed() + self.shortfall);
@@ -87,7 +100,7 @@ pub(crate) trait PairRunner<'a> {
             let estimates: Vec<CostEstimate> = open.iter().map(|group| self.estimate(group)).collect();
             let mut choices = budget::choose(&estimates, left, self.process_start());
             if self.schedule().goal == Goal::Verdicts {
-                budget::postpone_the_costliest(&estimates, left, &mut choices);
+                budget::postpone_the_costliest(&estimates, left, self.process_start(), &mut choices);
             }
             let chosen = open.iter().zip(estimates).zip(choices).filter(|(_, is_chosen)| *is_chosen);
             let (groups, to_go): (Vec<_>, Vec<_>) =
@@ -155,10 +168,10 @@ pub(crate) trait PairRunner<'a> {
     /// Closes a benchmark that has a verdict from few pairs, or is proved to be unreached.
     fn close_if_decided_early(&mut self, name: &str) {
         let (base, head) = self.runs(name);
-        let Some(rule) = self.schedule().stopping_rules.get(name).filter(|rule| !rule.is_closed) else { return };
+        let rule = self.schedule().stopping_rules.get(name).copied().unwrap_or_default();
         let may_be_early = (base.zip(head))
             .is_some_and(|(base, head)| head.details.unreached || few_pairs::for_verdict(base, head).is_some());
-        if !may_be_early || self.awaits_retry_on_head(name) {
+        if rule.is_closed || !may_be_early || self.awaits_retry_on_head(name) {
             return;
         }
         let (closed, rows) = (rule.closed(), self.rows(name));

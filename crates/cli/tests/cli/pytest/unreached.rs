@@ -2,10 +2,10 @@
 
 use std::process::Command;
 
-use photofinish_testkit::{Repo, python};
+use photofinish_testkit::{Process, Repo, python};
 use serde_json::{Value, json};
 
-use crate::{Compared, assert_has, compare, row, text};
+use crate::{Compared, PROGRAM, assert_has, compare, row, text};
 
 /// `$` stands for 1 on base and for 2 on head.
 fn changed(files: &[(&str, &str)], settings: &str) -> Repo {
@@ -121,6 +121,16 @@ fn what_acts_before_any_benchmark_reaches_them_all() {
         &with("import inspect\ndef size(): return $\nTEXT = inspect.getsource(size)", ""),
         "library.py is imported and differs, and its source was read",
     );
+    for reading in ["open(__file__).read()", "__import__('pathlib').Path(__file__).read_text()"] {
+        let library = format!("def size(): return $\nTEXT = {reading}");
+        cause(&with(&library, ""), "library.py is imported and differs, and its source was read");
+    }
+    for start in ["cd /;", "env -i"] {
+        // It ends by itself, once the checkout is gone.
+        let daemon = format!("c=$PWD; {start} setsid -f timeout 60 sh -c \"while test -e $c; do sleep 0.2; done\"");
+        let setup = format!("setup = '{daemon} >/dev/null 2>&1; sleep 0.3'");
+        cause(&with("def never(): return $", &setup), "another process takes part");
+    }
     cause(&with("SIZE = open('made').read()", "setup = 'cp data made'"), "made is read, and it differs");
     cause(
         &with("import os\nos.system('true')\ndef never(): return $", ""),
@@ -221,4 +231,36 @@ def test_a(benchmark):
     );
     let compared = compare(&changed(&[("test_a.py", &benchmark), ("README.md", "$")], ""), &[]);
     assert_eq!(row(&compared.json, "test_a")["status"], "untouched", "{}", compared.stderr);
+}
+
+#[test]
+fn a_benchmark_that_stopped_before_it_reached_a_change_is_not_proved() {
+    let directory = tempfile::TempDir::new().unwrap();
+    let benchmark = format!(
+        "import os, pathlib, time, library
+def test_a(benchmark):
+    own = pathlib.Path({:?}, str(os.getpid()))
+    own.touch()
+    time.sleep(0.5)
+    is_alone = len(os.listdir(own.parent)) == 1
+    time.sleep(0.5)
+    own.unlink()
+    assert is_alone
+    benchmark(library.changed)",
+        directory.path()
+    );
+    let library = "import time\ndef changed(): time.sleep(0.005); return $";
+    let compared = compare(&changed(&[("library.py", library), ("test_a.py", &benchmark)], ""), &["--budget", "12s"]);
+    assert_has(&compared.stderr, "while both sides ran it at once");
+    assert_eq!(row(&compared.json, "test_a")["changed_functions"], json!(["library.py: changed"]));
+    assert!(unreached(&compared).is_empty());
+}
+
+#[tokio::test]
+async fn a_proved_row_is_printed_before_the_pair_has_ended() {
+    let benchmarks = format!("{IDLE}\ndef test_slow(benchmark): time.sleep(600)");
+    let repo = changed(&[("library.py", ""), ("test_a.py", &benchmarks), ("README.md", "$")], "");
+    let mut command = Command::new(PROGRAM);
+    command.args(["compare", "main", "topic"]).envs(repo.cache_variable()).current_dir(repo.path());
+    assert_has(Process::spawn(&mut command).line_after("\nuntouched").await, "test_idle");
 }

@@ -15,6 +15,7 @@ use photofinish_protocol::{CAN_OVERLAP, FromEngine};
 use rules::{CpuUsageHistory, Memory, SamplingRules};
 pub(crate) use sampler::{Ending, PairResult, Sampler};
 use sampler::{Overlap, running, take_turns};
+use sampling::Sampled;
 
 use crate::EngineError;
 use crate::scheduler::budget::Spent;
@@ -25,6 +26,8 @@ pub(crate) struct PairMeasurement {
     /// The calls in each sample.
     pub batch: u64,
     pub spent: Spent,
+    /// Set if both sides ran these calls at once on any cores. They count only if the benchmark is proved unreached.
+    pub only_checks_proof: bool,
 }
 
 /// `is_unreached` says whether the benchmark has reached nothing that differs so far.
@@ -48,7 +51,7 @@ pub(crate) fn measure_pair(
     let warmed = started.elapsed();
 
     let pace = Pace::new(rules, warmed, warm.batch, limit.map(|limit| limit - warm.turns), is_unreached());
-    let (batch, turns) = sampling::run(&mut samplers, rules, &warm, pace, cpu_usage)?;
+    let Sampled { batch, turns, only_checks_proof } = sampling::run(&mut samplers, rules, &warm, pace, cpu_usage)?;
     let sampled = started.elapsed() - warmed;
 
     take_turns(&mut samplers, rules, Overlap::Never, |_| FromEngine::Finish)?;
@@ -56,5 +59,5 @@ pub(crate) fn measure_pair(
     let spent =
         Spent { setting_up: started.elapsed().saturating_sub(warming + sampled), warming, sampling: sampled, turns };
     let results = samplers.into_iter().map(|sampler| PairResult { calls: batch * u64::from(turns), ..sampler.result });
-    Ok(PairMeasurement { results: results.collect(), batch, spent })
+    Ok(PairMeasurement { results: results.collect(), batch, spent, only_checks_proof })
 }

@@ -79,11 +79,12 @@ impl<'r> Pace<'r> {
 
     /// Whether an unreached benchmark has been timed enough, with no sign of a change.
     pub fn agrees_with_proof(&self, judged: &[f64]) -> bool {
+        if !self.is_unreached || !self.has_watched_enough(judged.len()) {
+            return false;
+        }
         let calls = self.allows_for_noise.then_some(judged.len() as u64 * self.batch);
         let tolerance = unreached::tolerance(calls, self.rules.threshold) * PROOF_MARGIN;
-        self.is_unreached
-            && self.has_watched_enough(judged.len())
-            && stats::median(judged.iter().copied()).is_some_and(|change| change.abs() < tolerance)
+        stats::median(judged.iter().copied()).is_some_and(|change| change.abs() < tolerance)
     }
 
     pub fn has_watched_enough(&self, turns: usize) -> bool {
@@ -102,13 +103,15 @@ impl<'r> Pace<'r> {
     }
 
     fn may_spare_a_pair(&self, elapsed: Duration, turns: usize, judged: &[f64], shares_a_core: bool) -> bool {
-        if elapsed + elapsed / turns.max(1) as u32 > self.rules.spare + self.prepared / 4 {
+        // Plain turns have just shown that a core may be shared, and would be wasted without a turn on it.
+        let is_first_shared = shares_a_core && judged.is_empty();
+        let spare = self.rules.spare * if is_first_shared { 2 } else { 1 };
+        if elapsed + elapsed / turns.max(1) as u32 > spare + self.prepared / 4 {
             return false;
         }
         let wanted = self.rules.threshold.bounds().1.ln() * PRECISE;
         let is_precise = || TrimmedMean::of(judged.iter().copied()).is_some_and(|mean| mean.standard_error < wanted);
-        // Plain turns have just shown that a core may be shared, and would be wasted without a turn on it.
-        (shares_a_core && judged.is_empty())
+        is_first_shared
             || (self.prepared > SLOW_PREPARATION
                 && (elapsed < self.prepared / 16 || (elapsed < self.prepared / 3 && !is_precise())))
     }

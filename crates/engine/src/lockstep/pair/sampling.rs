@@ -37,14 +37,18 @@ enum SharedClock {
     Cpu { waiting_within: f64 },
 }
 
-/// Returns the batch size and the turns taken.
+pub(super) struct Sampled {
+    pub batch: u64,
+    pub turns: u32,
+    pub only_checks_proof: bool,
+}
 pub(super) fn run<'r>(
     samplers: &'r mut [Sampler<'_>],
     rules: &'r SamplingRules,
     warm: &Warm,
     pace: Pace<'r>,
     cpu_usage: &mut CpuUsageHistory,
-) -> Result<(u64, u32), EngineError> {
+) -> Result<Sampled, EngineError> {
     let mut sampling = Sampling {
         samplers,
         rules,
@@ -54,8 +58,13 @@ pub(super) fn run<'r>(
         plain: Vec::new(),
         plain_ratios: Vec::new(),
     };
-    sampling.run(cpu_usage, warm.turns == 0)?;
-    Ok((sampling.pace.batch, sampling.turns as u32))
+    let is_cold = warm.turns == 0;
+    let only_checks_proof =
+        !is_cold && sampling.may_check_proof_at_once() && sampling.check_proof_at_once(cpu_usage)?;
+    if !only_checks_proof {
+        sampling.run(cpu_usage, is_cold)?;
+    }
+    Ok(Sampled { batch: sampling.pace.batch, turns: sampling.turns as u32, only_checks_proof })
 }
 
 struct Sampling<'r, 'w> {
@@ -76,9 +85,7 @@ impl Sampling<'_, '_> {
             // The benchmark allows no warm-up call, so the timed call must also measure peak memory.
             warm_up::with_peak_memory(self.samplers, self.rules, Overlap::Never, self.pace.batch)?;
             self.keep_plain_turn(&[]);
-        } else if (!is_cold && self.may_check_proof_at_once() && self.check_proof_at_once(cpu_usage)?)
-            || ((self.may_be_long() || cpu_usage.turn_without_warm_up.is_some()) && self.time_long_calls(cpu_usage)?)
-        {
+        } else if (self.may_be_long() || cpu_usage.turn_without_warm_up.is_some()) && self.time_long_calls(cpu_usage)? {
             return Ok(());
         }
         cpu_usage.is_by_cpu_time &= self.shared_clock(cpu_usage).is_some();
@@ -131,7 +138,6 @@ impl Sampling<'_, '_> {
                 return Ok(false);
             }
             if running(self.samplers).count() == 2 && self.pace.agrees_with_proof(&self.plain_ratios) {
-                self.samplers.iter_mut().for_each(|sampler| sampler.result.only_checks_proof = true);
                 return Ok(true);
             }
         }

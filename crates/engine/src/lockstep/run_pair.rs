@@ -210,7 +210,6 @@ impl LockstepRunner<'_> {
             }
         }
         self.watch = watch;
-
         if head_gets_a_try {
             self.head_failed_at = Some(name.to_owned());
         }

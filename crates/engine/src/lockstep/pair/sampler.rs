@@ -38,7 +38,6 @@ pub(crate) struct PairResult {
     pub waiting_within: Option<f64>,
     /// Set if these are plain calls of a benchmark that is judged by CPU time. They are shown, and not judged.
     pub is_only_shown: bool,
-
     /// How many calls were timed.
     pub calls: u64,
     pub peak_memory: Option<u64>,

@@ -47,7 +47,6 @@ impl LockstepRunner<'_> {
             }
         }
         self.wants_watch = false;
-        self.stop_workers()?;
 
         if self.has_contention {
             self.schedule.still_open(names).iter().for_each(|name| self.state(name).in_rounds = true);

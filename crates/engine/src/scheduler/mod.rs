@@ -111,12 +111,10 @@ pub(crate) trait PairRunner<'a> {
             job.note(&format!("Pair {}: {}", pairs_run + 1, count(&groups)));
             self.run_pair(&groups, left.div_f64(to_go.iter().sum()))?;
 
-            let Schedule { open, stopping_rules, pairs_run, .. } = self.schedule_mut();
-            *pairs_run += 1;
-            open.retain_mut(|group| {
-                group.retain(|name| stopping_rules.get(name).is_none_or(|rule| !rule.is_closed));
-                !group.is_empty()
-            });
+            let schedule = self.schedule_mut();
+            schedule.pairs_run += 1;
+            let groups = schedule.open.iter().map(|group| schedule.still_open(group));
+            schedule.open = groups.filter(|group| !group.is_empty()).collect();
         }
         if !self.schedule().open.is_empty() && !self.is_broken(Side::Head) {
             self.note_shortfall(&count(&self.schedule().open));

@@ -42,6 +42,7 @@ pub(super) struct Sampled {
     pub turns: u32,
     pub only_checks_proof: bool,
 }
+
 pub(super) fn run<'r>(
     samplers: &'r mut [Sampler<'_>],
     rules: &'r SamplingRules,

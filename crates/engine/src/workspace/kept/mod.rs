@@ -98,7 +98,6 @@ impl Reservation {
             let commands = commands.as_ref().filter(|_| may_reuse).map(|commands| &commands.setup[..]);
             KeptSide::prepare(workspace.mounts(side), mirror, commit, commands)
         };
-
         let mut sides = [prepare(Side::Base, true)?, prepare(Side::Head, may_reuse_head)?];
         let are_both_reused = sides.iter().all(|side| side.is_reused);
         let mut restored = Vec::new();

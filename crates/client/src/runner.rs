@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use photofinish_core::api::{JobResult, Lease, LeaseRequest, Report};
+use photofinish_core::config::Harness;
 use photofinish_core::model::Problem;
 use photofinish_core::timings::Timings;
 use photofinish_engine::cache::Cache;
@@ -55,7 +56,8 @@ impl Runner {
         }
         let other_labels: Vec<_> = cards.iter().flat_map(gpu::Card::labels).collect();
         let testbed = Some(photofinish_engine::testbed(None).to_string());
-        let identity = LeaseRequest { other_labels, testbed, ..self.identity.clone() };
+        let harnesses = Harness::SINCE_FIRST_RELEASE.map(str::to_owned).into();
+        let identity = LeaseRequest { other_labels, testbed, harnesses, ..self.identity.clone() };
         let has = |label| identity.labels.contains(label) || identity.other_labels.contains(label);
         if let Some(label) = identity.only_for.iter().find(|label| !has(label)) {
             return Err(ClientError::TakesNoJob(format!("it is only for {label}, and has no such label or card")));

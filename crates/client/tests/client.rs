@@ -38,6 +38,7 @@ async fn run_once(status: StatusCode) -> Result<(), ClientError> {
             other_labels: vec![],
             only_for: vec![],
             testbed: None,
+            harnesses: Vec::new(),
         },
         cache: Cache { directory: directory.path().to_owned(), most_bytes: 0 },
         sandbox: None,

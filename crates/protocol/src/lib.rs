@@ -4,6 +4,8 @@
 //! Base and head may link versions of this crate that are years apart. So fields are only ever
 //! added, with defaults, and both ends ignore fields that they do not know.
 
+pub mod extensions;
+
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};

@@ -60,9 +60,11 @@ impl Sources {
             }
             None => Plan::new(self.mirror.config_at(&self.base)?, self.mirror.config_at(&self.head)?),
         };
+        let uncommitted = self.work_tree.root().join(config::FILE_NAME);
         let plan = match planned {
-            Err(error @ PlanError::NoConfig) if self.work_tree.root().join(config::FILE_NAME).exists() => {
-                bail!("{error}: commit the one in the work tree, or pass it with --config")
+            Err(error @ PlanError::NoConfig) if uncommitted.exists() => {
+                eprintln!("{error}, so the one in the work tree serves both sides");
+                return self.plan(Some(&uncommitted));
             }
             Err(error @ PlanError::NoConfig) => {
                 bail!("{error}: add one, or pass --config FILE; `photofinish init` writes one")

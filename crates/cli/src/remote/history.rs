@@ -28,7 +28,7 @@ pub struct ImportArgs {
     /// [default: the checkout's, on GitHub]
     #[arg(long, value_name = "OWNER/NAME")]
     repo: Option<RepoName>,
-    /// Put every run on this testbed [default: the source's own, else Linux-X64, as on GitHub's runners]
+    /// Put every run on this testbed, which may be a runner's, as the pages name it [default: the source's own, else Linux-X64, as on GitHub's runners]
     #[arg(long, value_name = "T")]
     testbed: Option<Label>,
     /// Put every run in this suite [default: the source's own]
@@ -70,7 +70,7 @@ pub async fn import(args: ImportArgs) -> anyhow::Result<()> {
     let mut streams = BTreeMap::<_, Vec<_>>::new();
     let mut keys = HashSet::new();
     for mut run in history.runs.drain(..) {
-        run.testbed = args.testbed.as_ref().map_or(run.testbed, |name| Testbed::named(name.as_str()));
+        run.testbed = args.testbed.as_ref().map_or(run.testbed, |name| Testbed::shown_as(name.as_str()));
         run.suite = args.suite.as_ref().map_or(run.suite, Label::to_string);
         let stream = (run.suite.clone(), run.testbed.to_string());
         // The server would replace a run by a later one with the same key, so repeated keys are numbered.

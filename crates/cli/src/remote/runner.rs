@@ -48,6 +48,7 @@ pub async fn runner(args: RunnerArgs) -> anyhow::Result<()> {
             labels: args.labels,
             other_labels: Vec::new(),
             testbed: None,
+            harnesses: Vec::new(),
             only_for: args.only_for,
         },
         sandbox: args.sandbox.runner_settings(&work_dir)?,

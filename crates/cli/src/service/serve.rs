@@ -113,6 +113,7 @@ impl Service {
                 labels,
                 other_labels: Vec::new(),
                 testbed: None,
+                harnesses: Vec::new(),
                 only_for: Vec::new(),
             },
             cache: sandbox::cache(self.data_dir.join("runner"))?,

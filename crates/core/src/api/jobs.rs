@@ -5,7 +5,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::comparison::Row;
-use crate::config::{Label, Threshold};
+use crate::config::{Harness, Label, Threshold};
 use crate::model::{Measurement, Outcome, Problem, Progress, RepoName, Sha};
 use crate::planning::SuitePlan;
 
@@ -26,6 +26,17 @@ pub struct LeaseRequest {
     /// Its CPU and cores, by which the shards of a suite are kept on one class of machine.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub testbed: Option<String>,
+    /// The harnesses that it can drive, beyond those of the first release.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub harnesses: Vec<String>,
+}
+
+impl LeaseRequest {
+    /// The harnesses whose jobs it must not get, since it could not even read them.
+    pub fn unknown_harnesses(&self) -> Vec<String> {
+        let is_known = |name: &&str| self.harnesses.iter().any(|known| known == name);
+        Harness::SINCE_FIRST_RELEASE.into_iter().filter(|name| !is_known(name)).map(str::to_owned).collect()
+    }
 }
 
 /// A runner's word that it takes none of the jobs which its labels fit.

@@ -177,7 +177,7 @@ pub struct Point {
     pub band: Option<[f64; 2]>,
     /// Under the repository's path.
     pub comparison: String,
-    /// What has changed here in the system or the packages.
+    /// What has changed here in the method, the system or the packages.
     pub note: Option<String>,
 }
 

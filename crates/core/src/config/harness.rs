@@ -13,13 +13,16 @@ pub enum Harness {
     GoogleBenchmark,
     Go,
     File,
+    Asv,
 }
 
 impl Harness {
+    /// The names of those that the first release lacks. A runner gets their jobs only if it asks for them.
+    pub const SINCE_FIRST_RELEASE: [&str; 1] = ["asv"];
     /// Describes one side's turn in rounds, for reports. `None` for a harness that is measured in lockstep.
     pub fn round(self) -> Option<&'static str> {
         match self {
-            Self::Pytest | Self::Native => None,
+            Self::Pytest | Self::Asv | Self::Native => None,
             Self::Command => Some("one run of the command"),
             Self::Criterion => Some("a short run of one criterion benchmark"),
             Self::GoogleBenchmark => Some("a short run of one Google Benchmark case"),

@@ -22,7 +22,7 @@ pub const FILE_NAME: &str = "photofinish.toml";
 const MAX_SUITES: usize = 100;
 const MAX_RULES: usize = 200;
 const MAX_SHARDS: i64 = 32;
-const MEMORY_NEEDS_LOCKSTEP: &str = "`memory_threshold` is for the pytest and native harnesses";
+const MEMORY_NEEDS_LOCKSTEP: &str = "`memory_threshold` is for the pytest, asv and native harnesses";
 
 /// Read it with [`Config::parse`] or [`Config::of_file`], which also check it.
 #[derive(Clone, Debug, Deserialize)]

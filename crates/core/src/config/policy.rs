@@ -52,10 +52,10 @@ impl Policy {
         self.last_set(name, |rule| rule.ignore).unwrap_or(false)
     }
 
-    /// Applies `renamed` to a name on base. A key matches the whole name, or a prefix that ends before `[`, `:` or `/`.
+    /// Applies `renamed` to a name on base. A key matches the whole name, or a prefix that ends before one of `[(:/.`.
     /// The longest matching key wins.
     pub fn new_name(&self, old: &str) -> Option<String> {
-        let part_ends = old.match_indices(['[', ':', '/']).map(|(end, _)| end);
+        let part_ends = old.match_indices(['[', '(', ':', '/', '.']).map(|(end, _)| end);
         (part_ends.chain([old.len()]))
             .filter_map(|end| Some(format!("{}{}", self.renamed.get(&old[..end])?, &old[end..])))
             .next_back()

@@ -21,6 +21,8 @@ pub struct Observation {
     pub position: i32,
     pub value: f64,
     pub link: Option<Link>,
+    /// False for an imported or uploaded result. Those were measured by another method, so their level may differ.
+    pub is_of_a_job: bool,
     /// The caller's own index of the run.
     pub source: usize,
 }
@@ -46,6 +48,7 @@ pub struct Level {
     pub raw: f64,
     /// The link from the nearest ancestor.
     pub link: Option<Link>,
+    pub is_of_a_job: bool,
     pub source: usize,
     /// The nearest link that was judged a change, with its run's `source`.
     change: Option<(Link, usize)>,
@@ -66,8 +69,10 @@ pub fn levels(observations: &[Observation]) -> Vec<Level> {
     }
     let (mut levels, mut chain) = (Vec::<Level>::new(), Vec::<Chained>::new());
     for runs in observations.chunk_by(|one, other| one.position == other.position) {
-        let raw = stats::median(runs.iter().map(|run| run.value)).unwrap_or_default();
-        let nearest = runs.iter().max_by_key(|run| run.link.map(|link| link.from)).unwrap_or(&runs[0]);
+        let is_of_a_job = runs.iter().any(|run| run.is_of_a_job);
+        let alike = runs.iter().filter(|run| run.is_of_a_job == is_of_a_job);
+        let raw = stats::median(alike.clone().map(|run| run.value)).unwrap_or_default();
+        let nearest = alike.max_by_key(|run| run.link.map(|link| link.from)).unwrap_or(&runs[0]);
         let path = |chain: &[Chained], link: Link| {
             let from = &chain[index_of(&levels, link.from)?];
             let variance = from.variance + link.error.powi(2) + 1e-9;
@@ -91,7 +96,7 @@ pub fn levels(observations: &[Observation]) -> Vec<Level> {
             runs.iter().filter_map(|run| Some((run.link.filter(|link| link.is_change == Some(true))?, run.source)));
         let change = changes.max_by_key(|(link, _)| link.from);
         let Observation { position, link, source, .. } = *nearest;
-        levels.push(Level { position, value: raw, raw, link, source, change });
+        levels.push(Level { position, value: raw, raw, link, is_of_a_job, source, change });
     }
 
     // A chain holds only ratios, so it is scaled to match its newest raw values.
@@ -143,16 +148,31 @@ pub fn steps(levels: &[Level]) -> Vec<Change> {
         is_new.then(|| Change { index, before: level.value / unexplained.exp(), after: level.value })
     });
     let mut steps: Vec<Change> = judged.collect();
-    if !is_judged_in_pairs(levels) {
-        steps.extend(changes::find(&levels.iter().map(|level| level.raw).collect::<Vec<_>>()));
-        steps.sort_by_key(|step| step.index);
-        steps.dedup_by_key(|step| step.index);
+    // A change of method is no step, so each method's values are searched apart.
+    for is_of_a_job in [false, true] {
+        let (places, alike): (Vec<usize>, Vec<Level>) =
+            levels.iter().copied().enumerate().filter(|(_, level)| level.is_of_a_job == is_of_a_job).unzip();
+        if !is_judged_in_pairs(&alike) {
+            let found = changes::find(&alike.iter().map(|level| level.raw).collect::<Vec<_>>());
+            steps.extend(found.into_iter().map(|step| Change { index: places[step.index], ..step }));
+        }
     }
+    steps.sort_by_key(|step| step.index);
+    steps.dedup_by_key(|step| step.index);
     steps
+}
+
+/// The index from which all levels were measured by the newest one's method.
+fn joint(levels: &[Level]) -> usize {
+    levels.windows(2).rposition(|pair| pair[0].is_of_a_job != pair[1].is_of_a_job).map_or(0, |before| before + 1)
 }
 
 /// For each commit, the range of its noise: its pair's interval, or what nine values in ten stay within.
 pub fn bands(levels: &[Level]) -> Vec<Option<[f64; 2]>> {
+    levels.chunk_by(|one, next| one.is_of_a_job == next.is_of_a_job).flat_map(bands_of_one_method).collect()
+}
+
+fn bands_of_one_method(levels: &[Level]) -> Vec<Option<[f64; 2]>> {
     if is_judged_in_pairs(levels) {
         let around = |level: &Level| level.link.map(|link| [-link.error, link.error].map(|by| level.value * by.exp()));
         return levels.iter().map(around).collect();
@@ -174,8 +194,9 @@ fn middle(levels: &[Level]) -> f64 {
 
 /// The speedup over the [`RECENT`] commits, and whether it is more than noise.
 pub fn recent_change(levels: &[Level], steps: &[Change], better: Better, threshold: Threshold) -> Option<(f64, bool)> {
-    let start = levels.len().saturating_sub(RECENT);
-    let (recent, is_paired) = (&levels[start..], is_judged_in_pairs(levels));
+    let joint = joint(levels);
+    let start = levels.len().saturating_sub(RECENT).max(joint);
+    let (recent, is_paired) = (&levels[start..], is_judged_in_pairs(&levels[joint..]));
     let ends = if is_paired || recent.len() < 6 { 1 } else { 3 };
     let speedup = better.speedup(middle(recent.get(..ends)?), middle(&recent[recent.len() - ends..]));
     if recent.len() < 2 || !speedup.is_normal() || speedup < 0.0 {
@@ -191,8 +212,9 @@ pub fn recent_change(levels: &[Level], steps: &[Change], better: Better, thresho
 
 /// Finds a slowdown beyond the threshold that remains once the steps that the gate would catch are taken out.
 pub fn drift(levels: &[Level], steps: &[Change], better: Better, threshold: Threshold) -> Option<Drift> {
-    let start = levels.len().saturating_sub(DRIFT_WINDOW);
-    let (logarithm, commits) = match is_judged_in_pairs(levels) {
+    let joint = joint(levels);
+    let start = levels.len().saturating_sub(DRIFT_WINDOW).max(joint);
+    let (logarithm, commits) = match is_judged_in_pairs(&levels[joint..]) {
         true => drift_of_links(&levels[start..])?,
         false => drift_of_values(levels, start, steps, threshold)?,
     };

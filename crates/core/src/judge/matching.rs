@@ -17,7 +17,7 @@ const IDENTITIES: [Identity; 4] = [
     |run| Some((function_and_parameters(&run.name), run.details.fingerprint.as_deref()?)),
     |run| Some((function_and_parameters(&run.name), "")),
     // Its function has another name, and the same body.
-    |run| Some((run.name.find('[').map_or("", |start| &run.name[start..]), run.details.fingerprint.as_deref()?)),
+    |run| Some((run.name.find(['[', '(']).map_or("", |start| &run.name[start..]), run.details.fingerprint.as_deref()?)),
 ];
 /// How Go's and asv's benchmark functions begin. In other names, a dot may be no separator.
 const FUNCTION_STARTS: [&str; 6] = ["Benchmark", "time_", "timeraw_", "mem_", "peakmem_", "track_"];

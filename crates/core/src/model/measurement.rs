@@ -86,6 +86,16 @@ impl Testbed {
     pub fn named(name: &str) -> Self {
         Self { cpu: name.to_owned(), cores: 0, gpu: None }
     }
+
+    /// The runners' testbed that is shown as `name`, if `name` has that form. Otherwise it is just a name.
+    pub fn shown_as(name: &str) -> Self {
+        let of_runners = name.match_indices(", ").find_map(|(end, separator)| {
+            let mut rest = name[end + separator.len()..].splitn(2, ", ");
+            let cores = rest.next()?.split_once(" core")?.0.parse().ok()?;
+            Some(Self { cpu: name[..end].to_owned(), cores, gpu: rest.next().map(str::to_owned) })
+        });
+        of_runners.filter(|testbed| testbed.to_string() == name).unwrap_or_else(|| Self::named(name))
+    }
 }
 
 impl fmt::Display for Testbed {

@@ -32,6 +32,8 @@ pub fn of_times(base: &Metric, head: &Metric, method: Method) -> Vec<PairSpeedup
         Some(PairSpeedup { median, mean: by(stats::mean)? })
     };
     judged_times(base, head, method)
+        // The ratio of two negative values would point the wrong way.
+        .filter(|(before, after)| before.iter().chain(*after).all(|value| *value >= 0.0))
         .filter_map(|(before, after)| match base.better {
             Better::Lower => speedup(before, after),
             Better::Higher => speedup(after, before),

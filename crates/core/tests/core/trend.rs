@@ -7,7 +7,7 @@ use photofinish_core::model::Better;
 use crate::changes::noisy;
 
 fn alone(position: i32, value: f64) -> Observation {
-    Observation { position, value, link: None, source: 0 }
+    Observation { position, value, link: None, is_of_a_job: true, source: 0 }
 }
 
 fn paired(from: i32, position: i32, value: f64, factor: f64) -> Observation {
@@ -79,4 +79,19 @@ fn a_step_stands_until_shorter_pairs_have_explained_it() {
 fn a_commit_that_was_only_ever_a_base_joins_the_chain() {
     let runs = [alone(0, 100.0), alone(3, 170.0), paired(0, 5, 100.0, 1.0), paired(3, 5, 100.0, 1.0)];
     assert!(trend::levels(&runs).iter().all(|level| level.value.round() == 100.0));
+}
+
+#[test]
+fn the_joint_with_imported_history_is_no_step_and_hides_none() {
+    let value = |position: i32| if position < 20 { 300.0 } else { 400.0 } + f64::from(position * 7 % 5);
+    let imported = (0..40).map(|position| Observation { is_of_a_job: false, ..alone(position, value(position)) });
+    for measured in [8, 60] {
+        let chain = (40..40 + measured).map(|position| paired(position - 1, position, 500.0, 1.0));
+        let levels = trend::levels(&imported.clone().chain([alone(39, 500.0)]).chain(chain).collect::<Vec<_>>());
+        let steps = trend::steps(&levels);
+        assert_eq!(steps.iter().map(|step| step.index).collect::<Vec<_>>(), [20]);
+        assert_eq!((levels[38].value, levels[39].raw), (value(38), 500.0));
+        assert_eq!(trend::recent_change(&levels, &steps, Better::Lower, Threshold::default()), Some((1.0, false)));
+        assert_eq!(drift(&levels, Better::Lower), None);
+    }
 }

@@ -1,13 +1,16 @@
 //! How each harness is driven. A new one is a file here, and a line in [`driver`].
 
+mod asv;
 mod cargo_lock;
 mod command;
 mod criterion;
 mod file;
 mod go;
 mod google_benchmark;
+mod name_patterns;
 mod native;
 mod pytest;
+mod python;
 
 use photofinish_core::config::Harness;
 
@@ -23,6 +26,7 @@ pub(crate) enum Driver {
 pub(crate) fn driver(harness: Harness) -> Driver {
     match harness {
         Harness::Pytest => Driver::Lockstep(&pytest::Pytest),
+        Harness::Asv => Driver::Lockstep(&asv::Asv),
         Harness::Native => Driver::Lockstep(&native::Native),
         Harness::Command => Driver::Rounds(Box::new(command::Command)),
         Harness::Criterion => Driver::Rounds(Box::<criterion::Criterion>::default()),

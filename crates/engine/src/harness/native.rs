@@ -9,12 +9,12 @@ use photofinish_core::model::Side;
 
 use super::cargo_lock;
 use crate::Job;
-use crate::lockstep::driver::LockstepDriver;
+use crate::lockstep::driver::{LockstepDriver, Needed};
 
 pub(super) struct Native;
 
 impl LockstepDriver for Native {
-    fn command(&self, job: Job<'_>, side: Side, run: &str) -> io::Result<Command> {
+    fn command(&self, job: Job<'_>, side: Side, run: &str, _: Needed<'_>) -> io::Result<Command> {
         Ok(job.shell(side, run))
     }
 

@@ -14,7 +14,7 @@ impl LockstepRunner<'_> {
         let mut starting = self.sides_among(wanted);
         starting.retain(|side| side.needs_worker() && (open.is_empty() || open.iter().any(|name| side.can_run(name))));
         fastrand::shuffle(&mut starting);
-        starting.iter_mut().try_for_each(|side| side.spawn())?;
+        starting.iter_mut().try_for_each(|side| side.spawn(&open))?;
         starting.iter_mut().try_for_each(|side| side.handshake())?;
         let starts: Vec<(Side, Start, bool)> =
             starting.iter().map(|side| (side.side, side.last_start(), side.has_broken_group())).collect();

@@ -1,5 +1,7 @@
 //! Turns what a worker says into the model, keeping its text within bounds.
 
+use photofinish_core::model::results::MAX_UNIT_CHARS;
+use photofinish_core::model::units::Unit;
 use photofinish_core::model::{BenchmarkRun, Better, FIRST_CALL, Metric, Outcome, PEAK_MEMORY, Problem, TIME};
 use photofinish_core::stats;
 use photofinish_core::text::{self, one_line};
@@ -21,6 +23,13 @@ pub(crate) fn outcome(failed: bool, reason: &str, details: &str) -> Outcome {
 
 pub(crate) fn record(benchmark: &mut BenchmarkRun, pair: u16, result: PairResult, further: &[protocol::Metric]) {
     let median = stats::median(result.samples.iter().copied());
+    if let Some((value, unit)) = &result.value {
+        // The readers of result files name and convert a value in the same way, so imported history goes on.
+        let Unit { quantity, name, factor, better } = Unit::of(unit);
+        let metric = Metric::new(quantity, &one_line(&name, MAX_UNIT_CHARS), better.unwrap_or(Better::Lower));
+        let value = (value * factor).clamp(f64::MIN, f64::MAX);
+        return benchmark.record(Metric { gated: true, ..metric }, pair, vec![value]);
+    }
     benchmark.details.most_calls = benchmark.details.most_calls.max(Some(result.calls));
     if !result.is_only_shown {
         record_judged_times(benchmark, pair, &result);

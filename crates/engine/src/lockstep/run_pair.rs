@@ -8,7 +8,7 @@ use photofinish_core::stats::verdict::CHECKPOINTS;
 
 use super::contention::FailureContext;
 use super::pair::rules::{Memory, SamplingRules};
-use super::pair::{self, Ending, PairResult};
+use super::pair::{self, Ending, PairResult, SetUps};
 use super::runner::LockstepRunner;
 use crate::EngineError;
 use crate::reach::watch::{Reach, Watch};
@@ -168,16 +168,22 @@ impl LockstepRunner<'_> {
             })
             .collect();
         let is_unreached = || watch.as_mut().is_some_and(Watch::is_clear);
-        let measured = pair::measure_pair(samplers.unwrap_or_default(), rules, &mut state.cpu_usage, is_unreached)?;
+        let (samplers, chosen_before) = (samplers.unwrap_or_default(), state.set_ups);
+        let measured = pair::measure_pair(samplers, rules, &mut state.cpu_usage, &mut state.set_ups, is_unreached)?;
+        if (chosen_before, state.set_ups) == (None, Some(SetUps::Kept)) {
+            job.note(&format!("{name} keeps its slow set-up between calls, since a fresh one makes no difference"));
+        }
 
         let finished = measured.results.iter().filter(|result| matches!(result.ending, Some(Ending::Finished(_))));
         let reach = watch.as_mut().map(|watch| watch.end_benchmark(finished.count() == 2));
         let is_proved = matches!(reach, Some((Reach::Unreached, _)));
         let counts = counts && (is_proved || !measured.only_checks_proof);
-        let (mut lost, mut head_gets_a_try) = (Duration::ZERO, false);
+        let (mut lost, mut head_gets_a_try, lost_before) = (Duration::ZERO, false, state.lost_tries);
         let ready = measured.results.iter().filter(|result| result.was_ready).count();
         // Samples are compared turn by turn, so both sides' samples are dropped if either side is cut short.
-        let is_cut_short = |one: &PairResult| one.ended_in_overlap || matches!(one.ending, Some(Ending::CutOff));
+        let is_cut_short = |one: &PairResult| {
+            one.ended_in_overlap || one.ended_on_kept_set_up || matches!(one.ending, Some(Ending::CutOff))
+        };
         let is_whole = !measured.results.iter().any(is_cut_short);
         for (current, result) in sides.iter_mut().zip(measured.results) {
             let (waited, hung) = match result.ending {
@@ -186,18 +192,23 @@ impl LockstepRunner<'_> {
             };
             let died = !hung && matches!(result.ending, Some(Ending::Lost { .. }));
             let (side, was_ready, was_in_overlap) = (current.side, result.was_ready, result.ended_in_overlap);
+            let was_on_kept_set_up = result.ended_on_kept_set_up;
             lost += if hung { waited } else { Duration::ZERO };
             let Some(outcome) = current.record(name, (counts && is_whole).then_some(pair), result)? else { continue };
             let is_borrowed = current.benchmark(name).is_some_and(|run| run.details.borrowed);
             let other_was_ready = ready > was_ready.into();
-            let is_first_try = tries <= u16::from(state.must_not_overlap);
+            let is_first_try = tries <= state.lost_tries;
             let context = FailureContext { side, is_first_try, was_ready, hung, died, other_was_ready, is_borrowed };
-            if was_in_overlap {
+            if was_on_kept_set_up {
+                job.note(&format!("{name} stopped on {side} in a call with no fresh set-up, so each call gets one"));
+                (state.set_ups, state.lost_tries) = (Some(SetUps::Repeated), lost_before + 1);
+                current.defer(name, outcome);
+            } else if was_in_overlap {
                 let cause = if let Outcome::Failed(problem) = &outcome { &problem.message } else { "it was skipped" };
                 job.observer.warn(&format!(
                     "{name} stopped on {side} while both sides ran it at once, so it goes on in turns: {cause}"
                 ));
-                state.must_not_overlap = true;
+                (state.must_not_overlap, state.lost_tries) = (true, lost_before + 1);
                 current.defer(name, outcome);
             } else if both_are_alive && context.should_retry_alone(&outcome) {
                 job.note(&format!("{name} did not run on {side} while both sides were alive; trying one at a time"));

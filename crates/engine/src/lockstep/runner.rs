@@ -5,9 +5,10 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use photofinish_core::judge::Sides;
-use photofinish_core::model::{Run, Side, TIME};
+use photofinish_core::model::{Run, Side};
 use photofinish_core::{display, text};
 
+use super::pair::SetUps;
 use super::pair::rules::CpuUsageHistory;
 use super::side::LockstepSide;
 use crate::error::io_error;
@@ -83,6 +84,9 @@ pub(super) struct BenchmarkState {
     /// What it reached when it was last watched.
     pub reach: Option<Reach>,
     pub cpu_usage: CpuUsageHistory,
+    pub set_ups: Option<SetUps>,
+    /// How many pairs were lost to a way of measuring that the benchmark does not allow.
+    pub lost_tries: u16,
     /// Set if the two sides cannot have the benchmark set up at once.
     pub in_rounds: bool,
     /// Set if the benchmark failed or was skipped while both sides ran it at once, so they must not overlap again.
@@ -157,7 +161,7 @@ impl<'a> LockstepRunner<'a> {
     }
 
     fn has_run_on_head(&self, name: &str) -> bool {
-        self.head.benchmark(name).is_some_and(|run| run.metric(TIME).is_some()) && !self.head.awaits_retry(name)
+        self.head.benchmark(name).is_some_and(|run| run.main_metric().is_some()) && !self.head.awaits_retry(name)
     }
 
     fn note_time(&self, all: Duration) {
@@ -173,7 +177,13 @@ impl<'a> LockstepRunner<'a> {
 }
 
 impl<'a> PairRunner<'a> for LockstepRunner<'a> {
-    const CLOSES_WITHOUT_PAIRS: bool = false;
+    fn closes_without_pairs(&self, name: &str) -> bool {
+        // Times lack a pair only by mishap, so they are tried again.
+        let (base, head) = self.runs(name);
+        [base, head]
+            .iter()
+            .all(|run| run.is_some_and(|run| run.main_metric().is_some() && run.details.most_calls.is_none()))
+    }
 
     fn schedule(&self) -> &Schedule<'a> {
         &self.schedule

@@ -8,9 +8,10 @@ use photofinish_core::model::results::MAX_NAME_CHARS;
 use photofinish_core::model::{BenchmarkRun, Details, Method, Outcome, Problem, Run, Side, Variant};
 use photofinish_core::planning::Commands;
 use photofinish_core::text::{self, one_line};
+use photofinish_protocol::extensions::Request;
 use photofinish_protocol::{Catalog, FromEngine, Unavailable};
 
-use super::driver::LockstepDriver;
+use super::driver::{LockstepDriver, Needed};
 use super::pair::{Ending, PairResult, Sampler};
 use super::parameters::Parameters;
 use super::results::{self, outcome};
@@ -86,9 +87,12 @@ impl<'a> LockstepSide<'a> {
         self.is_usable() && self.worker.is_none()
     }
 
-    /// Starts a process, without waiting for it. [`handshake`](Self::handshake) must follow.
-    pub fn spawn(&mut self) -> Result<(), EngineError> {
-        let worker = (self.driver.command(self.job, self.side, self.commands.run.as_str()))
+    /// Starts a process for the `open` benchmarks, without waiting for it. [`handshake`](Self::handshake) must follow.
+    pub fn spawn(&mut self, open: &[String]) -> Result<(), EngineError> {
+        let runnable = open.iter().filter(|name| self.can_run(name));
+        let files = runnable.filter_map(|name| self.benchmark(name)?.file.as_deref()).collect();
+        let needed = if self.is_listed && !open.is_empty() { Needed::Files(&files) } else { Needed::Listing };
+        let worker = (self.driver.command(self.job, self.side, self.commands.run.as_str(), needed))
             .and_then(|command| Worker::spawn(self.job, self.side, command));
         self.worker = Some(worker.map_err(io_error(format!("start {}'s run command", self.side)))?);
         Ok(())
@@ -121,7 +125,7 @@ impl<'a> LockstepSide<'a> {
     }
 
     pub fn begin_exit(&mut self) {
-        self.worker.iter_mut().for_each(|worker| worker.request(&FromEngine::Exit));
+        self.worker.iter_mut().for_each(|worker| worker.request(Request::new(&FromEngine::Exit, false)));
     }
 
     pub fn await_exit(&mut self) -> Result<(), EngineError> {
@@ -141,8 +145,8 @@ impl<'a> LockstepSide<'a> {
             let (_, listed_as) = self.index.get(name)?;
             Some(self.parameters.resolve(listed_as).unwrap_or(listed_as).to_owned())
         };
-        let start = FromEngine::Start { name: own_name(name)?, next: next.and_then(own_name) };
-        Some(Sampler::new(self.worker.as_mut()?, start))
+        let (name, next) = (own_name(name)?, next.and_then(own_name));
+        Some(Sampler::new(self.worker.as_mut()?, name, next))
     }
 
     /// Keeps the samples, if they belong to a pair, and returns what became of the benchmark, unless
@@ -285,7 +289,7 @@ impl<'a> LockstepSide<'a> {
                 .map(|run| (run.name.clone(), run.file.clone()))
                 .collect();
             if members.is_empty() && group.failed && self.side == Side::Head {
-                let name = Some(prefix.trim_end_matches([':', '/'])).filter(|name| !name.is_empty());
+                let name = Some(prefix.trim_end_matches([':', '/', '.'])).filter(|name| !name.is_empty());
                 members.push((text::shorten(name.unwrap_or("(collection)"), MAX_NAME_CHARS), None));
             }
             for (name, file) in members {

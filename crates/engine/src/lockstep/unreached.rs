@@ -1,7 +1,7 @@
 //! Which processes are watched for what they reach, and what becomes of the proof.
 
 use photofinish_core::judge::package_differences;
-use photofinish_core::model::{Side, TIME};
+use photofinish_core::model::{FIRST_CALL, Side};
 
 use super::runner::LockstepRunner;
 use crate::reach::watch::{Cause, Reach, Watch};
@@ -58,7 +58,8 @@ impl LockstepRunner<'_> {
     /// Otherwise the row would be untouched as soon as later pairs happened to bring its figure within the threshold.
     pub(crate) fn withdraw_contradicted_proof(&mut self, name: &str) {
         let is_proved = self.head.benchmark(name).is_some_and(|run| run.details.unreached);
-        if is_proved && self.rows(name).first().is_some_and(|row| row.metric == TIME && row.pairs > 0 && !row.unreached)
+        if is_proved
+            && self.rows(name).first().is_some_and(|row| row.metric != FIRST_CALL && row.pairs > 0 && !row.unreached)
         {
             self.schedule
                 .job

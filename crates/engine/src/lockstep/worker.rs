@@ -13,7 +13,8 @@ use photofinish_core::config::TimeLimit;
 use photofinish_core::model::{Problem, Side};
 use photofinish_core::text;
 use photofinish_launcher::{Cancel, Ending, Output, ProcessTree, describe_exit};
-use photofinish_protocol::{self as protocol, Catalog, FromEngine, FromWorker};
+use photofinish_protocol::extensions::{CatalogTimeouts, RUNS_IN_CHILD, Request, Timeouts};
+use photofinish_protocol::{self as protocol, Catalog, FromWorker};
 use serde::de::DeserializeOwned;
 
 use crate::Job;
@@ -55,6 +56,9 @@ pub(crate) struct Worker {
     /// The process that connected, which may be a descendant of the one we started.
     pub pid: i32,
     capabilities: Vec<String>,
+    /// The benchmarks' own time limits, by the worker's names for them.
+    timeouts: HashMap<String, Timeouts>,
+    last_reply: Vec<u8>,
     cancel: Cancel,
 }
 
@@ -68,7 +72,8 @@ impl Worker {
         command.env(protocol::SOCKET_VARIABLE, job.workspace.path_in_sandbox(side, &socket));
         let (tree, output) = job.spawn(side, Phase::Measuring, command, 2 * LOG_TAIL_BYTES)?;
         let cancel = job.cancel.clone();
-        Ok(Self { tree, output, listener, connection: None, pid: 0, capabilities: Vec::new(), cancel })
+        let (connection, pid, capabilities, timeouts, last_reply) = Default::default();
+        Ok(Self { tree, output, listener, connection, pid, capabilities, timeouts, last_reply, cancel })
     }
 
     /// Waits for the catalog, with the text of its functions, and leaves the worker stopped. `run` may have to compile
@@ -82,7 +87,7 @@ impl Worker {
         let stream = self.accept(connect_limit, advice)?;
         stream.set_read_timeout(Some(POLL))?;
         stream.set_write_timeout(Some(GRACE))?;
-        self.pid = getsockopt(&stream, PeerCredentials).map_err(io::Error::from)?.pid();
+        self.pid = process_of(&stream)?;
         // It fails only if the process has already ended, which the first read then reports.
         let _ = self.tree.adopt(self.pid);
         self.connection = Some(BufReader::new(stream));
@@ -103,12 +108,13 @@ impl Worker {
             }
             other => return Err(Fault::Lost(out_of_turn(&other))),
         }
-        let line = self.receive_line(limit).map_err(overdue)?;
-        self.tree.stop();
-        match parse(&line)? {
+        match self.reply(limit).map_err(overdue)? {
             FromWorker::Catalog(catalog) => {
-                Ok((catalog, parse::<protocol::Functions>(&line)?.functions.into_iter().collect()))
+                let limited = self.further_fields::<CatalogTimeouts>()?.benchmarks.into_iter();
+                self.timeouts = limited.map(|timeouts| (timeouts.name.clone(), timeouts)).collect();
+                Ok((catalog, self.further_fields::<protocol::Functions>()?.functions.into_iter().collect()))
             }
+            FromWorker::Failed { reason, .. } => Err(Fault::Lost(reason)),
             other => Err(Fault::Lost(out_of_turn(&other))),
         }
     }
@@ -117,11 +123,26 @@ impl Worker {
         self.capabilities.iter().any(|own| own == capability)
     }
 
+    pub fn timeouts(&self, name: &str) -> Timeouts {
+        self.timeouts.get(name).cloned().unwrap_or_default()
+    }
+
+    /// The process that runs the current benchmark. Call it once, after the reply to `start`.
+    pub fn benchmark_process(&mut self) -> i32 {
+        let connections = std::iter::from_fn(|| self.can(RUNS_IN_CHILD).then(|| self.listener.accept().ok())?);
+        connections.filter_map(|(stream, _)| process_of(&stream).ok()).last().unwrap_or(self.pid)
+    }
+
+    /// Reads the [extensions](protocol::extensions) of the last reply.
+    pub fn further_fields<T: DeserializeOwned>(&self) -> Result<T, Fault> {
+        parse(&self.last_reply)
+    }
+
     /// Lets the worker run. [`reply`](Self::reply) must follow, unless it is told to exit.
-    pub fn request(&mut self, request: &FromEngine) {
+    pub fn request(&mut self, request: Request<'_>) {
         self.tree.resume();
         // A failure to write shows up in the next read, with its cause.
-        if let (Some(connection), Ok(line)) = (&mut self.connection, serde_json::to_string(request)) {
+        if let (Some(connection), Ok(line)) = (&mut self.connection, serde_json::to_string(&request)) {
             let _ = connection.get_mut().write_all(format!("{line}\n").as_bytes());
         }
     }
@@ -184,7 +205,8 @@ impl Worker {
     }
 
     fn receive(&mut self, limit: ReplyDeadline) -> Result<FromWorker, Fault> {
-        parse(&self.receive_line(limit)?)
+        self.last_reply = self.receive_line(limit)?;
+        parse(&self.last_reply)
     }
 
     fn receive_line(&mut self, limit: ReplyDeadline) -> Result<Vec<u8>, Fault> {
@@ -226,6 +248,10 @@ impl Worker {
             Ok(Ending::TimedOut) | Err(_) => Fault::Lost("the process closed its connection".to_owned()),
         }
     }
+}
+
+fn process_of(stream: &UnixStream) -> io::Result<i32> {
+    Ok(getsockopt(stream, PeerCredentials)?.pid())
 }
 
 fn parse<T: DeserializeOwned>(line: &[u8]) -> Result<T, Fault> {

@@ -104,9 +104,12 @@ fn describes_a_package(label: &str) -> bool {
     )
 }
 
-/// Modules, documentation, and what test runners leave behind.
+/// Modules, documentation, and what test runners and package builds leave behind.
 fn acts_only_when_opened(label: &str) -> bool {
-    regex_is_match!(r"\.(pyi?|md|rst)$|^(docs?|changes|\.github|\.pytest_cache|\.hypothesis)/", label)
+    regex_is_match!(
+        r"\.(pyi?|md|rst)$|^(docs?|changes|\.github|\.pytest_cache|\.hypothesis)/|(^|/)dist/[^/]+\.(whl|tar\.gz)$",
+        label
+    )
 }
 
 fn are_same([(base, of_base), (head, of_head)]: [&Entry; 2], checkouts: [&PathBuf; 2]) -> io::Result<bool> {

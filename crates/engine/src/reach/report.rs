@@ -1,4 +1,4 @@
-//! The two files through which the engine and a worker's `photofinish_reach` talk.
+//! The two files through which the engine and a worker's recorder talk.
 
 use std::fs::{self, File};
 use std::io::{self, Read};

@@ -41,7 +41,7 @@ impl fmt::Display for Cause {
             Self::Opened(file) => write!(f, "{file} is read, and it differs"),
             Self::Imported { module, reason } => write!(f, "{module} is imported and differs, and {reason}"),
             Self::OtherProcess => f.write_str("another process takes part"),
-            Self::OutsideCode => f.write_str("the sides load different code from outside their directories"),
+            Self::OutsideCode => f.write_str("the sides get different code or data from outside their directories"),
             Self::Unseen(reason) => f.write_str(reason),
         }
     }

@@ -136,7 +136,9 @@ impl RoundsRunner<'_> {
 }
 
 impl<'a> PairRunner<'a> for RoundsRunner<'a> {
-    const CLOSES_WITHOUT_PAIRS: bool = true;
+    fn closes_without_pairs(&self, _name: &str) -> bool {
+        true
+    }
 
     fn schedule(&self) -> &Schedule<'a> {
         &self.schedule

@@ -68,7 +68,7 @@ impl<'a> Schedule<'a> {
 /// A method of measuring. It runs the pairs, and the provided methods decide which ones.
 pub(crate) trait PairRunner<'a> {
     /// Whether to give up on a benchmark whose first tries yield no usable pair, as happens when its values are zero.
-    const CLOSES_WITHOUT_PAIRS: bool;
+    fn closes_without_pairs(&self, name: &str) -> bool;
 
     fn schedule(&self) -> &Schedule<'a>;
     fn schedule_mut(&mut self) -> &mut Schedule<'a>;
@@ -156,7 +156,7 @@ pub(crate) trait PairRunner<'a> {
         };
         let mut rule = stopping_rules.get(name).copied().unwrap_or_default();
         rule.is_closed = rule.record_pair(&so_far, || self.rows(name))
-            || Self::CLOSES_WITHOUT_PAIRS && pairs.is_empty() && rule.tries >= CHECKPOINTS[0];
+            || self.closes_without_pairs(name) && pairs.is_empty() && rule.tries >= CHECKPOINTS[0];
         if rule.is_closed && *goal == Goal::Verdicts {
             job.observer.decided(self.rows(name));
         }

@@ -164,6 +164,7 @@ fn in_order(candidates: &[Candidate], positions: &HashMap<Sha, i32>) -> Vec<Plac
             base_position: base_position.filter(|base| *base < position),
             comparison_id: run.comparison,
             note: None,
+            is_of_a_job: run.is_of_a_job,
         })
     });
     let mut runs: Vec<PlacedRun> = placed.collect();

@@ -8,7 +8,7 @@ use photofinish_core::api::{BenchmarkHistory, Decide, Decision, Line, Point, Set
 use photofinish_core::history::trend;
 use photofinish_core::model::TIME;
 use photofinish_core::text;
-use photofinish_store::{Repository, StoredTrend, TrendFilter};
+use photofinish_store::{PlacedRun, Repository, StoredTrend, TrendFilter};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -154,6 +154,12 @@ async fn line(app: &App, stored: &StoredTrend, first: i32) -> Result<Line> {
     let points = levels.iter().zip(trend::bands(&levels)).map(|(level, band)| {
         let run = &runs[level.source];
         let of_commit = runs[runs.partition_point(|run| run.position < level.position)..].iter();
+        let joint = match (previous.map(|earlier: &PlacedRun| earlier.is_of_a_job), run.is_of_a_job) {
+            (Some(false), true) => Some("Photofinish measures from here on. The values before are imported."),
+            (Some(true), false) => Some("The values from here on are imported."),
+            _ => None,
+        };
+        let upgrade = || of_commit.take_while(|run| run.position == level.position).find_map(|run| run.note.clone());
         Point {
             commit: run.sha.clone(),
             position: level.position,
@@ -162,7 +168,7 @@ async fn line(app: &App, stored: &StoredTrend, first: i32) -> Result<Line> {
             raw: level.raw,
             band,
             comparison: run.page(previous.replace(run)),
-            note: of_commit.take_while(|run| run.position == level.position).find_map(|run| run.note.clone()),
+            note: joint.map(str::to_owned).or_else(upgrade),
         }
     });
     Ok(Line {

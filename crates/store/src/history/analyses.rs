@@ -116,7 +116,7 @@ impl Store {
                 error,
                 is_change: row.is_change,
             });
-            Some(Observation { position: run.position, value: row.median, link, source })
+            Some(Observation { position: run.position, value: row.median, link, is_of_a_job: run.is_of_a_job, source })
         });
         Ok(Observed {
             observations: observations.collect(),

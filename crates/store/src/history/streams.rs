@@ -46,6 +46,7 @@ pub struct PlacedRun {
     pub base_position: Option<i32>,
     pub comparison_id: Option<i64>,
     pub note: Option<String>,
+    pub is_of_a_job: bool,
 }
 
 impl PlacedRun {
@@ -177,8 +178,9 @@ impl Store {
     /// The stream's placed runs from the position `first` on, in order.
     pub async fn stream_runs(&self, stream: StreamId, first: i32) -> Result<Vec<PlacedRun>> {
         let rows = sqlx::query!(
-            "select position, run_id, sha, committed_at, base_position, comparison_id, note from stream_runs
-             where stream_id = $1 and position >= $2 order by position, run_id",
+            r#"select position, run_id, sha, committed_at, base_position, comparison_id, note,
+                   (select job_id from runs where id = run_id) is not null as "is_of_a_job!"
+               from stream_runs where stream_id = $1 and position >= $2 order by position, run_id"#,
             stream.0,
             first,
         );
@@ -192,6 +194,7 @@ impl Store {
                     base_position: row.base_position,
                     comparison_id: row.comparison_id,
                     note: row.note,
+                    is_of_a_job: row.is_of_a_job,
                 })
             })
             .collect()

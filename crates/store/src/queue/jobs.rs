@@ -34,6 +34,7 @@ impl Store {
                        select id, priority, needs, created_at from jobs
                        where repository_id = r.id and state = 'queued' and needs <@ $2 and needs @> $4 and coalesce(not_before <= now(), true)
                            and (shard_group is null or not belongs_on_another_testbed(jobs, $7))
+                           and (cardinality($8::text[]) = 0 or not array[plan #>> '{base,harness}', plan #>> '{head,harness}'] && $8)
                        order by priority, id limit 1) first
                    cross join lateral (select max(started_at) as at from jobs where repository_id = r.id and needs = first.needs) served
                    left join (select repository_id, needs, count(*) as jobs from jobs where state = 'running' group by 1, 2) running
@@ -48,6 +49,7 @@ impl Store {
                        select id from jobs where (repository_id, priority) = (turns.id, turns.priority) and state = 'queued'
                            and needs <@ $2 and needs @> $4 and coalesce(not_before <= now(), true)
                            and (shard_group is null or not belongs_on_another_testbed(jobs, $7))
+                           and (cardinality($8::text[]) = 0 or not array[plan #>> '{base,harness}', plan #>> '{head,harness}'] && $8)
                        order by id for update skip locked limit 1) free limit 1)
                    returning id, attempt, plan, comparison_id)
                select j.id, j.attempt, j.plan, j.comparison_id, c.repository_id, r.installation_id, r.name, r.clone_url,
@@ -63,6 +65,7 @@ impl Store {
             holder.grant.repositories.as_deref(),
             holder.key,
             request.testbed,
+            &request.unknown_harnesses(),
         );
         let Some(row) = row.fetch_optional(&self.pool).await? else { return Ok(None) };
         // Only a check can show "in progress", and only the App can write checks.

@@ -29,6 +29,7 @@ impl Fixture {
             other_labels: vec![],
             only_for: vec![],
             testbed: None,
+            harnesses: Vec::new(),
         };
         self.store.lease_job(&runner(key), &request).await.unwrap().map(|(lease, _)| lease)
     }

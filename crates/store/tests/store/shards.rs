@@ -79,7 +79,7 @@ impl Fixture {
 
 fn request(testbed: &str) -> LeaseRequest {
     let (runner, testbed) = (testbed.parse().unwrap(), Some(testbed.to_owned()));
-    LeaseRequest { runner, labels: vec![], other_labels: vec![], only_for: vec![], testbed }
+    LeaseRequest { runner, labels: vec![], other_labels: vec![], only_for: vec![], testbed, harnesses: vec![] }
 }
 
 fn attempt(lease: &Lease) -> JobAttempt {

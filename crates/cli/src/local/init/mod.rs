@@ -1,5 +1,6 @@
 //! `photofinish init`: writes a config for the benchmarks that a checkout has.
 
+mod asv;
 mod others;
 mod project;
 mod python;
@@ -8,8 +9,9 @@ mod rust;
 use std::collections::HashSet;
 use std::path::PathBuf;
 
-use anyhow::{Context, bail};
+use anyhow::{Context, bail, ensure};
 use photofinish_core::config::{self, Config};
+use photofinish_core::text;
 use photofinish_git::{Cancel, WorkTree};
 use project::{Project, Suite};
 
@@ -28,8 +30,8 @@ pub struct Args {
     print: bool,
 }
 
-const FINDERS: [fn(&Project) -> Vec<Suite>; 6] =
-    [python::pytest, python::asv, rust::cargo, others::go, others::google_benchmark, others::vitest];
+const FINDERS: [fn(&Project) -> Vec<Suite>; 5] =
+    [python::pytest, rust::cargo, others::go, others::google_benchmark, others::vitest];
 
 pub fn run(args: &Args) -> anyhow::Result<()> {
     let work_tree = WorkTree::find(&args.repo, &Cancel::default())?;
@@ -38,7 +40,16 @@ pub fn run(args: &Args) -> anyhow::Result<()> {
         bail!("{} exists: pass --force to replace it, or --print to see what would be written", path.display());
     }
     let project = Project::new(&work_tree)?;
-    let suites: Vec<Suite> = FINDERS.iter().flat_map(|find| find(&project)).collect();
+    let mut suites: Vec<Suite> = FINDERS.iter().flat_map(|find| find(&project)).collect();
+    let mut refusals = Vec::new();
+    for found in asv::suites(&project) {
+        match found {
+            Ok(suite) => suites.push(suite),
+            Err(error) => refusals.push(text::printable(&format!("{error:#}")).into_owned()),
+        }
+    }
+    ensure!(!suites.is_empty() || refusals.is_empty(), refusals.join("\n"));
+    refusals.iter().for_each(|refusal| eprintln!("warning: an asv suite is left out: {refusal}"));
     if suites.is_empty() {
         bail!(
             "found no benchmarks of pytest, asv, cargo, Go, Google Benchmark or vitest. To time any command, write this \
@@ -59,7 +70,7 @@ fn write(suites: &[Suite]) -> String {
     let mut text = "threshold = \"5%\"\n".to_owned();
     let mut names = HashSet::new();
     for Suite { name, harness, setup, run } in suites {
-        let name = photofinish_core::text::one_line(name, 90);
+        let name = text::one_line(name, 90);
         let numbered = (2..).map(|number| format!("{name}-{number}"));
         let name = [name.clone()].into_iter().chain(numbered).find(|name| names.insert(name.clone()));
         text += "\n[[suite]]\n";

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::fs;
 use std::path::PathBuf;
 
+use anyhow::{anyhow, ensure};
 use photofinish_core::text;
 use photofinish_git::WorkTree;
 
@@ -37,11 +38,25 @@ impl Project {
         self.files.iter().map(String::as_str).filter(move |path| test(path.rsplit('/').next().unwrap_or(path)))
     }
 
+    /// The empty path is the root. A submodule counts, though its files are not listed.
+    pub fn has_directory(&self, path: &str) -> bool {
+        self.root.join(path).is_dir()
+    }
+
+    pub fn text(&self, path: &str) -> anyhow::Result<String> {
+        let path = self.root.join(path);
+        let file = fs::metadata(&path)?;
+        ensure!(
+            file.is_file() && file.len() <= MAX_FILE_BYTES,
+            "it must be a file of up to {} MiB",
+            MAX_FILE_BYTES >> 20
+        );
+        text::decode(&fs::read(&path)?).map_err(|line| anyhow!("line {line} is not UTF-8"))
+    }
+
     /// The file's text. It is empty if the file is missing, too large or not text.
     pub fn read(&self, path: &str) -> String {
-        let path = self.root.join(path);
-        let is_small = fs::metadata(&path).is_ok_and(|file| file.is_file() && file.len() <= MAX_FILE_BYTES);
-        is_small.then(|| text::decode(&fs::read(&path).ok()?).ok()).flatten().unwrap_or_default()
+        self.text(path).unwrap_or_default()
     }
 
     pub fn read_toml(&self, path: &str) -> toml::Value {
@@ -69,10 +84,26 @@ pub fn relative<'a>(path: &'a str, directory: &str) -> &'a str {
     path.strip_prefix(directory).unwrap_or(path).trim_start_matches('/')
 }
 
+/// Where `path` leads from `directory`. `None` if it is absolute, or leaves the checkout.
+pub fn resolve(directory: &str, path: &str) -> Option<String> {
+    let mut parts = Vec::new();
+    for part in directory.split('/').chain(path.split('/')) {
+        match part {
+            "" | "." => {}
+            ".." => drop(parts.pop()?),
+            name => parts.push(name),
+        }
+    }
+    (!path.starts_with('/')).then(|| parts.join("/"))
+}
+
 /// Quotes a path as one shell word. One that starts with `-` gets `./`, so that it is not read as an option.
 pub fn quote(word: &str) -> String {
-    let word = if word.starts_with('-') { Cow::Owned(format!("./{word}")) } else { Cow::Borrowed(word) };
-    shlex::try_quote(&word).map_or_else(|_| "''".to_owned(), Cow::into_owned)
+    if word.starts_with('-') { quote_text(&format!("./{word}")) } else { quote_text(word) }
+}
+
+pub fn quote_text(word: &str) -> String {
+    shlex::try_quote(word).map_or_else(|_| "''".to_owned(), Cow::into_owned)
 }
 
 pub fn within(directory: &str, command: &str) -> String {

@@ -1,4 +1,4 @@
-//! Finds pytest benchmarks and asv suites.
+//! Finds pytest benchmarks.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -6,7 +6,7 @@ use lazy_regex::regex_is_match;
 
 use super::project::{Project, Suite, directory, join, quote, relative, within};
 
-const MANIFESTS: [&str; 2] = ["pyproject.toml", "setup.py"];
+pub const MANIFESTS: [&str; 2] = ["pyproject.toml", "setup.py"];
 /// The extras and dependency groups that may hold what benchmarks need, most likely first.
 const GROUPS: [&str; 7] = ["benchmark", "benchmarks", "bench", "test", "tests", "testing", "dev"];
 const MOST_FILES_NAMED: usize = 8;
@@ -42,38 +42,14 @@ pub fn pytest(project: &Project) -> Vec<Suite> {
     by_package.into_iter().map(suite).collect()
 }
 
-pub fn asv(project: &Project) -> Vec<Suite> {
-    let suite = |path: &str| {
-        let package = project.owner(path, &MANIFESTS).unwrap_or_default();
-        let tools = format!("\"$PHOTOFINISH_CHECKOUT\"/{}", quote(&join(package, ".venv/bin")));
-        // An edited copy of the config confines asv to this checkout, and keeps it from the project's own results.
-        // In an environment that asv did not create, it saves no results unless it is given the commit.
-        let run = format!(
-            r#"{tools}/python -c '
-import json, os, asv.util
-config = asv.util.load_json("asv.conf.json", js_comments=True)
-config.update(repo=os.environ["PHOTOFINISH_CHECKOUT"], branches=["HEAD"], results_dir=os.environ["PHOTOFINISH_OUTPUT"])
-json.dump(config, open("photofinish-asv.json", "w"))'
-export HOME="$TMPDIR"
-{tools}/asv machine --yes --machine photofinish
-{tools}/asv run --config photofinish-asv.json --python=same --machine photofinish \
-  --set-commit-hash "$(git rev-parse HEAD)" -a rounds=1 -a repeat=3
-"#
-        );
-        Suite {
-            name: "asv".to_owned(),
-            harness: "file",
-            setup: Some(within(package, &install(project, package, "asv"))),
-            run: within(directory(path), &run),
-        }
-    };
-    project.named(|name| name == "asv.conf.json").map(suite).collect()
+pub fn is_package(project: &Project, directory: &str) -> bool {
+    let manifest = project.read_toml(&join(directory, "pyproject.toml"));
+    project.has(&join(directory, "setup.py"))
+        || ["project", "build-system"].iter().any(|key| manifest.get(key).is_some())
 }
 
 fn install(project: &Project, package: &str, tools: &str) -> String {
     let manifest = project.read_toml(&join(package, "pyproject.toml"));
-    let is_package = project.has(&join(package, "setup.py"))
-        || ["project", "build-system"].iter().any(|key| manifest.get(key).is_some());
     let extras = manifest.get("project").and_then(|table| table.get("optional-dependencies"));
     let among = |table: Option<&toml::Value>| -> Vec<&str> {
         let mut found: Vec<&str> =
@@ -85,7 +61,7 @@ fn install(project: &Project, package: &str, tools: &str) -> String {
         found
     };
     let mut words = Vec::new();
-    if is_package {
+    if is_package(project, package) {
         let extras = among(extras);
         words.push(if extras.is_empty() { ".".to_owned() } else { format!("'.[{}]'", extras.join(",")) });
     }

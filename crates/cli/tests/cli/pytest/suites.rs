@@ -193,7 +193,7 @@ fn the_plugin_does_nothing_in_a_pytest_that_photofinish_did_not_start() {
         "def test_a(benchmark): assert type(benchmark).__module__ == 'pytest_benchmark.fixture'; benchmark(int)",
     );
     let output = (Command::new(python()).args(["-B", "-m", "pytest", "--benchmark-disable"]).current_dir(repo.path()))
-        .env("PYTEST_PLUGINS", "photofinish_pytest")
+        .env("PYTEST_PLUGINS", "photofinish_worker.pytest")
         .env("PYTHONPATH", concat!(env!("CARGO_MANIFEST_DIR"), "/../engine/python"))
         .output()
         .unwrap();

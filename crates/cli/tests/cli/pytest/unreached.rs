@@ -158,7 +158,7 @@ fn what_acts_before_any_benchmark_reaches_them_all() {
 #[test]
 fn only_changes_inside_plain_functions_wait_for_a_call() {
     let script = r#"
-from photofinish_reach.changes import between
+from photofinish_worker.reach.changes import between
 def only(base, head):
     changes = between(head.encode(), base.encode())
     return [function.name for function in changes.functions] if changes.are_only_in_functions else None

@@ -42,7 +42,7 @@ impl Worker {
         files.iter().for_each(|(name, content)| fs::write(checkout.join(name), content).unwrap());
         let (listener, output) = (UnixListener::bind(&path).unwrap(), File::create(&log).unwrap());
         let mut process = (Command::new(python()).args(["-B", "-m", "pytest"]).args(arguments).current_dir(&checkout))
-            .env("PYTEST_PLUGINS", "photofinish_pytest")
+            .env("PYTEST_PLUGINS", "photofinish_worker.pytest")
             .env("PYTHONPATH", concat!(env!("CARGO_MANIFEST_DIR"), "/../engine/python"))
             .env("PHOTOFINISH_WORKER_SOCKET", &path)
             .env("PHOTOFINISH_CHECKOUT", &checkout)

@@ -2,6 +2,8 @@
 
 use std::time::{Duration, Instant};
 
+use photofinish_core::display;
+use photofinish_protocol::extensions::{Request, Terms, Timeouts, Value};
 use photofinish_protocol::{FromEngine, FromWorker, Metric, Ready, Sample};
 
 use super::rules::SamplingRules;
@@ -18,6 +20,12 @@ pub(crate) struct Sampler<'a> {
     pub(crate) worker: &'a mut Worker,
     pub(crate) start: FromEngine,
     pub(crate) ready: Ready,
+    pub(crate) terms: Terms,
+    /// The process that runs the benchmark.
+    pub(crate) pid: i32,
+    timeouts: Timeouts,
+    /// Whether its calls are to share one set-up, where it would repeat that.
+    pub(crate) keeps_set_up: bool,
     /// The latest sample, and how long the engine waited for it.
     pub(crate) latest: Option<(Sample, Duration)>,
     /// Whether any of its calls ran while the other side's did.
@@ -42,12 +50,16 @@ pub(crate) struct PairResult {
     pub calls: u64,
     pub peak_memory: Option<u64>,
     pub bytes: Option<u64>,
+    /// The result of a benchmark that has no samples, with its unit.
+    pub value: Option<(f64, String)>,
     pub origins: Vec<String>,
     /// Whether the benchmark got through its set-up.
     pub was_ready: bool,
     pub ending: Option<Ending>,
     /// Whether the benchmark ended while the other side was running too.
     pub ended_in_overlap: bool,
+    /// Whether it ended in a call that found the set-up as an earlier call had left it.
+    pub ended_on_kept_set_up: bool,
 }
 
 pub(crate) enum Ending {
@@ -76,11 +88,15 @@ pub(crate) enum Overlap {
 }
 
 impl<'a> Sampler<'a> {
-    pub fn new(worker: &'a mut Worker, start: FromEngine) -> Self {
+    pub fn new(worker: &'a mut Worker, name: String, next: Option<String>) -> Self {
         Self {
+            pid: worker.pid,
+            timeouts: worker.timeouts(&name),
             worker,
-            start,
+            start: FromEngine::Start { name, next },
             ready: Ready::default(),
+            terms: Terms::default(),
+            keeps_set_up: false,
             latest: None,
             has_overlapped: false,
             result: PairResult::default(),
@@ -91,6 +107,38 @@ impl<'a> Sampler<'a> {
         self.result.ending.is_none()
     }
 
+    fn ask(&mut self, request: &FromEngine) {
+        self.worker.request(Request::new(request, self.keeps_set_up));
+    }
+
+    /// How long the answer may take, and which limit that is.
+    fn timeout(&self, is_set_up: bool, rules: &SamplingRules) -> (Duration, impl Fn() -> String + use<>) {
+        let own = if is_set_up { self.timeouts.set_up_timeout } else { self.timeouts.timeout };
+        let (own, suites) = (own.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok()), rules.timeout);
+        let name = move || match own {
+            Some(own) => format!("its own timeout of {}", display::quantity(own.as_nanos() as f64, "ns")),
+            None if is_set_up => format!("{SET_UP_TIMEOUTS} times the suite's timeout of {suites}"),
+            None => format!("the suite's timeout of {suites}"),
+        };
+        (own.unwrap_or(suites.duration() * if is_set_up { SET_UP_TIMEOUTS } else { 1 }), name)
+    }
+
+    /// Waits for the reply, and keeps its further fields.
+    fn reply(&mut self, is_set_up: bool, limit: ReplyDeadline) -> Result<FromWorker, Fault> {
+        let reply = self.worker.reply(limit)?;
+        if is_set_up {
+            self.pid = self.worker.benchmark_process();
+        }
+        match reply {
+            FromWorker::Ready(_) => self.terms = self.worker.further_fields()?,
+            FromWorker::Finished { .. } if self.terms.unit.is_some() => {
+                self.result.value = self.worker.further_fields::<Value>()?.value.zip(self.terms.unit.clone());
+            }
+            _ => {}
+        }
+        Ok(reply)
+    }
+
     fn collect(
         &mut self,
         request: &FromEngine,
@@ -99,10 +147,13 @@ impl<'a> Sampler<'a> {
         in_overlap: bool,
     ) -> Result<(), EngineError> {
         let is_set_up = matches!(request, FromEngine::Start { .. });
-        let timeouts = if is_set_up { SET_UP_TIMEOUTS } else { 1 } * if in_overlap { 2 } else { 1 };
-        let limit = ReplyDeadline { timeout: rules.timeout.duration() * timeouts, cutoff: Some(rules.cutoff) };
+        let (timeout, name_of_timeout) = self.timeout(is_set_up, rules);
+        let limit = ReplyDeadline {
+            timeout: timeout.saturating_mul(if in_overlap { 2 } else { 1 }),
+            cutoff: Some(rules.cutoff),
+        };
         let lost = |reason, hung| Ending::Lost { reason, waited: asked.elapsed(), hung };
-        let ending = match (request, self.worker.reply(limit)) {
+        let ending = match (request, self.reply(is_set_up, limit)) {
             (FromEngine::Start { .. }, Ok(FromWorker::Ready(ready))) => {
                 (self.ready, self.result.bytes, self.result.was_ready) = (ready, ready.bytes, true);
                 return Ok(());
@@ -123,16 +174,14 @@ impl<'a> Sampler<'a> {
             (_, Ok(FromWorker::Failed { reason, details })) => Ending::Failed { reason, details },
             (_, Ok(other)) => lost(worker::out_of_turn(&other), false),
             (_, Err(Fault::Lost(reason))) => lost(reason, false),
-            (_, Err(Fault::Overdue)) => {
-                let times = if is_set_up { format!("{SET_UP_TIMEOUTS} times ") } else { String::new() };
-                lost(format!("it hung: no answer within {times}the suite's timeout of {}", rules.timeout), true)
-            }
+            (_, Err(Fault::Overdue)) => lost(format!("it hung: no answer within {}", name_of_timeout()), true),
             (_, Err(Fault::CutOff)) => Ending::CutOff,
             (_, Err(Fault::Cancelled)) => return Err(EngineError::Cancelled),
         };
         // A check after the timed calls fails only now, if the sides spoiled each other's files in them.
         let follows_overlap =
             self.has_overlapped && matches!((request, &ending), (FromEngine::Finish, Ending::Failed { .. }));
+        self.result.ended_on_kept_set_up = self.keeps_set_up && !matches!(ending, Ending::Finished(_) | Ending::CutOff);
         (self.result.ending, self.result.ended_in_overlap) = (Some(ending), in_overlap || follows_overlap);
         Ok(())
     }
@@ -162,7 +211,7 @@ pub(crate) fn take_turns_in_order(
     let mut order = order.into_iter().peekable();
     while let Some(first) = order.next() {
         let (first_request, asked) = (request(first), Instant::now());
-        first.worker.request(&first_request);
+        first.ask(&first_request);
         let second = order.next_if(|_| match overlap {
             Overlap::Never => false,
             Overlap::IfLong => rules.may_overlap && !first.worker.replies_within(LONG_STEP),
@@ -173,7 +222,7 @@ pub(crate) fn take_turns_in_order(
             continue;
         };
         let (second_request, second_asked) = (request(second), Instant::now());
-        second.worker.request(&second_request);
+        second.ask(&second_request);
         first.collect(&first_request, asked, rules, true)?;
         second.collect(&second_request, second_asked, rules, true)?;
     }

@@ -15,6 +15,8 @@ const TARGET_SAMPLE_NS: f64 = 500_000.0;
 const TARGET_GPU_SAMPLE_NS: f64 = 10_000_000.0;
 /// Both sides use one batch size, so a much slower side bounds it.
 const LONGEST_BATCH_NS: f64 = 50_000_000.0;
+/// Calls that are timed one by one, between set-ups, are batched only to average their noise.
+const LONGEST_BATCH_OF_SET_UPS_NS: f64 = 4_000_000.0;
 const WARM_UP_TURNS: u32 = 2;
 /// After a call this long, the next is timed: another to warm up would cost too much.
 const LONG_CALL: Duration = Duration::from_millis(100);
@@ -84,7 +86,7 @@ pub(crate) fn with_peak_memory(
     if can_trim(samplers) {
         take_turns(samplers, rules, Overlap::Never, |_| FromEngine::Trim)?;
     }
-    let watches: Vec<_> = samplers.iter().map(|sampler| PeakWatch::start(sampler.worker.pid)).collect();
+    let watches: Vec<_> = samplers.iter().map(|sampler| PeakWatch::start(sampler.pid)).collect();
     take_turns(samplers, rules, overlap, |_| FromEngine::Sample { batch })?;
     for (sampler, watch) in samplers.iter_mut().zip(watches) {
         sampler.result.peak_memory = sampler.result.peak_memory.max(watch.and_then(PeakWatch::growth));
@@ -100,7 +102,8 @@ fn can_trim(samplers: &[Sampler<'_>]) -> bool {
 fn batch_size(samplers: &[Sampler<'_>], current: u64, rules: &SamplingRules) -> u64 {
     let turns = running(samplers).filter_map(|sampler| {
         let (sample, waited) = sampler.latest?;
-        Some(LastTurn { wall_ns: sample.wall_ns, waited, max_batch: sampler.ready.max_batch })
+        let repeats_set_up = sampler.terms.set_up_ns.is_some() && !sampler.keeps_set_up;
+        Some(LastTurn { wall_ns: sample.wall_ns, waited, max_batch: sampler.ready.max_batch, repeats_set_up })
     });
     let target_ns = if rules.uses_gpu { TARGET_GPU_SAMPLE_NS } else { TARGET_SAMPLE_NS };
     next_batch(turns, current, target_ns, rules.batch)
@@ -112,6 +115,7 @@ struct LastTurn {
     /// This includes any untimed set-up between the calls.
     waited: Duration,
     max_batch: Option<u64>,
+    repeats_set_up: bool,
 }
 
 fn next_batch(
@@ -123,7 +127,8 @@ fn next_batch(
     let (mut wanted, mut allowed) = (1.0_f64, 100.0 * current as f64);
     for turn in turns {
         wanted = wanted.max(target_ns * current as f64 / turn.wall_ns.max(1) as f64);
-        allowed = allowed.min(LONGEST_BATCH_NS * current as f64 / turn.waited.as_nanos() as f64);
+        let longest_ns = if turn.repeats_set_up { LONGEST_BATCH_OF_SET_UPS_NS } else { LONGEST_BATCH_NS };
+        allowed = allowed.min(longest_ns * current as f64 / turn.waited.as_nanos() as f64);
         allowed = allowed.min(turn.max_batch.unwrap_or(1 << 30) as f64);
     }
     (other_sides.map_or(wanted.ceil(), |batch| batch as f64).min(allowed) as u64).max(1)
@@ -138,7 +143,7 @@ mod tests {
     }
 
     fn turn(wall_ns: u64, waited_ms: u64) -> LastTurn {
-        LastTurn { wall_ns, waited: Duration::from_millis(waited_ms), max_batch: None }
+        LastTurn { wall_ns, waited: Duration::from_millis(waited_ms), max_batch: None, repeats_set_up: false }
     }
 
     #[test]
@@ -153,6 +158,7 @@ mod tests {
         assert_eq!(next_batch([turn(10_000, 1), turn(40_000, 25)], 100, None), 200);
         assert_eq!(next_batch([turn(10_000, 1), LastTurn { max_batch: Some(7), ..turn(10_000, 1) }], 100, None), 7);
         assert_eq!(next_batch([turn(100, 900)], 1, None), 1);
+        assert_eq!(next_batch([LastTurn { repeats_set_up: true, ..turn(10_000, 2) }], 100, None), 200);
     }
 
     #[test]

@@ -17,7 +17,7 @@ use crate::machine::procfs;
 
 const PYTHON_FILES: [(&str, &str); 2] = [
     ("sitecustomize.py", include_str!("../../../python/origins/sitecustomize.py")),
-    ("packages.py", include_str!("../../../python/photofinish_pytest/packages.py")),
+    ("packages.py", include_str!("../../../python/photofinish_worker/packages.py")),
 ];
 
 /// The code that a side has run, by the paths that its commands see.

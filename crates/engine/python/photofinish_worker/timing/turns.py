@@ -19,11 +19,11 @@ class Turns:
         self._is_ready = False
         self._unanswered: dict[str, Any] | None = None
 
-    def begin(self, **limits: int) -> None:
+    def begin(self, **terms: int | str) -> None:
         if not self._is_ready:
             self._is_ready = True
             collector.reset()
-            self._channel.send("ready", **limits)
+            self._channel.send("ready", **terms)
 
     def wait_for_request(self) -> bool:
         """Waits for the engine's next request. Returns false if that ends the benchmark."""
@@ -31,6 +31,11 @@ class Turns:
             self._unanswered = self._channel.receive()
         self.are_over = self._unanswered["type"] not in ("sample", "trim")
         return not self.are_over
+
+    @property
+    def keeps_set_up(self) -> bool:
+        """Whether the engine wants these calls to follow each other with no new set-up."""
+        return bool(self._unanswered and self._unanswered.get("keep_set_up"))
 
     def batch(self) -> int:
         """The number of calls to time. It is 0 for a request to trim, which is answered here."""

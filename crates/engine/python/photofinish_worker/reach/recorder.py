@@ -91,7 +91,12 @@ class Recorder:
         self._probes.arm()
         self._say("listed", vouched=vouched, probes=len(self._probes))
 
-    def end_benchmark(self) -> None:
+    def continue_in_child(self) -> None:
+        """Call it in a process that was forked to run a benchmark."""
+        self._children = getrusage(RUSAGE_CHILDREN)
+
+    def end_benchmark(self, inputs: str = "") -> None:
+        """`inputs` is a digest of what the benchmark was given by a process that was not watched."""
         if self._has_had_a_child():
             self._say("child_process")
         for path in self._take_imported():
@@ -100,7 +105,7 @@ class Recorder:
         outside = sorted(
             file for file in {sys.executable, *_module_files()} if not file.startswith(self._own_directories)
         )
-        self._say("finished", outside=hashlib.sha256(ascii(outside).encode()).hexdigest())
+        self._say("finished", outside=hashlib.sha256(ascii((outside, inputs)).encode()).hexdigest())
         self._probes.arm()
 
     def _take_imported(self) -> list[str]:

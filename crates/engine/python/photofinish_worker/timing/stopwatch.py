@@ -8,13 +8,15 @@ from contextlib import contextmanager
 from itertools import repeat
 from typing import TYPE_CHECKING, Any
 
-import pytest
-
 from . import clocks, cuda, jax, lazy, scheduling
 from .clocks import process_ns, thread_ns, wall_ns
 
 if TYPE_CHECKING:
     from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
+
+
+class Refused(BaseException):
+    """The calls cannot be timed. It is no `Exception`, so that the benchmark's own handlers let it pass."""
 
 
 class Stopwatch:
@@ -45,6 +47,38 @@ class Stopwatch:
                 wait_for_gpu()
             ended = wall_ns(), thread_ns(), process_ns()
             return result, self._sample(result, began, ended, wait_for_gpu is not None)
+
+    def time_each(
+        self, target: Callable[..., Any], args: Sequence[Any], batch: int, prepare: Callable[[], None]
+    ) -> dict[str, Any]:
+        """Sums the times of calls that each follow an untimed `prepare`."""
+        if self._returns_jax_arrays:
+            target = jax.waiting(target)
+        wall = own_cpu = 0
+        with self._quiet() as wait_for_gpu:
+            of_other_threads = process_ns() - thread_ns()
+            for _ in repeat(None, batch):
+                result = None
+                prepare()
+                if wait_for_gpu:
+                    wait_for_gpu()
+                own_cpu -= thread_ns()
+                started = wall_ns()
+                result = target(*args)
+                if wait_for_gpu:
+                    wait_for_gpu()
+                stopped = wall_ns()
+                own_cpu += thread_ns()
+                wall += stopped - started
+            ended = stopped, thread_ns(), process_ns()
+            cpu = own_cpu + max(ended[2] - ended[1] - of_other_threads, 0)
+            # The sums are given as one span that ends with the last call.
+            began = ended[2] - cpu, ended[1] - own_cpu, stopped - wall
+            sample = self._sample(result, began, ended, wait_for_gpu is not None)
+        if scheduled := sample.get("scheduling"):
+            # Some of the waits fell between the calls. Taking those out could hide a call's sleep.
+            scheduled["wait_ns"] = 0 if scheduled["sleeps"] else min(scheduled["wait_ns"], max(wall - own_cpu, 0))
+        return sample
 
     async def time_awaited(
         self, target: Callable[..., Awaitable[Any]], args: Sequence[Any], kwargs: Mapping[str, Any], batch: int
@@ -100,7 +134,7 @@ class Stopwatch:
             self.refusal = "the system's clock is frozen, as by libfaketime: let the monotonic clock run in benchmarks"
         if self.refusal:
             lazy.discard(result)
-            pytest.fail(self.refusal, pytrace=False)
+            raise Refused(self.refusal)
         self._may_use_gpu = uses_gpu
         self._uses_threads = thread_cpu < 0.95 * cpu
         if self._watch.saw_a_child_end():

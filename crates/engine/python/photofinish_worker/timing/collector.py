@@ -35,7 +35,7 @@ def _after_unfreezing(function: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def freeze_imports() -> None:
-    """Keeps automatic collections from walking all that pytest and the imports have made.
+    """Keeps automatic collections from walking all that the harness and the imports have made.
 
     That walk can cost more than a call does. If head allocates a little less than base, it falls on other calls there,
     and on the same ones in every pair, so it would look like a change of those calls.

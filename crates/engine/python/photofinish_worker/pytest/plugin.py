@@ -9,20 +9,20 @@ from typing import TYPE_CHECKING, Any
 
 import pytest
 
-from . import fingerprint, fixture, replaced_plugins, selection, whole_test
-from .channel import Channel
+from .. import fingerprint
+from ..channel import Channel
+from ..packages import Installed
+from ..timing import collector
+from ..timing.turns import Turns
+from . import fixture, replaced_plugins, selection, whole_test
 from .deselection import Deselection
 from .options import Options
-from .packages import Installed
 from .parameters import Digests
-from .timing import collector
-from .timing.turns import Turns
 
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterator
 
-    from photofinish_reach.recorder import Recorder
-
+    from ..reach.recorder import Recorder
     from .fixture import Benchmark
 
 CHECKOUT_VARIABLE = "PHOTOFINISH_CHECKOUT"
@@ -41,7 +41,7 @@ class Worker:
         self._reports: list[pytest.TestReport] = []
         self._patch = pytest.MonkeyPatch()
         # The engine has pytest load it only for the processes that it watches.
-        self._recorder: Recorder | None = getattr(sys.modules.get("photofinish_reach"), "recorder", None)
+        self._recorder: Recorder | None = getattr(sys.modules.get("photofinish_worker.reach"), "recorder", None)
         collector.unfreeze_on_demand()
 
     @pytest.fixture
@@ -71,7 +71,7 @@ class Worker:
     @pytest.hookimpl(hookwrapper=True)
     def pytest_cmdline_main(self, config: pytest.Config) -> Iterator[None]:
         replaced_plugins.replace(config)
-        self._channel = Channel(self._socket_path)
+        self._channel = Channel.connect(self._socket_path)
         yield
         self._channel.close()
 
@@ -93,12 +93,13 @@ class Worker:
                 {"prefix": "", "failed": True, "reason": self._deselection.error_message(), "details": ""}
             )
         digests = Digests(checkout)
+        functions = {name: fingerprint.of(getattr(item, "function", None)) for name, item in items.items()}
         benchmarks = [
             {
                 "name": name,
                 "file": name.partition("::")[0],
                 "variant": self._options.variant(item),
-                "fingerprint": fingerprint.of(item),
+                "fingerprint": own.fingerprint if (own := functions[name]) else None,
                 "parameters": digests.of(item),
                 "source": str(item.path),
             }
@@ -110,7 +111,7 @@ class Worker:
         self._channel.send(
             "catalog",
             benchmarks=benchmarks,
-            functions=fingerprint.texts(items.values()),
+            functions=fingerprint.texts(functions.values()),
             packages=self._installed.versions,
             origins=origins,
             unavailable=unavailable,

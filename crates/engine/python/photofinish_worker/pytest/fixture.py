@@ -9,16 +9,16 @@ import sys
 from contextlib import ExitStack
 from typing import TYPE_CHECKING, Any
 
+from ..timing.stopwatch import Stopwatch
 from . import counting, replaced_plugins
 from .stats import Record
-from .timing.stopwatch import Stopwatch
 
 if TYPE_CHECKING:
     from collections.abc import Awaitable, Callable, Mapping, Sequence
 
     import pytest
 
-    from .timing.turns import Turns
+    from ..timing.turns import Turns
 
     Arguments = tuple[Sequence[Any], Mapping[str, Any]]
 

@@ -1,4 +1,4 @@
-"""Reports which changed functions a worker runs. pytest loads it before any plugin, and so before the project."""
+"""Reports which changed functions a worker runs. Each front end loads it before the project."""
 
 from __future__ import annotations
 

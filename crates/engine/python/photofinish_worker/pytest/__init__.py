@@ -1,7 +1,4 @@
-"""Turns a pytest-benchmark or pytest-codspeed suite, unchanged, into a Photofinish worker.
-
-It runs in the project's own environment, so it needs pytest and the standard library alone.
-"""
+"""Turns a pytest-benchmark or pytest-codspeed suite, unchanged, into a Photofinish worker."""
 
 from __future__ import annotations
 
@@ -9,7 +6,7 @@ import os
 
 import pytest
 
-from .channel import SOCKET_VARIABLE
+from ..channel import SOCKET_VARIABLE
 from .plugin import Worker
 
 

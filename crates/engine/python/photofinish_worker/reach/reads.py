@@ -11,7 +11,7 @@ from types import FrameType
 from typing import Any
 
 # These read a module in order to import it or to list its benchmarks.
-HARNESS = ("_pytest", "photofinish_pytest")
+HARNESS = ("_pytest", "photofinish_worker")
 
 
 class Reads:

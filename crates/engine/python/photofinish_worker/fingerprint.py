@@ -13,8 +13,6 @@ from typing import TYPE_CHECKING, NamedTuple
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
-    import pytest
-
 # The catalog is one message, and the protocol limits its size.
 MOST_CHARACTERS = 500_000
 
@@ -24,22 +22,28 @@ class Function(NamedTuple):
     text: str
 
 
-def of(item: pytest.Item) -> str | None:
-    """A hash of the test's function. Its name, decorators, docstring, comments and layout do not count."""
-    function = _function(item)
-    return function.fingerprint if function else None
+def of(function: object, *helpers: object) -> Function | None:
+    """A hash of the function and its helpers. Names, decorators, docstrings, comments and layout do not count."""
+    own, others = _find(function), list(filter(None, map(_find, helpers)))
+    if own is None or not others:
+        return own
+    fingerprints, sources = zip(own, *others)
+    return Function(_digest(fingerprints), "\n".join(sources))
 
 
-def texts(items: Iterable[pytest.Item]) -> dict[str, str]:
-    """The source of the tests' functions, by their fingerprints."""
-    found = dict(filter(None, map(_function, items)))
+def texts(functions: Iterable[Function | None]) -> dict[str, str]:
+    """The functions' source, by their fingerprints."""
+    found = dict(filter(None, functions))
     return found if sum(map(len, found.values())) <= MOST_CHARACTERS else {}
 
 
-def _function(item: pytest.Item) -> Function | None:
-    function = getattr(item, "function", None)
-    code = getattr(inspect.unwrap(function), "__code__", None) if function else None
+def _find(function: object) -> Function | None:
+    code = getattr(inspect.unwrap(function), "__code__", None) if callable(function) else None
     return _by_first_line(code.co_filename).get(code.co_firstlineno) if code else None
+
+
+def _digest(parts: object) -> str:
+    return hashlib.sha256(ascii(parts).encode()).hexdigest()[:16]
 
 
 @functools.cache
@@ -55,6 +59,5 @@ def _by_first_line(path: str) -> dict[int, Function]:
             body = node.body if ast.get_docstring(node) is None else node.body[1:]
             text = [argument.arg for argument in node.args.args] + [ast.dump(statement) for statement in body]
             first_line = min(part.lineno for part in (node, *node.decorator_list))
-            digest = hashlib.sha256(ascii(text).encode()).hexdigest()[:16]
-            found[first_line] = Function(digest, "\n".join(lines[node.lineno - 1 : node.end_lineno]) + "\n")
+            found[first_line] = Function(_digest(text), "\n".join(lines[node.lineno - 1 : node.end_lineno]) + "\n")
     return found

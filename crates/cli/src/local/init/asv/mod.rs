@@ -1,0 +1,109 @@
+//! Writes a suite for each `asv.conf.json`, which builds the project as asv would.
+
+mod commands;
+mod conf;
+mod environment;
+mod manifest;
+mod matrix;
+
+use anyhow::{Context, bail};
+use conf::{Commands, Conf};
+use manifest::{Manifest, is_older};
+use matrix::{Environment, Section};
+
+use super::project::{Project, Suite, directory, join, quote, quote_text, resolve};
+use super::python::{self, MANIFESTS};
+
+const ELSEWHERE: &str = "the guide \"Moving from asv\" has a recipe for a suite in another repository";
+
+pub fn suites(project: &Project) -> Vec<anyhow::Result<Suite>> {
+    let usual: Vec<&str> = project.named(|name| name == "asv.conf.json" || name == "asv.conf.jsonc").collect();
+    // Some projects have only a variant, such as `asv.ci.conf.json`.
+    let variant = project.named(|name| name.starts_with("asv.") && name.contains(".conf.") && name.ends_with(".json"));
+    let paths = if usual.is_empty() { variant.take(1).collect() } else { usual };
+    paths.into_iter().map(|path| suite(project, path).context(path.to_owned())).collect()
+}
+
+fn suite(project: &Project, path: &str) -> anyhow::Result<Suite> {
+    let (conf, here) = (Conf::parse(&project.text(path)?)?, directory(path));
+    let benchmark_dir = conf.benchmark_dir.as_deref().unwrap_or("benchmarks");
+    if !resolve(here, benchmark_dir).is_some_and(|found| project.has_directory(&found)) {
+        bail!("its benchmark_dir, {benchmark_dir}, is not in this repository; {ELSEWHERE}");
+    }
+    let package = package(project, path, &conf)?;
+    let manifest = Manifest(project.read_toml(&join(&package, "pyproject.toml")));
+    let is_supported = |python: &&String| !manifest.least_python().is_some_and(|least| is_older(python, least));
+    let environment =
+        Environment::first(&conf, &conf.pythons.iter().flatten().filter(is_supported).collect::<Vec<_>>())?;
+    let environment_file = resolve(here, conf.conda_environment_file.as_deref().unwrap_or("environment.yml"));
+
+    let of_build = environment::variables(&environment, &[Section::Variable])?;
+    let mut setup: Vec<String> = of_build.iter().map(|variable| format!("export {variable}")).collect();
+    let environment_file = environment_file.filter(|file| project.has(file));
+    setup.extend(environment::commands(&conf, &environment, &manifest, environment_file.as_deref()));
+    let mut run = environment::variables(&environment, &[Section::Variable, Section::RunVariable])?;
+    let place = |directory: &str| {
+        if directory.is_empty() { "\"$PWD\"".to_owned() } else { format!("\"$PWD\"/{}", quote(directory)) }
+    };
+    let [build, install] = [&conf.build_command, &conf.install_command].map(|own| own.as_ref().map(Commands::lines));
+    if build.is_some_and(|lines| !lines.is_empty()) || install.is_some_and(|lines| !lines.is_empty()) {
+        let name = quote_text(conf.project.as_deref().unwrap_or("project"));
+        setup.push(format!(
+            "export ASV=true ASV_PROJECT={name} ASV_CONF_DIR={} ASV_BUILD_DIR={}",
+            place(here),
+            place(&package)
+        ));
+        setup.extend(own_commands(build, install, &manifest)?);
+    } else if python::is_package(project, &package) {
+        setup.push(format!("python -m pip install {}", quote_text(&join(".", &package))));
+    } else {
+        // There is nothing to build, so the benchmarks import the source where it lies.
+        run.push(format!("PYTHONPATH={}", place(&package)));
+    }
+    run.push(format!(".venv/bin/python -m photofinish_worker.asv {}", quote(path)));
+    Ok(Suite { name: "asv".to_owned(), harness: "asv", setup: Some(setup.join("\n") + "\n"), run: run.join(" ") })
+}
+
+/// The directory in which the project is built.
+fn package(project: &Project, path: &str, conf: &Conf) -> anyhow::Result<String> {
+    let repo = conf.repo.as_deref().unwrap_or(".");
+    let local = resolve(directory(path), repo).filter(|found| project.has_directory(found));
+    // Many projects name their own repository by its address.
+    let subdirectory = conf.repo_subdir.as_deref().unwrap_or_default();
+    let named =
+        resolve(local.as_deref().unwrap_or_default(), subdirectory).filter(|found| project.has_directory(found));
+    let named = named.with_context(|| format!("its repo_subdir, {subdirectory}, is not in this repository"))?;
+    match project.owner(&join(&named, "asv.conf.json"), &MANIFESTS) {
+        Some(owner) if subdirectory.is_empty() => Ok(owner.to_owned()),
+        None if local.is_none() => bail!("it measures another repository, which is where to run this; {ELSEWHERE}"),
+        _ => Ok(named),
+    }
+}
+
+/// `None` stands for asv's default command.
+fn own_commands(
+    build: Option<&[String]>,
+    install: Option<&[String]>,
+    manifest: &Manifest,
+) -> anyhow::Result<Vec<String>> {
+    let uses_build = install.is_none_or(|lines| {
+        lines.iter().any(|line| line.contains("{wheel_file}") || line.contains("{build_cache_dir}"))
+    });
+    let usual_build = ["python -m pip wheel --no-deps -w {build_cache_dir} {build_dir}".to_owned()];
+    let build = build.unwrap_or(if uses_build { &usual_build } else { &[] });
+    let usual_install = ["in-dir={env_dir} python -m pip install {wheel_file}".to_owned()];
+    // asv's environments have these, and a command that builds without isolation needs them.
+    let tools = ["build", "setuptools", "wheel"].into_iter().chain(manifest.build_requirements()).map(quote_text);
+    let mut lines = vec![
+        "export ASV_ENV_DIR=\"$PWD/.venv\" ASV_BUILD_CACHE_DIR=\"$PWD/.venv/wheels\"".to_owned(),
+        format!("python -m pip install {}", tools.collect::<Vec<_>>().join(" ")),
+        "mkdir -p \"$ASV_BUILD_CACHE_DIR\"".to_owned(),
+        "cd \"$ASV_BUILD_DIR\"".to_owned(),
+    ];
+    for command in build.iter().chain(install.unwrap_or(&usual_install)) {
+        lines.push(commands::to_shell(command)?);
+    }
+    // A wheel's name may hold the commit, and a file that only one side has would make every benchmark count as reached.
+    lines.push("rm -f \"$ASV_BUILD_CACHE_DIR\"/*.whl".to_owned());
+    Ok(lines)
+}

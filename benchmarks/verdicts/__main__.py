@@ -25,8 +25,8 @@ All the cases together take several hours. Run nothing else meanwhile."""
 
 NOTES = """\
 three-percent is also run with pytest-benchmark, and native with criterion, on base
-and then head. Flags after -- go to `photofinish compare`; a --budget there replaces
-the case's own.
+and then head. asv is also run with `asv continuous`. Flags after -- go to
+`photofinish compare`; a --budget there replaces the case's own.
 
 Exits with 1 if a requirement is not met, and with 2 on an error."""
 
@@ -47,7 +47,7 @@ def make_parser() -> argparse.ArgumentParser:
     add = parser.add_argument
     add("cases", nargs="*", metavar="CASE", help="the cases to run (default: all)")
     add("--runs", type=int, metavar="N", help="Photofinish's runs of each case (default: the case's own)")
-    add("--rival-runs", type=int, default=1, metavar="N", help="runs of pytest-benchmark and criterion (default: 1)")
+    add("--rival-runs", type=int, default=1, metavar="N", help="runs of the other tools (default: 1)")
     add("--no-load", action="store_true", help="start no background load")
     add("--seed", type=int, default=0, metavar="N", help="chooses the changes and the load's bursts (default: 0)")
     add("--released", type=Path, metavar="PATH", help="an earlier photofinish, against which edit-loop is timed")

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from random import Random
+from typing import Literal
 
 from . import edit_loop, workloads, zarr
 from .workloads import NATIVE_UNITS, PYTHON_UNITS, Benchmark, slowed
@@ -20,7 +21,8 @@ class Required:
     false_flags: int | None = None
     flagged_runs: int | None = None
     inconclusive_percent: int | None = None
-    no_slower_than_rival: bool = False
+    # The longest that a run may take, as a share of the rival's.
+    share_of_rivals_time: float | None = None
     # The longest that a run may take, set-up included, as a multiple of the floor.
     floors: float | None = None
     floor: str = "one side's suite once, with one call of each benchmark"
@@ -37,7 +39,7 @@ class Case:
     runs: int
     required: Required
     budget: str | None = None
-    native: bool = False
+    harness: Literal["pytest", "asv", "native"] = "pytest"
     loaded: bool = True
     has_rival: bool = False
     # Its benchmarks differ in kind, so the report lists each.
@@ -90,7 +92,7 @@ CASES = (
         partial(slowed, units=PYTHON_UNITS, count=30, changed=15, percent=3),
         threshold_percent=2,
         runs=3,
-        required=Required(found_percent=90, no_slower_than_rival=True),
+        required=Required(found_percent=90, share_of_rivals_time=1),
         has_rival=True,
         counts_for_coverage=True,
     ),
@@ -147,7 +149,7 @@ CASES = (
         threshold_percent=5,
         runs=1,
         required=Required(),
-        native=True,
+        harness="native",
         itemised=True,
     ),
     Case(
@@ -157,9 +159,19 @@ CASES = (
         threshold_percent=2,
         runs=3,
         required=Required(),
-        native=True,
+        harness="native",
         has_rival=True,
         counts_for_coverage=True,
+    ),
+    Case(
+        "asv",
+        "30 asv cases of about 1 ms, 10 of them 10% slower; a run includes installing both sides",
+        partial(slowed, units=PYTHON_UNITS, count=30, changed=10, percent=10),
+        threshold_percent=5,
+        runs=3,
+        required=Required(found_percent=100, false_flags=0, share_of_rivals_time=0.5),
+        harness="asv",
+        has_rival=True,
     ),
     Case(
         "edit-loop",

@@ -39,7 +39,7 @@ def of_case(case: Case, runs: Sequence[Run]) -> Iterator[Figure]:
     if required.flagged_runs is not None:
         yield _limited("Runs with any flag", ours.flagged_runs, required.flagged_runs, ours)
     yield _inconclusive(ours, required.inconclusive_percent)
-    yield _time(ours, rival) if required.no_slower_than_rival else Figure("Mean time of a run", _seconds(ours))
+    yield _time(ours, rival, required.share_of_rivals_time)
     if required.floors is not None:
         yield from _against_the_floor(ours, required.floors, required.floor)
     if required.decided_percent is not None:
@@ -57,7 +57,7 @@ def of_case(case: Case, runs: Sequence[Run]) -> Iterator[Figure]:
 
 def of_coverage(cases: Sequence[Case], runs: Sequence[Run]) -> Iterator[Figure]:
     def verdicts(native: bool) -> list[Verdict]:
-        names = {case.name for case in cases if case.counts_for_coverage and case.native == native}
+        names = {case.name for case in cases if case.counts_for_coverage and (case.harness == "native") == native}
         score = Score([run for run in runs if run.case in names and run.tool == Photofinish.name])
         # An unreached row has a proof in the place of an interval.
         return [verdict for verdict in score.verdicts if not verdict.row.get("unreached")]
@@ -102,10 +102,15 @@ def _inconclusive(score: Score, percent: int | None) -> Figure:
     return _judged(label, share, f"at most {percent}%", score.is_complete and share.at_most(percent))
 
 
-def _time(ours: Score, rival: Score) -> Figure:
+def _time(ours: Score, rival: Score, share: float | None) -> Figure:
+    label = "Mean time of a run"
+    if share is None:
+        return Figure(label, _seconds(ours))
     mine, theirs = ours.mean_seconds, rival.mean_seconds
-    result = _result(mine is not None and theirs is not None and mine <= theirs) if rival.runs else Result.NO_RIVAL
-    return Figure("Mean time of a run", _seconds(ours), "no more than the rival's", result)
+    result = (
+        _result(mine is not None and theirs is not None and mine <= share * theirs) if rival.runs else Result.NO_RIVAL
+    )
+    return Figure(label, _seconds(ours), f"at most {share:.0%} of the rival's", result)
 
 
 def _against_the_floor(score: Score, most: float, meaning: str) -> Iterator[Figure]:

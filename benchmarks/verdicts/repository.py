@@ -13,12 +13,22 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Protocol
 
+from . import commands
 from .suite.calls import Call
 from .workloads import Benchmark
 
 BASE, HEAD = "main", "pr"
 TEST_FILE = "suite/test_known.py"
 PYTEST = (sys.executable, "-m", "pytest", TEST_FILE)
+ASV_PROJECT = """\
+[project]
+name = "known"
+version = "1"
+
+[tool.setuptools]
+packages = ["suite"]
+package-data = { suite = ["calls.json"] }
+"""
 
 
 class Harness(Protocol):
@@ -31,7 +41,7 @@ class Harness(Protocol):
 
 class Pytest:
     def write_suite(self, root: Path) -> None:
-        shutil.copytree(Path(__file__).with_name("suite"), root / "suite", ignore=shutil.ignore_patterns("__pycache__"))
+        _copy_suite(root)
         # Keeps pytest from looking for settings in the directories above.
         (root / "pytest.ini").write_text("[pytest]\n")
         write_config(root, harness="pytest", run=shlex.join(PYTEST))
@@ -39,6 +49,23 @@ class Pytest:
     def write_calls(self, root: Path, calls: dict[str, Call]) -> None:
         text = json.dumps({name: asdict(call) for name, call in calls.items()}, indent=1)
         (root / "suite/calls.json").write_text(text + "\n")
+
+
+@dataclass(frozen=True)
+class Asv(Pytest):
+    """A package with an asv suite and asv's default build. Photofinish gets the config that its `init` writes."""
+
+    photofinish: Path
+
+    def write_suite(self, root: Path) -> None:
+        _copy_suite(root)
+        (root / TEST_FILE).unlink()
+        (root / "pyproject.toml").write_text(ASV_PROJECT)
+        (root / "benchmarks").mkdir()
+        (root / "benchmarks/__init__.py").write_text("from suite.asv_known import Known\n")
+        config = {"version": 1, "project": "known", "repo": ".", "branches": [BASE], "environment_type": "virtualenv"}
+        (root / "asv.conf.json").write_text(json.dumps(config))
+        commands.run([str(self.photofinish), "init"], root)
 
 
 @dataclass(frozen=True)
@@ -54,8 +81,14 @@ class Native:
 
 
 def short_name(reported: str) -> str:
-    """A benchmark's own name, from its pytest node id or its native name."""
-    return reported.removeprefix(f"{TEST_FILE}::test_case[").removesuffix("]")
+    """A benchmark's own name, from its name in any of the harnesses."""
+    for start, end in ((f"{TEST_FILE}::test_case[", "]"), ("Known.time_case('", "')")):
+        reported = reported.removeprefix(start).removesuffix(end)
+    return reported
+
+
+def _copy_suite(root: Path) -> None:
+    shutil.copytree(Path(__file__).with_name("suite"), root / "suite", ignore=shutil.ignore_patterns("__pycache__"))
 
 
 def create(root: Path, harness: Harness, benchmarks: Sequence[Benchmark]) -> None:

@@ -13,7 +13,7 @@ from . import commands, edit_loop, repository, zarr
 from .cases import Case
 from .load import background_load
 from .scoring import Run
-from .tools import Criterion, Photofinish, PytestBenchmark, Tool
+from .tools import AsvContinuous, Criterion, Photofinish, PytestBenchmark, Tool
 from .workloads import Benchmark
 
 # A rival runs two commands, and the load must outlast both.
@@ -42,7 +42,7 @@ class Settings:
 
     def programs_for(self, case: Case) -> Iterator[Path]:
         yield self.photofinish
-        if case.native:
+        if case.harness == "native":
             yield self.native_program
             if case.has_rival and self.rival_runs:
                 yield self.criterion_program
@@ -60,7 +60,12 @@ def run_case(case: Case, settings: Settings) -> Iterator[Run]:
         (Photofinish(settings.photofinish, settings.flags_for(case)), settings.runs or case.runs)
     ]
     if case.has_rival:
-        turns.append((Criterion(settings.criterion_program) if case.native else PytestBenchmark(), settings.rival_runs))
+        rivals: dict[str, Tool] = {
+            "pytest": PytestBenchmark(),
+            "asv": AsvContinuous(),
+            "native": Criterion(settings.criterion_program),
+        }
+        turns.append((rivals[case.harness], settings.rival_runs))
     # The tools alternate, so that a slow spell of the machine is not one tool's alone.
     for number in range(1, max(runs for _, runs in turns) + 1):
         for tool, runs in turns:
@@ -81,7 +86,7 @@ def _run_once(case: Case, settings: Settings, tool: Tool, number: int) -> Run:
                 with load:
                     second, seconds = edit_loop.measure(ours, settings.released, scratch, case.threshold_percent)
                 return Run(case.name, tool.name, number, benchmarks, second, floor_seconds=seconds)
-            benchmarks, floor = _prepare(case.workload, case.native, settings, Random(seed), scratch)
+            benchmarks, floor = _prepare(case.workload, case.harness, settings, Random(seed), scratch)
             with load:
                 floor_seconds = _floor_seconds(case, floor) if case.required.floors else None
                 if floor_seconds and case.required.floors and case.required.decided_percent:
@@ -115,7 +120,7 @@ def _floor_seconds(case: Case, floor: Floor) -> float:
 
 def _prepare(
     workload: Callable[[Random], list[Benchmark]] | zarr.Change,
-    native: bool,
+    harness: str,
     settings: Settings,
     rng: Random,
     scratch: Path,
@@ -131,8 +136,12 @@ def _prepare(
         set_up = commands.run(["sh", "-c", zarr.SETUP], checkout)
         return zarr.benchmarks(checkout, workload), Floor(checkout, zarr.PYTEST, set_up.seconds)
     benchmarks = workload(rng)
-    harness = repository.Native(settings.native_program) if native else repository.Pytest()
-    repository.create(root, harness, benchmarks)
+    harnesses: dict[str, repository.Harness] = {
+        "pytest": repository.Pytest(),
+        "asv": repository.Asv(settings.photofinish),
+        "native": repository.Native(settings.native_program),
+    }
+    repository.create(root, harnesses[harness], benchmarks)
     repository.git(root, "clone", ".", str(checkout))
     return benchmarks, Floor(checkout, repository.PYTEST)
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -79,6 +80,28 @@ class PytestBenchmark:
         except (OSError, ValueError) as error:
             raise ToolError(f"it left no results: {error}") from None
         return finished.seconds, {entry["fullname"]: entry["stats"]["median"] * 1e9 for entry in benchmarks}
+
+
+class AsvContinuous:
+    """`asv continuous` with its default settings, judged by its own verdicts."""
+
+    name: ClassVar[str] = "asv continuous"
+    VERDICTS: ClassVar[dict[str, str]] = {"+": REGRESSION, "-": IMPROVEMENT}
+
+    def compare(self, root: Path, scratch: Path, threshold_percent: float) -> Comparison:
+        asv = [sys.executable, "-m", "asv"]
+        # asv describes the machine in the home directory.
+        variables = {"HOME": str(scratch), "XDG_CACHE_HOME": str(scratch / "cache")}
+        commands.run([*asv, "machine", "--yes"], root, variables=variables)
+        command = [*asv, "continuous", "--factor", f"{1 + threshold_percent / 100:g}", "--no-only-changed"]
+        finished = commands.run([*command, repository.BASE, repository.HEAD], root, (0, 1), variables)
+        lines = ([cell.strip() for cell in line.split("|")] for line in finished.output.splitlines())
+        # The table's columns are the mark, the two times, their ratio and the name.
+        results = [cells[1:6] for cells in lines if len(cells) == 7 and "time_case" in cells[5]]
+        rows = [_row(name, self.VERDICTS.get(mark, UNTOUCHED)) for mark, *_, ratio, name in results if ratio != "n/a"]
+        if not rows:
+            raise ToolError(f"it printed no rows:\n{finished.output[-2000:]}{finished.log}")
+        return Comparison(finished.seconds, rows)
 
 
 @dataclass(frozen=True)

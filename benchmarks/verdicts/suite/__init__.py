@@ -1,1 +1,1 @@
-"""The pytest suite that is copied into each generated repository."""
+"""The benchmarks for pytest and asv, which are copied into each generated repository."""

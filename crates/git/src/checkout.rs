@@ -93,18 +93,28 @@ impl Mirror {
         if self.url.is_local() || self.work_tree.is_some() {
             settings.push("protocol.file.allow=always".to_owned());
         }
+        let mut without_docs = Vec::new();
         if let Some(work_tree) = &self.work_tree {
             let args = ["--null", "--file=.gitmodules", "--get-regexp", r"^submodule\..*\.path$"];
             let paths = Git::new(target, "config", &self.cancel).args(args).answer()?.unwrap_or_default();
             for (key, path) in paths.split('\0').filter_map(|entry| entry.split_once('\n')) {
-                let local = work_tree.join(path);
-                if let (Some(section), true) = (key.strip_suffix(".path"), local.join(".git").exists()) {
+                let (local, Some(section)) = (work_tree.join(path), key.strip_suffix(".path")) else { continue };
+                if local.join(".git").exists() {
                     settings.push(format!("{section}.url={}", local.display()));
+                } else if path.starts_with("doc/") || path.starts_with("docs/") {
+                    without_docs.push(format!("{section}.update=none"));
                 }
             }
         }
-        Git::with_settings(target, &settings, "submodule", &self.cancel)
-            .args(["--quiet", "update", "--init"].into_iter().chain(is_recursive.then_some("--recursive")))
-            .run()
+        let update = |settings: &[String]| {
+            Git::with_settings(target, settings, "submodule", &self.cancel)
+                .args(["--quiet", "update", "--init"].into_iter().chain(is_recursive.then_some("--recursive")))
+                .run()
+        };
+        match update(&settings) {
+            // A tool for the docs, which the user does without, must not keep them from comparing offline.
+            Err(GitError::Failed { .. }) if !without_docs.is_empty() => update(&[settings, without_docs].concat()),
+            updated => updated,
+        }
     }
 }

@@ -1,6 +1,7 @@
 //! Tests of the real program: real git, Postgres, pytest and Chromium, and a fake GitHub.
 #![allow(clippy::unwrap_used, clippy::panic, reason = "a test fails by panicking")]
 
+mod asv;
 mod gate;
 mod github;
 mod history;

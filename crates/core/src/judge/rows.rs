@@ -53,7 +53,8 @@ impl<'a> RowJudge<'a> {
     }
 
     fn changed_memory(&self, main_row: &Row, base: &BenchmarkRun, head: &BenchmarkRun) -> Option<Row> {
-        let threshold = self.policy.memory_threshold(&base.name).filter(|_| main_row.pairs > 0)?;
+        let threshold =
+            self.policy.memory_threshold(&base.name).filter(|_| main_row.pairs > 0 && !base.details.is_untimed)?;
         let (base, head) = (base.metric(PEAK_MEMORY), head.metric(PEAK_MEMORY));
         let mut row = further_row(main_row, PEAK_MEMORY, "B", base, head);
         row.threshold = self.unless_usual(threshold);

@@ -195,6 +195,9 @@ pub struct Details {
     /// It was listed, and left to another shard.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub in_other_shard: bool,
+    /// Its worker gives one value in each pair, and takes no samples.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_untimed: bool,
     /// The most calls that one process timed.
     pub most_calls: Option<u64>,
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]

@@ -28,6 +28,7 @@ pub(crate) fn record(benchmark: &mut BenchmarkRun, pair: u16, result: PairResult
         let Unit { quantity, name, factor, better } = Unit::of(unit);
         let metric = Metric::new(quantity, &one_line(&name, MAX_UNIT_CHARS), better.unwrap_or(Better::Lower));
         let value = (value * factor).clamp(f64::MIN, f64::MAX);
+        benchmark.details.is_untimed = true;
         return benchmark.record(Metric { gated: true, ..metric }, pair, vec![value]);
     }
     benchmark.details.most_calls = benchmark.details.most_calls.max(Some(result.calls));

@@ -180,9 +180,7 @@ impl<'a> PairRunner<'a> for LockstepRunner<'a> {
     fn closes_without_pairs(&self, name: &str) -> bool {
         // Times lack a pair only by mishap, so they are tried again.
         let (base, head) = self.runs(name);
-        [base, head]
-            .iter()
-            .all(|run| run.is_some_and(|run| run.main_metric().is_some() && run.details.most_calls.is_none()))
+        base.zip(head).is_some_and(|(base, head)| base.details.is_untimed && head.details.is_untimed)
     }
 
     fn schedule(&self) -> &Schedule<'a> {

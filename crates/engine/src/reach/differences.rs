@@ -16,8 +16,8 @@ use crate::workspace::generated::is_a_generated_version;
 
 /// Each needs a watch, and the kernel limits those.
 const MOST_DIFFERENCES: usize = 2000;
-/// Larger files are not searched for their side's own path.
-const LARGEST_TEXT: u64 = 16 << 20;
+/// Larger files are not searched for their side's own path. conda writes that into programs too.
+const LARGEST_SEARCHED: u64 = 128 << 20;
 
 pub(super) struct Difference {
     /// The file on base and on head. One side may lack it.
@@ -72,11 +72,13 @@ type Entry = (PathBuf, Metadata);
 fn list(roots: [&PathBuf; 2]) -> io::Result<BTreeMap<String, [Option<Entry>; 2]>> {
     let mut files = BTreeMap::<String, [Option<Entry>; 2]>::new();
     for (side, root) in roots.into_iter().enumerate() {
+        let own_path = root.as_os_str().as_bytes().escape_ascii().to_string();
         for entry in WalkDir::new(root).follow_root_links(false).into_iter().filter_entry(|entry| !is_derived(entry)) {
             let entry = entry?;
             let label = entry.path().strip_prefix(root).unwrap_or(entry.path()).as_os_str().as_bytes().escape_ascii();
+            // conda repeats an environment's own path in some names.
+            let label = label.to_string().replace(&own_path, "/…");
             // A version that is derived from the commit is in these names.
-            let label = label.to_string();
             let label = regex_replace!(r"-\d[\w.+!]*(\.dist-info/|\.pth$)", &label, "$1");
             let is_kept = entry.file_type().is_file() || entry.file_type().is_symlink();
             if is_kept && !describes_a_package(&label) {
@@ -128,7 +130,7 @@ fn are_same([(base, of_base), (head, of_head)]: [&Entry; 2], checkouts: [&PathBu
         Ok(but_for_paths(base.as_os_str().as_bytes(), head.as_os_str().as_bytes()))
     } else if of_base.len() == of_head.len() && have_equal_bytes(base, head)? {
         Ok(true)
-    } else if of_base.len().max(of_head.len()) > LARGEST_TEXT {
+    } else if of_base.len().max(of_head.len()) > LARGEST_SEARCHED {
         Ok(false)
     } else {
         let texts = [fs::read(base)?, fs::read(head)?];

@@ -201,6 +201,7 @@ impl Store {
     }
 
     /// The changes between neighbours in `runs`. Base runs, failed runs and runs with no such data are skipped.
+    /// A job's run is not compared with an imported one, which describes its system in another way.
     pub async fn environment_changes(&self, runs: &[i64]) -> Result<Vec<EnvironmentChange>> {
         let rows = sqlx::query!(
             r#"select id as "id!", system as "system!", packages as "packages!",
@@ -208,7 +209,7 @@ impl Store {
                from (select id, system, packages, lag(system) over w as old_system, lag(packages) over w as old_packages
                      from unnest($1::bigint[]) with ordinality as listed (id, place) join runs using (id)
                      where side = 'head' and problem is null and (system <> '' or packages <> '{}')
-                     window w as (order by place)) as neighbours
+                     window w as (partition by job_id is null order by place)) as neighbours
                where (system, packages) <> (old_system, old_packages)"#,
             runs,
         );

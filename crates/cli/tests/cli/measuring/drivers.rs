@@ -8,7 +8,7 @@ use serde_json::json;
 
 use crate::{Compared, PROGRAM, assert_has, compare, parse, row, run_compare, text};
 
-fn example(name: &str) -> Repo {
+pub fn example(name: &str) -> Repo {
     let repo = Repo::default();
     std::fs::remove_dir_all(repo.path().join(".git")).unwrap();
     let script = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../examples/make-repo");
@@ -30,7 +30,7 @@ fn assert_finds_the_slowdown(repo: &Repo, flags: &[&str]) -> Compared {
     compared
 }
 
-fn init(repo: &Repo, flags: &[&str]) -> std::process::Output {
+pub fn init(repo: &Repo, flags: &[&str]) -> std::process::Output {
     Command::new(PROGRAM).arg("init").args(flags).current_dir(repo.path()).output().unwrap()
 }
 

@@ -4,7 +4,7 @@ mod calibration;
 mod checkouts;
 mod compare;
 mod contention;
-mod drivers;
+pub mod drivers;
 mod few_pairs;
 mod first_calls;
 mod gpu;

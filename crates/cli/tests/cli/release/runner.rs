@@ -1,5 +1,6 @@
 //! Today's server with a release's runner, whose real requests are sent again.
 
+use photofinish_core::config::Harness;
 use photofinish_testkit::{ADMIN_TOKEN, Repo, Service, eventually};
 use reqwest::Method;
 use serde_json::{Value, json};
@@ -76,5 +77,25 @@ async fn its_config_keys_are_accepted_and_tell_a_runner_the_same() {
             plans[text(&lease["suite"]["name"])] = lease["suite"].clone();
         }
         recording.assert_none(&losses("plans", &recorded, &plans));
+    }
+}
+
+#[tokio::test]
+async fn its_runner_gets_no_job_of_a_harness_that_it_lacks() {
+    let (service, repo) = (Service::start(PROGRAM, &["serve", "--no-runner"]).await, Repo::default());
+    let harnesses = || Harness::SINCE_FIRST_RELEASE.into_iter().chain(["pytest"]);
+    let config: String =
+        harnesses().map(|name| format!("[[suite]]\nname = '{name}'\nharness = '{name}'\nrun = 'x'\n")).collect();
+    let commits = json!({"base": repo.write("photofinish.toml", config).commit("Base"), "head": repo.commit("Head")});
+    service.add(&repo, &[]);
+    service.post("/measure", commits).await.error_for_status().unwrap();
+    let leased = async |runner: Value| {
+        let request = service.request(Method::POST, LEASE).bearer_auth(ADMIN_TOKEN);
+        Some(request.json(&runner).send().await.unwrap().json::<Value>().await.ok()?["suite"]["name"].clone())
+    };
+    assert_eq!(eventually("a job", async || leased(json!({"runner": "old"})).await).await, "pytest");
+    assert_eq!(leased(json!({"runner": "old"})).await, None);
+    for name in Harness::SINCE_FIRST_RELEASE {
+        assert_eq!(leased(json!({"runner": "new", "harnesses": [name]})).await.unwrap(), name);
     }
 }

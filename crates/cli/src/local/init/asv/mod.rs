@@ -14,6 +14,8 @@ use matrix::{Environment, Section};
 use super::project::{Project, Suite, directory, join, quote, quote_text, resolve};
 use super::python::{self, MANIFESTS};
 
+/// What the worker imports. It uses asv_runner's private interface, so that version is fixed.
+const INSTALL_FOR_WORKER: &str = "python -m pip install asv-runner==0.3.2 json5 pympler";
 const ELSEWHERE: &str = "the guide \"Moving from asv\" has a recipe for a suite in another repository";
 
 pub fn suites(project: &Project) -> Vec<anyhow::Result<Suite>> {
@@ -55,9 +57,10 @@ fn suite(project: &Project, path: &str) -> anyhow::Result<Suite> {
         ));
         setup.extend(own_commands(build, install, &manifest)?);
     } else if python::is_package(project, &package) {
-        setup.push(format!("python -m pip install {}", quote_text(&join(".", &package))));
+        setup.push(format!("{INSTALL_FOR_WORKER} {}", quote_text(format!("./{package}").trim_end_matches('/'))));
     } else {
         // There is nothing to build, so the benchmarks import the source where it lies.
+        setup.push(INSTALL_FOR_WORKER.to_owned());
         run.push(format!("PYTHONPATH={}", place(&package)));
     }
     run.push(format!(".venv/bin/python -m photofinish_worker.asv {}", quote(path)));
@@ -96,7 +99,7 @@ fn own_commands(
     let tools = ["build", "setuptools", "wheel"].into_iter().chain(manifest.build_requirements()).map(quote_text);
     let mut lines = vec![
         "export ASV_ENV_DIR=\"$PWD/.venv\" ASV_BUILD_CACHE_DIR=\"$PWD/.venv/wheels\"".to_owned(),
-        format!("python -m pip install {}", tools.collect::<Vec<_>>().join(" ")),
+        format!("{INSTALL_FOR_WORKER} {}", tools.collect::<Vec<_>>().join(" ")),
         "mkdir -p \"$ASV_BUILD_CACHE_DIR\"".to_owned(),
         "cd \"$ASV_BUILD_DIR\"".to_owned(),
     ];

@@ -2,16 +2,17 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::FromEngine;
-
 /// A capability: each benchmark runs in a child process, which connects to the socket once before it answers.
 pub const RUNS_IN_CHILD: &str = "child";
 
-/// Of `catalog`: the benchmarks' own time limits.
+/// Of `catalog`.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[non_exhaustive]
-pub struct CatalogTimeouts {
+pub struct CatalogDetails {
     pub benchmarks: Vec<Timeouts>,
+    /// The modules that were not even listed, since the filter does not point to them.
+    #[serde(default)]
+    pub left_out: Vec<String>,
 }
 
 /// They are in seconds, and replace the suite's.
@@ -44,19 +45,22 @@ pub struct Value {
     pub value: Option<f64>,
 }
 
-/// A request, as the engine writes it.
-#[derive(Clone, Copy, Debug, Serialize)]
+/// Of `sample`: the answer to [`SetUpFlags::check_set_up`].
+#[derive(Clone, Copy, Debug, Default, Deserialize)]
 #[non_exhaustive]
-pub struct Request<'a> {
-    #[serde(flatten)]
-    pub message: &'a FromEngine,
-    /// The calls are to use the set-up as the last one left it. Only where the worker [allows](Terms::may_keep_set_up).
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
-    pub keep_set_up: bool,
+pub struct SetUpCheck {
+    #[serde(default)]
+    pub left_set_up_unchanged: bool,
 }
 
-impl<'a> Request<'a> {
-    pub fn new(message: &'a FromEngine, keep_set_up: bool) -> Self {
-        Self { message, keep_set_up }
-    }
+/// Of any request, to a worker that [allows](Terms::may_keep_set_up) them.
+#[derive(Clone, Copy, Debug, Default, Serialize)]
+#[non_exhaustive]
+pub struct SetUpFlags {
+    /// The calls are to use the set-up as the last one left it.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub keep_set_up: bool,
+    /// The worker is to say whether the call changes what was set up.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub check_set_up: bool,
 }

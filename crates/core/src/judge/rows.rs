@@ -171,7 +171,9 @@ impl<'a> RowJudge<'a> {
                     (row.base, row.head) = (base.mean(), head.mean());
                 }
                 match (times.filter(|_| paired.is_empty()), row.base.zip(row.head)) {
-                    (Some((base, head)), Some((before, after))) if is_exact_zero(base, head) => {
+                    (Some((base, head)), Some((before, after)))
+                        if has_a_direction(base, head, either.details.is_untimed) =>
+                    {
                         row.pairs = head.samples.len();
                         (by_direction(base.better, before, after), None)
                     }
@@ -201,10 +203,17 @@ impl<'a> RowJudge<'a> {
     }
 }
 
-/// Whether both sides are exact counts, which get a verdict even when a zero leaves them without a ratio.
-fn is_exact_zero(base: &Metric, head: &Metric) -> bool {
-    let is_settled = |metric: &Metric| metric.is_exact() && metric.samples.len() >= verdict::MIN_PAIRS;
-    base.name != TIME && is_settled(base) && is_settled(head)
+/// Whether values that have no ratio, as with a zero, still get a verdict: both sides are exact, or one is and all of
+/// the other's lie on one side of it.
+fn has_a_direction(base: &Metric, head: &Metric, is_untimed: bool) -> bool {
+    let is_below = |one: &Metric, other: &Metric| {
+        one.all_samples().into_iter().fold(f64::MIN, f64::max)
+            < other.all_samples().into_iter().fold(f64::MAX, f64::min)
+    };
+    let are_apart = is_below(base, head) || is_below(head, base);
+    (base.name != TIME || is_untimed)
+        && base.samples.len().min(head.samples.len()) >= verdict::MIN_PAIRS
+        && if are_apart { base.is_exact() || head.is_exact() } else { base.is_exact() && head.is_exact() }
 }
 
 fn other_metrics(base: Option<&BenchmarkRun>, head: Option<&BenchmarkRun>, main: &str) -> Vec<OtherMetric> {

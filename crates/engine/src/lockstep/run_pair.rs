@@ -171,7 +171,7 @@ impl LockstepRunner<'_> {
         let (samplers, chosen_before) = (samplers.unwrap_or_default(), state.set_ups);
         let measured = pair::measure_pair(samplers, rules, &mut state.cpu_usage, &mut state.set_ups, is_unreached)?;
         if (chosen_before, state.set_ups) == (None, Some(SetUps::Kept)) {
-            job.note(&format!("{name} keeps its slow set-up between calls, since a fresh one makes no difference"));
+            job.note(&format!("{name} keeps its slow set-up between calls, since they leave it as it was"));
         }
 
         let finished = measured.results.iter().filter(|result| matches!(result.ending, Some(Ending::Finished(_))));

@@ -8,7 +8,7 @@ use photofinish_core::model::results::MAX_NAME_CHARS;
 use photofinish_core::model::{BenchmarkRun, Details, Method, Outcome, Problem, Run, Side, Variant};
 use photofinish_core::planning::Commands;
 use photofinish_core::text::{self, one_line};
-use photofinish_protocol::extensions::Request;
+use photofinish_protocol::extensions::SetUpFlags;
 use photofinish_protocol::{Catalog, FromEngine, Unavailable};
 
 use super::driver::{LockstepDriver, Needed};
@@ -106,6 +106,13 @@ impl<'a> LockstepSide<'a> {
             Ok(_) if self.is_listed => return Ok(()),
             Ok((catalog, functions)) => {
                 self.functions = functions;
+                if !worker.left_out.is_empty() {
+                    let modules = one_line(&worker.left_out.join(", "), 1000);
+                    self.job.note(&format!(
+                        "Not imported on {}, since the filter does not point to them: {modules}",
+                        self.side
+                    ));
+                }
                 let mut executed = Executed::default();
                 executed.add_process(self.job.workspace, self.side, worker.pid);
                 same_code::check_programs(self.job.workspace, self.side, &executed)?;
@@ -125,7 +132,7 @@ impl<'a> LockstepSide<'a> {
     }
 
     pub fn begin_exit(&mut self) {
-        self.worker.iter_mut().for_each(|worker| worker.request(Request::new(&FromEngine::Exit, false)));
+        self.worker.iter_mut().for_each(|worker| worker.request(&FromEngine::Exit, SetUpFlags::default()));
     }
 
     pub fn await_exit(&mut self) -> Result<(), EngineError> {

@@ -13,8 +13,9 @@ use photofinish_core::config::TimeLimit;
 use photofinish_core::model::{Problem, Side};
 use photofinish_core::text;
 use photofinish_launcher::{Cancel, Ending, Output, ProcessTree, describe_exit};
-use photofinish_protocol::extensions::{CatalogTimeouts, RUNS_IN_CHILD, Request, Timeouts};
-use photofinish_protocol::{self as protocol, Catalog, FromWorker};
+use photofinish_protocol::extensions::{CatalogDetails, RUNS_IN_CHILD, SetUpFlags, Timeouts};
+use photofinish_protocol::{self as protocol, Catalog, FromEngine, FromWorker};
+use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::Job;
@@ -58,6 +59,8 @@ pub(crate) struct Worker {
     capabilities: Vec<String>,
     /// The benchmarks' own time limits, by the worker's names for them.
     timeouts: HashMap<String, Timeouts>,
+    /// The modules that its catalog leaves out.
+    pub left_out: Vec<String>,
     last_reply: Vec<u8>,
     cancel: Cancel,
 }
@@ -72,8 +75,8 @@ impl Worker {
         command.env(protocol::SOCKET_VARIABLE, job.workspace.path_in_sandbox(side, &socket));
         let (tree, output) = job.spawn(side, Phase::Measuring, command, 2 * LOG_TAIL_BYTES)?;
         let cancel = job.cancel.clone();
-        let (connection, pid, capabilities, timeouts, last_reply) = Default::default();
-        Ok(Self { tree, output, listener, connection, pid, capabilities, timeouts, last_reply, cancel })
+        let (connection, pid, capabilities, timeouts, left_out, last_reply) = Default::default();
+        Ok(Self { tree, output, listener, connection, pid, capabilities, timeouts, left_out, last_reply, cancel })
     }
 
     /// Waits for the catalog, with the text of its functions, and leaves the worker stopped. `run` may have to compile
@@ -110,8 +113,9 @@ impl Worker {
         }
         match self.reply(limit).map_err(overdue)? {
             FromWorker::Catalog(catalog) => {
-                let limited = self.further_fields::<CatalogTimeouts>()?.benchmarks.into_iter();
-                self.timeouts = limited.map(|timeouts| (timeouts.name.clone(), timeouts)).collect();
+                let CatalogDetails { benchmarks, left_out, .. } = self.further_fields()?;
+                self.left_out = left_out;
+                self.timeouts = benchmarks.into_iter().map(|timeouts| (timeouts.name.clone(), timeouts)).collect();
                 Ok((catalog, self.further_fields::<protocol::Functions>()?.functions.into_iter().collect()))
             }
             FromWorker::Failed { reason, .. } => Err(Fault::Lost(reason)),
@@ -139,10 +143,18 @@ impl Worker {
     }
 
     /// Lets the worker run. [`reply`](Self::reply) must follow, unless it is told to exit.
-    pub fn request(&mut self, request: Request<'_>) {
+    pub fn request(&mut self, message: &FromEngine, flags: SetUpFlags) {
+        #[derive(Serialize)]
+        struct Request<'a> {
+            #[serde(flatten)]
+            message: &'a FromEngine,
+            #[serde(flatten)]
+            flags: SetUpFlags,
+        }
         self.tree.resume();
         // A failure to write shows up in the next read, with its cause.
-        if let (Some(connection), Ok(line)) = (&mut self.connection, serde_json::to_string(&request)) {
+        if let (Some(connection), Ok(line)) = (&mut self.connection, serde_json::to_string(&Request { message, flags }))
+        {
             let _ = connection.get_mut().write_all(format!("{line}\n").as_bytes());
         }
     }

@@ -19,9 +19,15 @@ fn a_filter_imports_only_the_modules_that_it_may_select() {
         assert_eq!(statuses(&suite.compare(&["--filter", filter])), expected, "{filter}");
         assert_eq!(suite.count("costly"), 0, "{filter}");
     }
+    assert_has(suite.compare(&["--filter", "cheap"]).stderr, "does not point to them: costly, deep, shared");
     // A computed value could be in any module.
     assert_eq!(statuses(&suite.compare(&["--filter", "42", "--measure-unreached"])).len(), 1);
     assert_eq!(suite.count("costly"), 2, "only the first pair imports it");
+    suite
+        .repo
+        .write("benchmarks/computed.py", "def track_by(_): return 1\ntrack_by.params = ['tros'[::-1]]")
+        .commit("Add");
+    assert_eq!(statuses(&suite.compare(&["--filter", "sort"])).len(), 3);
 }
 
 #[test]

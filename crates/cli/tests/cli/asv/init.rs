@@ -22,10 +22,13 @@ fn commands(repo: &Repo) -> [String; 2] {
 }
 
 #[test]
-fn the_example_runs_with_the_config_that_init_writes_before_that_is_committed() {
+fn the_example_runs_with_the_config_that_init_writes() {
     let repo = example("asv");
-    succeeded(init(&repo, &[]));
-    let compared = parse(run_compare(&repo, &["main", "slower", "--format", "json", "--threshold", "25%"]));
+    succeeded(init(&repo, &["--force"]));
+    let compared = parse(run_compare(
+        &repo,
+        &["main", "slower", "--format", "json", "--threshold", "25%", "--config", "photofinish.toml"],
+    ));
     let statuses =
         ["checksum", "control"].map(|name| &row(&compared.json, &format!("sums.Sums.time_{name}(65536)"))["status"]);
     assert_eq!(statuses, ["regression", "untouched"]);
@@ -56,16 +59,30 @@ fn build_and_install_commands_run_with_their_placeholders_and_variables() {
 }
 
 #[test]
+fn a_release_of_the_project_that_is_installed_already_is_replaced() {
+    let manifest = "[project]\nname = 'json5'\nversion = '0.18.0'\n[tool.setuptools]\npy-modules = ['json5']";
+    let repo = Repo::default();
+    repo.write("pyproject.toml", manifest).write("json5.py", "from json import loads\nOURS = 1");
+    repo.write("benchmarks/__init__.py", "import json5\ndef track_it(): return json5.OURS");
+    let conf =
+        r#"{"matrix": {"json5": "0.18.0"}, "build_command": "pip wheel --no-build-isolation -w {build_cache_dir} ."}"#;
+    repo.write("asv.conf.json", conf).commit("First");
+    succeeded(init(&repo, &[]));
+    let compared = parse(run_compare(&repo, &["HEAD", "HEAD", "--format", "json"]));
+    assert_eq!(compared.code, 0, "{:#}", compared.json);
+}
+
+#[test]
 fn the_environment_is_the_first_that_the_matrix_and_the_project_allow() {
     let conf = r#"{"repo": "https://example.invalid/a.git", "environment_type": "rattler", "conda_channels": ["x", "y"],
-        "pythons": ["3.9", "3.11", "3.12"], "exclude": [{"python": "3.11", "req": {"dask": "20.*"}}, {"sys_platform": "win32"}],
+        "pythons": ["3.9", "3.11", "3.12"], "exclude": [{"environment_type": "(?!uv).*", "python": "3.11", "req": {"dask": "20.*"}}, {"sys_platform": "win32"}],
         "matrix": {"req": {"numpy": "1.24", "dask": ["2024.1", "1.0"], "scipy": [], "xgboost": [null, ""], "pip+emcee": "3"}}}"#;
     let repo = with_conf(conf);
     let [setup, run] = commands(&repo);
     assert_has(&setup, "# The matrix has numpy 1.24, but the project needs 2.1 or later.\n");
     assert_has(
         &setup,
-        "micromamba create -y -q -p \"$PWD/.venv\" -c x -c y 'python=3.11' pip 'dask=1.0' numpy scipy\n",
+        "micromamba create -y -q -p \"$PWD/.venv\" -c x -c y -c conda-forge 'python=3.11' pip 'dask=1.0' numpy scipy\n",
     );
     assert_has(&setup, "pip install 'emcee==3'\n");
     assert_eq!(run, ".venv/bin/python -m photofinish_worker.asv bench/asv.conf.json");

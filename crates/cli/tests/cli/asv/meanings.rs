@@ -33,6 +33,7 @@ class SlowSetup:
         time.sleep(0.001 * $ ** 3)
 ";
     let once = "calls = []
+def setup(): pass
 def time_cold(): calls.append(1); assert len(calls) == 1
 time_cold.number, time_cold.repeat, time_cold.warmup_time = 1, 1, 0
 ";
@@ -51,32 +52,42 @@ time_cold.number, time_cold.repeat, time_cold.warmup_time = 1, 1, 0
 
 #[test]
 fn a_slow_setup_is_paid_once_unless_the_calls_need_it() {
-    let module = "import time
+    let module = "import functools, os, time
 from notes import note
+class Lazy:
+    @functools.cached_property
+    def total(self): return sum(range(1000 * $ ** 2))
 class Base:
     def setup(self):
         note(type(self).__name__)
-        time.sleep(0.1)
-        self.is_fresh = True
-    def time_it(self):
-        self.work()
-        self.is_fresh = False
+        time.sleep(0.05)
+        self.lazy, self.bytes = Lazy(), bytearray(b'ba')
+        open('fresh', 'w').close()
+    def time_it(self): self.work()
 class Reads(Base):
-    def work(self): note('read')
+    def work(self): note('read'); time.sleep(0.004)
 class Caches(Base):
-    def work(self): time.sleep(0.005 * $ ** 2 * self.is_fresh)
-class Checks(Base):
-    def work(self): assert self.is_fresh
+    def work(self): self.lazy.total
+class Sorts(Base):
+    def work(self): self.bytes[:] = sorted(self.bytes)
+class CachesInAFile(Base):
+    def work(self):
+        if os.listdir(): time.sleep(0.005 * $ ** 2); os.remove('fresh')
+class NeedsAFile(Base):
+    def work(self): os.remove('fresh')
 del Base
 ";
     let suite = Suite::new(&[("benchmarks/a.py", module)], "");
-    let compared = suite.compare(&["--budget", "60s"]);
+    let compared = suite.compare(&["--budget", "80s"]);
     assert!(suite.count("read") > 10 * suite.count("Reads"), "{}", compared.stderr);
-    let caches = row(&compared.json, "Caches.time_it");
-    assert_eq!([&caches["status"], &caches["metric"]], ["regression", "time"], "{caches:#}");
-    let checks = row(&compared.json, "Checks.time_it");
-    assert!(checks["pairs"].as_u64() > Some(0) && checks["status"] != "failed", "{checks:#}");
-    assert_has(&compared.stderr, "a.Checks.time_it stopped on head in a call with no fresh set-up");
+    assert_eq!(compared.stderr.matches("keeps its slow set-up").count(), 1, "{}", compared.stderr);
+    for name in ["Caches.time_it", "CachesInAFile.time_it"] {
+        let row = row(&compared.json, name);
+        assert_eq!([&row["status"], &row["metric"]], ["regression", "time"], "{row:#}");
+    }
+    let retried = row(&compared.json, "NeedsAFile.time_it");
+    assert!(retried["pairs"].as_u64() > Some(0) && retried["status"] != "failed", "{retried:#}");
+    assert_has(&compared.stderr, "a.NeedsAFile.time_it stopped on head in a call with no fresh set-up");
 }
 
 #[test]
@@ -114,6 +125,47 @@ class Broken:
 }
 
 #[test]
+fn a_cache_is_made_again_if_the_files_that_it_came_from_or_has_left_are_gone() {
+    let module = "import pathlib
+shared = pathlib.Path(__file__).with_name('shared')
+def save(name):
+    for path in shared.glob('*'): path.unlink()
+    shared.mkdir(exist_ok=True)
+    (shared / name).touch()
+    return SIZE
+SIZE = $
+class A:
+    def setup_cache(self): return save('a')
+    def track_old(self, size): (shared / 'a').read_text(); return size
+    if SIZE == 2:
+        def track_new(self, size): return size
+class B:
+    def setup_cache(self): return save('b')
+    def track_other(self, _): (shared / 'b').read_text(); return 1
+";
+    let compared = Suite::new(&[("benchmarks/a.py", module)], "").compare(&["--measure-unreached"]);
+    let expected = ["a.A.track_new: untouched", "a.A.track_old: regression", "a.B.track_other: untouched"];
+    assert_eq!(statuses(&compared), expected);
+}
+
+#[test]
+fn a_case_finds_what_its_modules_import_has_left_as_in_a_new_interpreter() {
+    for (module, value) in [
+        ("import random; random.seed(0)\ndef track_it(_): return random.randrange(1000)", 864.0),
+        ("open('data', 'w').write('abc')\ndef track_it(_): return len(open('data').read())", 3.0),
+        ("file = open(__file__)\ndef track_it(_): return len(file.read()) > 0", 1.0),
+        (
+            "from concurrent.futures import *\npool = ThreadPoolExecutor(1); pool.submit(int).result()\n\
+             def track_it(_): return pool.submit(int, 7).result(timeout=5)",
+            7.0,
+        ),
+    ] {
+        let compared = Suite::new(&[("benchmarks/a.py", &format!("{module}\nparams = [1, 2]"))], "").compare(&[]);
+        assert_eq!(["(1)", "(2)"].map(|name| &row(&compared.json, name)["head"]), [value; 2], "{module}");
+    }
+}
+
+#[test]
 fn a_cache_that_differs_is_never_proved_unreached() {
     let module = "import library
 def setup_cache(): return library.size()
@@ -127,7 +179,7 @@ def track_second(size): return 1
 
 #[test]
 fn every_kind_of_benchmark_is_judged_in_its_unit() {
-    let module = "import itertools, library
+    let module = "import itertools, os, library
 def timeraw_sleep(): return 'time.sleep(library.SIZE ** 3 / 100)', 'import library, time'
 def peakmem_bytes(): b'x' * (library.SIZE * 100 << 20)
 def mem_list(): return [None] * 1000 * library.SIZE
@@ -138,6 +190,8 @@ def track_rate(): return 100 * library.SIZE
 track_rate.unit = 'MB/s'
 def track_below_zero(): return -library.SIZE
 def track_zero(): return 0
+def track_from_zero(): return (library.SIZE - 1) * os.getpid()
+track_from_zero.unit = 'seconds'
 def time_by_its_timer(): pass
 time_by_its_timer.timer = itertools.count(0, library.SIZE).__next__
 ";
@@ -151,6 +205,7 @@ time_by_its_timer.timer = itertools.count(0, library.SIZE).__next__
         ("track_latency", ["regression", "time", "ns"]),
         ("track_rate", ["improvement", "throughput", "MB/s"]),
         ("track_below_zero", ["improvement", "value", "unit"]),
+        ("track_from_zero", ["regression", "time", "ns"]),
         ("track_zero", ["untouched", "value", "unit"]),
         ("time_by_its_timer", ["regression", "time", "ns"]),
     ] {

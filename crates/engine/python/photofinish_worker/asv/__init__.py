@@ -1,6 +1,6 @@
 """Turns an asv suite, unchanged, into a Photofinish worker. asv_runner finds and names the benchmarks.
 
-The worker imports the suite once. As in asv, each case then runs in a process and a directory of its own.
+As in asv, each case runs in a process and a directory of its own. That process is forked from the imports if it can be.
 """
 
 from __future__ import annotations

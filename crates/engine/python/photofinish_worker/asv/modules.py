@@ -9,7 +9,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-DEFINITION = re.compile(r"^\s*(?:def|class)\s+(\w+)", re.MULTILINE)
+CLASS = re.compile(r"^\s*class\s+(\w+)", re.MULTILINE)
+FUNCTION_PREFIX = re.compile("(?:time|timeraw|peakmem|mem|track)_")
 IMPORT = re.compile(r"^\s*(?:from|import)\s(?:[^\n(]*\([^)]*\)|.*)", re.MULTILINE)
 
 
@@ -38,22 +39,27 @@ def find(directory: Path, name: str = "") -> Iterator[Module]:
 def matching(modules: Sequence[Module], patterns: Sequence[Mapping[str, Any]]) -> list[Module]:
     """The modules that may hold a benchmark which fits one of the filter's patterns.
 
-    A pattern has the `start` that such a name must have, and `words` that it must hold. A word rules a module out only
-    if it is in the name of some module, class or function of the suite. Any other may be a parameter's computed value.
+    A pattern has the `start` that such a name must have, and `words` that it must hold. A word is taken for part of a
+    name if it is in that of a module or a class, or begins as a benchmark's function does. Any other may be part of a
+    parameter, whose value only an import can show.
     """
     if any(not pattern["start"] and not pattern["words"] for pattern in patterns):
         return list(modules)
     sources = {module: _source(module) for module in modules}
-    names = " ".join(" ".join([module.name, *DEFINITION.findall(source)]) for module, source in sources.items())
-    known = {word for word in {word for pattern in patterns for word in pattern["words"]} if word in names}
-    needs = {(pattern["start"], tuple(known.intersection(pattern["words"]))) for pattern in patterns}
+    everything = " ".join([*(module.name for module in modules), *sources.values()])
+    names = " ".join([*(module.name for module in modules), *CLASS.findall("\n".join(sources.values()))])
+    # A word that is written nowhere can only be computed, so it rules nothing out.
+    written = {word for word in {word for pattern in patterns for word in pattern["words"]} if word in everything}
+    of_names = {word for word in written if word in names or FUNCTION_PREFIX.match(word)}
+    needs = {(pattern["start"], frozenset(written.intersection(pattern["words"]))) for pattern in patterns}
 
     def may_match(module: Module) -> bool:
         text = " ".join([module.name, *(sources[used] for used in _with_its_imports(module, sources))])
         # `benchmark_name` replaces the whole name, the module's part too.
         prefix = "" if re.search(r"\bbenchmark_name\b", text) else module.prefix
+        missing = {word for word in (of_names if "param" in text else written) if word not in text}
         return any(
-            (start.startswith(prefix) or prefix.startswith(start)) and all(word in text for word in words)
+            (start.startswith(prefix) or prefix.startswith(start)) and missing.isdisjoint(words)
             for start, words in needs
         )
 

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import json
 import os
+import random
 import signal
 import sys
-import warnings
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import NoReturn
 
-from . import ending
+from . import ending, forking
 from .ending import Ending
 
 PR_SET_CHILD_SUBREAPER = 36
@@ -31,11 +31,10 @@ def run_forked(work: Callable[[], Ending], directory: Path, outcome: Path) -> En
     outcome.unlink(missing_ok=True)
     started_by_imports = _children()
     _flush()
-    with warnings.catch_warnings():
-        # Python warns of a fork beside threads. asv forks in the same place, so suites allow for it.
-        warnings.simplefilter("ignore")
-        child = os.fork()
-    if child == 0:
+    seeded = random.getstate()
+    if (child := forking.fork()) == 0:
+        # Python seeds it anew in a child, and the suite may have seeded it on import.
+        random.setstate(seeded)
         os.chdir(directory)
         finish(work, outcome)
     status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])

@@ -32,8 +32,6 @@ def serve(socket_path: str, suite_path: Path, recorder: Recorder | None) -> None
 
     suite = Suite(settings, channel, recorder)
     catalog = suite.catalog()
-    if recorder:
-        recorder.end_listing()
     collector.freeze_imports()
     processes.adopt_orphans()
     channel.send("catalog", **catalog)

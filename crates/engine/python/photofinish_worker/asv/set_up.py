@@ -6,6 +6,7 @@ from contextlib import suppress
 from typing import Any
 
 from ..timing.clocks import wall_ns
+from . import state
 from .ending import Skip, skip_for
 
 
@@ -49,6 +50,17 @@ class SetUp:
     def use(self) -> None:
         """Call it before a call that may change what was set up."""
         self._is_used = True
+
+    def digest(self) -> int | None:
+        """A hash of what the calls are given: the arguments, and what the instance, its classes and the module hold."""
+        owners = [*self._benchmark._attr_sources, *type(getattr(self._benchmark.func, "__self__", None)).__mro__]
+        held = (
+            value
+            for owner in owners
+            for name, value in getattr(owner, "__dict__", {}).items()
+            if not name.startswith("__")
+        )
+        return state.digest([*self.arguments, *held])
 
     def _set_up(self) -> None:
         try:

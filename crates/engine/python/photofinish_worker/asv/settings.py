@@ -33,8 +33,7 @@ class Settings:
             raise SuiteError(f"the benchmark directory {self.shown(self.root)} does not exist")
         self.timeout: float | None = config.get("default_benchmark_timeout")
         self.suite_timeout: float = request["timeout"]
-        # Some libraries, such as CUDA's, do not survive a fork.
-        self.may_fork = config.get("launch_method") != "spawn"
+        self.launch_method = config.get("launch_method")
         self._project, self._directory = str(config.get("project", "project")), suite.parent
 
     def export(self) -> None:

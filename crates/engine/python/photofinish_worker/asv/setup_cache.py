@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import hashlib
-import inspect
+import json
+import os
 import pickle
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -14,21 +16,45 @@ from .ending import Ending, skip_for
 PICKLE = "cache.pickle"
 
 
-def directory(scratch: Path, benchmark: Any) -> Path:
-    """Head's files may lie over base's for a while, so the function's source counts as well as its place."""
-    source = benchmark.setup_cache_key + inspect.getsource(benchmark._setup_cache)
-    return scratch / f"setup-cache-{hashlib.sha256(ascii(source).encode()).hexdigest()[:16]}"
+class Cache:
+    """It holds as long as the suite's directory has the files that were there once it was made.
+
+    Head's files may have lain over base's then. And in some suites, each `setup_cache` removes the others' files there.
+    """
+
+    def __init__(self, scratch: Path, root: Path, benchmark: Any) -> None:
+        key = hashlib.sha256(ascii(benchmark.setup_cache_key).encode()).hexdigest()[:16]
+        self.directory = scratch / f"setup-cache-{key}"
+        self._record = self.directory.with_suffix(".json")
+        self._root = root
+
+    def holds(self) -> bool:
+        return self._record.exists() and json.loads(self._record.read_bytes()).items() <= self._files().items()
+
+    def forget(self) -> None:
+        self._record.unlink(missing_ok=True)
+
+    def note_made(self) -> None:
+        draft = self._record.with_suffix(".part")
+        draft.write_text(json.dumps(self._files()))
+        draft.replace(self._record)
+
+    def _files(self) -> dict[str, list[int]]:
+        found = {}
+        for directory, folders, names in os.walk(self._root):
+            folders[:] = [name for name in folders if name != "__pycache__" and not name.startswith(".")]
+            for path in (os.path.join(directory, name) for name in names):
+                with suppress(OSError):
+                    file = os.stat(path)
+                    found[path] = [file.st_size, file.st_mtime_ns]
+        return found
 
 
 def make(benchmark: Any) -> Ending:
     try:
-        content = pickle.dumps(benchmark.do_setup_cache())
+        Path(PICKLE).write_bytes(pickle.dumps(benchmark.do_setup_cache()))
     except NotImplementedError as error:
         raise skip_for(error) from error
-    # The file marks the directory as complete, so it must appear whole.
-    draft = Path(f"{PICKLE}.part")
-    draft.write_bytes(content)
-    draft.replace(PICKLE)
     return {"type": "finished"}
 
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from .. import fingerprint
 from ..packages import Installed
 from ..timing.clocks import wall_ns
-from . import case, discovery, ending, modules, processes, setup_cache, spawned
+from . import case, discovery, ending, forking, modules, processes, setup_cache, spawned
 
 if TYPE_CHECKING:
     from ..channel import Channel
@@ -35,13 +35,19 @@ class Suite:
         self._failed_caches: dict[Path, Ending] = {}
         self._outcome = settings.scratch / "outcome.json"
         os.chdir(_emptied(settings.scratch / "imports"))
-        started = wall_ns()
+        started, imports = wall_ns(), forking.Imports()
         every_module = list(modules.find(settings.root))
         discovery.open_suite(settings.root)
-        for module in self._wanted(every_module):
+        wanted = self._wanted(every_module)
+        self._left_out = [module.name for module in every_module if module not in wanted and module.name]
+        for module in wanted:
             self._import(module)
         self._import_seconds = (wall_ns() - started) / 1e9
         self._installed = Installed(settings.checkout, {str(module.path) for module in every_module})
+        if recorder:
+            recorder.end_listing()
+        method = settings.launch_method
+        self._may_fork = method == "forkserver" or (method != "spawn" and imports.survive_a_fork())
 
     def catalog(self) -> dict[str, Any]:
         benchmarks = {id(one.benchmark): one.benchmark for one in self._cases.values()}
@@ -49,6 +55,7 @@ class Suite:
         return {
             "benchmarks": [self._describe(one, functions[id(one.benchmark)]) for one in self._cases.values()],
             "functions": fingerprint.texts(functions.values()),
+            "left_out": self._left_out,
             "packages": self._installed.versions,
             "origins": self._installed.new_origins(),
             "unavailable": [ending.of_group(prefix, cause) for prefix, cause in self._unavailable.items()],
@@ -59,8 +66,9 @@ class Suite:
         if wanted is None:
             return self._why_unavailable(name) or ending.failed(ending.NOT_FOUND)
         if wanted.benchmark.setup_cache_key:
-            directory = setup_cache.directory(self._settings.scratch, wanted.benchmark)
-            if failure := self._make_cache(wanted, directory):
+            cache = setup_cache.Cache(self._settings.scratch, self._settings.root, wanted.benchmark)
+            directory = cache.directory
+            if failure := self._make_cache(wanted, cache):
                 return failure
         else:
             directory = _emptied(self._settings.scratch / "case")
@@ -102,18 +110,21 @@ class Suite:
 
     def _is_spawned(self, one: Case) -> bool:
         # A peak includes the imports, and must not depend on which other modules the filter has chosen.
-        return case.is_peak_memory(one) or not self._settings.may_fork
+        return case.is_peak_memory(one) or not self._may_fork
 
-    def _make_cache(self, wanted: Case, directory: Path) -> Ending | None:
+    def _make_cache(self, wanted: Case, cache: setup_cache.Cache) -> Ending | None:
         """Returns how it ended, if it gave no cache."""
-        if directory not in self._failed_caches and not (directory / setup_cache.PICKLE).exists():
-            made = processes.run_forked(lambda: self._cache_in_child(wanted), _emptied(directory), self._outcome)
-            if made["type"] != "finished":
-                self._failed_caches[directory] = {**made, "reason": f"setup_cache: {made['reason']}"}
-        return self._failed_caches.get(directory)
+        if cache.directory not in self._failed_caches and not cache.holds():
+            cache.forget()
+            made = processes.run_forked(lambda: self._cache_in_child(wanted), _emptied(cache.directory), self._outcome)
+            if made["type"] == "finished":
+                cache.note_made()
+            else:
+                self._failed_caches[cache.directory] = {**made, "reason": f"setup_cache: {made['reason']}"}
+        return self._failed_caches.get(cache.directory)
 
     def _cache_in_child(self, wanted: Case) -> Ending:
-        if not self._settings.may_fork:
+        if not self._may_fork:
             spawned.replace_this_process(self._settings.root, wanted, None, self._outcome)
         return setup_cache.make(wanted.benchmark)
 
@@ -135,7 +146,9 @@ class Suite:
 
 def _fingerprint(benchmark: Any) -> fingerprint.Function | None:
     """As with asv's `version`, the set-ups count too, since they decide what a call has to do."""
-    return fingerprint.of(benchmark.func, *benchmark._setups, benchmark._setup_cache)
+    function = fingerprint.of(benchmark.func, *benchmark._setups, benchmark._setup_cache)
+    # A `time_` and a `peakmem_` often have one body, and neither is the other renamed.
+    return function and function._replace(fingerprint=f"{type(benchmark).__name__}-{function.fingerprint}")
 
 
 def _seconds(timeout: object) -> float | None:

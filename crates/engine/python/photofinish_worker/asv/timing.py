@@ -51,22 +51,25 @@ def _in_this_process(benchmark: Any, set_up: SetUp, turns: Turns) -> None:
             return stopwatch.time_each(benchmark.func, set_up.arguments, batch, before_each)
         return stopwatch.time(benchmark.func, set_up.arguments, {}, batch)[1]
 
-    if set_up.exists:
+    if (benchmark.number, benchmark.repeat, benchmark.warmup_time) == (1, 1, 0):
+        # asv then makes one call in each process, which is how a suite times a cold start.
+        turns.begin(max_batch=1, max_samples=1)
+    elif set_up.exists:
         # A suite sets `number` where its calls change their input.
         turns.begin(set_up_ns=set_up.first_ns, may_keep_set_up=not benchmark.number)
-    elif (benchmark.number, benchmark.repeat, benchmark.warmup_time) == (1, 1, 0):
-        # asv makes one call in each process, and there is no `setup` to undo it.
-        turns.begin(max_batch=1, max_samples=1)
     else:
         turns.begin()
     while turns.wait_for_request():
-        if not turns.keeps_set_up:
+        keeps_set_up, checks_set_up = turns.asks_to("keep_set_up"), turns.asks_to("check_set_up")
+        if not keeps_set_up:
             # This comes before a trim too, so that the `setup` is no part of the next call's peak memory.
             set_up.renew()
         if batch := turns.batch():
-            is_repeated = set_up.exists and batch > 1 and not turns.keeps_set_up
-            timed = sample(batch, prepare if is_repeated else None)
+            before = set_up.digest() if checks_set_up else None
+            timed = sample(batch, prepare if set_up.exists and batch > 1 and not keeps_set_up else None)
             set_up.use()
+            if before is not None:
+                timed["left_set_up_unchanged"] = set_up.digest() == before
             turns.answer(timed)
 
 

@@ -32,10 +32,9 @@ class Turns:
         self.are_over = self._unanswered["type"] not in ("sample", "trim")
         return not self.are_over
 
-    @property
-    def keeps_set_up(self) -> bool:
-        """Whether the engine wants these calls to follow each other with no new set-up."""
-        return bool(self._unanswered and self._unanswered.get("keep_set_up"))
+    def asks_to(self, flag: str) -> bool:
+        """Whether the current request has this flag."""
+        return bool(self._unanswered and self._unanswered.get(flag))
 
     def batch(self) -> int:
         """The number of calls to time. It is 0 for a request to trim, which is answered here."""

@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use photofinish_core::display;
-use photofinish_protocol::extensions::{Request, Terms, Timeouts, Value};
+use photofinish_protocol::extensions::{SetUpCheck, SetUpFlags, Terms, Timeouts, Value};
 use photofinish_protocol::{FromEngine, FromWorker, Metric, Ready, Sample};
 
 use super::rules::SamplingRules;
@@ -24,8 +24,9 @@ pub(crate) struct Sampler<'a> {
     /// The process that runs the benchmark.
     pub(crate) pid: i32,
     timeouts: Timeouts,
-    /// Whether its calls are to share one set-up, where it would repeat that.
-    pub(crate) keeps_set_up: bool,
+    pub(crate) flags: SetUpFlags,
+    /// Whether a check has shown that a call leaves its set-up as it was.
+    pub(crate) leaves_set_up_unchanged: bool,
     /// The latest sample, and how long the engine waited for it.
     pub(crate) latest: Option<(Sample, Duration)>,
     /// Whether any of its calls ran while the other side's did.
@@ -96,7 +97,8 @@ impl<'a> Sampler<'a> {
             start: FromEngine::Start { name, next },
             ready: Ready::default(),
             terms: Terms::default(),
-            keeps_set_up: false,
+            flags: SetUpFlags::default(),
+            leaves_set_up_unchanged: false,
             latest: None,
             has_overlapped: false,
             result: PairResult::default(),
@@ -108,7 +110,7 @@ impl<'a> Sampler<'a> {
     }
 
     fn ask(&mut self, request: &FromEngine) {
-        self.worker.request(Request::new(request, self.keeps_set_up));
+        self.worker.request(request, self.flags);
     }
 
     /// How long the answer may take, and which limit that is.
@@ -131,6 +133,9 @@ impl<'a> Sampler<'a> {
         }
         match reply {
             FromWorker::Ready(_) => self.terms = self.worker.further_fields()?,
+            FromWorker::Sample(_) if self.flags.check_set_up => {
+                self.leaves_set_up_unchanged = self.worker.further_fields::<SetUpCheck>()?.left_set_up_unchanged;
+            }
             FromWorker::Finished { .. } if self.terms.unit.is_some() => {
                 self.result.value = self.worker.further_fields::<Value>()?.value.zip(self.terms.unit.clone());
             }
@@ -181,7 +186,8 @@ impl<'a> Sampler<'a> {
         // A check after the timed calls fails only now, if the sides spoiled each other's files in them.
         let follows_overlap =
             self.has_overlapped && matches!((request, &ending), (FromEngine::Finish, Ending::Failed { .. }));
-        self.result.ended_on_kept_set_up = self.keeps_set_up && !matches!(ending, Ending::Finished(_) | Ending::CutOff);
+        self.result.ended_on_kept_set_up =
+            self.flags.keep_set_up && !matches!(ending, Ending::Finished(_) | Ending::CutOff);
         (self.result.ending, self.result.ended_in_overlap) = (Some(ending), in_overlap || follows_overlap);
         Ok(())
     }

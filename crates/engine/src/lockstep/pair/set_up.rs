@@ -25,7 +25,8 @@ pub(crate) enum SetUps {
     Kept,
 }
 
-/// Compares calls on a fresh set-up with calls on a used one. The set-up is kept only if it makes no difference.
+/// The set-up is kept only if the first call leaves it as it was. A worker cannot see all state, such as that in files
+/// or in C, so calls on a used set-up must also take as long as calls on a fresh one.
 pub(super) fn choose(samplers: &mut [Sampler<'_>], rules: &SamplingRules) -> Result<SetUps, EngineError> {
     let of_first = running(samplers).filter_map(|sampler| sampler.terms.set_up_ns).max();
     let mut set_up_ns = of_first.unwrap_or(0) as f64;
@@ -36,7 +37,12 @@ pub(super) fn choose(samplers: &mut [Sampler<'_>], rules: &SamplingRules) -> Res
                 return Ok(SetUps::Repeated);
             }
             apply(samplers, choice);
+            let is_first_call = trial == 0 && choice == SetUps::Repeated;
+            samplers.iter_mut().for_each(|sampler| sampler.flags.check_set_up = is_first_call);
             take_turns(samplers, rules, Overlap::IfLong, |_| FromEngine::Sample { batch: 1 })?;
+            if running(samplers).any(|sampler| sampler.terms.may_keep_set_up && !sampler.leaves_set_up_unchanged) {
+                return Ok(SetUps::Repeated);
+            }
             let calls: Vec<_> = samplers.iter().filter_map(|sampler| sampler.latest).collect();
             times.iter_mut().zip(&calls).for_each(|(time, (call, _))| *time = time.min(steady::of_one_call(call)));
             if trial > 0 && choice == SetUps::Repeated {
@@ -60,7 +66,9 @@ pub(super) fn choose(samplers: &mut [Sampler<'_>], rules: &SamplingRules) -> Res
 
 pub(super) fn apply(samplers: &mut [Sampler<'_>], choice: SetUps) {
     let keeps = choice == SetUps::Kept && may_be_kept(samplers);
-    samplers.iter_mut().for_each(|sampler| sampler.keeps_set_up = keeps && sampler.terms.may_keep_set_up);
+    for sampler in samplers {
+        (sampler.flags.keep_set_up, sampler.flags.check_set_up) = (keeps && sampler.terms.may_keep_set_up, false);
+    }
 }
 
 fn may_be_kept(samplers: &[Sampler<'_>]) -> bool {

@@ -102,7 +102,7 @@ fn can_trim(samplers: &[Sampler<'_>]) -> bool {
 fn batch_size(samplers: &[Sampler<'_>], current: u64, rules: &SamplingRules) -> u64 {
     let turns = running(samplers).filter_map(|sampler| {
         let (sample, waited) = sampler.latest?;
-        let repeats_set_up = sampler.terms.set_up_ns.is_some() && !sampler.keeps_set_up;
+        let repeats_set_up = sampler.terms.set_up_ns.is_some() && !sampler.flags.keep_set_up;
         Some(LastTurn { wall_ns: sample.wall_ns, waited, max_batch: sampler.ready.max_batch, repeats_set_up })
     });
     let target_ns = if rules.uses_gpu { TARGET_GPU_SAMPLE_NS } else { TARGET_SAMPLE_NS };

@@ -11,16 +11,15 @@ use crate::local::init::project::{quote, quote_text};
 /// `file` is conda's environment file, if the suite has one.
 pub fn commands(conf: &Conf, environment: &Environment, manifest: &Manifest, file: Option<&str>) -> Vec<String> {
     let Requirements { of_conda, of_pip, comments: mut lines } = Requirements::of(conf, environment, manifest);
-    let python = match (environment.python(), manifest.least_python()) {
-        (Some(version), _) => format!("python={version}"),
-        (None, Some(least)) => format!("python>={least}"),
-        (None, None) => "python".to_owned(),
+    let python = match environment.python() {
+        Some(version) => format!("python={version}"),
+        None => format!("python{}", manifest.pythons().unwrap_or_default().replace(' ', "")),
     };
     let packages = [vec![quote_text(&python), "pip".to_owned()], of_conda].concat().join(" ");
-    let channels = conf.conda_channels.clone().filter(|channels| conf.uses_conda() && !channels.is_empty());
-    let channels: String = (channels.unwrap_or_else(|| vec!["conda-forge".to_owned()]).iter())
-        .map(|channel| format!(" -c {}", quote_text(channel)))
-        .collect();
+    // asv always adds conda-forge.
+    let mut channels = conf.conda_channels.clone().filter(|_| conf.uses_conda()).unwrap_or_default();
+    channels.extend(Some("conda-forge".to_owned()).filter(|usual| !channels.contains(usual)));
+    let channels: String = channels.iter().map(|channel| format!(" -c {}", quote_text(channel))).collect();
     let micromamba = |verb: &str, what: &str| format!("micromamba {verb} -y -q -p \"$PWD/.venv\"{channels} {what}");
     let created = micromamba("create", &packages);
     lines.extend(match file {
@@ -79,6 +78,8 @@ impl Requirements {
             let requirement = format!("{name}{}{version}", if has_operator { "" } else { operator });
             if is_conda {
                 all.of_conda.push(quote_text(&requirement));
+            } else if version.contains("://") {
+                all.of_pip.push(quote_text(version));
             } else if name.starts_with('-') || name.contains(" -") {
                 // The key holds flags for pip.
                 all.of_pip.extend(requirement.split_whitespace().map(quote_text));
@@ -95,6 +96,8 @@ pub fn variables(environment: &Environment, sections: &[Section]) -> anyhow::Res
     let entries = sections.iter().flat_map(|section| environment.entries(*section));
     let assignment = |(name, value): (&str, &str)| {
         ensure!(regex_is_match!(r"^[A-Za-z_][A-Za-z0-9_]*$", name), "the matrix's {name:?} is no name of a variable");
+        // asv clears PYTHONPATH, and takes it from this variable.
+        let name = if name == "ASV_PYTHONPATH" { "PYTHONPATH" } else { name };
         Ok(format!("{name}={}", quote_text(value)))
     };
     entries.map(assignment).collect()

@@ -5,9 +5,14 @@ use lazy_regex::{regex, regex_captures};
 pub struct Manifest(pub toml::Value);
 
 impl Manifest {
+    /// The Pythons that the project supports, such as `>=3.12,<3.15`.
+    pub fn pythons(&self) -> Option<&str> {
+        self.0.get("project")?.get("requires-python")?.as_str()
+    }
+
     /// The oldest Python that the project supports, such as `3.12`.
     pub fn least_python(&self) -> Option<&str> {
-        lower_bound(self.0.get("project")?.get("requires-python")?.as_str()?)
+        lower_bound(self.pythons()?)
     }
 
     /// The oldest version of a package that the project supports on every platform.

@@ -78,11 +78,18 @@ impl Environment {
     /// A rule's values are regular expressions, and `null` matches a key that is left out.
     fn matches<'a>(&self, mut rule: impl Iterator<Item = &'a (Key, Vec<Option<String>>)>) -> bool {
         rule.all(|(key, patterns)| match (self.0.get(key), patterns.first().and_then(Option::as_ref)) {
-            (Some(value), Some(pattern)) => {
-                Regex::new(&format!("^(?:{pattern})$")).is_ok_and(|rule| rule.is_match(value))
-            }
+            (Some(value), Some(pattern)) => is_match(pattern, value),
             (value, pattern) => value.is_none() && pattern.is_none(),
         })
+    }
+}
+
+/// Our regular expressions cannot look ahead, and rules such as `(?!conda).*` begin by doing so.
+fn is_match(pattern: &str, value: &str) -> bool {
+    let matches = |pattern: String| Regex::new(&pattern).is_ok_and(|pattern| pattern.is_match(value));
+    match pattern.strip_prefix("(?!").and_then(|rest| rest.split_once(')')) {
+        Some((unwanted, rest)) => !matches(format!("^(?:{unwanted})")) && matches(format!("^(?:{rest})$")),
+        None => matches(format!("^(?:{pattern})$")),
     }
 }
 

@@ -94,7 +94,9 @@ fn own_commands(
     });
     let usual_build = ["python -m pip wheel --no-deps -w {build_cache_dir} {build_dir}".to_owned()];
     let build = build.unwrap_or(if uses_build { &usual_build } else { &[] });
-    let usual_install = ["in-dir={env_dir} python -m pip install {wheel_file}".to_owned()];
+    // pip would pass over a wheel if some package has brought in a release of the project with the same version.
+    let usual_install = ["--force-reinstall --no-deps ", ""]
+        .map(|flags| format!("in-dir={{env_dir}} python -m pip install {flags}{{wheel_file}}"));
     // asv's environments have these, and a command that builds without isolation needs them.
     let tools = ["build", "setuptools", "wheel"].into_iter().chain(manifest.build_requirements()).map(quote_text);
     let mut lines = vec![
@@ -103,7 +105,8 @@ fn own_commands(
         "mkdir -p \"$ASV_BUILD_CACHE_DIR\"".to_owned(),
         "cd \"$ASV_BUILD_DIR\"".to_owned(),
     ];
-    for command in build.iter().chain(install.unwrap_or(&usual_install)) {
+    let uninstall = install.map(|_| "return-code=any python -m pip uninstall -y {project}".to_owned());
+    for command in build.iter().chain(&uninstall).chain(install.unwrap_or(&usual_install)) {
         lines.push(commands::to_shell(command)?);
     }
     // A wheel's name may hold the commit, and a file that only one side has would make every benchmark count as reached.

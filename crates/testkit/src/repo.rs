@@ -74,6 +74,19 @@ impl Repo {
         self.git(&["rev-parse", "HEAD"])
     }
 
+    /// Commits the files on `main` with 1 for each `$`, and then on a new branch `topic` with 2.
+    pub fn commit_both_sides(&self, files: &[(&str, &str)]) {
+        let commit = |side: &str, value: &str| {
+            for (path, text) in files {
+                self.write(path, text.replace('$', value));
+            }
+            self.commit(side);
+        };
+        commit("main", "1");
+        self.branch("topic");
+        commit("topic", "2");
+    }
+
     /// Starts a branch here, and switches to it.
     pub fn branch(&self, name: &str) -> &Self {
         self.git(&["checkout", "--quiet", "-b", name]);

@@ -31,15 +31,7 @@ impl Suite {
         let note = format!("def note(word): print(word, file=open({:?}, 'a'), flush=True)", notes.path().join("notes"));
         repo.write("photofinish.toml", config).write("asv.conf.json", CONF).write("src/notes.py", note);
         repo.write("benchmarks/__init__.py", "");
-        for (side, value) in [("main", "1"), ("topic", "2")] {
-            if side == "topic" {
-                repo.branch(side);
-            }
-            for (path, text) in files {
-                repo.write(path, text.replace('$', value));
-            }
-            repo.commit(side);
-        }
+        repo.commit_both_sides(files);
         Self { repo, notes }
     }
 

@@ -12,15 +12,7 @@ fn changed(files: &[(&str, &str)], settings: &str) -> Repo {
     let repo = Repo::default();
     // pytest-benchmark is loaded as in a real project, since it would run git.
     repo.pytest_config("--disable-plugin-autoload -p benchmark", settings);
-    for (side, value) in [("main", "1"), ("topic", "2")] {
-        if side == "topic" {
-            repo.branch(side);
-        }
-        for (path, text) in files {
-            repo.write(path, text.replace('$', value));
-        }
-        repo.commit(side);
-    }
+    repo.commit_both_sides(files);
     repo
 }
 

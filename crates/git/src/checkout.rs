@@ -93,7 +93,7 @@ impl Mirror {
         if self.url.is_local() || self.work_tree.is_some() {
             settings.push("protocol.file.allow=always".to_owned());
         }
-        let mut without_docs = Vec::new();
+        let mut without_absent = Vec::new();
         if let Some(work_tree) = &self.work_tree {
             let args = ["--null", "--file=.gitmodules", "--get-regexp", r"^submodule\..*\.path$"];
             let paths = Git::new(target, "config", &self.cancel).args(args).answer()?.unwrap_or_default();
@@ -101,8 +101,8 @@ impl Mirror {
                 let (local, Some(section)) = (work_tree.join(path), key.strip_suffix(".path")) else { continue };
                 if local.join(".git").exists() {
                     settings.push(format!("{section}.url={}", local.display()));
-                } else if path.starts_with("doc/") || path.starts_with("docs/") {
-                    without_docs.push(format!("{section}.update=none"));
+                } else {
+                    without_absent.push(format!("{section}.update=none"));
                 }
             }
         }
@@ -112,8 +112,8 @@ impl Mirror {
                 .run()
         };
         match update(&settings) {
-            // A tool for the docs, which the user does without, must not keep them from comparing offline.
-            Err(GitError::Failed { .. }) if !without_docs.is_empty() => update(&[settings, without_docs].concat()),
+            // Submodules that the user does without must not keep them from comparing offline.
+            Err(GitError::Failed { .. }) if !without_absent.is_empty() => update(&[settings, without_absent].concat()),
             updated => updated,
         }
     }

@@ -41,6 +41,12 @@ impl Mirror {
         Ok(listing.split(|byte| *byte == 0).filter_map(parse).collect())
     }
 
+    /// The submodules of `commit` that are empty in its checkout.
+    pub fn empty_submodules(&self, commit: &Sha, checkout: &Path) -> Result<Vec<TrackedFile>, GitError> {
+        let is_empty = |file: &TrackedFile| file.is_submodule() && !checkout.join(&file.path).join(".git").exists();
+        Ok(self.files_at(commit)?.into_iter().filter(is_empty).collect())
+    }
+
     /// The lines that head adds or removes, in the files that match one of `patterns`.
     pub fn changed_lines(&self, base: &Sha, head: &Sha, patterns: &[&str]) -> Result<Vec<String>, GitError> {
         let args = ["-r", "--unified=0", "--output-indicator-old=>", "--output-indicator-new=>"];

@@ -74,19 +74,6 @@ fn a_shallow_clone_can_be_copied() {
 }
 
 #[test]
-fn only_a_submodule_of_the_docs_may_be_out_of_reach() {
-    for (path, is_needed) in [("doc/theme", false), ("vendor", true)] {
-        let (library, repo) = (Repo::default(), Repo::default());
-        library.write("file", "text").commit("Library");
-        repo.git(&["submodule", "--quiet", "add", library.url(), path]);
-        repo.commit("Project");
-        repo.git(&["submodule", "--quiet", "deinit", "--all"]);
-        drop(library);
-        assert_eq!(check_out_as_it_is(repo.path(), TempDir::new().unwrap().path()).is_err(), is_needed, "{path}");
-    }
-}
-
-#[test]
 fn submodules_are_checked_out_and_edits_inside_one_are_refused() {
     let (library, repo) = (Repo::default(), Repo::default());
     library.write("codec.c", "code").commit("Library");

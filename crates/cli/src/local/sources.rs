@@ -5,12 +5,12 @@ use std::sync::Arc;
 
 use anyhow::{Context, anyhow, bail};
 use photofinish_core::config::{self, Config, Label, TomlFile};
-use photofinish_core::model::{Problem, Sha};
+use photofinish_core::model::{Problem, Sha, Side};
 use photofinish_core::planning::{Plan, PlanError, SuitePlan};
 use photofinish_core::text;
 use photofinish_engine::gpu::{self, Access, Card, Claim};
 use photofinish_engine::kept::KeptCheckouts;
-use photofinish_engine::{Cancel, EngineError, Job, Workspace};
+use photofinish_engine::{Cancel, EngineError, Job, Observer, Workspace};
 use photofinish_git::{Mirror, WorkTree};
 use photofinish_sandbox::Sandbox;
 use tempfile::TempDir;
@@ -92,7 +92,10 @@ impl Sources {
         };
         let gpu = claim.as_ref().map_or(Access::Inherited, Access::Only);
 
-        let work = |workspace: &Workspace| work(Job { plan, workspace, gpu, observer: display, cancel });
+        let work = |workspace: &Workspace| {
+            self.check_submodules(workspace, display)?;
+            work(Job { plan, workspace, gpu, observer: display, cancel })
+        };
         let (parent, Self { mirror, base, head, .. }) = (std::env::temp_dir(), self);
         // What runs in a sandbox is not trusted, so nothing that it has touched is used again.
         let cache = self.cache.as_ref().filter(|_| self.sandbox.is_none());
@@ -114,6 +117,27 @@ impl Sources {
             Err(error @ EngineError::Cancelled) => Err(error.into()),
             done => Ok(done.map_err(|error| Problem::from_lines(&error.to_string()))),
         }
+    }
+
+    /// A submodule that could not be fetched is left empty. That is harmless only if both sides lack the same one.
+    fn check_submodules(&self, workspace: &Workspace, display: &Display) -> Result<(), EngineError> {
+        let on_base = self.mirror.empty_submodules(&self.base, &workspace.checkout(Side::Base))?;
+        let on_head = self.mirror.empty_submodules(&self.head, &workspace.checkout(Side::Head))?;
+        if let Some(file) = on_base.iter().chain(&on_head).find(|file| on_base.contains(file) != on_head.contains(file))
+        {
+            return Err(EngineError::Unmeasurable(format!(
+                "the submodule {} differs between the sides, and one lacks it: run `git submodule update --init`, and pass --no-cache",
+                text::single_line(&file.path.to_string_lossy())
+            )));
+        }
+        if !on_head.is_empty() {
+            let paths: Vec<_> = on_head.iter().map(|file| file.path.to_string_lossy()).collect();
+            display.warn(&format!(
+                "these submodules were not fetched, and are empty: {}",
+                text::one_line(&paths.join(", "), 500)
+            ));
+        }
+        Ok(())
     }
 }
 

@@ -209,7 +209,7 @@ impl Workspace {
         }
     }
 
-    pub(crate) fn checkout(&self, side: Side) -> PathBuf {
+    pub fn checkout(&self, side: Side) -> PathBuf {
         self.root.join(side.name())
     }
 

@@ -54,3 +54,24 @@ fn a_pointer_in_the_place_of_a_large_file_is_no_measurement_unless_it_is_meant()
     repo.write(".lfsconfig", "[lfs]\nfetchexclude = *").commit("No benchmark needs the data");
     assert_eq!(without_lfs().code, 0);
 }
+
+#[test]
+fn a_submodule_that_is_out_of_reach_is_left_empty_unless_the_sides_differ_in_it() {
+    let (library, repo) = (Repo::default(), Repo::default());
+    library.commit("Library");
+    repo.git(&["submodule", "--quiet", "add", library.url(), "vendor"]);
+    repo.scripted_config("").script(json!({"a": 100})).commit("Base");
+    repo.git(&["submodule", "--quiet", "deinit", "--all"]);
+    let newer = library.commit("Newer");
+    drop(library);
+    repo.branch("topic");
+    let same = compare(&repo, &[]);
+    assert_eq!(same.code, 0, "{}", same.stderr);
+    assert_has(&same.stderr, "were not fetched, and are empty: vendor");
+
+    repo.git(&["update-index", "--cacheinfo", &format!("160000,{newer},vendor")]);
+    repo.commit("Move the submodule");
+    let moved = compare(&repo, &[]);
+    assert_eq!(moved.code, 2);
+    assert_has(moved.json.to_string(), "the submodule vendor differs between the sides");
+}

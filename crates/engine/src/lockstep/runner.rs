@@ -224,6 +224,10 @@ impl<'a> PairRunner<'a> for LockstepRunner<'a> {
         self.process_start + self.shared_set_up.time.min(self.schedule.budget.left() / 2)
     }
 
+    fn contradicts_proof(&self, name: &str) -> bool {
+        self.states.get(name).is_some_and(|state| state.reach == Some(Reach::Unreached))
+    }
+
     fn awaits_retry_on_head(&self, name: &str) -> bool {
         self.head.awaits_retry(name)
     }

@@ -90,6 +90,10 @@ pub(crate) trait PairRunner<'a> {
         false
     }
 
+    fn contradicts_proof(&self, _name: &str) -> bool {
+        false
+    }
+
     fn measure(&mut self, groups: Vec<BenchmarkGroup>) -> Result<(), EngineError> {
         let job = self.schedule().job;
         let count = |groups: &[BenchmarkGroup]| text::count(groups.iter().map(Vec::len).sum(), "benchmark");
@@ -151,6 +155,7 @@ pub(crate) trait PairRunner<'a> {
             runs_on_base: is_ok(base) && !self.is_broken(Side::Base),
             runs_on_head: is_ok(head),
             awaits_retry: self.awaits_retry_on_head(name),
+            contradicts_proof: self.contradicts_proof(name),
             pairs: &pairs,
             threshold: self.threshold(name),
         };
@@ -173,7 +178,7 @@ pub(crate) trait PairRunner<'a> {
             return;
         }
         let (closed, rows) = (rule.closed(), self.rows(name));
-        if rows.iter().all(|row| row.pairs > 0) && stopping_rule::are_decided(&rows) {
+        if rows.iter().all(|row| row.pairs > 0) && stopping_rule::are_decided(&rows, self.contradicts_proof(name)) {
             self.schedule().job.observer.decided(rows);
             self.schedule_mut().stopping_rules.insert(name.to_owned(), closed);
         }

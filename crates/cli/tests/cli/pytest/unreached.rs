@@ -181,6 +181,7 @@ fn a_change_that_the_proof_cannot_see_is_still_found_by_its_times() {
     let compared = compare(&changed(&[("library.py", library), ("test_a.py", benchmark)], ""), &[]);
     assert_has(&compared.stderr, "ran nothing that differs, but its times do");
     assert_eq!((compared.code, unreached(&compared)), (1, vec![]));
+    assert!(row(&compared.json, "test_a")["pairs"].as_u64() >= Some(17), "a few unlucky processes would be enough");
 }
 
 #[test]

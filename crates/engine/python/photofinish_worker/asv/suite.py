@@ -50,10 +50,12 @@ class Suite:
         self._may_fork = method == "forkserver" or (method != "spawn" and imports.survive_a_fork())
 
     def catalog(self) -> dict[str, Any]:
-        benchmarks = {id(one.benchmark): one.benchmark for one in self._cases.values()}
-        functions = {key: _fingerprint(benchmark) for key, benchmark in benchmarks.items()}
+        # The cases of one benchmark differ only in their names, and there can be thousands.
+        one_of_each = {id(one.benchmark): one for one in self._cases.values()}
+        functions = {key: _fingerprint(one.benchmark) for key, one in one_of_each.items()}
+        described = {key: self._describe(one, functions[key]) for key, one in one_of_each.items()}
         return {
-            "benchmarks": [self._describe(one, functions[id(one.benchmark)]) for one in self._cases.values()],
+            "benchmarks": [{"name": name, **described[id(one.benchmark)]} for name, one in self._cases.items()],
             "functions": fingerprint.texts(functions.values()),
             "left_out": self._left_out,
             "packages": self._installed.versions,
@@ -100,7 +102,6 @@ class Suite:
         if benchmark.setup_cache_key:
             before += _seconds(benchmark.setup_cache_timeout) or usual
         return {
-            "name": one.name,
             "file": settings.shown(one.module.path),
             "source": str(one.module.path),
             "fingerprint": function.fingerprint if function else None,

@@ -48,5 +48,18 @@ async function refresh() {
   setTimeout(refresh, PERIOD_MS);
 }
 
+// A row that is open keeps its page from being replaced, so it fetches its own profile.
+class AwaitedProfile extends HTMLElement {
+  async connectedCallback() {
+    while (this.isConnected) {
+      await new Promise((resolve) => setTimeout(resolve, PERIOD_MS));
+      const text = await fetch(this.dataset.source).then((response) => response.text(), () => "");
+      const fresh = new DOMParser().parseFromString(text, "text/html").querySelector("section.profile");
+      if (fresh && !fresh.querySelector("awaited-profile")) this.closest("section.profile").replaceWith(fresh);
+    }
+  }
+}
+
+customElements.define("awaited-profile", AwaitedProfile);
 showEndOfLogs(document);
 setTimeout(refresh, PERIOD_MS);

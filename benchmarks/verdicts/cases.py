@@ -8,7 +8,7 @@ from functools import partial
 from random import Random
 from typing import Literal
 
-from . import edit_loop, workloads, zarr
+from . import edit_loop, planted, workloads, zarr
 from .workloads import NATIVE_UNITS, PYTHON_UNITS, Benchmark, slowed
 
 
@@ -28,13 +28,15 @@ class Required:
     floor: str = "one side's suite once, with one call of each benchmark"
     # If it is set, the budget is what `floors` allows.
     decided_percent: int | None = None
+    # How often the slowed function is first in its row's profile. If it is set, it must always be in the first three.
+    named_first_percent: int | None = None
 
 
 @dataclass(frozen=True)
 class Case:
     name: str
     summary: str
-    workload: Callable[[Random], list[Benchmark]] | zarr.Change | edit_loop.Project
+    workload: Callable[[Random], list[Benchmark]] | zarr.Change | edit_loop.Project | planted.Library
     threshold_percent: float
     runs: int
     required: Required
@@ -172,6 +174,14 @@ CASES = (
         required=Required(found_percent=100, false_flags=0, share_of_rivals_time=0.5),
         harness="asv",
         has_rival=True,
+    ),
+    Case(
+        "profiles",
+        "20 algorithms of networkx, each 10% to 100% slower in one function that its profile must name",
+        planted.Library.NETWORKX,
+        threshold_percent=5,
+        runs=3,
+        required=Required(named_first_percent=90),
     ),
     Case(
         "edit-loop",

@@ -45,6 +45,11 @@ def of_case(case: Case, runs: Sequence[Run]) -> Iterator[Figure]:
     if required.decided_percent is not None:
         percent = required.decided_percent
         yield _judged("Rows decided", ours.decided, f"{percent}% or more", ours.decided.at_least(percent))
+    if required.named_first_percent is not None:
+        first, in_three = (Share.of([one.names_cause(among) for one in ours.verdicts]) for among in (1, 3))
+        percent = required.named_first_percent
+        yield _judged("The slowed function is named first", first, f"{percent}% or more", first.at_least(percent))
+        yield _judged("It is among the first three", in_three, "all", in_three.at_least(100))
     if ours.unreached.count:
         yield Figure("Rows proved unreached", str(ours.unreached))
     if rival.runs:

@@ -41,7 +41,7 @@ class Harness(Protocol):
 
 class Pytest:
     def write_suite(self, root: Path) -> None:
-        _copy_suite(root)
+        copy_suite(root)
         # Keeps pytest from looking for settings in the directories above.
         (root / "pytest.ini").write_text("[pytest]\n")
         write_config(root, harness="pytest", run=shlex.join(PYTEST))
@@ -58,7 +58,7 @@ class Asv(Pytest):
     photofinish: Path
 
     def write_suite(self, root: Path) -> None:
-        _copy_suite(root)
+        copy_suite(root)
         (root / TEST_FILE).unlink()
         (root / "pyproject.toml").write_text(ASV_PROJECT)
         (root / "benchmarks").mkdir()
@@ -87,7 +87,7 @@ def short_name(reported: str) -> str:
     return reported
 
 
-def _copy_suite(root: Path) -> None:
+def copy_suite(root: Path) -> None:
     shutil.copytree(Path(__file__).with_name("suite"), root / "suite", ignore=shutil.ignore_patterns("__pycache__"))
 
 

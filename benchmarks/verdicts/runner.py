@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from random import Random
 
-from . import commands, edit_loop, repository, zarr
+from . import commands, edit_loop, planted, repository, zarr
 from .cases import Case
 from .load import background_load
 from .scoring import Run
@@ -49,7 +49,10 @@ class Settings:
 
     def flags_for(self, case: Case) -> list[str]:
         budget = ["--budget", case.budget] if case.budget and not _has_budget(self.compare_flags) else []
-        return [*budget, *(["--measure-unreached"] if case.measures_unreached else []), *self.compare_flags]
+        unreached = ["--measure-unreached"] if case.measures_unreached else []
+        # The other cases time the way to a verdict. The edit loop has no flagged row, and may run a release.
+        keeps_default = isinstance(case.workload, (planted.Library, edit_loop.Project))
+        return [*budget, *unreached, *([] if keeps_default else ["--no-profile"]), *self.compare_flags]
 
     def loads(self, case: Case) -> bool:
         return self.load and case.loaded
@@ -119,7 +122,7 @@ def _floor_seconds(case: Case, floor: Floor) -> float:
 
 
 def _prepare(
-    workload: Callable[[Random], list[Benchmark]] | zarr.Change,
+    workload: Callable[[Random], list[Benchmark]] | zarr.Change | planted.Library,
     harness: str,
     settings: Settings,
     rng: Random,
@@ -135,6 +138,8 @@ def _prepare(
         repository.git(root, "clone", ".", str(checkout))
         set_up = commands.run(["sh", "-c", zarr.SETUP], checkout)
         return zarr.benchmarks(checkout, workload), Floor(checkout, zarr.PYTEST, set_up.seconds)
+    if isinstance(workload, planted.Library):
+        return planted.create(root, rng.random()), Floor(root, repository.PYTEST)
     benchmarks = workload(rng)
     harnesses: dict[str, repository.Harness] = {
         "pytest": repository.Pytest(),

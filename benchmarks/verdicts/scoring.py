@@ -41,6 +41,11 @@ class Verdict:
         """A flag on unchanged code, or one in the wrong direction."""
         return self.status in FLAGS and not self.is_found and self.benchmark.is_known
 
+    def names_cause(self, among: int) -> bool:
+        """Whether the slowed function is one of the first `among` in the row's profile."""
+        functions = self.row.get("profile", {}).get("functions", [])[:among]
+        return self.benchmark.cause in [(function["file"], function["name"]) for function in functions]
+
     @property
     def interval_holds_truth(self) -> bool:
         interval, truth = self.row.get("interval"), self.benchmark.true_speedup

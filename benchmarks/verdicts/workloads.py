@@ -35,6 +35,8 @@ class Benchmark:
     true_speedup: float | None = None
     # False where any verdict may be right.
     is_known: bool = True
+    # The file and the function that its profile should name first.
+    cause: tuple[str, str] | None = None
 
 
 def slowed(

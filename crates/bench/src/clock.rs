@@ -11,6 +11,8 @@ use crate::scheduling::Watch;
 thread_local! {
     /// Whether other threads ran during the last sample. `None` until `watch_scheduling` is called.
     static USES_THREADS: Cell<Option<bool>> = const { Cell::new(None) };
+    /// When the last timed batch ended.
+    static ENDED: Cell<Option<Instant>> = const { Cell::new(None) };
 }
 
 /// Makes later samples include scheduler statistics. The worker calls it at the start of each benchmark.
@@ -35,6 +37,7 @@ pub(crate) fn time<T>(work: impl FnOnce() -> T) -> (T, Sample) {
     let started = Instant::now();
     let output = work();
     let wall = started.elapsed();
+    ENDED.set(Some(started + wall));
     let since = |before: Option<Duration>, clock| Some(nanoseconds(cpu_time(clock)?.saturating_sub(before?)));
     let thread_cpu_ns = since(thread_before, ClockId::CLOCK_THREAD_CPUTIME_ID);
     let cpu_ns = since(process_before, ClockId::CLOCK_PROCESS_CPUTIME_ID);
@@ -44,6 +47,12 @@ pub(crate) fn time<T>(work: impl FnOnce() -> T) -> (T, Sample) {
     let scheduling = watch.and_then(Watch::end);
     USES_THREADS.set(USES_THREADS.get().map(|_| thread_cpu_ns < cpu_ns.map(|all| all - all / 20)));
     (output, Sample { wall_ns: nanoseconds(wall), cpu_ns, thread_cpu_ns, scheduling })
+}
+
+/// `CLOCK_MONOTONIC` at the end of the last timed batch. A profile leaves out the samples from outside that batch.
+pub(crate) fn ended_at_ns() -> Option<u64> {
+    let now = Duration::from(clock_gettime(ClockId::CLOCK_MONOTONIC).ok()?);
+    Some(nanoseconds(now.saturating_sub(ENDED.take()?.elapsed())))
 }
 
 fn cpu_time(clock: ClockId) -> Option<Duration> {

@@ -99,14 +99,18 @@ impl Driver for Engine {
         self.send(&FromWorker::Ready(ready));
         clock::watch_scheduling();
         loop {
-            let reply = match self.receive() {
-                // If sampling fails, this loop ends and `serve` replies with the failure.
-                Some(FromEngine::Sample { batch }) => sampler(batch).map(FromWorker::Sample),
-                Some(FromEngine::Trim) => Some(trim()),
-                _ => None,
-            };
-            let Some(reply) = reply else { return };
-            self.send(&reply);
+            match self.receive() {
+                Some(FromEngine::Sample { batch }) => {
+                    // If sampling fails, this loop ends and `serve` replies with the failure.
+                    let Some(sample) = sampler(batch) else { return };
+                    self.send_line(serde_json::to_value(FromWorker::Sample(sample)).map(|mut reply| {
+                        reply["ended_at_ns"] = clock::ended_at_ns().into();
+                        reply.to_string()
+                    }));
+                }
+                Some(FromEngine::Trim) => self.send(&trim()),
+                _ => return,
+            }
         }
     }
 }

@@ -4,9 +4,9 @@ use std::time::Duration;
 
 use photofinish_core::api::{
     AddRepository, AddedRepository, Approve, Backfill, Backfilled, ComparisonView, Declined, ErrorBody, Fleet,
-    Heartbeat, INSTANCE_HEADER, Imported, Lease, LeaseRequest, NewRunnerToken, NewToken, QueueDepth, Queued, Report,
-    RepositoryOverview, RunnerCalibration, RunnerToken, RunnerTokenList, Runs, Upload, UploadToken, UploadTokenList,
-    Uploaded,
+    Heartbeat, INSTANCE_HEADER, Imported, Lease, LeaseRequest, NewRunnerToken, NewToken, ProfileReport, QueueDepth,
+    Queued, Report, RepositoryOverview, RunnerCalibration, RunnerToken, RunnerTokenList, Runs, Upload, UploadToken,
+    UploadTokenList, Uploaded,
 };
 use photofinish_core::model::{RepoName, is_loopback};
 use reqwest::header::CONTENT_TYPE;
@@ -173,11 +173,15 @@ impl Client {
         path: &str,
         body: &impl Serialize,
     ) -> Result<T, ClientError> {
+        self.read(self.send_with_retries(path, body).await?).await
+    }
+
+    async fn send_with_retries(&self, path: &str, body: &impl Serialize) -> Result<Response, ClientError> {
         let mut pauses = [1, 2, 4].map(Duration::from_secs).into_iter();
         loop {
             match (self.send(self.request(Method::POST, path).timeout(REPORT_LIMIT).json(body)).await, pauses.next()) {
                 (Err(error), Some(pause)) if error.is_temporary() => tokio::time::sleep(pause).await,
-                (sent, _) => return self.read(sent?).await,
+                (sent, _) => return sent,
             }
         }
     }
@@ -205,6 +209,11 @@ impl Client {
     pub(crate) async fn report(&self, job: i64, report: &Report) -> Result<(), ClientError> {
         let request = self.request(Method::POST, &format!("/api/v1/jobs/{job}/report"));
         self.send(request.timeout(REPORT_LIMIT).json(report)).await.map(drop)
+    }
+
+    /// Sending them twice does no harm, so temporary failures are retried.
+    pub(crate) async fn add_profiles(&self, job: i64, report: &ProfileReport) -> Result<(), ClientError> {
+        self.send_with_retries(&format!("/api/v1/jobs/{job}/profiles"), report).await.map(drop)
     }
 
     pub(crate) async fn add_calibration(&self, calibration: &RunnerCalibration) -> Result<(), ClientError> {

@@ -1,13 +1,16 @@
-//! Runs one leased job on this machine: the checkouts, the cache from earlier jobs, and the measurement.
+//! Runs one leased job on this machine: the checkouts, the cache from earlier jobs, the measurement and its profiles.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
 use photofinish_core::api::Lease;
+use photofinish_core::comparison::Row;
 use photofinish_core::config::Filter;
 use photofinish_core::model::{Measurement, Progress, Side};
 use photofinish_core::planning::SuitePlan;
-use photofinish_core::text;
+use photofinish_core::profile::{self, ProfileOutcome};
+use photofinish_core::{judge, text};
 use photofinish_engine::cache::{Cache, PendingEntries};
 use photofinish_engine::gpu::Access;
 use photofinish_engine::{Cancel, EngineError, Job, Observer, Workspace};
@@ -41,31 +44,78 @@ impl Observer for LogOnly<'_> {
     fn warn(&self, _: &str) {}
 }
 
+pub(crate) type Profiles = BTreeMap<String, ProfileOutcome>;
+
+pub(crate) struct Measured {
+    pub measurement: Measurement,
+    /// Set if it has rows to profile. Pass it to [`LeasedJob::profile`].
+    pub unprofiled: Option<Unprofiled>,
+}
+
+/// Saving the cache takes the builds out of the checkouts, so it waits until these rows have been profiled there.
+pub(crate) struct Unprofiled {
+    rows: Vec<Row>,
+    workspace: Workspace,
+    pending: PendingEntries,
+}
+
 impl LeasedJob<'_> {
-    pub fn measure(&self) -> Result<Measurement, EngineError> {
-        let measured = match self.with_the_cache() {
+    pub fn measure(&self) -> Result<Measured, EngineError> {
+        let afresh = || self.attempt(&self.lease.suite, true).map(|(measured, _)| measured);
+        self.afresh_if_suspect(self.with_the_cache(), afresh)
+    }
+
+    pub fn profile(&self, Unprofiled { rows, workspace, pending }: Unprofiled) -> Profiles {
+        let profiles = self.job(&self.lease.suite, &workspace).profile(&rows.iter().collect::<Vec<_>>(), false);
+        self.cache.save(pending, &workspace, self.observer);
+        self.trim_cache();
+        profiles
+    }
+
+    /// Runs a job that is only for a profile.
+    pub fn profile_on_request(&self, row: &Row) -> Result<Profiles, EngineError> {
+        let attempt = |fresh| {
+            let (workspace, pending) = self.check_out_with_retries(fresh)?;
+            let profiles = self.job(&self.lease.suite, &workspace).set_up_and_profile(row);
+            self.save_unless_suspect(pending, &workspace, profiles.as_ref().err());
+            profiles
+        };
+        self.afresh_if_suspect(attempt(false), || attempt(true))
+    }
+
+    fn afresh_if_suspect<T>(
+        &self,
+        first: Result<T, EngineError>,
+        afresh: impl FnOnce() -> Result<T, EngineError>,
+    ) -> Result<T, EngineError> {
+        let done = match first {
             Err(EngineError::SuspectCache(cause)) => {
                 self.observer.log(&format!("== Beginning again with nothing kept, since {cause}\n"));
-                self.attempt(&self.lease.suite, true).map(|(measurement, _)| measurement)
+                afresh()
             }
-            measured => measured,
+            done => done,
         };
+        self.trim_cache();
+        done
+    }
+
+    fn trim_cache(&self) {
         if let Err(error) = self.cache.trim() {
             tracing::warn!(%error, "cannot trim the cache");
         }
-        measured
     }
 
     /// Measures with the cache, and retries failed benchmarks without it. If one then works, the cache is suspect.
-    fn with_the_cache(&self) -> Result<Measurement, EngineError> {
-        let (measurement, failures) = self.attempt(&self.lease.suite, false)?;
-        let Some((side, name)) = failures.first() else { return Ok(measurement) };
+    fn with_the_cache(&self) -> Result<Measured, EngineError> {
+        let (measured, failures) = self.attempt(&self.lease.suite, false)?;
+        let Some((side, name)) = failures.first() else { return Ok(measured) };
         let describe = |side: &Side, name: &str| format!("{} failed on {side}", text::one_line(name, 300));
         self.observer.log(&format!("== Trying what failed with nothing kept, since {}\n", describe(side, name)));
         let filter = Filter::exactly(failures.iter().map(|(_, name)| name.as_str()));
         let whole = self.lease.suite.clone();
         let plan = if filter.is_some() { SuitePlan { filter, shard: None, ..whole } } else { whole };
-        let (fresh, _) = LeasedJob { observer: &LogOnly(self.observer), ..*self }.attempt(&plan, true)?;
+        let (Measured { measurement: fresh, .. }, _) =
+            LeasedJob { observer: &LogOnly(self.observer), ..*self }.attempt(&plan, true)?;
         let works_now = |(side, name): &&(Side, String)| {
             let run = fresh.side(*side).filter(|_| *side == Side::Head || fresh.substitute_base.is_none());
             // A module that fails to load has a row only while it fails, so if the row is gone, it works if no row fails.
@@ -78,34 +128,56 @@ impl LeasedJob<'_> {
             Some((side, name)) => {
                 Err(EngineError::SuspectCache(format!("{} with what was kept", describe(side, name))))
             }
-            None => Ok(measurement),
+            None => Ok(measured),
         }
     }
 
     /// Checks out and measures once. Also returns the failures that the cache may have caused.
-    fn attempt(&self, plan: &SuitePlan, fresh: bool) -> Result<(Measurement, Vec<(Side, String)>), EngineError> {
-        let Self { lease, gpu, observer, cancel, .. } = *self;
+    fn attempt(&self, plan: &SuitePlan, fresh: bool) -> Result<(Measured, Vec<(Side, String)>), EngineError> {
+        let (workspace, pending) = self.check_out_with_retries(fresh)?;
+        let measurement = match self.job(plan, &workspace).measure() {
+            Ok(measurement) => measurement,
+            Err(error) => {
+                self.save_unless_suspect(pending, &workspace, Some(&error));
+                return Err(error);
+            }
+        };
+        let failures = workspace.suspect_failures(&measurement);
+        let rows: Vec<Row> =
+            profile::wanted(&judge::judge(plan, &measurement).rows, false).into_iter().cloned().collect();
+        if rows.is_empty() {
+            self.cache.save(pending, &workspace, self.observer);
+            return Ok((Measured { measurement, unprofiled: None }, failures));
+        }
+        Ok((Measured { measurement, unprofiled: Some(Unprofiled { rows, workspace, pending }) }, failures))
+    }
+
+    /// A cancelled job's builds are saved too, since the push that cancelled it will need them next.
+    fn save_unless_suspect(&self, pending: PendingEntries, workspace: &Workspace, error: Option<&EngineError>) {
+        if !matches!(error, Some(EngineError::SuspectCache(_))) {
+            self.cache.save(pending, workspace, self.observer);
+        }
+    }
+
+    fn job<'j>(&'j self, plan: &'j SuitePlan, workspace: &'j Workspace) -> Job<'j> {
+        Job { plan, workspace, gpu: self.gpu, observer: self.observer, cancel: self.cancel }
+    }
+
+    fn check_out_with_retries(&self, fresh: bool) -> Result<(Workspace, PendingEntries), EngineError> {
+        let Self { lease, observer, cancel, .. } = *self;
         let message = format!("Checking out {} and {}", lease.base.short(), lease.head.short());
         observer.log(&format!("== {message}\n"));
         observer.progress(Progress { message, ..Progress::default() });
         let mut pauses = FETCH_PAUSES.into_iter();
-        let (workspace, pending) = loop {
+        loop {
             match (self.check_out(fresh), pauses.next()) {
                 (Err(EngineError::Git(error)), Some(pause)) => {
                     observer.log(&format!("{error}\nTrying again in {} s\n", pause.as_secs()));
                     cancel.sleep(pause);
                 }
-                (checked_out, _) => break checked_out?,
+                (checked_out, _) => return checked_out,
             }
-        };
-        let measured = Job { plan, workspace: &workspace, gpu, observer, cancel }.measure();
-        // A cancelled job's builds are saved too, since the push that cancelled it will need them next.
-        if !matches!(measured, Err(EngineError::SuspectCache(_))) {
-            self.cache.save(pending, &workspace, observer);
         }
-        let measurement = measured?;
-        let failures = workspace.suspect_failures(&measurement);
-        Ok((measurement, failures))
     }
 
     fn check_out(&self, fresh: bool) -> Result<(Workspace, PendingEntries), EngineError> {

@@ -4,6 +4,7 @@ mod api;
 mod calibrator;
 mod job;
 mod job_log;
+mod performing;
 mod readiness;
 mod runner;
 

@@ -39,6 +39,7 @@ async fn run_once(status: StatusCode) -> Result<(), ClientError> {
             only_for: vec![],
             testbed: None,
             harnesses: Vec::new(),
+            takes_profiles: false,
         },
         cache: Cache { directory: directory.path().to_owned(), most_bytes: 0 },
         sandbox: None,

@@ -9,6 +9,7 @@ pub mod history;
 pub mod judge;
 pub mod model;
 pub mod planning;
+pub mod profile;
 pub mod report;
 pub mod stats;
 pub mod text;

@@ -7,6 +7,7 @@ mod job;
 mod lockstep;
 mod machine;
 mod measure;
+mod profile;
 mod reach;
 mod rounds;
 mod scheduler;

@@ -14,6 +14,6 @@ mod transport;
 
 pub use addresses::Addresses;
 pub use errors::ApiError;
-pub use publishing::{Button, CheckRun, CommitStatus, Conclusion, MAX_TEXT_BYTES, Progress, StatusState};
+pub use publishing::{Annotation, Button, CheckRun, CommitStatus, Conclusion, MAX_TEXT_BYTES, Progress, StatusState};
 pub use repository::RepositoryApi;
 pub use transport::{Caller, Transport};

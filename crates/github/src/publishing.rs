@@ -13,6 +13,7 @@ const NAME: &str = "photofinish";
 pub const MAX_TEXT_BYTES: usize = 65_535;
 const MAX_DESCRIPTION_CHARS: usize = 140;
 const MAX_TITLE_CHARS: usize = 250;
+const MAX_MESSAGE_CHARS: usize = 2000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -62,6 +63,16 @@ pub struct CheckRun {
     pub summary: String,
     pub details_url: String,
     pub buttons: Vec<Button>,
+    /// Up to 50, which is what one request may have.
+    pub annotations: Vec<Annotation>,
+}
+
+/// A warning on one line of a file. Its texts are plain.
+pub struct Annotation {
+    pub path: String,
+    pub line: u32,
+    pub title: String,
+    pub message: String,
 }
 
 impl RepositoryApi {
@@ -110,6 +121,20 @@ impl RepositoryApi {
                 (Method::POST, "/check-runs".to_owned())
             }
         };
+        // Each request adds to a check's annotations, so they go only with the one request that completes it.
+        if matches!(check.progress, Progress::Completed(_)) && !check.annotations.is_empty() {
+            let annotation = |Annotation { path, line, title, message }: &Annotation| {
+                json!({
+                    "path": path,
+                    "start_line": line,
+                    "end_line": line,
+                    "annotation_level": "warning",
+                    "title": plain_line(title, MAX_TITLE_CHARS),
+                    "message": plain_line(message, MAX_MESSAGE_CHARS),
+                })
+            };
+            body["output"]["annotations"] = check.annotations.iter().map(annotation).collect();
+        }
         self.caller.write::<IgnoredAny>(method, &self.path(&path), &body).await.map(drop)
     }
 

@@ -5,6 +5,9 @@ use serde::{Deserialize, Serialize};
 /// A capability: each benchmark runs in a child process, which connects to the socket once before it answers.
 pub const RUNS_IN_CHILD: &str = "child";
 
+/// A capability: the worker samples its own stacks when [asked](RequestFlags::profile). Others are sampled from outside.
+pub const PROFILES_ITSELF: &str = "profile";
+
 /// Of `catalog`.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[non_exhaustive]
@@ -63,4 +66,56 @@ pub struct SetUpFlags {
     /// The worker is to say whether the call changes what was set up.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub check_set_up: bool,
+}
+
+/// Of any request.
+#[derive(Clone, Copy, Debug, Default, Serialize)]
+#[non_exhaustive]
+pub struct RequestFlags {
+    #[serde(flatten)]
+    pub set_up: SetUpFlags,
+    /// The calls are being profiled, so the reply is to have the fields of [`Profiled`].
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub profile: bool,
+}
+
+/// Of `sample`: the answer to [`RequestFlags::profile`].
+#[derive(Clone, Debug, Default, Deserialize)]
+#[non_exhaustive]
+pub struct Profiled {
+    /// From a worker that [profiles itself](PROFILES_ITSELF).
+    pub profile: Option<SampledStacks>,
+    /// From any other: `CLOCK_MONOTONIC` at the end of the timed calls.
+    pub ended_at_ns: Option<u64>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[non_exhaustive]
+pub struct SampledStacks {
+    /// The usual time between two samples.
+    pub interval_ns: u64,
+    pub frames: Vec<SampledFrame>,
+    pub stacks: Vec<SampledStack>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[non_exhaustive]
+pub struct SampledFrame {
+    /// The function's qualified name.
+    pub name: String,
+    /// An absolute path.
+    pub file: Option<String>,
+    pub line: Option<u32>,
+    pub last_line: Option<u32>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[non_exhaustive]
+pub struct SampledStack {
+    /// Places in the list of frames, outermost first.
+    pub frames: Vec<usize>,
+    /// The line at which the innermost stood.
+    pub line: Option<u32>,
+    /// The wall time that was spent in it.
+    pub ns: u64,
 }

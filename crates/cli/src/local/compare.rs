@@ -8,7 +8,7 @@ use photofinish_core::comparison::{Comparison, GateContext, Revision, Row, Suite
 use photofinish_core::config::{Filter, Label, ShellCommand, Threshold, TimeLimit};
 use photofinish_core::model::Problem;
 use photofinish_core::stats::verdict::Status;
-use photofinish_core::{judge, text};
+use photofinish_core::{judge, profile, text};
 use photofinish_engine::{Cancel, Job};
 use photofinish_git::WorkTree;
 
@@ -48,6 +48,12 @@ pub struct Args {
     /// Measure every benchmark in full, even one that runs nothing that differs
     #[arg(long)]
     measure_unreached: bool,
+    /// Profile every benchmark that is measured, and not only the regressions and improvements
+    #[arg(long)]
+    profile: bool,
+    /// Take no profiles
+    #[arg(long, conflicts_with = "profile")]
+    no_profile: bool,
     /// Set both sides up afresh, and keep nothing for the next run
     #[arg(long)]
     no_cache: bool,
@@ -148,10 +154,17 @@ fn compare(args: &Args, cancel: &Cancel) -> anyhow::Result<Comparison> {
                 job.observer
                     .warn(&format!("{name} failed on {side}, which came from the cache; --no-cache sets it up afresh"));
             }
-            Ok(found)
+            let mut verdict = judge::judge(job.plan, &found);
+            if !args.no_profile {
+                let profiles = job.profile(&profile::wanted(&verdict.rows, args.profile), args.profile);
+                for row in verdict.rows.iter_mut().filter(|row| row.is_timed()) {
+                    profiles.get(&row.name).into_iter().for_each(|outcome| row.set_profile(outcome));
+                }
+            }
+            Ok(verdict)
         };
         verdicts.push(match sources.run(suite, &args.labels, &display, cancel, measure) {
-            Ok(Ok(found)) => judge::judge(suite, &found),
+            Ok(Ok(verdict)) => verdict,
             Ok(Err(problem)) => judge::not_measured(suite, problem),
             Err(_) if cancel.is_raised() => interrupted(display.take_rows()),
             Err(error) => return Err(error),

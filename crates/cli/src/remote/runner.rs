@@ -49,6 +49,7 @@ pub async fn runner(args: RunnerArgs) -> anyhow::Result<()> {
             other_labels: Vec::new(),
             testbed: None,
             harnesses: Vec::new(),
+            takes_profiles: false,
             only_for: args.only_for,
         },
         sandbox: args.sandbox.runner_settings(&work_dir)?,

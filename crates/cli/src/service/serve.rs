@@ -114,6 +114,7 @@ impl Service {
                 other_labels: Vec::new(),
                 testbed: None,
                 harnesses: Vec::new(),
+                takes_profiles: false,
                 only_for: Vec::new(),
             },
             cache: sandbox::cache(self.data_dir.join("runner"))?,

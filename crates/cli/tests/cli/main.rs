@@ -7,6 +7,7 @@ mod github;
 mod history;
 mod measuring;
 mod pages;
+mod profiles;
 mod project;
 mod pytest;
 mod release;

@@ -1,4 +1,4 @@
-//! The API's request bodies for the commands on a pull request: approve, acknowledge and run.
+//! The API's request bodies for the commands on a comparison: approve, acknowledge, run and profile.
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -22,4 +22,11 @@ pub struct Acknowledge {
 pub struct Run {
     /// A suite's name, or a regex on benchmarks' names. Without it, every suite runs.
     pub filter: Option<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct ProfileRequest {
+    pub suite: String,
+    /// The benchmark's whole name.
+    pub name: String,
 }

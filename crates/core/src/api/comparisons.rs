@@ -5,7 +5,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Obstacle, RunnerCalibration};
-use crate::comparison::{Acknowledgement, Comparison, Gate, Revision};
+use crate::comparison::{Acknowledgement, Comparison, Gate, Revision, Row};
 use crate::model::{Commit, Progress};
 use crate::planning::{ShardNumber, SkippedSuite};
 
@@ -143,6 +143,13 @@ impl ComparisonView {
 
     pub fn obstacle(&self) -> Option<&Obstacle> {
         self.jobs.iter().find_map(|job| job.obstacle.as_ref())
+    }
+
+    /// Why no profile of one of its rows can be asked for.
+    pub fn obstacle_to_profile(&self, row: &Row) -> Option<&'static str> {
+        let mut suites = self.results().into_iter().flat_map(|results| &results.suites);
+        let has_other_base = suites.any(|suite| suite.name == row.suite && suite.substitute_base.is_some());
+        row.obstacle_to_profile().or(has_other_base.then_some("base is broken"))
     }
 
     /// The final results, or else the partial ones.

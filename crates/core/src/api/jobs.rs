@@ -1,5 +1,7 @@
 //! The bodies by which runners lease jobs and report them.
 
+use std::collections::BTreeMap;
+
 use chrono::{DateTime, Utc};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -8,6 +10,7 @@ use crate::comparison::Row;
 use crate::config::{Harness, Label, Threshold};
 use crate::model::{Measurement, Outcome, Problem, Progress, RepoName, Sha};
 use crate::planning::SuitePlan;
+use crate::profile::ProfileOutcome;
 
 /// How much of one attempt's log is kept.
 pub const MAX_LOG_BYTES: usize = 4 << 20;
@@ -29,6 +32,9 @@ pub struct LeaseRequest {
     /// The harnesses that it can drive, beyond those of the first release.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub harnesses: Vec<String>,
+    /// It takes jobs that are only for a profile.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub takes_profiles: bool,
 }
 
 impl LeaseRequest {
@@ -70,6 +76,9 @@ pub struct Lease {
     pub base: Sha,
     pub head: Sha,
     pub suite: SuitePlan,
+    /// Set if the job is only to take this row's profile. Sending that ends it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub profiled_row: Option<Row>,
 }
 
 impl Lease {
@@ -122,6 +131,16 @@ pub struct LogChunk {
 pub struct Report {
     pub attempt: i32,
     pub result: JobResult,
+    /// The runner goes on to profile the regressions and improvements.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub profiles_follow: bool,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct ProfileReport {
+    pub attempt: i32,
+    /// By the benchmarks' names.
+    pub profiles: BTreeMap<String, ProfileOutcome>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::config::Threshold;
 use crate::model::{Better, FIRST_CALL, Method, PEAK_MEMORY, TIME};
+use crate::profile::Profile;
 use crate::stats::evidence::MEMORY_RESOLUTION;
 use crate::stats::verdict::{FAR_SLOWER, FEW_CALLS, Statistic, Status};
 use crate::{display, text};
@@ -68,6 +69,15 @@ pub struct Row {
     /// The changed functions that it ran, each as `file: name`. Only pytest suites report them.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub changed_functions: Vec<String>,
+    /// The functions in which its time has changed. Regressions and improvements get one after their verdict.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub profile: Option<Profile>,
+    /// Why it has no profile, where one was wanted.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub profile_note: Option<String>,
+    /// A profile is still to come.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub profile_is_pending: bool,
     /// The most calls that one process timed. A cost that is rarer than that may have been missed.
     #[serde(default)]
     pub most_calls: Option<u64>,

@@ -6,9 +6,11 @@ use std::fmt::Write;
 use super::{Align, Table, escape_markdown};
 use crate::comparison::{Comparison, Row, SuiteSummary};
 use crate::model::{PEAK_MEMORY, Problem};
+use crate::profile::ProfiledFunction;
 use crate::stats::verdict::Status;
 use crate::{display, text};
 
+const SHOWN_CAUSES: usize = 3;
 pub(super) const VARIANTS_TITLE: &str = "Variants on head, each against the first of its group:";
 
 pub fn terminal(comparison: &Comparison) -> String {
@@ -115,8 +117,19 @@ pub(super) fn table<'a>(comparison: &Comparison, rows: impl Iterator<Item = &'a 
         cells.extend(has_memory.then(|| memory(row).unwrap_or_default()));
         cells.push([vec![label(comparison, row)], row.remarks()].concat().join(" · "));
         table.push(cells);
+        beneath(row).iter().for_each(|text| table.push_beneath(text));
     }
     table
+}
+
+/// What the row's profile says. A harness that can never have one is not worth a line on each row.
+fn beneath(row: &Row) -> Vec<String> {
+    let causes: Vec<String> = row.causes().take(SHOWN_CAUSES).map(ProfiledFunction::summary).collect();
+    match (&row.profile, &row.profile_note) {
+        (Some(_), _) if causes.is_empty() => vec!["no function differs by more than the sampling error".to_owned()],
+        (None, Some(note)) if row.obstacle_to_profile().is_none() => vec![format!("no profile: {note}")],
+        _ => causes,
+    }
 }
 
 pub(super) fn variants(comparison: &Comparison) -> Option<Table> {

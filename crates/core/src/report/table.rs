@@ -1,5 +1,7 @@
 //! A table of plain text cells.
 
+use std::collections::BTreeMap;
+
 use unicode_width::UnicodeWidthStr;
 
 use crate::text;
@@ -14,6 +16,8 @@ pub struct Table {
     aligns: Vec<Align>,
     /// The header comes first.
     lines: Vec<Vec<String>>,
+    /// Further lines of text under some of them, by their places.
+    beneath: BTreeMap<usize, Vec<String>>,
 }
 
 impl Table {
@@ -21,6 +25,7 @@ impl Table {
         Self {
             aligns: columns.iter().map(|(_, align)| *align).collect(),
             lines: vec![columns.iter().map(|(title, _)| (*title).to_owned()).collect()],
+            beneath: BTreeMap::new(),
         }
     }
 
@@ -28,8 +33,17 @@ impl Table {
         self.lines.push(cells.iter().map(|cell| text::single_line(cell)).collect());
     }
 
+    /// Adds a line of text under the last row.
+    pub fn push_beneath(&mut self, text: &str) {
+        self.beneath.entry(self.lines.len() - 1).or_default().push(text::single_line(text));
+    }
+
     pub fn shortened(mut self, most_chars: usize) -> Self {
-        self.lines.iter_mut().flatten().for_each(|cell| *cell = text::shorten(cell, most_chars));
+        self.lines
+            .iter_mut()
+            .chain(self.beneath.values_mut())
+            .flatten()
+            .for_each(|cell| *cell = text::shorten(cell, most_chars));
         self
     }
 
@@ -40,7 +54,7 @@ impl Table {
             })
             .collect();
         let mut out = String::new();
-        for line in &self.lines {
+        for (place, line) in self.lines.iter().enumerate() {
             let cells: Vec<String> = (line.iter().zip(&widths).zip(&self.aligns))
                 .map(|((cell, width), align)| {
                     let padding = " ".repeat(width - cell.width());
@@ -49,14 +63,21 @@ impl Table {
                 .collect();
             out += cells.join("  ").trim_end();
             out.push('\n');
+            out.extend(self.beneath.get(&place).into_iter().flatten().map(|text| format!("  ↳ {text}\n")));
         }
         out
     }
 
     pub fn to_markdown(&self) -> String {
         let join = |cells: Vec<String>| format!("| {} |\n", cells.join(" | "));
-        let mut lines: Vec<String> =
-            self.lines.iter().map(|line| join(line.iter().map(|cell| escape_markdown(cell)).collect())).collect();
+        let row = |(place, line): (usize, &Vec<String>)| {
+            let mut cells: Vec<String> = line.iter().map(|cell| escape_markdown(cell)).collect();
+            if let Some((last, beneath)) = cells.last_mut().zip(self.beneath.get(&place)) {
+                last.extend(beneath.iter().map(|text| format!("<br>↳ {}", escape_markdown(text))));
+            }
+            join(cells)
+        };
+        let mut lines: Vec<String> = self.lines.iter().enumerate().map(row).collect();
         let rule = self.aligns.iter().map(|align| if *align == Align::Left { "---" } else { "---:" }.to_owned());
         lines.insert(1, join(rule.collect()));
         lines.concat()

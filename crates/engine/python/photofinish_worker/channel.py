@@ -24,7 +24,7 @@ class Channel:
     @classmethod
     def connect(cls, socket_path: str, *capabilities: str) -> Channel:
         channel = cls(socket_path, _connection(socket_path).detach())
-        channel.send("hello", version=VERSION, capabilities=["trim", "overlap", *capabilities])
+        channel.send("hello", version=VERSION, capabilities=["trim", "overlap", "profile", *capabilities])
         return channel
 
     def name_this_process(self) -> None:

@@ -8,6 +8,7 @@ mod listing;
 mod pair;
 mod parameters;
 mod processes;
+pub(crate) mod profiles;
 mod results;
 mod run_pair;
 pub(crate) mod runner;

@@ -19,8 +19,8 @@ use crate::scheduler::budget::Spent;
 const LEAST_SHARE_OF_SAMPLES: f64 = 0.3;
 
 /// The most and the least time for which each benchmark of one pair samples.
-#[derive(Clone, Copy)]
-struct Pace {
+#[derive(Clone, Copy, Default)]
+pub(super) struct Pace {
     allowance: Duration,
     least_sampling: Duration,
 }
@@ -121,7 +121,7 @@ impl LockstepRunner<'_> {
     }
 
     /// `later` is how many benchmarks follow it in this pair.
-    fn rules(&self, name: &str, later: usize, is_alone: bool, pace: Pace) -> SamplingRules {
+    pub(super) fn rules(&self, name: &str, later: usize, is_alone: bool, pace: Pace) -> SamplingRules {
         let is_gated = self.schedule.job.plan.policy.memory_threshold(self.name_on_base(name)).is_some();
         let runs = || self.base.as_ref().into_iter().chain([&self.head]).filter_map(|side| side.benchmark(name));
         let lacks_memory = runs().any(|run| run.outcome == Outcome::Ok && run.metric(PEAK_MEMORY).is_none());

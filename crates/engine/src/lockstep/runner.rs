@@ -31,22 +31,7 @@ pub(crate) fn measure<'a>(
     base: Option<LockstepSide<'a>>,
     head: LockstepSide<'a>,
 ) -> Result<(Option<Run>, Run), EngineError> {
-    let mut runner = LockstepRunner {
-        schedule: Schedule::new(job, goal),
-        base,
-        head,
-        states: HashMap::new(),
-        has_contention: false,
-        has_costly_pairs: false,
-        may_prove: false,
-        wants_watch: false,
-        watch: None,
-        head_failed_at: None,
-        batches: HashMap::new(),
-        process_start: Duration::ZERO,
-        shared_set_up: SharedSetUp::default(),
-        spent: Spent::default(),
-    };
+    let mut runner = LockstepRunner::new(job, goal, base, head);
     runner.run()?;
     runner.head.run.budget_needed = runner.schedule.budget_needed();
     Ok((runner.base.map(|base| base.run), runner.head.run))
@@ -94,6 +79,25 @@ pub(super) struct BenchmarkState {
 }
 
 impl<'a> LockstepRunner<'a> {
+    pub fn new(job: Job<'a>, goal: Goal, base: Option<LockstepSide<'a>>, head: LockstepSide<'a>) -> Self {
+        Self {
+            schedule: Schedule::new(job, goal),
+            base,
+            head,
+            states: HashMap::new(),
+            has_contention: false,
+            has_costly_pairs: false,
+            may_prove: false,
+            wants_watch: false,
+            watch: None,
+            head_failed_at: None,
+            batches: HashMap::new(),
+            process_start: Duration::ZERO,
+            shared_set_up: SharedSetUp::default(),
+            spent: Spent::default(),
+        }
+    }
+
     fn run(&mut self) -> Result<(), EngineError> {
         let job = self.schedule.job;
         job.stage("Listing the benchmarks".to_owned());
@@ -120,6 +124,7 @@ impl<'a> LockstepRunner<'a> {
         self.measure_each(&listing.own)?;
         self.head.settle_deferred();
         self.note_time(started.elapsed());
+        job.workspace.measuring_time.get_or_init(|| started.elapsed());
         Ok(())
     }
 

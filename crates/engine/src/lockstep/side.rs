@@ -8,7 +8,7 @@ use photofinish_core::model::results::MAX_NAME_CHARS;
 use photofinish_core::model::{BenchmarkRun, Details, Method, Outcome, Problem, Run, Side, Variant};
 use photofinish_core::planning::Commands;
 use photofinish_core::text::{self, one_line};
-use photofinish_protocol::extensions::SetUpFlags;
+use photofinish_protocol::extensions::RequestFlags;
 use photofinish_protocol::{Catalog, FromEngine, Unavailable};
 
 use super::driver::{LockstepDriver, Needed};
@@ -132,7 +132,7 @@ impl<'a> LockstepSide<'a> {
     }
 
     pub fn begin_exit(&mut self) {
-        self.worker.iter_mut().for_each(|worker| worker.request(&FromEngine::Exit, SetUpFlags::default()));
+        self.worker.iter_mut().for_each(|worker| worker.request(&FromEngine::Exit, RequestFlags::default()));
     }
 
     pub fn await_exit(&mut self) -> Result<(), EngineError> {

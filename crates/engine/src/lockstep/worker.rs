@@ -13,7 +13,7 @@ use photofinish_core::config::TimeLimit;
 use photofinish_core::model::{Problem, Side};
 use photofinish_core::text;
 use photofinish_launcher::{Cancel, Ending, Output, ProcessTree, describe_exit};
-use photofinish_protocol::extensions::{CatalogDetails, RUNS_IN_CHILD, SetUpFlags, Timeouts};
+use photofinish_protocol::extensions::{CatalogDetails, RUNS_IN_CHILD, RequestFlags, Timeouts};
 use photofinish_protocol::{self as protocol, Catalog, FromEngine, FromWorker};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -143,13 +143,13 @@ impl Worker {
     }
 
     /// Lets the worker run. [`reply`](Self::reply) must follow, unless it is told to exit.
-    pub fn request(&mut self, message: &FromEngine, flags: SetUpFlags) {
+    pub fn request(&mut self, message: &FromEngine, flags: RequestFlags) {
         #[derive(Serialize)]
         struct Request<'a> {
             #[serde(flatten)]
             message: &'a FromEngine,
             #[serde(flatten)]
-            flags: SetUpFlags,
+            flags: RequestFlags,
         }
         self.tree.resume();
         // A failure to write shows up in the next read, with its cause.

@@ -2,6 +2,7 @@
 
 mod ancestors;
 pub mod calibration;
+mod profiles;
 mod sides;
 
 use photofinish_core::comparison::Gap;
@@ -45,18 +46,15 @@ impl Job<'_> {
     }
 
     fn run(self, goal: Goal) -> Result<Measurement, EngineError> {
-        let (Some(sandbox), limit_guard) = (&self.workspace.sandbox, &self.workspace.limit_guard) else {
-            return self.run_both_sides(goal);
-        };
-        self.note(if sandbox.settings.set_up_has_network {
-            "In a sandbox: `setup` has the network, and `run` has none"
-        } else {
-            "In a sandbox, with no network"
-        });
-        let confined = Job { cancel: &limit_guard.cancel, ..self };
-        let done =
-            watchdog::watch(self.workspace, &sandbox.settings.limits, self.cancel, || confined.run_both_sides(goal));
-        let Some(LimitExceeded { side, limit, message }) = limit_guard.exceeded() else { return done };
+        if let Some(sandbox) = &self.workspace.sandbox {
+            self.note(if sandbox.settings.set_up_has_network {
+                "In a sandbox: `setup` has the network, and `run` has none"
+            } else {
+                "In a sandbox, with no network"
+            });
+        }
+        let done = self.within_limits(|job| job.run_both_sides(goal));
+        let Some(LimitExceeded { side, limit, message }) = self.workspace.limit_guard.exceeded() else { return done };
         if matches!(limit, photofinish_sandbox::Limit::Disk)
             && side.is_some_and(|side| self.workspace.restored_cache.includes(side))
         {
@@ -67,6 +65,13 @@ impl Job<'_> {
         }
         self.note(message);
         Ok(self.measurement(None, Run { problem: Some(Problem::new(message.clone())), ..Run::default() }))
+    }
+
+    /// In a sandbox, `work` is cancelled when it passes a limit. The workspace's limit guard then says which.
+    fn within_limits<T>(self, work: impl FnOnce(Job<'_>) -> T) -> T {
+        let Some(sandbox) = &self.workspace.sandbox else { return work(self) };
+        let confined = Job { cancel: &self.workspace.limit_guard.cancel, ..self };
+        watchdog::watch(self.workspace, &sandbox.settings.limits, self.cancel, || work(confined))
     }
 
     fn run_both_sides(self, goal: Goal) -> Result<Measurement, EngineError> {

@@ -10,7 +10,7 @@ use crate::scheduler::stopping_rule::Goal;
 use crate::workspace::setup;
 use crate::{EngineError, Job, lockstep, rounds};
 
-impl Job<'_> {
+impl<'a> Job<'a> {
     /// Returns what went wrong, if the commit is to blame.
     pub(super) fn set_up(self, side: Side, commands: &Commands) -> Result<Option<Problem>, EngineError> {
         let problem = setup::run(self, side, commands)?;
@@ -18,24 +18,26 @@ impl Job<'_> {
         Ok(problem)
     }
 
+    /// `None` if the harness runs in rounds.
+    pub(super) fn lockstep_side(self, side: Side, commands: &'a Commands) -> Option<LockstepSide<'a>> {
+        let Driver::Lockstep(driver) = harness::driver(commands.harness) else { return None };
+        Some(LockstepSide::new(self, side, commands, driver))
+    }
+
     /// Measures sides that are already set up. If either cannot be started, nothing is measured.
     pub(super) fn measure_sides(
         self,
         goal: Goal,
-        base: Option<&Commands>,
-        head: &Commands,
+        base: Option<&'a Commands>,
+        head: &'a Commands,
     ) -> Result<Measurement, EngineError> {
-        let base = base.map(|base| (base, harness::driver(base.harness)));
         let (base, head) = match harness::driver(head.harness) {
             Driver::Lockstep(driver) => {
-                let base = match base {
-                    Some((base, Driver::Lockstep(driver))) => Some(LockstepSide::new(self, Side::Base, base, driver)),
-                    _ => None,
-                };
+                let base = base.and_then(|base| self.lockstep_side(Side::Base, base));
                 lockstep::runner::measure(self, goal, base, LockstepSide::new(self, Side::Head, head, driver))?
             }
             Driver::Rounds(driver) => {
-                let base = match base {
+                let base = match base.map(|base| (base, harness::driver(base.harness))) {
                     Some((base, Driver::Rounds(driver))) => Some(RoundsSide::new(self, Side::Base, base, driver)),
                     _ => None,
                 };

@@ -6,7 +6,7 @@ use std::io;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::{Duration, SystemTime};
 
 use photofinish_core::model::{Measurement, Run, Sha, Side};
@@ -28,7 +28,10 @@ pub struct Workspace {
     /// The sockets have a directory of their own, because a socket's path is limited to 107 bytes.
     sockets: TempDir,
     source: Option<PathBuf>,
-    history: Option<(Mirror, Sha)>,
+    /// The repository, with the commits that base and head were checked out at.
+    history: Option<(Mirror, [Sha; 2])>,
+    /// How long the benchmarks were measured in lockstep. The time for their profiles follows from it.
+    pub(crate) measuring_time: OnceLock<Duration>,
     has_other_base: AtomicBool,
     pub(crate) created_at: SystemTime,
     /// Outside code that seems to be the project, by side. A suite is refused if both sides use the same file.
@@ -44,7 +47,7 @@ pub struct Workspace {
 impl Workspace {
     /// Gives each side a checkout of its own, under `parent`.
     pub fn check_out(parent: &Path, mirror: &Mirror, base: &Sha, head: &Sha) -> Result<Self, EngineError> {
-        let workspace = Self::for_mirror(parent, mirror, base)?;
+        let workspace = Self::for_mirror(parent, mirror, [base, head])?;
         workspace.fill(Side::Base, mirror, base, base)?;
         workspace.fill(Side::Head, mirror, head, head)?;
         Ok(workspace)
@@ -58,21 +61,21 @@ impl Workspace {
         trusts_head: bool,
         sandbox: &Arc<Sandbox>,
     ) -> Result<Self, EngineError> {
-        let mut workspace = Self::for_mirror(parent, mirror, base)?;
+        let mut workspace = Self::for_mirror(parent, mirror, [base, head])?;
         workspace.sandbox = Some(Arc::clone(sandbox));
         workspace.fill(Side::Base, mirror, base, base)?;
         workspace.fill(Side::Head, mirror, head, if trusts_head { head } else { base })?;
         Ok(workspace)
     }
 
-    fn for_mirror(parent: &Path, mirror: &Mirror, base: &Sha) -> Result<Self, EngineError> {
+    fn for_mirror(parent: &Path, mirror: &Mirror, commits: [&Sha; 2]) -> Result<Self, EngineError> {
         let workspace = Self::create(parent).map_err(io_error(format!("make a directory in {}", parent.display())))?;
-        Ok(workspace.of_mirror(mirror, base))
+        Ok(workspace.of_mirror(mirror, commits))
     }
 
-    pub(super) fn of_mirror(mut self, mirror: &Mirror, base: &Sha) -> Self {
+    pub(super) fn of_mirror(mut self, mirror: &Mirror, commits: [&Sha; 2]) -> Self {
         self.source = mirror.local_source().and_then(|path| path.canonicalize().ok());
-        self.history = Some((mirror.unlocked(), base.clone()));
+        self.history = Some((mirror.unlocked(), commits.map(Sha::clone)));
         self
     }
 
@@ -122,7 +125,13 @@ impl Workspace {
 
     /// The mirror, locked, and the commit that base was first checked out at.
     pub(crate) fn history(&self) -> Result<Option<(Mirror, &Sha)>, EngineError> {
-        self.history.as_ref().map(|(mirror, base)| Ok((mirror.unlocked().lock()?, base))).transpose()
+        self.history.as_ref().map(|(mirror, [base, _])| Ok((mirror.unlocked().lock()?, base))).transpose()
+    }
+
+    /// The paths of the files that either commit has.
+    pub(crate) fn tracked_files(&self) -> Result<Vec<PathBuf>, EngineError> {
+        let Some((mirror, [base, head])) = &self.history else { return Ok(Vec::new()) };
+        Ok(mirror.files_at(base)?.into_iter().chain(mirror.files_at(head)?).map(|file| file.path).collect())
     }
 
     /// Puts another commit in base's place, with nothing left of what ran there.
@@ -176,6 +185,7 @@ impl Workspace {
             sockets,
             source: None,
             history: None,
+            measuring_time: OnceLock::new(),
             has_other_base: AtomicBool::new(false),
             sandbox: None,
             limit_guard: LimitGuard::default(),

@@ -3,6 +3,7 @@
 pub(crate) mod commands;
 mod page;
 pub(crate) mod planner;
+pub(crate) mod profiles;
 pub(crate) mod requests;
 mod revisions;
 pub(crate) mod routes;

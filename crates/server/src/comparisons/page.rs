@@ -6,9 +6,11 @@ use askama::Template;
 use photofinish_core::api::{ComparisonView, Idle, Job, State, jobs};
 use photofinish_core::comparison::{Comparison, OtherMetric, Row, SuiteSummary};
 use photofinish_core::model::{Method, PEAK_MEMORY, RepoName, TIME};
+use photofinish_core::profile::{Profile, ProfiledFunction};
 use photofinish_core::stats::verdict::{Statistic, Status};
 use photofinish_core::{display, text};
 
+use super::profiles;
 use super::row_choice::{RowChoice, Shown, figure_of};
 use super::row_detail::RowDetail;
 use crate::history::pages::sparkline;
@@ -16,6 +18,8 @@ use crate::ui::chart::Chart;
 use crate::ui::interval_bar::Scale;
 use crate::ui::pictures::{self, Case};
 use crate::ui::{Badge, Frame, ROWS_A_PAGE, address, age, benchmark_address, split_name};
+
+const LISTED_FUNCTIONS: usize = 6;
 
 #[derive(Template)]
 #[template(path = "comparison.html")]
@@ -134,8 +138,36 @@ impl<'a> ComparisonPage<'a> {
     }
 
     fn detail_address(&self, row: &Row) -> String {
-        let fields = [("open", &row.name), ("suite", &row.suite), ("testbed", &row.testbed), ("metric", &row.metric)];
-        address(&self.frame.path, &fields)
+        profiles::row_address(&self.frame.path, row)
+    }
+
+    /// Whether the page is to refresh itself.
+    fn is_live(&self) -> bool {
+        self.view.state.is_active() || self.chosen.iter().any(|shown| shown.row.profile_is_pending)
+    }
+
+    fn profile_path(&self) -> String {
+        profiles::path(&self.repository, self.view.id)
+    }
+
+    fn stacks_address(&self, row: &Row) -> String {
+        address(&self.profile_path(), &[("suite", &row.suite), ("name", &row.name)])
+    }
+
+    /// The functions that have changed most, in either direction.
+    fn listed(profile: &Profile) -> Vec<&ProfiledFunction> {
+        let mut sizes: Vec<f64> = profile.functions.iter().map(|function| function.change().abs()).collect();
+        sizes.sort_by(|one, other| other.total_cmp(one));
+        let least = sizes.get(LISTED_FUNCTIONS - 1).copied().unwrap_or(0.0);
+        profile.functions.iter().filter(|function| function.change().abs() >= least).collect()
+    }
+
+    fn tone_of(function: &ProfiledFunction) -> &'static str {
+        if function.change() > 0.0 { "bad" } else { "good" }
+    }
+
+    fn own_time(ns: f64) -> String {
+        if ns > 0.0 { display::quantity(ns, "ns") } else { "–".to_owned() }
     }
 
     fn pictures(&self) -> Vec<Chart> {

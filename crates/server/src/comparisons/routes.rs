@@ -152,7 +152,8 @@ async fn detail(app: &App, repository: &Repository, view: &ComparisonView, row: 
     };
     let mut trends = app.store.stored_trends(repository.id, &filter).await?.into_iter().map(|stored| stored.trend);
     let trend = trends.find(|trend| trend.series.metric == row.metric);
-    Ok(RowDetail::new(row, [base, &view.head.sha], [before, after], trend))
+    let stacks = app.store.stacks(repository.id, ComparisonId(view.id), &row.suite, &row.name).await?;
+    Ok(RowDetail::new(row, [base, &view.head.sha], [before, after], trend, stacks.is_some()))
 }
 
 pub(crate) async fn log(

@@ -149,6 +149,7 @@ fn row_for(main: &Row, metric: &OtherMetric) -> Row {
         threshold: None,
         note: None,
         log: None,
+        profile: None,
         other_metrics: Vec::new(),
         ..main.clone()
     }

@@ -19,10 +19,18 @@ pub(crate) struct RowDetail {
     pub(crate) trend: Option<Trend>,
     /// `None` for a row that no job measured.
     pub(crate) command: Option<String>,
+    /// Whether there is a flame graph to draw.
+    pub(crate) has_stacks: bool,
 }
 
 impl RowDetail {
-    pub fn new(row: &Row, [base, head]: [&Sha; 2], samples: [Option<Metric>; 2], trend: Option<Trend>) -> Self {
+    pub fn new(
+        row: &Row,
+        [base, head]: [&Sha; 2],
+        samples: [Option<Metric>; 2],
+        trend: Option<Trend>,
+        has_stacks: bool,
+    ) -> Self {
         let is_paired = row.method.is_paired();
         let pairs = match &samples {
             [Some(before), Some(after)] if is_paired => pair_by_pair(row, before, after),
@@ -31,7 +39,12 @@ impl RowDetail {
         let command = is_paired.then(|| {
             format!("photofinish compare {} {} {}", &base.as_str()[..12], &head.as_str()[..12], row.filter_flag())
         });
-        Self { charts: distributions(&row.unit, &samples).into_iter().chain(pairs).collect(), trend, command }
+        Self {
+            charts: distributions(&row.unit, &samples).into_iter().chain(pairs).collect(),
+            trend,
+            command,
+            has_stacks,
+        }
     }
 }
 

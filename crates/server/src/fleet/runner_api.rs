@@ -7,11 +7,14 @@ use axum::extract::State;
 use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
 use photofinish_core::api::{
-    CalibrationList, Declined, Heartbeat, JobResult, Lease, LeaseRequest, MAX_LABELS, Report, RunnerCalibration,
+    CalibrationList, Declined, Heartbeat, JobResult, Lease, LeaseRequest, MAX_LABELS, ProfileReport, Report,
+    RunnerCalibration,
 };
+use photofinish_core::comparison::Row;
+use photofinish_core::profile::{self, ProfileOutcome};
 use photofinish_core::{judge, text};
 use photofinish_git::CloneUrl;
-use photofinish_store::JobId;
+use photofinish_store::{JobAttempt, JobId};
 
 use crate::auth::{Administrator, Runner};
 use crate::http::{Error, JsonBody, Path, Result};
@@ -19,6 +22,8 @@ use crate::tasks::error::TaskError;
 use crate::{App, github};
 
 const MAX_TESTBED_CHARS: usize = 300;
+/// Besides their own time, profiles need that of starting the processes and of being sent.
+const PROFILES_GRACE: Duration = Duration::from_secs(120);
 
 pub(crate) async fn lease(
     State(app): State<App>,
@@ -78,7 +83,9 @@ pub(crate) async fn report(
     let was_held = match report.result {
         JobResult::Measured(measurement) => {
             let _turn = app.reports.acquire().await;
-            app.store.finish_job(&job, &judge::judge(&job.plan, &measurement), Some(&measurement)).await?
+            let verdict = judge::judge(&job.plan, &measurement);
+            await_profiles(&app, &job, &verdict.rows, report.profiles_follow).await?;
+            app.store.finish_job(&job, &verdict, Some(&measurement)).await?
         }
         JobResult::Trouble(_) if github::is_down(&app, app.store.repository_of(job.id).await?).await => {
             app.store.hand_back(job.id, job.attempt, app.store.timings.lease / 2).await.map(|()| true)?
@@ -90,6 +97,35 @@ pub(crate) async fn report(
     };
     app.new_tasks.notify_waiters();
     was_held.then_some(StatusCode::NO_CONTENT).inspect(|_| app.metrics.count_job(outcome)).ok_or_else(lease_is_lost)
+}
+
+/// Call it before the verdict is stored, so that no page shows a row without saying that its profile will come.
+async fn await_profiles(app: &App, job: &JobAttempt, rows: &[Row], will_follow: bool) -> Result<()> {
+    let measured: Vec<&str> = rows.iter().filter(|row| row.is_timed()).map(|row| &*row.name).collect();
+    let awaited: Vec<&str> =
+        profile::wanted(rows, false).iter().filter(|_| will_follow).map(|row| &*row.name).collect();
+    let budget = job.plan.budget.duration();
+    let wait = 2 * profile::allowance(budget, budget) + PROFILES_GRACE;
+    Ok(app.store.await_profiles(job.id, &measured, &awaited, wait).await?)
+}
+
+pub(crate) async fn add_profiles(
+    State(app): State<App>,
+    Runner(holder): Runner,
+    Path(id): Path<i64>,
+    JsonBody(ProfileReport { attempt, mut profiles }): JsonBody<ProfileReport>,
+) -> Result<StatusCode> {
+    if !profiles.values().all(ProfileOutcome::is_within_limits) {
+        return Err(Error::bad_request("A profile is too large, or has a name that is not one short line."));
+    }
+    let reasons = profiles.values_mut().filter_map(|outcome| match outcome {
+        ProfileOutcome::Failed { reason } => Some(reason),
+        ProfileOutcome::Taken { .. } => None,
+    });
+    conceal_clone_address(&app, JobId(id), reasons.collect()).await?;
+    let was_held = app.store.save_profiles(&holder, (JobId(id), attempt), &profiles).await?;
+    app.new_tasks.notify_waiters();
+    was_held.then_some(StatusCode::NO_CONTENT).ok_or_else(lease_is_lost)
 }
 
 pub(crate) async fn add_calibration(

@@ -10,6 +10,8 @@ use photofinish_core::stats::verdict::Status;
 use photofinish_core::text;
 use photofinish_github::{Button, CheckRun, CommitStatus, Conclusion, MAX_TEXT_BYTES, Progress, StatusState};
 
+use super::annotations;
+
 /// The start of our comment, by which it is recognised.
 pub(crate) const MARKER: &str = "<!-- photofinish ";
 pub(crate) const ADVISORY: &str = "Advisory: ";
@@ -75,6 +77,7 @@ impl Wording<'_> {
             summary: self.markdown(None),
             details_url: self.page(),
             buttons,
+            annotations: self.view.results().map(annotations::of).unwrap_or_default(),
         }
     }
 

@@ -10,6 +10,7 @@ pub(crate) async fn serve(Path(file): Path<String>) -> Result<impl IntoResponse>
         "style.css" => ("text/css; charset=utf-8", include_str!("../../../../static/style.css")),
         "live.js" => ("text/javascript; charset=utf-8", include_str!("../../../../static/live.js")),
         "page.js" => ("text/javascript; charset=utf-8", include_str!("../../../../static/page.js")),
+        "flame-graph.js" => ("text/javascript; charset=utf-8", include_str!("../../../../static/flame-graph.js")),
         "logo.svg" => ("image/svg+xml", include_str!("../../../../static/logo.svg")),
         _ => return Err(Error::not_found("There is no such file.")),
     };

@@ -6,6 +6,7 @@ use axum::{Extension, Json, Router, middleware, routing};
 use photofinish_core::api::{self, MAX_UPLOAD_BYTES};
 use photofinish_core::comparison::Comparison;
 use photofinish_core::model::Measurement;
+use photofinish_core::profile::Stacks;
 use serde_json::Value;
 
 use super::headers::{cross_site_guard, protective_headers};
@@ -13,7 +14,7 @@ use super::route::{self, API, Reach, Route, delete, get, post};
 use super::{Error, assets, health, limits};
 use crate::auth::session;
 use crate::comparisons::row_choice::RowChoice;
-use crate::comparisons::{self, commands, requests};
+use crate::comparisons::{self, commands, profiles, requests};
 use crate::fleet::{self, runner_api};
 use crate::github::{setup, webhook};
 use crate::history::{self, shields};
@@ -47,6 +48,10 @@ fn routes() -> Vec<Route> {
             .query::<RowChoice>().gives::<api::ComparisonView>().gives_text(DOWNLOADS),
         get(repo("/compare/{*range}"), comparisons::routes::between, "BASE...HEAD, each a commit, a branch, a tag or run:ID")
             .and_page().query::<RowChoice>().gives::<Comparison>().gives_text(DOWNLOADS),
+        get(repo("/comparisons/{id}/profile"), profiles::stacks, "The call stacks of one row's profile").and_page()
+            .query::<profiles::StacksQuery>().gives::<Stacks>().gives_text(TEXT),
+        post(repo("/comparisons/{id}/profile"), profiles::request, "Queue a profile of one row").and_page().token("admin")
+            .takes::<api::ProfileRequest>().gives::<api::Queued>(),
         get(repo("/jobs/{id}/log"), comparisons::routes::log, "A job's log").and_page().gives_text(TEXT),
         get(repo("/jobs/{id}/samples"), comparisons::routes::samples, "A job's raw samples").gives::<Measurement>(),
         post(repo("/pulls/{number}/approve"), commands::approve, "Let a fork's head run").and_page().token("admin")
@@ -110,6 +115,8 @@ fn routes() -> Vec<Route> {
             .takes::<api::Heartbeat>().limit(MAX_HEARTBEAT_BYTES),
         post("/jobs/{id}/report", runner_api::report, "End a job; 409 if it has passed to another").token("runner")
             .takes::<api::Report>().limit(MAX_REPORT_BYTES),
+        post("/jobs/{id}/profiles", runner_api::add_profiles, "Store the profiles that follow a report, or end a job for one").token("runner")
+            .takes::<api::ProfileReport>().limit(MAX_REPORT_BYTES),
         get("/calibrations", runner_api::calibrations, "Each runner's newest calibration").token("admin")
             .gives::<api::CalibrationList>(),
         post("/calibrations", runner_api::add_calibration, "Store a runner's calibration").token("runner")

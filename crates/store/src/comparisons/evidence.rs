@@ -26,7 +26,7 @@ pub(crate) async fn assemble(connection: &mut PgConnection, id: ComparisonId) ->
         r#"select base_sha, base_branch, head_sha, head_branch, threshold, required_uploads, created_at, now() as "now!",
                coalesce(github @> '{"fail_on_inconclusive": true}', false) as "fail_on_inconclusive!",
                plans_saved < plans_asked as "is_being_planned!",
-               array(select suite from jobs where comparison_id = $1 and (state in ('queued', 'running')
+               array(select suite from jobs where comparison_id = $1 and profiled_row is null and (state in ('queued', 'running')
                      or plans_saved < plans_asked and exists (select from wishes where comparison_id = $1 and not is_granted)))
                    as "unfinished_suites!"
            from comparisons where id = $1"#,

@@ -68,7 +68,8 @@ impl Store {
                    coalesce(p.closed, false) as "closed!", c.head_sha, c.head_branch, c.gate, c.created_at, c.is_acknowledged,
                    case when c.gate is null and c.state in ('done', 'failed') then c.idle end as idle,
                    coalesce(c.headline, c.message) as headline,
-                   case when exists (select from jobs where comparison_id = c.id and state = 'running') then 'running' else c.state end as "state!"
+                   case when exists (select from jobs where comparison_id = c.id and state = 'running' and profiled_row is null)
+                        then 'running' else c.state end as "state!"
                from comparisons c left join pull_requests p on p.id = c.pull_request_id
                left join commits k on p.id is null and k.repository_id = c.repository_id and k.sha = c.head_sha
                where c.id = any($1) order by coalesce(p.closed, false), c.id desc"#,

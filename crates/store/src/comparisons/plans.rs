@@ -138,7 +138,7 @@ async fn add_job_unless(
     // A queued one stands for its whole group only while none of the others has begun.
     let covering = sqlx::query!(
         "select id from jobs j where comparison_id = $1 and suite = $2 and state = any($4) and (filter is null or filter = $3)
-             and (finished_at is null or summary is not null)
+             and profiled_row is null and (finished_at is null or summary is not null)
              and ('running' = any($4) or not exists (select from jobs where shard_group = j.shard_group and state <> 'queued')) limit 1",
         id.0,
         suite.name,

@@ -90,7 +90,7 @@ impl Store {
             "select percentile_cont(0.5) within group (order by seconds) from (
                  select sum(extract(epoch from j.finished_at - j.started_at))::float8 as seconds
                  from comparisons c join jobs j on j.comparison_id = c.id
-                 where c.repository_id = $1 and c.state = 'done' and j.started_at is not null
+                 where c.repository_id = $1 and c.state = 'done' and j.started_at is not null and profiled_row is null
                  group by c.id order by c.id desc limit 20) as recent",
             repository.0,
         );

@@ -48,7 +48,7 @@ impl Store {
             r#"select s.repository_id, suite, cron, tip.name as branch, tip.sha,
                    (select head_sha from comparisons c join jobs j on j.comparison_id = c.id
                     where c.repository_id = s.repository_id and scheduled_suite = s.suite and j.state in ('queued', 'running', 'done')
-                        and not exists (select from jobs where shard_group = j.shard_group
+                        and profiled_row is null and not exists (select from jobs where shard_group = j.shard_group
                                         group by shard having not bool_or(state in ('queued', 'running', 'done')))
                     order by c.id desc limit 1) as last_sha
                from schedules s join repositories r on r.id = s.repository_id

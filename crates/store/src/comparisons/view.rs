@@ -10,6 +10,7 @@ use sqlx::PgConnection;
 use super::evidence::{self, Assembled};
 use crate::db::columns::{from_json, from_optional_text, from_text};
 use crate::queue::{calibrations, job_logs, shards};
+use crate::results::profiles;
 use crate::{ComparisonId, RepositoryId, Result, Store};
 
 impl Store {
@@ -90,7 +91,10 @@ pub(crate) async fn view(
     let mut review = Review { acknowledgements, ..review(tx, id, state).await? };
     let awaited = assembled.iter().flat_map(|comparison| &comparison.suites).filter(|suite| suite.is_awaited());
     review.awaited_uploads = awaited.map(|suite| suite.name.clone()).collect::<BTreeSet<_>>().into_iter().collect();
-    let assembled = assembled.filter(|comparison| !comparison.only_waits());
+    let mut assembled = assembled.filter(|comparison| !comparison.only_waits());
+    if let Some(comparison) = &mut assembled {
+        profiles::attach(tx, id, &mut comparison.benchmarks).await?;
+    }
     let (comparison, partial) = match state {
         State::Done | State::Failed => (assembled, None),
         _ => (None, assembled),
@@ -154,7 +158,7 @@ async fn jobs(connection: &mut PgConnection, id: ComparisonId) -> Result<Vec<Job
                   then greatest(seen_at, created_at) + runner_wait end as gives_up_at
          from jobs cross join lateral (
              select case when state = 'queued' then greatest(runner_seen_at, runner_busy_at(repository_id, needs)) end as seen_at) s
-         where comparison_id = $1 order by id",
+         where comparison_id = $1 and profiled_row is null order by id",
         id.0
     );
     let mut jobs = Vec::new();

@@ -8,6 +8,7 @@ use photofinish_core::comparison::{Gap, OtherMetric, PackageDifference, Row, Sui
 use photofinish_core::config::{ExtraInfo, Filter, Label, Policy, Threshold, TimeLimit};
 use photofinish_core::model::{Method, Problem, Sha};
 use photofinish_core::planning::{Commands, Shard, SuitePlan};
+use photofinish_core::profile::{Profile, ProfiledFunction};
 use photofinish_core::stats::verdict::{Statistic, Status};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -16,7 +17,7 @@ use crate::Result;
 
 macro_rules! stored_form {
     ($stored:ident of $model:ident { $($(#[$attribute:meta])? $field:ident: $type:ty,)* }) => {
-        #[derive(Debug, Serialize, Deserialize)]
+        #[derive(Clone, Debug, Serialize, Deserialize)]
         pub(crate) struct $stored { $($(#[$attribute])? $field: $type,)* }
 
         impl From<&$model> for $stored {
@@ -45,6 +46,14 @@ stored_form!(StoredRow of Row {
     #[serde(default)] shared_core: bool,
     #[serde(default)] parameters_vary: bool,
     #[serde(skip)] acknowledged_by: Option<String>,
+    #[serde(skip)] profile: Option<Profile>,
+    #[serde(skip)] profile_note: Option<String>,
+    #[serde(skip)] profile_is_pending: bool,
+});
+
+stored_form!(StoredFunction of ProfiledFunction {
+    name: String, file: Option<String>, line: Option<u32>, base: f64, head: f64, busiest_line: Option<u32>, changed: bool,
+    changed_caller: Option<String>,
 });
 
 stored_form!(StoredSummary of SuiteSummary {

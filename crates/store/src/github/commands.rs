@@ -161,7 +161,7 @@ async fn restart(tx: &mut PgConnection, current: &Current) -> Result<ComparisonI
 async fn cancel(tx: &mut PgConnection, id: ComparisonId, by: &str) -> Result<bool> {
     let filtered = sqlx::query!(
         "update jobs set state = 'cancelled', finished_at = now()
-         where comparison_id = $1 and state in ('queued', 'running') and not exists (
+         where comparison_id = $1 and state in ('queued', 'running') and profiled_row is null and not exists (
              select from jobs j where comparison_id = $1 and state in ('queued', 'running') and filter is null and not exists (
                  select from jobs where (comparison_id, suite) = ($1, j.suite) and filter is null and summary is not null))",
         id.0,

@@ -100,7 +100,8 @@ impl Store {
                    case when j.state <> 'queued' then runner end as runner,
                    coalesce(j.finished_at, case when j.state = 'running' then started_at end, j.created_at) as "since!",
                    coalesce(progress ->> 'message', (select summary #>> '{problem,message}' from shard_reports where job_id = j.id),
-                            summary #>> '{problem,message}') as message,
+                            summary #>> '{problem,message}',
+                            (select note from profiles where job_id = j.id and j.profiled_row is not null)) as message,
                    (select percentile_cont(0.5) within group (order by seconds) from (
                         select extract(epoch from finished_at - started_at)::float8 as seconds from jobs
                         where (repository_id, suite) = (j.repository_id, j.suite) and state = 'done' and filter is null

@@ -4,10 +4,11 @@ use std::time::Duration;
 
 use photofinish_core::api::{Heartbeat, Lease, LeaseRequest};
 use photofinish_core::planning::SuitePlan;
+use sqlx::types::Json;
 
 use super::runners::texts;
 use crate::db::columns::{from_text, to_json};
-use crate::db::stored;
+use crate::db::stored::{self, StoredRow};
 use crate::{ComparisonId, JobId, LeaseHolder, RepositoryId, Result, Store, Task};
 
 /// A job whose runner vanishes this often is probably what kills the runner.
@@ -35,6 +36,7 @@ impl Store {
                        where repository_id = r.id and state = 'queued' and needs <@ $2 and needs @> $4 and coalesce(not_before <= now(), true)
                            and (shard_group is null or not belongs_on_another_testbed(jobs, $7))
                            and (cardinality($8::text[]) = 0 or not array[plan #>> '{base,harness}', plan #>> '{head,harness}'] && $8)
+                           and ($9 or profiled_row is null)
                        order by priority, id limit 1) first
                    cross join lateral (select max(started_at) as at from jobs where repository_id = r.id and needs = first.needs) served
                    left join (select repository_id, needs, count(*) as jobs from jobs where state = 'running' group by 1, 2) running
@@ -50,10 +52,11 @@ impl Store {
                            and needs <@ $2 and needs @> $4 and coalesce(not_before <= now(), true)
                            and (shard_group is null or not belongs_on_another_testbed(jobs, $7))
                            and (cardinality($8::text[]) = 0 or not array[plan #>> '{base,harness}', plan #>> '{head,harness}'] && $8)
+                           and ($9 or profiled_row is null)
                        order by id for update skip locked limit 1) free limit 1)
-                   returning id, attempt, plan, comparison_id)
+                   returning id, attempt, plan, comparison_id, profiled_row)
                select j.id, j.attempt, j.plan, j.comparison_id, c.repository_id, r.installation_id, r.name, r.clone_url,
-                   r.cache_key::text,
+                   r.cache_key::text, j.profiled_row as "profiled_row: Json<StoredRow>",
                    p.number as "number?", c.base_sha as "base_sha!", c.head_sha,
                    c.pull_request_id is null and c.requested is distinct from 'request' as "is_default_branch!"
                from leased j join comparisons c on c.id = j.comparison_id join repositories r on r.id = c.repository_id
@@ -66,6 +69,7 @@ impl Store {
             holder.key,
             request.testbed,
             &request.unknown_harnesses(),
+            request.takes_profiles,
         );
         let Some(row) = row.fetch_optional(&self.pool).await? else { return Ok(None) };
         // Only a check can show "in progress", and only the App can write checks.
@@ -83,6 +87,7 @@ impl Store {
             base: from_text(row.base_sha)?,
             head: from_text(row.head_sha)?,
             suite: stored::into_plan(row.plan)?,
+            profiled_row: row.profiled_row.map(|row| row.0.into()),
         };
         Ok(Some((lease, RepositoryId(row.repository_id))))
     }

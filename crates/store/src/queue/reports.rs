@@ -4,12 +4,14 @@ use photofinish_core::api::State;
 use photofinish_core::comparison::{Row, SuiteState, SuiteVerdict};
 use photofinish_core::judge;
 use photofinish_core::model::Measurement;
+use photofinish_core::profile::ProfileOutcome;
 use sqlx::PgConnection;
 
 use super::shards;
 use crate::comparisons::conclusions;
 use crate::db::columns::to_json;
 use crate::db::stored::{self, StoredSummary};
+use crate::results::profiles;
 use crate::results::runs::{self, JobContext};
 use crate::{ComparisonId, JobAttempt, JobId, RepositoryId, Result, Store, Task, tasks};
 
@@ -40,17 +42,24 @@ impl Store {
         );
         let comparison = comparison.fetch_one(&mut *tx).await?;
         let has_failed = measurement.is_none() || verdict.summary.state == SuiteState::Failed;
-        let ended = sqlx::query_scalar!(
+        let ended = sqlx::query!(
             "update jobs set state = $3, progress = null, finished_at = now()
-             where id = $1 and attempt = $2 and state in ('queued', 'running') returning shard_group",
+             where id = $1 and attempt = $2 and state in ('queued', 'running') returning shard_group, profiled_row ->> 'name' as profiled",
             job.id.0,
             job.attempt,
             if has_failed { State::Failed } else { State::Done }.name(),
         );
-        match ended.fetch_optional(&mut *tx).await? {
-            None => return Ok(false),
-            Some(None) => comparison.save_result(&mut tx, job.id, verdict, measurement).await?,
-            Some(Some(group)) => {
+        let Some(ended) = ended.fetch_optional(&mut *tx).await? else { return Ok(false) };
+        if let Some(name) = ended.profiled {
+            // A job for a profile ends here only if it has failed, and that must not reach the verdict.
+            let cause = verdict.summary.problem.as_ref().map_or("its job failed", |problem| &problem.message);
+            profiles::save(&mut tx, job.id, &name, &ProfileOutcome::failed(cause)).await?;
+            tx.commit().await?;
+            return Ok(true);
+        }
+        match ended.shard_group {
+            None => comparison.save_result(&mut tx, job.id, verdict, measurement).await?,
+            Some(group) => {
                 shards::save_report(&mut tx, job.id, &verdict.summary, measurement).await?;
                 comparison.judge_shards(&mut tx, job, group).await?;
             }

@@ -1,4 +1,4 @@
-//! Removes old raw samples, logs and payloads. Medians, verdicts and all that the trends rest on stay.
+//! Removes old raw samples, logs, profiles' stacks and payloads. Medians, verdicts and all that the trends rest on stay.
 
 use std::time::Duration;
 
@@ -23,6 +23,7 @@ impl Store {
             "with old as (select id from jobs where not is_thinned and finished_at < now() - make_interval(secs => $1)
                           limit $2 for no key update skip locked),
              removed as (delete from job_logs where job_id = any(array(select id from old))),
+             unstacked as (update profiles set stacks = null where job_id = any(array(select id from old))),
              unjoined as (delete from shard_reports where job_id = any(array(select id from old)))
              update jobs set is_thinned = true where id = any(array(select id from old))",
             age.as_secs_f64(),

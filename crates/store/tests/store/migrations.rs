@@ -27,7 +27,8 @@ async fn the_rows_of_every_earlier_schema_are_read_by_todays_code() {
 
     let judged = view(1).await;
     assert_eq!((judged.review.gate, judged.review.is_fork), (Some(Gate::Passed), false));
-    assert_eq!(judged.comparison.unwrap().benchmarks[0].speedup, Some(2.0));
+    let row = &judged.comparison.unwrap().benchmarks[0];
+    assert_eq!((row.speedup, row.profile_note.as_deref()), (Some(2.0), Some("it was skipped on head this time")));
     let time =
         store.measurement(repository, JobId(1)).await.unwrap().unwrap().head.benchmarks.remove(0).metrics.remove(0);
     assert_eq!((time.gated, &time.samples[&0], &time.steady[&0]), (true, &vec![50.0, 51.0], &vec![48.0]));

@@ -30,6 +30,7 @@ impl Fixture {
             only_for: vec![],
             testbed: None,
             harnesses: Vec::new(),
+            takes_profiles: false,
         };
         self.store.lease_job(&runner(key), &request).await.unwrap().map(|(lease, _)| lease)
     }

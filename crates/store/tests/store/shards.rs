@@ -79,7 +79,15 @@ impl Fixture {
 
 fn request(testbed: &str) -> LeaseRequest {
     let (runner, testbed) = (testbed.parse().unwrap(), Some(testbed.to_owned()));
-    LeaseRequest { runner, labels: vec![], other_labels: vec![], only_for: vec![], testbed, harnesses: vec![] }
+    LeaseRequest {
+        runner,
+        labels: vec![],
+        other_labels: vec![],
+        only_for: vec![],
+        testbed,
+        harnesses: vec![],
+        takes_profiles: false,
+    }
 }
 
 fn attempt(lease: &Lease) -> JobAttempt {

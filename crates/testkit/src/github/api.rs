@@ -258,7 +258,13 @@ fn save_check(world: &mut World, place: usize, body: &Value) -> Answer {
     if check["status"] == "completed" || (body["status"] == "completed") != body["conclusion"].is_string() {
         return refuse(422, "A check is completed once, with its conclusion");
     }
+    // An update adds to the annotations, where it replaces all else.
+    let annotations: Vec<Value> =
+        [&check, body].iter().filter_map(|one| one["output"]["annotations"].as_array()).flatten().cloned().collect();
     body.as_object().unwrap().iter().for_each(|(name, value)| check[name] = value.clone());
+    if !annotations.is_empty() {
+        check["output"]["annotations"] = annotations.into();
+    }
     check["states"].as_array_mut().unwrap().push(body["status"].clone());
     match world.checks.get_mut(place) {
         Some(known) => *known = check.clone(),

@@ -32,7 +32,7 @@ impl Story {
         Self::with(config, flags, &[]).await
     }
 
-    async fn with(config: &str, flags: &[&str], variables: &[(&str, &str)]) -> Self {
+    pub async fn with(config: &str, flags: &[&str], variables: &[(&str, &str)]) -> Self {
         let variables = [variables, &[("PHOTOFINISH_GITHUB_TOKEN", "")]].concat();
         let story = Self::without_app(config, flags, &variables).await;
         story.make_app().await;

@@ -141,6 +141,12 @@ async fn the_demo_measures_an_improvement_and_a_regression() {
     };
     assert!(speedup("archive/encode") > 2.0 && speedup("volume/read-all") < 0.7, "{view:#}");
     assert_eq!((&view["state"], &view["comparison"]["counts"]["failed"]), (&json!("done"), &json!(0)));
+    let stacks = "/repos/demo/array-store/comparisons/1/profile?suite=storage&name=volume/read-all&format=folded_head";
+    let folded = photofinish_testkit::eventually("the regression's profile", async || {
+        service.get(stacks).await.error_for_status().ok()
+    })
+    .await;
+    assert_has(folded.text().await.unwrap(), "zarrs::");
     let request = service.request(reqwest::Method::POST, "/api/v1/repos/demo/array-store/backfill");
     let request = request.bearer_auth(photofinish_testkit::ADMIN_TOKEN).json(&json!({"dry_run": true}));
     let history: Value = request.send().await.unwrap().json().await.unwrap();

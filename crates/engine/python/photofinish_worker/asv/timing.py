@@ -35,7 +35,7 @@ def _in_new_interpreters(benchmark: Any, set_up: SetUp, turns: Turns) -> None:
 
 
 def _in_this_process(benchmark: Any, set_up: SetUp, turns: Turns) -> None:
-    stopwatch = Stopwatch()
+    stopwatch = Stopwatch(turns)
     stopwatch.disable_gc = True
 
     def prepare() -> None:

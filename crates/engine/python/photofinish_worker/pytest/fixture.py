@@ -56,7 +56,7 @@ class Benchmark:
         # Helpers read pytest-benchmark's private copies of these, and some set `_disable_gc`.
         vars(self).update({f"_{name}": value for name, value in self._options.items()})
         self._disable_gc: bool = self._options["disable_gc"]
-        self.stopwatch = Stopwatch()
+        self.stopwatch = Stopwatch(turns)
         self._turns = turns
         self._keeps_count = keeps_count
         self._seconds: list[float] = []

@@ -5,14 +5,18 @@ from __future__ import annotations
 import gc
 import threading
 from contextlib import contextmanager
+from functools import partial
 from itertools import repeat
 from typing import TYPE_CHECKING, Any
 
+from ..profiling.sampler import Sampler
 from . import clocks, cuda, jax, lazy, scheduling
 from .clocks import process_ns, thread_ns, wall_ns
 
 if TYPE_CHECKING:
     from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
+
+    from .turns import Turns
 
 
 class Refused(BaseException):
@@ -24,8 +28,11 @@ class Stopwatch:
 
     _watch: scheduling.Watch
 
-    def __init__(self) -> None:
+    def __init__(self, turns: Turns) -> None:
         self.disable_gc = False
+        # A profile keeps only the stacks that are found while this is set.
+        self.is_timing = False
+        self._turns = turns
         # Why the timing was rejected. It is kept here, since the test may catch the exception.
         self.refusal: str | None = None
         self._uses_threads = True
@@ -39,7 +46,8 @@ class Stopwatch:
         if self._returns_jax_arrays and batch > 1:
             target = jax.waiting(target)
         calls, result = repeat(None, batch), None
-        with self._quiet() as wait_for_gpu:
+        with self._quiet(target) as wait_for_gpu:
+            self.is_timing = True
             began = process_ns(), thread_ns(), wall_ns()
             for _ in calls:
                 result = target(*args, **kwargs)
@@ -55,13 +63,14 @@ class Stopwatch:
         if self._returns_jax_arrays:
             target = jax.waiting(target)
         wall = own_cpu = 0
-        with self._quiet() as wait_for_gpu:
+        with self._quiet(target) as wait_for_gpu:
             of_other_threads = process_ns() - thread_ns()
             for _ in repeat(None, batch):
                 result = None
                 prepare()
                 if wait_for_gpu:
                     wait_for_gpu()
+                self.is_timing = True
                 own_cpu -= thread_ns()
                 started = wall_ns()
                 result = target(*args)
@@ -69,6 +78,7 @@ class Stopwatch:
                     wait_for_gpu()
                 stopped = wall_ns()
                 own_cpu += thread_ns()
+                self.is_timing = False
                 wall += stopped - started
             ended = stopped, thread_ns(), process_ns()
             cpu = own_cpu + max(ended[2] - ended[1] - of_other_threads, 0)
@@ -86,7 +96,8 @@ class Stopwatch:
         if self._returns_jax_arrays and batch > 1:
             target = jax.waiting_when_awaited(target)
         calls, result = repeat(None, batch), None
-        with self._quiet() as wait_for_gpu:
+        with self._quiet(target) as wait_for_gpu:
+            self.is_timing = True
             began = process_ns(), thread_ns(), wall_ns()
             for _ in calls:
                 result = await target(*args, **kwargs)
@@ -96,11 +107,12 @@ class Stopwatch:
             return self._sample(result, began, ended, wait_for_gpu is not None)
 
     @contextmanager
-    def _quiet(self) -> Iterator[Callable[[], None] | None]:
+    def _quiet(self, target: object) -> Iterator[Callable[[], None] | None]:
         """Ends earlier GPU work and pauses the collector. Gives the function that waits for the GPU, if one is used."""
         pause_gc = self.disable_gc and gc.isenabled()
         if pause_gc:
             gc.disable()
+        sampler = Sampler(partial(getattr, self, "is_timing"), target) if self._turns.asks_to("profile") else None
         try:
             # Looking for the driver is slow, so it is skipped if the last sample ended with no GPU in use.
             wait_for_gpu = cuda.synchroniser() if self._may_use_gpu else None
@@ -109,6 +121,8 @@ class Stopwatch:
             self._watch = scheduling.Watch(self._uses_threads)
             yield wait_for_gpu
         finally:
+            if sampler:
+                self._turns.add_to_answer(profile=sampler.finish())
             if pause_gc:
                 gc.enable()
 
@@ -120,6 +134,7 @@ class Stopwatch:
         arrays = jax.arrays_in(result)
         if jax.wait_for(arrays):
             ended = wall_ns(), thread_ns(), process_ns()
+        self.is_timing = False
         self._returns_jax_arrays = bool(arrays)
         started = began[2]
         wall, thread_cpu, cpu = ended[0] - started, ended[1] - began[1], ended[2] - began[0]

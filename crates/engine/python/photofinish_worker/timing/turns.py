@@ -18,6 +18,7 @@ class Turns:
         self._channel = channel
         self._is_ready = False
         self._unanswered: dict[str, Any] | None = None
+        self._further_fields: dict[str, object] = {}
 
     def begin(self, **terms: int | str) -> None:
         if not self._is_ready:
@@ -45,6 +46,9 @@ class Turns:
         self._channel.send("trimmed")
         return 0
 
+    def add_to_answer(self, **fields: object) -> None:
+        self._further_fields.update(fields)
+
     def answer(self, sample: Mapping[str, Any]) -> None:
-        self._unanswered = None
-        self._channel.send("sample", **sample)
+        self._channel.send("sample", **sample, **self._further_fields)
+        self._unanswered, self._further_fields = None, {}

@@ -3,7 +3,8 @@
 use std::time::{Duration, Instant};
 
 use photofinish_core::display;
-use photofinish_protocol::extensions::{SetUpCheck, SetUpFlags, Terms, Timeouts, Value};
+use photofinish_core::model::Side;
+use photofinish_protocol::extensions::{RequestFlags, SetUpCheck, SetUpFlags, Terms, Timeouts, Value};
 use photofinish_protocol::{FromEngine, FromWorker, Metric, Ready, Sample};
 
 use super::rules::SamplingRules;
@@ -25,6 +26,7 @@ pub(crate) struct Sampler<'a> {
     pub(crate) pid: i32,
     timeouts: Timeouts,
     pub(crate) flags: SetUpFlags,
+    pub(crate) is_profiled: bool,
     /// Whether a check has shown that a call leaves its set-up as it was.
     pub(crate) leaves_set_up_unchanged: bool,
     /// The latest sample, and how long the engine waited for it.
@@ -80,6 +82,19 @@ pub(crate) enum Ending {
     CutOff,
 }
 
+impl Ending {
+    /// Why a benchmark that has ended too early has no profile.
+    pub fn describe(&self, side: Side) -> String {
+        match self {
+            Self::Finished(_) | Self::Skipped(_) => format!("it was skipped on {side} this time"),
+            Self::Failed { reason, .. } | Self::Lost { reason, .. } => {
+                format!("it failed on {side} this time: {reason}")
+            }
+            Self::CutOff => "it does not fit the time for profiles".to_owned(),
+        }
+    }
+}
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Overlap {
     Never,
@@ -98,6 +113,7 @@ impl<'a> Sampler<'a> {
             ready: Ready::default(),
             terms: Terms::default(),
             flags: SetUpFlags::default(),
+            is_profiled: false,
             leaves_set_up_unchanged: false,
             latest: None,
             has_overlapped: false,
@@ -110,7 +126,9 @@ impl<'a> Sampler<'a> {
     }
 
     fn ask(&mut self, request: &FromEngine) {
-        self.worker.request(request, self.flags);
+        let mut flags = RequestFlags::default();
+        (flags.set_up, flags.profile) = (self.flags, self.is_profiled);
+        self.worker.request(request, flags);
     }
 
     /// How long the answer may take, and which limit that is.

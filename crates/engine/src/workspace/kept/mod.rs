@@ -92,7 +92,8 @@ impl Reservation {
         may_reuse_head: bool,
     ) -> Result<Workspace, EngineError> {
         let open = || Workspace::at(self.root.clone(), self.lock.try_clone()?, Some(Vec::new()));
-        let mut workspace = open().map_err(io_error(format!("use {}", self.root.display())))?.of_mirror(mirror, base);
+        let mut workspace =
+            open().map_err(io_error(format!("use {}", self.root.display())))?.of_mirror(mirror, [base, head]);
         let prepare = |side: Side, may_reuse: bool| {
             let (commit, commands) = if side == Side::Base { (base, &plan.base) } else { (head, &plan.head) };
             let commands = commands.as_ref().filter(|_| may_reuse).map(|commands| &commands.setup[..]);

@@ -86,10 +86,7 @@ impl Runner {
             Ok(Ok(Done::Measured(measured))) => {
                 (JobResult::Measured(Box::new(measured.measurement)), measured.unprofiled)
             }
-            Ok(Ok(Done::Profiled(profiles))) => {
-                let _ = timeout(SHUTDOWN_GRACE, self.send_log(lease, log)).await;
-                return self.send_profiles(lease, profiles, stop).await;
-            }
+            Ok(Ok(Done::Profiled(profiles))) => return self.send_profiles(lease, log, profiles, stop).await,
             Ok(Err(EngineError::Cancelled)) => (JobResult::HandedBack, None),
             Ok(Err(error)) => (trouble(log, &error.to_string()), None),
             Err(error) => (trouble(log, &format!("the runner failed: {error}")), None),
@@ -105,17 +102,16 @@ impl Runner {
             Err(error) => tracing::error!(job = lease.job, %error, "cannot report the job"),
         }
         let Some(unprofiled) = unprofiled else { return };
-        if outcome.is_err() {
-            // Nobody would see the profiles, but the builds are still to be saved.
-            cancel.raise();
-        }
-        let profiles = held.run(stop.cancelled(), |job| job.profile(unprofiled)).await;
+        // If the server does not await the profiles, the first heartbeat cancels them, and only the builds are saved.
+        let profiles =
+            held.run(stop.run_until_cancelled(self.keep_lease(lease, log)), |job| job.profile(unprofiled)).await;
         if outcome.is_ok() {
-            self.send_profiles(lease, profiles.unwrap_or_default(), stop).await;
+            self.send_profiles(lease, log, profiles.unwrap_or_default(), stop).await;
         }
     }
 
-    async fn send_profiles(&self, lease: &Lease, profiles: Profiles, stop: &CancellationToken) {
+    async fn send_profiles(&self, lease: &Lease, log: &JobLog, profiles: Profiles, stop: &CancellationToken) {
+        let _ = timeout(SHUTDOWN_GRACE, self.send_log(lease, log)).await;
         let report = ProfileReport { attempt: lease.attempt, profiles };
         if let Some(Err(error)) = within_grace(stop, self.client.add_profiles(lease.job, &report)).await {
             tracing::warn!(job = lease.job, %error, "cannot send the profiles");

@@ -166,6 +166,7 @@ pub struct KnownCheckRun {
 pub struct Output {
     pub title: Option<String>,
     pub summary: Option<String>,
+    pub annotations_count: Option<usize>,
 }
 
 #[derive(Deserialize)]

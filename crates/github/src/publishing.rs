@@ -108,12 +108,19 @@ impl RepositoryApi {
             json!([known.status, known.conclusion, known.external_id, output])
                 == json!([body["status"], body["conclusion"], body["external_id"], body["output"]])
         };
+        // The same verdict may gain details, such as its profiles. Annotations cannot be taken back, so it must have none.
+        let can_be_amended = |known: &KnownCheckRun| {
+            let Some(output) = &known.output else { return false };
+            output.annotations_count.map_or(check.annotations.is_empty(), |count| count == 0)
+                && json!([known.conclusion, known.external_id, output.title])
+                    == json!([body["conclusion"], body["external_id"], body["output"]["title"]])
+        };
         let path = self.path(&format!("/commits/{sha}/check-runs?check_name={NAME}&filter=all&app_id={app_id}"));
         let known = self.caller.list(&path, |page: CheckRuns| page.check_runs).await?;
         let (method, path) = match known.iter().max_by_key(|known| known.id) {
             Some(known) if says_the_same(known) => return Ok(()),
             // A completed check cannot be reopened, so a new one is made. GitHub uses the newest of a name.
-            Some(known) if known.status.as_deref() != Some("completed") => {
+            Some(known) if known.status.as_deref() != Some("completed") || can_be_amended(known) => {
                 (Method::PATCH, format!("/check-runs/{}", known.id))
             }
             _ => {
@@ -121,7 +128,7 @@ impl RepositoryApi {
                 (Method::POST, "/check-runs".to_owned())
             }
         };
-        // Each request adds to a check's annotations, so they go only with the one request that completes it.
+        // Each request adds to a check's annotations, so an open check, which is often updated, gets none.
         if matches!(check.progress, Progress::Completed(_)) && !check.annotations.is_empty() {
             let annotation = |Annotation { path, line, title, message }: &Annotation| {
                 json!({

@@ -6,6 +6,7 @@ use std::process::{Child, Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 
 use nix::sys::signal::{Signal, killpg};
+use nix::sys::wait::{Id, WaitPidFlag, WaitStatus, waitid};
 use nix::unistd::{Pid, getpgid, getpgrp};
 
 /// A script that reads process group ids, and kills those groups when its input closes, even if we die by SIGKILL.
@@ -82,6 +83,11 @@ impl ProcessTree {
 
     /// How the first process ended, if it has.
     pub fn exit_status(&mut self) -> io::Result<Option<ExitStatus>> {
+        // While a profile traces the process, `try_wait` would take one of its stops for its end.
+        let peeked = waitid(Id::Pid(self.leader()), WaitPidFlag::WEXITED | WaitPidFlag::WNOHANG | WaitPidFlag::WNOWAIT);
+        if peeked.is_ok_and(|status| !matches!(status, WaitStatus::Exited(..) | WaitStatus::Signaled(..))) {
+            return Ok(None);
+        }
         let Some(status) = self.child.try_wait()? else { return Ok(None) };
         if let (Cleanup::Supervisor(supervisor), None) = (&mut self.keeper, self.final_status) {
             self.final_status = supervisor.final_status();

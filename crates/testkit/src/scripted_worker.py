@@ -76,7 +76,8 @@ def sample(entry, nanoseconds, batch):
     return {"wall_ns": wall, "cpu_ns": cpu, "thread_cpu_ns": main, "scheduling": scheduling}
 
 
-send("hello", version=1, capabilities=["overlap"] if any("cpu" in entry for entry in SCRIPT.values()) else [])
+overlap = ["overlap"] if any("cpu" in entry for entry in SCRIPT.values()) else []
+send("hello", version=1, capabilities=["profile", *overlap])
 send("catalog", benchmarks=[{"name": name} for name in SCRIPT], packages=json.loads(os.environ.get("PACKAGES", "{}")))
 for line in connection.makefile():
     request = json.loads(line)
@@ -120,4 +121,5 @@ for line in connection.makefile():
     else:
         samples += 1
         this_one = entry.get("every_tenth", nanoseconds) if samples % 10 == 0 else nanoseconds
-        send("sample", **sample(entry, this_one, request["batch"]))
+        profile = {"interval_ns": 1, "frames": [{"name": "work"}], "stacks": [{"frames": [0], "ns": 5000}]}
+        send("sample", **sample(entry, this_one, request["batch"]), profile=profile if "profile" in request else None)

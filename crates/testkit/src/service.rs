@@ -216,8 +216,11 @@ impl Service {
     }
 
     pub async fn ended(&self, pull_request: u32) -> Value {
-        self.until(&format!("/pulls/{pull_request}"), |view| view["state"] != "queued" && view["state"] != "running")
-            .await
+        let has_ended = |view: &Value| {
+            let mut rows = view["comparison"]["benchmarks"].as_array().into_iter().flatten();
+            view["state"] != "queued" && view["state"] != "running" && rows.all(|row| row["profile_is_pending"] != true)
+        };
+        self.until(&format!("/pulls/{pull_request}"), has_ended).await
     }
 }
 

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::config::Threshold;
 use crate::model::{Better, FIRST_CALL, Method, PEAK_MEMORY, TIME};
-use crate::profile::Profile;
+use crate::profile::functions::Profile;
 use crate::stats::evidence::MEMORY_RESOLUTION;
 use crate::stats::verdict::{FAR_SLOWER, FEW_CALLS, Statistic, Status};
 use crate::{display, text};

@@ -17,8 +17,8 @@ const PROCESS_NOISE: f64 = 0.03;
 const INTERVAL_WIDTH: f64 = 3.29;
 /// A difference of less than this share of a call is left out, however certain it is.
 const LEAST_SHARE: f64 = 0.005;
-/// A profile may end early once each side has this many samples, and it explains this much of the change.
-const USUAL_SAMPLES: f64 = 600.0;
+/// A profile may end early once the slower side has this many samples, and it explains this much of the change.
+const USUAL_SAMPLES: f64 = 800.0;
 const EXPLAINED: f64 = 0.75;
 /// A row that has not changed has nothing to explain, so it gets this many.
 const SAMPLES_WITHOUT_CHANGE: f64 = 2000.0;
@@ -72,7 +72,8 @@ impl Shares {
     /// A function's share and its variance, which is that of counting samples unless the turns show more.
     fn of(&self, frame: usize) -> (f64, f64) {
         if self.turns == 0.0 {
-            return (0.0, 0.0);
+            // Any share is possible.
+            return (0.0, 1.0 / 12.0);
         }
         let own = self.own.get(&frame).copied().unwrap_or_default();
         let share = own.time / self.total.time;

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::{Frame, Stack, Stacks};
+use super::stacks::{Frame, Stack, Stacks};
 use crate::model::Side;
 
 const FOLDED_UNITS_PER_NS: f64 = 1000.0;

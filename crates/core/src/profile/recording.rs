@@ -3,9 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use super::difference::{self, Shares};
-use super::{
-    Frame, FrameOrigin, MOST_FUNCTIONS, MOST_TEXT_CHARS, Profile, ProfileOutcome, ProfiledFunction, Stack, Stacks,
-};
+use super::functions::{MOST_FUNCTIONS, Profile, ProfileOutcome, ProfiledFunction};
+use super::stacks::{Frame, FrameOrigin, MOST_TEXT_CHARS, Stack, Stacks};
 use crate::comparison::Row;
 use crate::model::Side;
 use crate::text;
@@ -13,7 +12,7 @@ use crate::text;
 /// Of a deeper stack, the innermost frames are kept.
 const MOST_DEPTH: usize = 256;
 const MOST_RECORDED: usize = 100_000;
-/// With fewer samples on a side, any share is a guess.
+/// With fewer samples, any share is a guess.
 const FEWEST_SAMPLES: f64 = 10.0;
 
 /// The first and the last of some lines in a file.
@@ -74,20 +73,19 @@ impl Recording {
         self.frames.len() + self.stacks.len() > MOST_RECORDED
     }
 
-    /// The number of samples of the side that has fewer, among those for which the row has a time.
-    pub fn samples(&self, row: &Row) -> f64 {
-        let measured = self.shares.iter().zip(row.values()).filter(|(_, time)| time.is_some());
-        measured.map(|(shares, _)| shares.samples).fold(f64::INFINITY, f64::min)
+    /// The number of samples of the slower side. The other may be too quick to get any, and then hardly matters.
+    fn samples(&self) -> f64 {
+        self.shares[0].samples.max(self.shares[1].samples)
     }
 
     /// Whether more samples would add little to what the profile says of the row's change.
     pub fn is_enough_for(&self, row: &Row) -> bool {
-        difference::is_enough(row, self.samples(row), &difference::beyond_error(row, &self.shares))
+        difference::is_enough(row, self.samples(), &difference::beyond_error(row, &self.shares))
     }
 
     /// `differs` says whether some lines of one side's file are not in the other side's.
     pub fn finish(self, row: &Row, differs: impl Fn(Side, &str, SourceLines) -> bool) -> ProfileOutcome {
-        if self.samples(row) < FEWEST_SAMPLES {
+        if self.samples() < FEWEST_SAMPLES {
             return ProfileOutcome::failed("too few samples fell inside its timed calls");
         }
         let mut changes = difference::beyond_error(row, &self.shares);

@@ -5,8 +5,9 @@ use std::collections::HashMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::is_plain;
+use crate::text;
 
+pub(super) const MOST_TEXT_CHARS: usize = 300;
 const MOST_FRAMES: usize = 5000;
 /// The depths of all stacks add up to no more than this.
 const MOST_ENTRIES: usize = 200_000;
@@ -85,4 +86,8 @@ impl Stacks {
             && entries().count() <= MOST_ENTRIES
             && entries().all(|place| *place < self.frames.len())
     }
+}
+
+pub(super) fn is_plain(text: &str) -> bool {
+    text == text::one_line(text, MOST_TEXT_CHARS)
 }

@@ -21,7 +21,7 @@ const FILES: &[(&str, &str)] = &embed!(
     "": "__init__", "channel", "fingerprint", "packages", "pytest_early";
     "asv/": "__init__", "__main__", "case", "discovery", "ending", "forking", "modules", "processes", "server",
         "set_up", "settings", "setup_cache", "spawned", "state", "suite", "timing";
-    "profiling/": "__init__", "sampler", "stacks";
+    "profiling/": "__init__", "sampler", "stacks", "threads";
     "pytest/": "__init__", "counting", "deselection", "fields", "fixture", "options", "parameters", "plugin",
         "replaced_plugins", "selection", "stats", "whole_test";
     "reach/": "__init__", "changes", "probes", "reads", "recorder";

@@ -22,7 +22,7 @@ use crate::workspace::overlay::Overlay;
 const LEAST_SAMPLING: Duration = Duration::from_millis(500);
 /// A row that needs more samples than its share or its benchmark allows gets up to this many pairs.
 const MOST_PAIRS: usize = 5;
-const OUT_OF_TIME: &str = "the time for profiles went to larger changes";
+const OUT_OF_TIME: &str = "the time for profiles went to other rows";
 
 /// Gives an outcome for each of `rows`, which come in the order of their importance. Both sides have been set up.
 pub(crate) fn take<'a>(

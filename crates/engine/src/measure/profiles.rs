@@ -1,6 +1,7 @@
 //! The profiles of a job's rows. They are taken after the verdicts, and nothing that goes wrong in them is an error.
 
 use std::collections::BTreeMap;
+use std::panic::{self, AssertUnwindSafe};
 use std::time::Duration;
 
 use photofinish_core::comparison::Row;
@@ -18,7 +19,10 @@ impl<'a> Job<'a> {
         let budget = self.plan.budget.duration();
         let allowance = profile::allowance(measuring, budget).max(if requested { budget } else { Duration::ZERO });
         let (possible, impossible): (Vec<&Row>, _) = rows.iter().partition(|row| row.obstacle_to_profile().is_none());
-        let taken = self.take_profiles(&possible, allowance).unwrap_or_else(|error| {
+        // Other people's libraries read the binaries that the job has built, and their faults must not cost the verdict.
+        let taken = panic::catch_unwind(AssertUnwindSafe(|| self.take_profiles(&possible, allowance)));
+        let taken = taken.unwrap_or_else(|_| Err(EngineError::Unmeasurable("the profiler has failed".to_owned())));
+        let taken = taken.unwrap_or_else(|error| {
             let cause =
                 self.workspace.limit_guard.exceeded().map_or_else(|| error.to_string(), |limit| limit.message.clone());
             vec![ProfileOutcome::failed(&cause); possible.len()]

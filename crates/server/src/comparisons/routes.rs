@@ -152,8 +152,8 @@ async fn detail(app: &App, repository: &Repository, view: &ComparisonView, row: 
     };
     let mut trends = app.store.stored_trends(repository.id, &filter).await?.into_iter().map(|stored| stored.trend);
     let trend = trends.find(|trend| trend.series.metric == row.metric);
-    let stacks = app.store.stacks(repository.id, ComparisonId(view.id), &row.suite, &row.name).await?;
-    Ok(RowDetail::new(row, [base, &view.head.sha], [before, after], trend, stacks.is_some()))
+    let has_stacks = row.profile.is_some() && app.store.has_stacks(ComparisonId(view.id), row).await?;
+    Ok(RowDetail::new(row, [base, &view.head.sha], [before, after], trend, has_stacks))
 }
 
 pub(crate) async fn log(

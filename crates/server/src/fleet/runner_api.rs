@@ -84,7 +84,7 @@ pub(crate) async fn report(
         JobResult::Measured(measurement) => {
             let _turn = app.reports.acquire().await;
             let verdict = judge::judge(&job.plan, &measurement);
-            await_profiles(&app, &job, &verdict.rows, report.profiles_follow).await?;
+            await_profiles(&app, &job, &verdict.rows, report.profiles_follow).await;
             app.store.finish_job(&job, &verdict, Some(&measurement)).await?
         }
         JobResult::Trouble(_) if github::is_down(&app, app.store.repository_of(job.id).await?).await => {
@@ -100,13 +100,16 @@ pub(crate) async fn report(
 }
 
 /// Call it before the verdict is stored, so that no page shows a row without saying that its profile will come.
-async fn await_profiles(app: &App, job: &JobAttempt, rows: &[Row], will_follow: bool) -> Result<()> {
-    let measured: Vec<&str> = rows.iter().filter(|row| row.is_timed()).map(|row| &*row.name).collect();
+async fn await_profiles(app: &App, job: &JobAttempt, rows: &[Row], will_follow: bool) {
+    let measured: Vec<&str> =
+        rows.iter().filter(|row| row.is_timed() && row.is_decided()).map(|row| &*row.name).collect();
     let awaited: Vec<&str> =
         profile::wanted(rows, false).iter().filter(|_| will_follow).map(|row| &*row.name).collect();
     let budget = job.plan.budget.duration();
     let wait = 2 * profile::allowance(budget, budget) + PROFILES_GRACE;
-    Ok(app.store.await_profiles(job.id, &measured, &awaited, wait).await?)
+    if let Err(error) = app.store.await_profiles(job.id, &measured, &awaited, wait).await {
+        tracing::warn!(%error, job = job.id.0, "its rows will have no profiles");
+    }
 }
 
 pub(crate) async fn add_profiles(

@@ -92,12 +92,15 @@ impl Store {
         Ok(Some((lease, RepositoryId(row.repository_id))))
     }
 
-    /// Renews the lease. False if the job was cancelled or is another runner's.
+    /// Renews the lease, which outlasts the job while its profiles are awaited. False if the job was cancelled or is another runner's.
     pub async fn heartbeat(&self, holder: &LeaseHolder, job: JobId, heartbeat: &Heartbeat) -> Result<bool> {
         let renewed = sqlx::query_scalar!(
             r#"with renewed as (
-                   update jobs set lease_expires_at = now() + make_interval(secs => $3), progress = coalesce($4, progress)
-                   where id = $1 and attempt = $2 and state = 'running' and holder in ('', coalesce($5, holder))
+                   update jobs set lease_expires_at = now() + make_interval(secs => $3),
+                       progress = case when state = 'running' then coalesce($4, progress) end
+                   where id = $1 and attempt = $2 and holder in ('', coalesce($5, holder))
+                       and (state = 'running' or state in ('done', 'failed') and exists (
+                           select from profiles where job_id = $1 and num_nonnulls(functions, note) = 0 and due_at > now()))
                        and coalesce(repository_id = any($6), true)
                    returning holder, runner),
                seen as (update runners set seen_at = now(), busy_at = now() where (holder, name) in (

@@ -20,7 +20,7 @@ use crate::{ComparisonId, JobId, LeaseHolder, RepositoryId, Result, Store, Task,
 const NOT_SENT: &str = "its runner did not send one";
 
 impl Store {
-    /// Drops the profiles of the benchmarks that a job has measured anew, and awaits its own for `wait`.
+    /// Drops the profiles of the benchmarks that a job has decided anew, and awaits its own for `wait`.
     pub async fn await_profiles(&self, job: JobId, measured: &[&str], awaited: &[&str], wait: Duration) -> Result<()> {
         sqlx::query!(
             "with outdated as (delete from profiles p using jobs j
@@ -108,6 +108,16 @@ impl Store {
         tasks::enqueue(&mut tx, Task::Publish(ComparisonId(comparison))).await?;
         tx.commit().await?;
         Ok(true)
+    }
+
+    pub async fn has_stacks(&self, comparison: ComparisonId, row: &Row) -> Result<bool> {
+        let found = sqlx::query!(
+            "select job_id from profiles where (comparison_id, suite, benchmark) = ($1, $2, $3) and stacks is not null",
+            comparison.0,
+            row.suite,
+            row.name,
+        );
+        Ok(found.fetch_optional(&self.pool).await?.is_some())
     }
 
     /// `None` if the row has no profile, or if the retention period has removed its stacks.

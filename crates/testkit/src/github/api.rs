@@ -255,13 +255,15 @@ fn save_check(world: &mut World, place: usize, body: &Value) -> Answer {
     {
         return refuse(422, "Too long");
     }
-    if check["status"] == "completed" || (body["status"] == "completed") != body["conclusion"].is_string() {
+    let changes_conclusion = check["status"] == "completed" && check["conclusion"] != body["conclusion"];
+    if changes_conclusion || (body["status"] == "completed") != body["conclusion"].is_string() {
         return refuse(422, "A check is completed once, with its conclusion");
     }
     // An update adds to the annotations, where it replaces all else.
     let annotations: Vec<Value> =
         [&check, body].iter().filter_map(|one| one["output"]["annotations"].as_array()).flatten().cloned().collect();
     body.as_object().unwrap().iter().for_each(|(name, value)| check[name] = value.clone());
+    check["output"]["annotations_count"] = annotations.len().into();
     if !annotations.is_empty() {
         check["output"]["annotations"] = annotations.into();
     }

@@ -13,7 +13,7 @@ fn trace(base: Value, head: Value) -> Vec<Value> {
         benchmark["trace"] = file.path().to_str().into();
         json!({"a": benchmark})
     };
-    compare(&Change::new("", traced(base), traced(head)).repo, &[]);
+    compare(&Change::new("", traced(base), traced(head)).repo, &["--no-profile"]);
     std::fs::read_to_string(&file).unwrap().lines().map(|line| serde_json::from_str(line).unwrap()).collect()
 }
 

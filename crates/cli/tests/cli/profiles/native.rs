@@ -133,6 +133,15 @@ fn a_worker_in_cpp_is_profiled_in_the_sandbox() {
 }
 
 #[test]
+fn the_stops_during_a_long_call_are_not_taken_for_the_workers_end() {
+    let slow = CPP
+        .replace("codec::hotter(),", "usleep(450000 * ($ - 1)),")
+        .replace("#include <sys/un.h>", "#include <sys/un.h>\n#include <unistd.h>");
+    let found = compare(&repository(("codec.cpp", &slow), "c++ -O1 codec.cpp -o codec", "exec ./codec"), &[]).json;
+    assert_first(&found, "encode", "main");
+}
+
+#[test]
 fn where_the_kernel_refuses_the_row_says_what_to_set() {
     // A process can have one tracer only, so the kernel refuses us as it would under a strict policy.
     let traced = CPP.replace(

@@ -11,7 +11,8 @@ import asyncio, concurrent.futures, random, threading, time
 
 NUMBERS = random.Random(0).sample(range(10**6), 40_000)
 POOL = concurrent.futures.ThreadPoolExecutor(2)
-threading.Thread(target=threading.Event().wait, daemon=True).start()
+def poll():
+    while True: time.sleep(0.002)
 
 def hotter():
     for _ in range(200_000): pass
@@ -31,6 +32,15 @@ async def fetch():
     await asyncio.sleep(0)
     for _ in range(10_000 + ($ - 1) * 150_000): pass
 
+async def naps():
+    await asyncio.sleep(0.001 + ($ - 1) * 0.01)
+
+async def gathers():
+    await asyncio.gather(naps(), naps())
+
+def waits_for_event():
+    threading.Event().wait(0.001 + ($ - 1) * 0.01)
+
 def waits():
     time.sleep(0.001 + ($ - 1) * 0.01)
 
@@ -45,7 +55,8 @@ def calls_more():
 "#;
 
 const BENCHMARKS: &str = r#"
-import asyncio
+import asyncio, os
+from unittest import mock
 from library import *
 
 def test_main_thread(benchmark): benchmark(Codec().encode)
@@ -61,6 +72,22 @@ def test_operator(benchmark):
     ones = numpy.ones(2_000_000)
     benchmark(lambda: (adds(ones, ones), steady()))
 def test_more_calls(benchmark): benchmark(calls_more)
+def test_awaited_sleep(benchmark):
+    loop = asyncio.new_event_loop()
+    benchmark(lambda: loop.run_until_complete(gathers()))
+def test_threads_that_end(benchmark):
+    def in_new_threads():
+        with concurrent.futures.ThreadPoolExecutor(16) as pool:
+            list(pool.map(time.sleep, [0.0005] * 16))
+        in_pool(), in_pool()
+    benchmark(in_new_threads)
+def test_mocks(benchmark):
+    def hashes():
+        for _ in range(10 + ($ - 1) * 1_000_000): pass
+    with mock.patch("os.path.abspath"), mock.patch("os.uname"): benchmark(hashes)
+def test_poller(benchmark):
+    threading.Thread(target=poll, daemon=True).start()
+    benchmark(waits_for_event)
 def test_limited(benchmark): benchmark.pedantic(Codec().encode, rounds=40)
 def test_with_set_up(benchmark): benchmark.pedantic(Codec().encode, setup=hotter, rounds=5)
 "#;
@@ -91,16 +118,21 @@ fn a_planted_slowdown_is_named_first_wherever_it_runs() {
         ("test_coroutine", "fetch"),
         ("test_beside_hotter", "Codec.encode"),
         ("test_sleep", "waits"),
+        ("test_awaited_sleep", "naps"),
+        ("test_threads_that_end", "in_pool"),
         ("test_limited", "Codec.encode"),
     ] {
         let first = assert_first(&found, benchmark, function);
         assert_eq!((&first["file"], &first["changed"]), (&json!("library.py"), &json!(true)), "{first}");
     }
     let (first, whole) = (assert_first(&found, "test_with_set_up", "Codec.encode"), row(&found, "test_with_set_up"));
-    assert_eq!((&first["line"], &first["busiest_line"]), (&json!(12), &json!(13)));
+    assert_eq!((&first["line"], &first["busiest_line"]), (&json!(13), &json!(14)));
     // Times are per call, and the set-up is no part of them.
     let share = first["head"].as_f64().unwrap() / whole["head"].as_f64().unwrap();
     assert!((0.9..1.001).contains(&share), "{whole:#}");
+
+    assert_first(&found, "test_mocks", "test_mocks.<locals>.hashes");
+    assert_eq!(assert_first(&found, "test_poller", "Condition.wait")["changed_caller"], "waits_for_event");
 
     let called = assert_first(&found, "test_more_calls", "steady");
     assert_eq!((&called["changed"], &called["changed_caller"]), (&json!(false), &json!("calls_more")));

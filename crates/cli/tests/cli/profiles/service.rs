@@ -46,12 +46,6 @@ async fn slowed(go_on: &str, variables: &[(&str, &str)]) -> (Story, String) {
     (story, head)
 }
 
-async fn profiled(story: &Story, name: &str) -> Value {
-    let has_come =
-        |view: &Value| !view["comparison"].is_null() && row(&view["comparison"], name)["profile_is_pending"] != true;
-    story.service.until("/pulls/1", has_come).await
-}
-
 #[tokio::test]
 async fn the_check_comes_first_and_its_profile_follows_with_one_annotation() {
     let (directory, exposed) = shared_directory();
@@ -60,11 +54,11 @@ async fn the_check_comes_first_and_its_profile_follows_with_one_annotation() {
         slowed(go_on.to_str().unwrap(), &[("PHOTOFINISH_EXPOSE", &exposed), ("PHOTOFINISH_RETENTION", "30d")]).await;
     story.github().check(&head, "failure", "1 regression").await;
     story.github().comment(1, "regression").await;
-    assert_eq!(row(&story.service.ended(1).await["comparison"], "test_store")["profile_is_pending"], true);
+    assert_eq!(row(&story.service.json("/pulls/1").await["comparison"], "test_store")["profile_is_pending"], true);
 
-    story.github().world().faults.push(("POST /check-runs", Fault::LoseAnswer));
+    story.github().world().faults.push(("PATCH /check-runs", Fault::LoseAnswer));
     std::fs::write(&go_on, "").unwrap();
-    assert_first(&profiled(&story, "test_store").await["comparison"], "test_store", "encode");
+    assert_first(&story.service.ended(1).await["comparison"], "test_store", "encode");
     eventually("the retry", async || (!hurry(&story.service)).then_some(())).await;
     assert!(story.github().world().faults.is_empty());
     assert_has(story.github().comment(1, "↳ +").await, " in encode, library.py:4, changed");
@@ -74,7 +68,7 @@ async fn the_check_comes_first_and_its_profile_follows_with_one_annotation() {
     let [annotation] = annotations[..] else { panic!("{checks:#?}") };
     assert_eq!((&annotation["path"], &annotation["start_line"]), (&json!("library.py"), &json!(5)));
     assert_has(text(&annotation["message"]), "in each call of test_it.py::test_store");
-    assert_eq!(checks.last().unwrap()["conclusion"], "failure");
+    assert_eq!((checks.len(), &checks[0]["conclusion"]), (1, &json!("failure")));
 
     let folded = story.service.page(&format!("{STACKS}&format=folded_head")).await;
     assert_has(&folded, "store (library.py);<img src=x onerror=alert(1)>,|@team (library.py) ");
@@ -87,7 +81,7 @@ async fn the_check_comes_first_and_its_profile_follows_with_one_annotation() {
         on_head["endValue"].as_f64().unwrap() / row(&view["comparison"], "test_store")["head"].as_f64().unwrap();
     assert!((ratio - 1.0).abs() < 1e-6, "{ratio}");
 
-    story.service.sql("update repositories set is_public = false");
+    story.service.sql("update repositories set public = false");
     assert_eq!(story.service.request(Method::GET, STACKS).send().await.unwrap().status(), 404);
     story.service.sql("update jobs set finished_at = now() - interval '31 days'");
     story.service.process.terminate();
@@ -100,7 +94,7 @@ async fn the_check_comes_first_and_its_profile_follows_with_one_annotation() {
 async fn a_maintainer_zooms_and_searches_a_flame_graph_and_asks_for_another() {
     in_browser(async |browser| {
         let (story, head) = slowed("/", &[]).await;
-        let before = profiled(&story, "test_store").await;
+        let before = story.service.ended(1).await;
         sign_in(&browser, &story.service.url, "/repos/acme/arrays/pulls/1").await;
         click(&browser, "tr[data-status=regression] .opener").await;
         shown(&browser, " in encode, library.py:4, changed in this pull request.").await;

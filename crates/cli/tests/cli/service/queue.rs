@@ -140,7 +140,9 @@ async fn rows_appear_as_they_are_decided_and_steady_times_are_stored() {
     fs::write(open, "").unwrap();
     let ended = service.ended(1).await;
     assert_eq!(ended["comparison"]["benchmarks"].as_array().unwrap().len(), 2);
-    assert_eq!(ended["comparison"]["benchmarks"][0], view["partial"]["benchmarks"][0]);
+    let mut row = ended["comparison"]["benchmarks"][0].clone();
+    assert!(row.as_object_mut().unwrap().remove("profile").is_some());
+    assert_eq!(row, view["partial"]["benchmarks"][0]);
     let time = &service.json("/jobs/1/samples").await["head"]["benchmarks"][0]["metrics"][0];
     assert_eq!((&time["samples"]["0"][0], &time["steady"]["0"][0]), (&json!(4e6), &json!(2e6)));
 }

@@ -44,7 +44,8 @@ impl Transcript {
     async fn run_jobs(&self) {
         at_rest(&self.story.service).await;
         let _runner = self.story.service.runner(&[]);
-        let left = "select count(*) from jobs where state in ('queued', 'running')";
+        let left = "select count(*) from jobs where state in ('queued', 'running')
+                    or id in (select job_id from profiles where num_nonnulls(functions, note) = 0)";
         eventually("the jobs to end", async || (self.story.service.sql(left) == "0").then_some(())).await;
     }
 

@@ -9,14 +9,17 @@ import inspect
 import os
 import re
 import sys
-from collections.abc import Callable, Iterator
-from itertools import accumulate, chain, repeat, starmap, takewhile
+from collections.abc import Callable, Iterable, Iterator
+from itertools import accumulate, chain, compress, dropwhile, repeat, starmap, takewhile
 from operator import attrgetter, methodcaller
 from types import CodeType, FrameType, FunctionType
 from typing import Any, NamedTuple
 
 WORKER = os.path.dirname(os.path.dirname(__file__)) + os.sep
 STANDARD_LIBRARY = os.path.dirname(os.__file__) + os.sep
+ASYNCIO = STANDARD_LIBRARY + "asyncio" + os.sep
+# It is read now, since a test may mock `os`.
+WORKING_DIRECTORY = os.getcwd() + os.sep
 RESUME = dis.opmap.get("RESUME")
 # Where a thread waits for another thread's work, or for work to do.
 WAITS = {
@@ -30,6 +33,7 @@ WAITS = {
     }.items()
     for name in names
 }
+WAITS_FOR_TASKS = {"wait", "_wait", "wait_for", "_wait_for_one", "acquire", "get", "put", "__aexit__", "_aexit"}
 # Python 3.12 gives most of these no frame. They count as their function, so that all versions agree.
 COMPREHENSION = re.compile(r"(\.<locals>)?\.<(listcomp|dictcomp|setcomp|genexpr)>$")
 
@@ -42,6 +46,8 @@ class Stack(NamedTuple):
     codes: tuple[int, ...]
     # The line at which the innermost stands.
     line: int | None
+    # The event loop, if the thread is waiting in it.
+    loop: Any = None
 
 
 def callers() -> set[FrameType]:
@@ -57,13 +63,18 @@ def read_after(calls: list[Callable[[], Any]], harness: set[FrameType]) -> tuple
     # Python code can lose the interpreter's lock at any call or loop. The other threads would then move on to the next
     # such place, and a coroutine that is suspended has no caller. So one statement runs all this, as iterators of C.
     results = map(methodcaller("__call__"), calls)
+    # In Python 3.11, a garbage collection inside `_current_frames` can deadlock.
+    was_collecting: list[bool] = []
+    pause_gc = chain(map(was_collecting.append, starmap(gc.isenabled, [()])), starmap(gc.disable, [()]))
+    resume_gc = starmap(gc.enable, compress([()], was_collecting))
     leaves: dict[int, FrameType] = {}
     fill = map(leaves.update, starmap(sys._current_frames, [()]))
     positions = map(attrgetter("f_lasti", "f_lineno"), chain.from_iterable([leaves.values()]))
     steps: Iterator[Any] = map(chain, zip(chain.from_iterable([leaves.values()])), repeat(repeat("f_back")))
     walks: Iterator[Any] = map(accumulate, steps, repeat(getattr))
-    read: list[Any] = [*chain(results, fill, zip(positions, map(list, map(takewhile, repeat(bool), walks))))]
-    found = zip(leaves, read[len(calls) + 1 :])
+    threads = zip(positions, map(list, map(takewhile, repeat(bool), walks)))
+    read: list[Any] = [*chain(results, filter(None, chain(pause_gc, fill)), threads, filter(None, resume_gc))]
+    found = zip(leaves, read[len(calls) :])
     return read[: len(calls)], {thread: _stack(frames, position, harness) for thread, (position, frames) in found}
 
 
@@ -72,9 +83,35 @@ def _stack(frames: list[FrameType], position: tuple[int, int | None], harness: s
     # Python gives its lock up on entering a function, so the time that has just passed was the caller's.
     if frames[1:] and (instruction < 0 or frames[0].f_code.co_code[instruction] == RESUME):
         frames, line = frames[1:], frames[1].f_lineno
-    codes = [frame.f_code for frame in takewhile(lambda frame: frame not in harness, frames)]
+    is_in_loop = frames[1:] and frames[0].f_code.co_name == "select" and frames[1].f_code.co_name == "_run_once"
+    loop = frames[1].f_locals.get("self") if is_in_loop else None
+    return Stack(_addresses(takewhile(lambda frame: frame not in harness, frames)), line, loop)
+
+
+def _addresses(frames: Iterable[FrameType]) -> tuple[int, ...]:
+    codes = [frame.f_code for frame in frames]
     _codes.update(zip(map(id, codes), codes))
-    return Stack(tuple(map(id, codes)), line)
+    return tuple(map(id, codes))
+
+
+def awaited(stack: Stack) -> Iterator[Stack]:
+    """If the thread's event loop has nothing to run: the coroutines that wait for a timer or for I/O."""
+    asyncio: Any = sys.modules.get("asyncio")
+    for task in asyncio.all_tasks(stack.loop) if asyncio and stack.loop else ():
+        frames: list[FrameType] = []
+        coroutine = task.get_coro()
+        while frame := getattr(coroutine, "cr_frame", None):
+            frames.insert(0, frame)
+            coroutine = coroutine.cr_await
+        # One that waits for other tasks, a lock or a queue is not itself the cause.
+        is_direct = type(getattr(task, "_fut_waiter", None)) is asyncio.Future
+        own = list(dropwhile(lambda frame: frame.f_code.co_filename.startswith(ASYNCIO), frames))
+        if own and is_direct and frames[0].f_code.co_name not in WAITS_FOR_TASKS:
+            yield Stack(_addresses(takewhile(lambda frame: not _is_ours(frame.f_code), own)), own[0].f_lineno)
+
+
+def _is_ours(code: CodeType) -> bool:
+    return code.co_filename.startswith(WORKER)
 
 
 def only_waits(stack: Stack) -> bool:
@@ -98,13 +135,13 @@ def describe(weights: dict[Stack, float], target: object) -> dict[str, Any]:
 def _frame(address: int) -> dict[str, Any]:
     """It is empty for the worker's own code."""
     code = _codes[address]
-    if code.co_filename.startswith(WORKER):
+    if _is_ours(code):
         return {}
     name = getattr(code, "co_qualname", None) or _qualified_names().get(address, code.co_name)
     lines = [line for _, line in dis.findlinestarts(code) if line]
     return {
         "name": COMPREHENSION.sub("", COMPREHENSION.sub("", name)),
-        "file": code.co_filename if code.co_filename.startswith("<") else os.path.abspath(code.co_filename),
+        "file": ("" if code.co_filename.startswith(("/", "<")) else WORKING_DIRECTORY) + code.co_filename,
         "line": code.co_firstlineno,
         "last_line": max(lines, default=code.co_firstlineno),
     }

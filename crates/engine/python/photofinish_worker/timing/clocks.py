@@ -29,7 +29,6 @@ _time = _own_time_module()
 wall_ns: Callable[[], int] = _time.perf_counter_ns
 process_ns: Callable[[], int] = _time.process_time_ns
 thread_ns: Callable[[], int] = _time.thread_time_ns
-clock_of_thread: Callable[[int], int] = _time.pthread_getcpuclockid
 clock_ns: Callable[[int], int] = _time.clock_gettime_ns
 
 

@@ -52,7 +52,8 @@ impl Profiler<'_> {
         profile: &mut RowProfile<'_>,
     ) -> Result<(), EngineError> {
         take_turns(samplers, rules, Overlap::IfLong, |sampler| sampler.start.clone())?;
-        let (batch, most_turns) = if profile.row.metric == FIRST_CALL { (1, 1) } else { prepare(samplers, rules)? };
+        let (batches, most_turns) =
+            if profile.row.metric == FIRST_CALL { (vec![1; sides.len()], 1) } else { prepare(samplers, rules)? };
         let mut processes = Vec::new();
         for sampler in samplers.iter_mut() {
             sampler.is_profiled = true;
@@ -65,8 +66,13 @@ impl Profiler<'_> {
         let (started, mut turns) = (Instant::now(), 0);
         while profile.failure.is_none() && samplers.iter().all(Sampler::is_running) {
             for (place, process) in processes.iter_mut().enumerate() {
-                let turn =
-                    self.turn(&mut samplers[place..=place], process.as_mut(), (sides[place], batch), rules, profile)?;
+                let turn = self.turn(
+                    &mut samplers[place..=place],
+                    process.as_mut(),
+                    (sides[place], batches[place]),
+                    rules,
+                    profile,
+                )?;
                 profile.failure = profile.failure.take().or(turn.err());
             }
             turns += 1;
@@ -130,20 +136,23 @@ impl Profiler<'_> {
     }
 }
 
-/// Brings the calls into the state in which they were timed. Returns the batch, and the most turns that are left.
-fn prepare(samplers: &mut [Sampler<'_>], rules: &SamplingRules) -> Result<(u64, u32), EngineError> {
+/// Brings the calls into the state in which they were timed. Returns each side's batch, and the most turns that are left.
+fn prepare(samplers: &mut [Sampler<'_>], rules: &SamplingRules) -> Result<(Vec<u64>, u32), EngineError> {
     let set_ups = set_up::choose(samplers, rules)?;
     set_up::apply(samplers, set_ups);
     let limit = running(samplers).filter_map(|sampler| sampler.ready.max_samples).min().map(|limit| limit.max(1));
     let warm = warm_up::run(samplers, rules, limit.map_or(u32::MAX, |limit| limit / 2), true)?;
     if let Some(limit) = limit {
-        return Ok((warm.batch, limit - warm.turns));
+        return Ok((vec![warm.batch; samplers.len()], limit - warm.turns));
     }
     // One more turn shows what a batch of this size takes, untimed set-ups included.
     if !warm_up::is_long_call(samplers) {
         take_turns(samplers, rules, Overlap::Never, |_| FromEngine::Sample { batch: warm.batch })?;
     }
-    let longest = running(samplers).filter_map(|sampler| Some(sampler.latest?.1)).max().unwrap_or(TURN);
-    let most = running(samplers).filter_map(|sampler| sampler.ready.max_batch).min().unwrap_or(1 << 30);
-    Ok((((warm.batch as f64 * TURN.div_duration_f64(longest)) as u64).min(most).max(1), u32::MAX))
+    let batches = samplers.iter().map(|sampler| {
+        let waited = sampler.latest.map_or(TURN, |(_, waited)| waited);
+        let fitting = (warm.batch as f64 * TURN.div_duration_f64(waited)) as u64;
+        fitting.min(sampler.ready.max_batch.unwrap_or(1 << 30)).max(1)
+    });
+    Ok((batches.collect(), u32::MAX))
 }

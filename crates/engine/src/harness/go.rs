@@ -83,8 +83,7 @@ impl Go {
         let options = Options { format: "go".parse().ok(), go_procs: Some(procs), ..Options::default() };
         let read = photofinish_formats::read_bytes("its output", finished.output.as_bytes(), options);
         // Go can print a result for a function that has panicked, so the parser blames no benchmark. Report the panic.
-        let panic =
-            finished.output.lines().find(|line| line.starts_with("panic: ")).map(|line| text::one_line(line, 300));
+        let panic = panic_in(&finished.output);
         match (finished.benchmarks(read), panic) {
             (Err(RoundError::Commit(problem)), Some(message)) => {
                 Err(RoundError::Commit(Problem { message, ..problem }))
@@ -92,6 +91,15 @@ impl Go {
             (benchmarks, _) => benchmarks,
         }
     }
+}
+
+/// It may follow the name that begins a result's line.
+fn panic_in(output: &str) -> Option<String> {
+    output
+        .lines()
+        .flat_map(|line| line.split('\t'))
+        .find(|part| part.starts_with("panic: "))
+        .map(|part| text::one_line(part, 300))
 }
 
 fn listed_singly(program: usize, function: &str, found: Benchmark) -> Listed {
@@ -103,5 +111,15 @@ fn listed_singly(program: usize, function: &str, found: Benchmark) -> Listed {
         own_name: found.name.clone(),
         selection: Selection { program, pattern },
         first: Some(found).filter(|found| found.status != Status::Ok),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_panic_is_found_on_a_line_of_its_own_and_after_a_name() {
+        for output in ["pkg: a\npanic: boom\n", "pkg: a\nBenchmarkFirst-2   \tpanic: boom\n"] {
+            assert_eq!(super::panic_in(output).as_deref(), Some("panic: boom"));
+        }
     }
 }

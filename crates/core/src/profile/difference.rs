@@ -17,8 +17,10 @@ const PROCESS_NOISE: f64 = 0.03;
 const INTERVAL_WIDTH: f64 = 3.29;
 /// A difference of less than this share of a call is left out, however certain it is.
 const LEAST_SHARE: f64 = 0.005;
-/// A profile may end early once the slower side has this many samples, and it explains this much of the change.
+/// A profile may end early once the slower side has this many samples, and it explains enough of the change.
 const USUAL_SAMPLES: f64 = 800.0;
+/// Where other rows are short of time, this many will do. The flame graph is then coarser.
+const SAMPLES_IN_HASTE: f64 = 250.0;
 const EXPLAINED: f64 = 0.75;
 /// A row that has not changed has nothing to explain, so it gets this many.
 const SAMPLES_WITHOUT_CHANGE: f64 = 2000.0;
@@ -118,11 +120,11 @@ fn relative_error(row: &Row) -> f64 {
     }
 }
 
-pub(super) fn is_enough(row: &Row, samples: f64, changes: &[Change]) -> bool {
+pub(super) fn is_enough(row: &Row, samples: f64, changes: &[Change], is_in_haste: bool) -> bool {
     if !row.has_changed() {
         return samples >= SAMPLES_WITHOUT_CHANGE;
     }
     let [base, head] = row.values().map(|time| time.unwrap_or(0.0));
     let explained: f64 = changes.iter().map(|change| change.head - change.base).sum();
-    samples >= USUAL_SAMPLES && explained / (head - base) >= EXPLAINED
+    samples >= if is_in_haste { SAMPLES_IN_HASTE } else { USUAL_SAMPLES } && explained / (head - base) >= EXPLAINED
 }

@@ -79,8 +79,8 @@ impl Recording {
     }
 
     /// Whether more samples would add little to what the profile says of the row's change.
-    pub fn is_enough_for(&self, row: &Row) -> bool {
-        difference::is_enough(row, self.samples(), &difference::beyond_error(row, &self.shares))
+    pub fn is_enough_for(&self, row: &Row, is_in_haste: bool) -> bool {
+        difference::is_enough(row, self.samples(), &difference::beyond_error(row, &self.shares), is_in_haste)
     }
 
     /// `differs` says whether some lines of one side's file are not in the other side's.

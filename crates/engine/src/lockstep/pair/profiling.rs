@@ -21,6 +21,7 @@ const TURN: Duration = Duration::from_millis(25);
 const SHORTEST_UNMARKED_NS: u64 = 1_000_000;
 /// However long the calls are, a profile gets this many turns if there is time, to show how much they vary.
 const FEWEST_TURNS: u32 = 2;
+const FEWEST_TURNS_IN_HASTE: u32 = 6;
 /// A change that is not explained by now is spread too thinly.
 const MOST_SAMPLING: Duration = Duration::from_secs(10);
 
@@ -77,7 +78,9 @@ impl Profiler<'_> {
             }
             turns += 1;
             let RowProfile { row, recording, sampled, .. } = profile;
-            let has_enough = *sampled + started.elapsed() > MOST_SAMPLING || recording.is_enough_for(row);
+            // The large changes come first, and leave most of their shares to the small ones, which need more samples.
+            let is_in_haste = turns >= FEWEST_TURNS_IN_HASTE && started.elapsed() > rules.allowance / 4;
+            let has_enough = *sampled + started.elapsed() > MOST_SAMPLING || recording.is_enough_for(row, is_in_haste);
             profile.needs_pair = !(recording.is_full() || (has_enough && turns >= FEWEST_TURNS.min(most_turns)));
             let is_out_of_time = started.elapsed() > rules.allowance || Instant::now() > rules.deadline;
             if !profile.needs_pair || is_out_of_time || turns >= most_turns {

@@ -19,6 +19,11 @@ function change({ base, head }) {
   return `${head < base ? "−" : "+"}${duration(Math.abs(head - base))}`;
 }
 
+// Most of a Rust or C++ name is its modules, which would fill a frame before the function is reached.
+function shortName({ name }) {
+  return name.replace(/\b[a-z_\d]+::(?=[A-Z<]|\w+::)/g, "");
+}
+
 function element(tag, properties, ...children) {
   const made = Object.assign(document.createElement(tag), properties);
   made.append(...children);
@@ -51,7 +56,8 @@ function descendants(node) {
 function describe(node) {
   const { name, file, line } = node.frame;
   const times = (of) => `${duration(of.base)} → ${duration(of.head)} (${change(of)})`;
-  return `${name}${file ? `, ${file}${line ? `:${line}` : ""}` : ""} · in all ${times(node)} · own ${times(node.own)}`;
+  const own = node.own.base + node.own.head > 0 ? ` · own ${times(node.own)}` : "";
+  return `${name}${file ? `, ${file}${line ? `:${line}` : ""}` : ""} · in all ${times(node)}${own}`;
 }
 
 class FlameGraph extends HTMLElement {
@@ -113,7 +119,7 @@ class FlameGraph extends HTMLElement {
     const [width, buttons] = [this.canvas.clientWidth, []];
     let rows = 0;
     const place = (node, depth, left, share) => {
-      const label = share * width >= NARROWEST_LABEL_PIXELS ? node.frame.name : "";
+      const label = share * width >= NARROWEST_LABEL_PIXELS ? shortName(node.frame) : "";
       const button = element("button", { type: "button", title: describe(node), ariaLabel: describe(node) }, label);
       button.className = `frame ${node.frame.origin === "project" ? "project" : "library"} ${this.shade(node)}`;
       if (sought) button.classList.add(isSought(node) ? "match" : "unmatched");

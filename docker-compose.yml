@@ -1,4 +1,4 @@
-# `docker compose up --build --detach`. docs/guides/deployment.md has the rest.
+# `docker compose up --build --detach`. docs/guides/service/deployment.md has the rest.
 name: photofinish
 
 x-server-image: &server-image

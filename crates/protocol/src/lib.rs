@@ -1,5 +1,5 @@
 //! The messages between the engine and a benchmark worker: one JSON object a line, over the Unix
-//! socket named in [`SOCKET_VARIABLE`]. `docs/worker-protocol.md` is the specification.
+//! socket named in [`SOCKET_VARIABLE`]. `docs/reference/worker-protocol.md` is the specification.
 //!
 //! Base and head may link versions of this crate that are years apart. So fields are only ever
 //! added, with defaults, and both ends ignore fields that they do not know.

@@ -1,5 +1,5 @@
 //! Runs a job's commands inside bubblewrap: unprivileged, within limits, and seeing only what they need.
-//! `docs/concepts/sandbox.md` has the threat model.
+//! `docs/reference/sandbox.md` has the threat model.
 
 mod account;
 mod command;

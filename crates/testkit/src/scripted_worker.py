@@ -1,4 +1,4 @@
-"""A worker, written from docs/worker-protocol.md, whose benchmarks do what script.json says.
+"""A worker, written from docs/reference/worker-protocol.md, whose benchmarks do what script.json says.
 
 A benchmark is a number of nanoseconds a call, or an object with some of these keys:
 ns (a list: each process takes the next); does (skip, raise, hang, crash, babble, fail-late, run-out-of-memory);

@@ -33,7 +33,7 @@ pub struct Location {
 }
 
 #[derive(clap::Args)]
-#[command(after_help = "Settings come from the environment: see docs/service.md.")]
+#[command(after_help = "Settings come from the environment: see docs/guides/service/running.md.")]
 pub struct Args {
     #[command(flatten)]
     location: Location,

@@ -1,4 +1,4 @@
-//! The rule that turns one benchmark's pairs into a verdict. `docs/concepts/measuring.md` explains it.
+//! The rule that turns one benchmark's pairs into a verdict. `docs/reference/measuring.md` explains it.
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};

@@ -1,4 +1,4 @@
-//! Finds the steps in a series, estimating its noise from the series itself. See `docs/concepts/trends.md`.
+//! Finds the steps in a series, estimating its noise from the series itself. See `docs/reference/trends.md`.
 
 mod density;
 pub mod partition;

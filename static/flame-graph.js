@@ -64,9 +64,9 @@ class FlameGraph extends HTMLElement {
   async connectedCallback() {
     if (this.canvas) return;
     this.canvas = element("div", { className: "frames" });
-    const response = await fetch(this.dataset.source).catch(() => null);
-    if (!response?.ok) return this.append(element("p", { className: "quiet" }, "The flame graph could not be loaded."));
-    this.stacks = await response.json();
+    const { stacks, source } = this.dataset;
+    this.stacks = stacks ? JSON.parse(stacks) : await fetch(source).then((response) => response.ok && response.json(), () => null);
+    if (!this.stacks) return this.append(element("p", { className: "quiet" }, "The flame graph could not be loaded."));
     this.addControls();
     this.rebuild();
     new ResizeObserver(() => this.canvas.clientWidth !== this.drawnWidth && this.draw()).observe(this);

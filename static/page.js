@@ -13,6 +13,8 @@ async function toggleRow(link) {
     return;
   }
   link.ariaExpanded = "true";
+  // The HTML report has each row's detail with it.
+  if (row.nextElementSibling?.matches("template")) return row.after(document.importNode(row.nextElementSibling.content, true));
   const text = await fetch(link.href).then((response) => response.text(), () => "");
   const detail = new DOMParser().parseFromString(text, "text/html").querySelector("tr.detail");
   if (!detail) location.assign(link.href);

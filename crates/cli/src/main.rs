@@ -1,5 +1,6 @@
 //! The `photofinish` program: arguments and terminal output.
 
+mod action;
 mod local;
 mod output;
 mod remote;
@@ -11,7 +12,7 @@ use std::io::Write;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser};
-use local::{cache, calibrate, changes, compare, init, results};
+use local::{cache, calibrate, changes, compare, init, report, results};
 use output::{describe, print};
 use remote::{approve, backfill, connection, history, repositories, runner, runner_tokens, tokens, upload};
 use service::{backup, demo, doctor, serve};
@@ -42,6 +43,8 @@ enum Command {
     Init(init::Args),
     /// Measure two git revisions here, with no server
     Compare(compare::Args),
+    /// Show a saved comparison in any format, or merge its shards
+    Report(report::Args),
     /// Show or clear the checkouts and set-ups that `compare` keeps
     #[command(subcommand)]
     Cache(cache::Command),
@@ -69,6 +72,9 @@ enum Command {
     Restore(backup::Args),
     /// Print a shell's completion script
     Completions { shell: clap_complete::Shell },
+    /// The steps of the GitHub Action
+    #[command(subcommand, hide = true)]
+    Action(action::Command),
     #[command(name = photofinish_engine::calibration::WORKER_COMMAND, hide = true)]
     CalibrationWorker,
     #[command(name = photofinish_sandbox::init::COMMAND, hide = true)]
@@ -93,6 +99,8 @@ fn main() -> ExitCode {
 async fn run(command: Command) -> anyhow::Result<ExitCode> {
     match command {
         Command::Compare(args) => return compare::run(args).await,
+        Command::Report(args) => return report::run(&args),
+        Command::Action(command) => return action::run(command).await,
         Command::Diff(args) => return results::diff(&args),
         Command::Doctor(args) => return doctor::run(args).await,
         Command::Backup(args) => backup::backup(args).await?,
@@ -101,7 +109,7 @@ async fn run(command: Command) -> anyhow::Result<ExitCode> {
         Command::RunnerToken(command) => runner_tokens::run(command).await?,
         Command::Cache(command) => cache::command(&command)?,
         Command::Parse(args) => results::parse(&args)?,
-        Command::Init(args) => init::run(&args)?,
+        Command::Init(args) => init::run(args).await?,
         Command::Upload(args) => upload::run(args).await?,
         Command::Import(args) => history::import(args).await?,
         Command::Export(args) => history::export(args).await?,

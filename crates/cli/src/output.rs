@@ -3,14 +3,19 @@
 use std::io::{self, BufWriter, Write};
 use std::process::ExitCode;
 
-use photofinish_core::comparison::Comparison;
-use photofinish_core::report;
+use photofinish_core::report::{self, Annotation};
+use photofinish_core::saved::SavedComparison;
+use photofinish_core::text;
+use serde_json::json;
+use sha2::{Digest, Sha256};
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 pub enum ComparisonFormat {
     Table,
     Json,
     Markdown,
+    Html,
+    CodeQuality,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -20,16 +25,33 @@ pub enum PlainFormat {
 }
 
 /// Prints the comparison, and returns the gate's exit code.
-pub fn print_comparison(comparison: &Comparison, format: ComparisonFormat) -> anyhow::Result<ExitCode> {
+pub fn print_comparison(saved: &SavedComparison, format: ComparisonFormat) -> anyhow::Result<ExitCode> {
+    let comparison = &saved.comparison;
     match format {
         ComparisonFormat::Table => print(&report::terminal(comparison))?,
         ComparisonFormat::Markdown => print(&report::markdown(comparison))?,
-        ComparisonFormat::Json => {
-            print_json(comparison)?;
-            let _ = writeln!(io::stderr(), "{}: {}", comparison.gate.title(), comparison.headline);
+        ComparisonFormat::Json => print_json(comparison)?,
+        ComparisonFormat::Html => print(&photofinish_server::html_report(saved)?)?,
+        ComparisonFormat::CodeQuality => {
+            print_json(&report::annotations(comparison).iter().map(code_quality_finding).collect::<Vec<_>>())?;
         }
     }
-    Ok(comparison.gate.exit_code().into())
+    // The other formats are for a file, so the person at the terminal is told the verdict.
+    if !matches!(format, ComparisonFormat::Table | ComparisonFormat::Markdown) {
+        let _ = writeln!(io::stderr(), "{}: {}", comparison.gate.title(), text::single_line(&comparison.headline));
+    }
+    Ok(saved.exit_code().into())
+}
+
+/// An entry of a Code Quality report, which GitLab shows in a merge request.
+fn code_quality_finding(Annotation { path, line, title, message }: &Annotation) -> serde_json::Value {
+    json!({
+        "check_name": "photofinish",
+        "description": format!("{title}. {message}"),
+        "fingerprint": hex::encode(Sha256::digest(format!("{path}:{line}:{title}"))),
+        "severity": "major",
+        "location": {"path": path, "lines": {"begin": line}},
+    })
 }
 
 pub fn print(text: &str) -> anyhow::Result<()> {

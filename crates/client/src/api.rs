@@ -4,9 +4,9 @@ use std::time::Duration;
 
 use photofinish_core::api::{
     AddRepository, AddedRepository, Approve, Backfill, Backfilled, ComparisonView, Declined, ErrorBody, Fleet,
-    Heartbeat, INSTANCE_HEADER, Imported, Lease, LeaseRequest, NewRunnerToken, NewToken, ProfileReport, QueueDepth,
-    Queued, Report, RepositoryOverview, RunnerCalibration, RunnerToken, RunnerTokenList, Runs, Upload, UploadToken,
-    UploadTokenList, Uploaded,
+    Heartbeat, INSTANCE_HEADER, Imported, Lease, LeaseRequest, NewRunnerToken, NewToken, PairedUpload, ProfileReport,
+    QueueDepth, Queued, Report, RepositoryOverview, RunnerCalibration, RunnerToken, RunnerTokenList, Runs, Upload,
+    UploadToken, UploadTokenList, Uploaded,
 };
 use photofinish_core::model::{RepoName, is_loopback};
 use reqwest::header::CONTENT_TYPE;
@@ -97,6 +97,10 @@ impl Client {
     /// Sending an upload twice does no harm, so temporary failures are retried.
     pub async fn upload(&self, repository: &RepoName, upload: &Upload) -> Result<Uploaded, ClientError> {
         self.post_with_retries(&format!("/api/v1/repos/{repository}/uploads"), upload).await
+    }
+
+    pub async fn upload_paired(&self, repository: &RepoName, upload: &PairedUpload) -> Result<Uploaded, ClientError> {
+        self.post_with_retries(&format!("/api/v1/repos/{repository}/uploads/paired"), upload).await
     }
 
     pub async fn import(&self, repository: &RepoName, runs: &Runs) -> Result<Imported, ClientError> {

@@ -11,6 +11,7 @@ pub mod model;
 pub mod planning;
 pub mod profile;
 pub mod report;
+pub mod saved;
 pub mod stats;
 pub mod text;
 pub mod timings;

@@ -160,3 +160,8 @@ pub(crate) fn resolve(directory: &Path, revision: &str, cancel: &Cancel) -> Resu
     let Some(object) = verify(revision)? else { return Ok(None) };
     Ok(verify(&format!("{object}^{{commit}}"))?.and_then(|sha| sha.parse().ok()))
 }
+
+pub(crate) fn merge_base(directory: &Path, commits: [&Sha; 2], cancel: &Cancel) -> Result<Option<Sha>, GitError> {
+    let found = Git::new(directory, "merge-base", cancel).args(commits.map(Sha::as_str)).answer()?;
+    Ok(found.and_then(|sha| sha.parse().ok()))
+}

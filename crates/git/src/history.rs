@@ -5,7 +5,7 @@ use photofinish_core::model::{Commit, Sha};
 use photofinish_core::planning::SideConfig;
 use photofinish_core::text;
 
-use crate::{GitError, Mirror};
+use crate::{GitError, Mirror, command};
 
 const COMMIT_FORMAT: [&str; 2] = ["--no-commit-header", "--format=%H%x00%P%x00%ct%x00%an%x00%s"];
 
@@ -16,8 +16,7 @@ impl Mirror {
 
     /// `None` if the two share no history.
     pub fn merge_base(&self, one: &Sha, other: &Sha) -> Result<Option<Sha>, GitError> {
-        let found = self.git("merge-base").args([one.as_str(), other.as_str()]).answer()?;
-        Ok(found.and_then(|sha| sha.parse().ok()))
+        command::merge_base(&self.path, [one, other], &self.cancel)
     }
 
     /// The first-parent ancestors of `head`, nearest first.

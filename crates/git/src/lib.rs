@@ -4,6 +4,7 @@ mod checkout;
 mod clone_url;
 mod command;
 mod completeness;
+mod fetching;
 mod files;
 mod history;
 mod mirror;
@@ -12,6 +13,7 @@ mod work_tree;
 
 pub use clone_url::CloneUrl;
 pub use command::GitError;
+pub use fetching::Credentials;
 pub use files::TrackedFile;
 pub use mirror::Mirror;
 pub use photofinish_launcher::Cancel;

@@ -46,6 +46,11 @@ impl WorkTree {
         }
     }
 
+    /// `None` if the two share no history.
+    pub fn merge_base(&self, one: &Sha, other: &Sha) -> Result<Option<Sha>, GitError> {
+        command::merge_base(&self.root, [one, other], &self.cancel)
+    }
+
     /// `None` where no branch is checked out.
     pub fn branch(&self) -> Result<Option<String>, GitError> {
         self.git("symbolic-ref").args(["--quiet", "--short", "HEAD"]).answer()
@@ -149,7 +154,7 @@ impl WorkTree {
         dirty.map_or(Ok(()), |path| Err(GitError::DirtySubmodule(path.to_owned())))
     }
 
-    fn git<'a>(&'a self, action: &'a str) -> Git<'a> {
+    pub(crate) fn git<'a>(&'a self, action: &'a str) -> Git<'a> {
         Git::new(&self.root, action, &self.cancel)
     }
 }

@@ -14,6 +14,8 @@ mod transport;
 
 pub use addresses::Addresses;
 pub use errors::ApiError;
-pub use publishing::{Annotation, Button, CheckRun, CommitStatus, Conclusion, MAX_TEXT_BYTES, Progress, StatusState};
+pub use publishing::{
+    Button, COMMENT_MARKER, CheckRun, CommitStatus, Conclusion, MAX_TEXT_BYTES, Progress, StatusState,
+};
 pub use repository::RepositoryApi;
 pub use transport::{Caller, Transport};

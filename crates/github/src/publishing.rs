@@ -1,6 +1,7 @@
 //! What we write on a repository: checks, statuses, comments and reactions.
 
 use http::Method;
+use photofinish_core::report::Annotation;
 use serde::Serialize;
 use serde::de::IgnoredAny;
 use serde_json::json;
@@ -9,6 +10,8 @@ use crate::models::{CheckRuns, Comment, KnownCheckRun};
 use crate::{ApiError, RepositoryApi};
 
 const NAME: &str = "photofinish";
+/// The start of each comment of ours, by which it is recognised.
+pub const COMMENT_MARKER: &str = "<!-- photofinish ";
 /// GitHub's limit on a check's summary and on a comment.
 pub const MAX_TEXT_BYTES: usize = 65_535;
 const MAX_DESCRIPTION_CHARS: usize = 140;
@@ -65,14 +68,6 @@ pub struct CheckRun {
     pub buttons: Vec<Button>,
     /// Up to 50, which is what one request may have.
     pub annotations: Vec<Annotation>,
-}
-
-/// A warning on one line of a file. Its texts are plain.
-pub struct Annotation {
-    pub path: String,
-    pub line: u32,
-    pub title: String,
-    pub message: String,
 }
 
 impl RepositoryApi {

@@ -5,7 +5,7 @@ use std::convert::identity;
 use chrono::{DateTime, SecondsFormat, Utc};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
-use crate::models::{Activity, Comment, Permission, PullRequest, QUEUE_PREFIX, Reference, Repository, login};
+use crate::models::{Activity, Comment, Permission, PullRequest, QUEUE_PREFIX, Reference, Repository, User, login};
 use crate::{ApiError, Caller};
 
 const UNSAFE_IN_A_SEGMENT: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
@@ -26,6 +26,14 @@ impl RepositoryApi {
 
     pub async fn repository(&self) -> Result<Repository, ApiError> {
         self.caller.get(&self.path("")).await
+    }
+
+    /// The person whose token this is. `None` for an App's or a workflow's token.
+    pub async fn own_login(&self) -> Result<Option<String>, ApiError> {
+        match self.caller.get::<User>("/user").await {
+            Err(ApiError::Forbidden(_) | ApiError::Missing) => Ok(None),
+            found => Ok(found?.login),
+        }
     }
 
     pub async fn pull_request(&self, number: i32) -> Result<PullRequest, ApiError> {

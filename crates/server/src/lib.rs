@@ -19,4 +19,5 @@ mod uploads;
 pub(crate) use app::App;
 pub use app::{GitHubSettings, Settings};
 pub use auth::secret::Secret;
+pub use comparisons::report::html_report;
 pub use serve::{prepare, serve};

@@ -40,6 +40,7 @@ pub use queue::fleet::Reading;
 pub use queue::jobs::JobAttempt;
 pub use queue::runners::LeaseHolder;
 pub use repositories::Repository;
+pub use results::paired_uploads::PairedRefusal;
 pub use results::upload_verdicts::JudgedUploads;
 pub use results::uploaded_runs::{MergedRun, Source, Stream};
 pub use results::uploads::StoredUpload;

@@ -1,4 +1,4 @@
-// The GPU operators. After a change, run scripts/build-kernels to rewrite operators.ptx.
+// The GPU operators. After a change, run scripts/support/build-kernels to rewrite operators.ptx.
 // src/operators/on_gpu.rs launches them, and has the same four constants.
 
 constexpr unsigned THREADS = 256;

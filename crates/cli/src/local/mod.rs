@@ -5,6 +5,8 @@ pub(crate) mod calibrate;
 pub(crate) mod changes;
 pub(crate) mod compare;
 pub(crate) mod init;
+pub(crate) mod measuring;
 mod progress;
+pub(crate) mod report;
 pub(crate) mod results;
 mod sources;

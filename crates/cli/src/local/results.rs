@@ -83,5 +83,5 @@ pub fn diff(args: &DiffArgs) -> anyhow::Result<ExitCode> {
     let ((base, base_run, _), (head, head_run, suite)) = (side(&args.base_file)?, side(&args.head_file)?);
     let judge = Unpaired { suite, testbed: None, threshold: args.threshold, policy: &Policy::default(), history: None };
     let verdict = judge.judge(Some(&base_run), &head_run);
-    print_comparison(&Comparison::new(base, head, args.threshold, vec![verdict]), args.format)
+    print_comparison(&Comparison::new(base, head, args.threshold, vec![verdict]).into(), args.format)
 }

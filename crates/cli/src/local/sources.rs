@@ -29,6 +29,8 @@ pub struct Sources {
     pub cache: Option<KeptCheckouts>,
     /// Whether a set-up that was kept may serve head.
     pub may_reuse_head: bool,
+    /// The base branch's tip, if its config is to set the gate.
+    pub tip: Option<Sha>,
     _scratch: TempDir,
 }
 
@@ -43,7 +45,24 @@ impl Sources {
             mirror.ensure(commit, None)?;
             mirror.fetch_missing_objects(commit)?;
         }
-        Ok(Self { work_tree, mirror, base, head, sandbox, cache: None, may_reuse_head: true, _scratch: scratch })
+        Ok(Self {
+            work_tree,
+            mirror,
+            base,
+            head,
+            sandbox,
+            cache: None,
+            may_reuse_head: true,
+            tip: None,
+            _scratch: scratch,
+        })
+    }
+
+    /// Both sides are the work tree as it is, uncommitted edits included.
+    pub fn of_work_tree(work_tree: WorkTree, head: Sha) -> anyhow::Result<Self> {
+        let mut sources = Self::new(work_tree, head.clone(), head, false)?;
+        sources.take_edits()?;
+        Ok(Self { base: sources.head.clone(), cache: sandbox::kept_checkouts()?, ..sources })
     }
 
     /// Makes head a snapshot of the work tree, uncommitted edits included. Returns false if there are no edits.
@@ -58,7 +77,10 @@ impl Sources {
                 let config = Config::of_file(&TomlFile::read(path)?)?;
                 Plan::new(Some(Ok(config.clone())), Some(Ok(config)))
             }
-            None => Plan::new(self.mirror.config_at(&self.base)?, self.mirror.config_at(&self.head)?),
+            None => {
+                let of_tip = self.tip.as_ref().map(|tip| self.config_at_tip(tip)).transpose()?.flatten();
+                Plan::with_tip(self.mirror.config_at(&self.base)?, self.mirror.config_at(&self.head)?, of_tip.as_ref())
+            }
         };
         let uncommitted = self.work_tree.root().join(config::FILE_NAME);
         let plan = match planned {
@@ -75,6 +97,13 @@ impl Sources {
             eprintln!("warning: {note}");
         }
         Ok(plan)
+    }
+
+    /// `None` if the tip has none, or a wrong one.
+    fn config_at_tip(&self, tip: &Sha) -> anyhow::Result<Option<Config>> {
+        self.mirror.ensure(tip, None)?;
+        self.mirror.fetch_missing_objects(tip)?;
+        Ok(self.mirror.config_at(tip)?.and_then(Result::ok))
     }
 
     /// The inner error says why this suite could not be measured. The outer one ends the command.

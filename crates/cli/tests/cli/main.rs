@@ -1,21 +1,25 @@
 //! Tests of the real program: real git, Postgres, pytest and Chromium, and a fake GitHub.
 #![allow(clippy::unwrap_used, clippy::panic, reason = "a test fails by panicking")]
 
+mod action;
 mod asv;
 mod gate;
 mod github;
 mod history;
+mod init;
 mod measuring;
 mod pages;
 mod profiles;
 mod project;
 mod pytest;
 mod release;
+mod reports;
 mod sandbox;
 mod service;
 mod snapshots;
 mod upgrade;
 
+use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
 use photofinish_testkit::{Repo, Service, payloads};
@@ -30,16 +34,24 @@ struct Compared {
     stderr: String,
 }
 
+/// The program, to be run in the repository.
+fn program_in(repo: &Repo) -> Command {
+    let mut command = Command::new(PROGRAM);
+    command.envs(photofinish_testkit::with_python_exposed(&[])).envs(repo.cache_variable()).current_dir(repo.path());
+    command
+}
+
 fn run_compare(repo: &Repo, args: &[&str]) -> Output {
-    let variables = photofinish_testkit::with_python_exposed(&[]);
-    Command::new(PROGRAM)
-        .arg("compare")
-        .args(args)
-        .envs(variables)
-        .envs(repo.cache_variable())
-        .current_dir(repo.path())
-        .output()
-        .unwrap()
+    program_in(repo).arg("compare").args(args).output().unwrap()
+}
+
+fn init(repo: &Repo, flags: &[&str]) -> Output {
+    program_in(repo).arg("init").args(flags).output().unwrap()
+}
+
+/// A path in Photofinish's own source.
+fn source(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).unwrap().join(path)
 }
 
 fn compare(repo: &Repo, flags: &[&str]) -> Compared {

@@ -103,6 +103,8 @@ pub struct Review {
     /// It is its pull request's newest.
     pub is_current: bool,
     pub is_fork: bool,
+    /// An upload made it, so no runner of this server may run its code.
+    pub is_uploaded: bool,
     /// For a fork's head that may run: who said so, or which rule.
     pub approved_by: Option<String>,
     /// All that its pull request had until then, oldest first.
@@ -147,9 +149,9 @@ impl ComparisonView {
 
     /// Why no profile of one of its rows can be asked for.
     pub fn obstacle_to_profile(&self, row: &Row) -> Option<&'static str> {
-        let mut suites = self.results().into_iter().flat_map(|results| &results.suites);
-        let has_other_base = suites.any(|suite| suite.name == row.suite && suite.substitute_base.is_some());
-        row.obstacle_to_profile().or(has_other_base.then_some("base is broken"))
+        let has_other_base = self.results().is_some_and(|results| results.substitute_base_of(row).is_some());
+        (row.obstacle_to_profile().or(has_other_base.then_some("base is broken")))
+            .or(self.review.is_uploaded.then_some("it was measured elsewhere"))
     }
 
     /// The final results, or else the partial ones.

@@ -6,12 +6,15 @@ use serde::{Deserialize, Serialize};
 
 use crate::config::Label;
 use crate::model::Sha;
-use crate::model::archive::StoredRun;
+use crate::model::archive::{self, StoredRun};
 use crate::model::results::Results;
+use crate::saved::MeasuredSuite;
+use crate::text;
 
 /// The suite's or testbed's name when an upload gives none.
 pub const DEFAULT_NAME: &str = "default";
 pub const MAX_UPLOAD_BYTES: usize = 256 << 20;
+const MAX_PAIRED_SUITES: usize = 100;
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Upload {
@@ -23,6 +26,31 @@ pub struct Upload {
     /// Left out, it is made from the results, so that sending them again does not double them.
     pub key: Option<String>,
     pub results: Results,
+}
+
+/// Base and head, measured together by `photofinish compare`. The server judges the samples itself.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct PairedUpload {
+    pub base: Sha,
+    pub head: Sha,
+    pub branch: Option<String>,
+    pub pull_request: Option<UploadedPullRequest>,
+    /// Given, it replaces the machine that each measurement names, so that changing machines feed one trend.
+    pub testbed: Option<Label>,
+    pub suites: Vec<MeasuredSuite>,
+}
+
+impl PairedUpload {
+    /// Checks the limits on what is stored. The error names the one that is broken.
+    pub fn check(&self) -> Result<(), String> {
+        if !(1..=MAX_PAIRED_SUITES).contains(&self.suites.len()) {
+            return Err(format!("an upload holds 1 to {MAX_PAIRED_SUITES} suites"));
+        }
+        archive::check_origin(self.branch.as_deref(), self.pull_request.as_ref().map(|pull| pull.number))?;
+        self.suites.iter().try_for_each(|suite| {
+            suite.check().map_err(|cause| format!("suite {}: {cause}", text::one_line(&suite.plan.name, 100)))
+        })
+    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]

@@ -22,6 +22,16 @@ impl Gate {
         }
     }
 
+    /// As JSON spells it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Failed => "failed",
+            Self::Regression => "regression",
+            Self::NotMeasured => "not_measured",
+            Self::Passed => "passed",
+        }
+    }
+
     pub fn title(self) -> &'static str {
         match self {
             Self::Failed => "Head fails",

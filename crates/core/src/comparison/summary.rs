@@ -77,6 +77,11 @@ impl Comparison {
         if self.is_acknowledged() { "Acknowledged" } else { self.gate.title() }
     }
 
+    /// The ancestor that served the row's suite in the place of a broken base.
+    pub fn substitute_base_of(&self, row: &Row) -> Option<&Sha> {
+        self.suites.iter().filter(|suite| suite.name == row.suite).find_map(|suite| suite.substitute_base.as_ref())
+    }
+
     pub fn count(&self, status: Status) -> usize {
         self.counts.get(&status).copied().unwrap_or(0)
     }

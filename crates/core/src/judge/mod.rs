@@ -35,7 +35,12 @@ pub fn judge(plan: &SuitePlan, measurement: &Measurement) -> SuiteVerdict {
         // Head never listed its benchmarks, so nothing is known to be removed.
         sides.retain(|(_, head)| head.is_some());
     }
-    let compared = sides.iter().filter(|(base, head)| matches!(main_metrics(*base, *head), (Some(_), Some(_)))).count();
+    // Other shards' benchmarks count too, since the evidence that a verdict needs depends on the size of the whole suite.
+    let is_compared = |(base, head): &&Sides<'_>| {
+        matches!(main_metrics(*base, *head), (Some(_), Some(_)))
+            || base.and(*head).is_some_and(|run| run.details.in_other_shard)
+    };
+    let compared = sides.iter().filter(is_compared).count();
     let judge = RowJudge::new(plan, measurement.testbed.to_string(), base_problem.is_some(), compared);
     let rows: Vec<Row> = sides.iter().flat_map(|(base, head)| judge.rows(*base, *head)).collect();
 

@@ -1,6 +1,6 @@
 //! Joins the shards of a suite into one measurement, so that they are judged as if one runner had done it all.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::matching::{Sides, match_runs};
 use super::{judge, package_differences};
@@ -16,6 +16,8 @@ pub struct Joined {
     pub verdict: SuiteVerdict,
     /// One for each testbed that took part, since history never mixes those.
     pub measurements: Vec<Measurement>,
+    /// All that was judged, under the first shard's testbed. `None` if no shard has a measurement.
+    pub whole: Option<Measurement>,
 }
 
 /// A benchmark's two sides, which always come from one shard.
@@ -64,7 +66,8 @@ pub fn join(plan: &SuitePlan, reports: &[ShardReport]) -> Joined {
         lost.push((Gap::Other, Problem::new(format!("the shards' lists differed, so none measured {count}"))));
     }
     let empty = || SuiteVerdict { summary: SuiteSummary::new(&plan.name, plan.optional), rows: Vec::new() };
-    let mut verdict = combine(&shards, chosen.iter()).map_or_else(empty, |whole| judge(plan, &whole));
+    let whole = combine(&shards, chosen.iter());
+    let mut verdict = whole.as_ref().map_or_else(empty, |whole| judge(plan, whole));
     add_gaps(&mut verdict.summary, lost);
 
     let testbeds: HashMap<&str, &Testbed> = chosen.iter().filter_map(|one| Some((one.name, one.testbed?))).collect();
@@ -79,7 +82,19 @@ pub fn join(plan: &SuitePlan, reports: &[ShardReport]) -> Joined {
             .remarks
             .push(format!("Its shards ran on {count} testbeds, with each benchmark on one machine."));
     }
-    Joined { verdict, measurements }
+    Joined { verdict, measurements, whole }
+}
+
+/// The verdict on one shard's own benchmarks. It never passes, since only the whole suite can.
+pub fn judge_alone(plan: &SuitePlan, place: ShardNumber, measurement: &Measurement) -> SuiteVerdict {
+    let runs = measurement.base.iter().chain([&measurement.head]).flat_map(|run| &run.benchmarks);
+    let of_others: HashSet<&str> = runs.filter(|run| run.details.in_other_shard).map(|run| run.name.as_str()).collect();
+    let mut verdict = judge(plan, measurement);
+    if !verdict.ran_and_found_nothing() {
+        verdict.rows.retain(|row| !of_others.contains(row.name.as_str()));
+        add_gaps(&mut verdict.summary, vec![(Gap::Other, Problem::new(format!("this is only {place}")))]);
+    }
+    verdict
 }
 
 /// Every benchmark, in the order of listing. One that several shards have measured comes from that with the most pairs.

@@ -33,33 +33,49 @@ pub struct StoredRun {
 impl StoredRun {
     /// Checks the limits on a stored run. The error names the one that is broken.
     pub fn check(&self) -> Result<(), String> {
-        line("the suite's name", &self.suite, 1, 100)?;
-        line("the testbed's name", &self.testbed.cpu, 1, 200)?;
-        line("the GPU's name", self.testbed.gpu.as_deref().unwrap_or_default(), 0, 200)?;
-        line("the branch's name", self.branch.as_deref().unwrap_or_default(), 0, 300)?;
+        check_stream(&self.suite, &self.testbed)?;
+        check_origin(self.branch.as_deref(), self.pull_request)?;
         line("the key", &self.key, 1, MAX_KEY_BYTES)?;
         if self.key.len() > MAX_KEY_BYTES {
             return Err(format!("the limit for a key is {MAX_KEY_BYTES} bytes"));
         }
-        if self.pull_request.is_some_and(|number| number < 1) {
-            return Err("a pull request's number starts at 1".to_owned());
-        }
         if !(1970..=9999).contains(&self.measured_at.year()) {
             return Err(format!("{} is no time of measuring", self.measured_at));
         }
-        if self.run.benchmarks.len() > MAX_BENCHMARKS {
-            return Err(format!("the limit is {MAX_BENCHMARKS} benchmarks a run; send them in several uploads"));
-        }
-        let mut names = HashSet::new();
-        for benchmark in &self.run.benchmarks {
-            let name = || text::one_line(&benchmark.name, 200);
-            check_benchmark(benchmark).map_err(|cause| format!("benchmark {:?}: {cause}", name()))?;
-            if !names.insert(&benchmark.name) {
-                return Err(format!("two benchmarks are named {:?}", name()));
-            }
-        }
-        Ok(())
+        check_run(&self.run)
     }
+}
+
+pub(crate) fn check_stream(suite: &str, testbed: &Testbed) -> Result<(), String> {
+    check_suite_name(suite)?;
+    line("the testbed's name", &testbed.cpu, 1, 200)?;
+    line("the GPU's name", testbed.gpu.as_deref().unwrap_or_default(), 0, 200)
+}
+
+pub(crate) fn check_suite_name(suite: &str) -> Result<(), String> {
+    line("the suite's name", suite, 1, 100)
+}
+
+pub(crate) fn check_origin(branch: Option<&str>, pull_request: Option<i32>) -> Result<(), String> {
+    if pull_request.is_some_and(|number| number < 1) {
+        return Err("a pull request's number starts at 1".to_owned());
+    }
+    line("the branch's name", branch.unwrap_or_default(), 0, 300)
+}
+
+pub(crate) fn check_run(run: &Run) -> Result<(), String> {
+    if run.benchmarks.len() > MAX_BENCHMARKS {
+        return Err(format!("the limit is {MAX_BENCHMARKS} benchmarks a run; send them in several uploads"));
+    }
+    let mut names = HashSet::new();
+    for benchmark in &run.benchmarks {
+        let name = || text::one_line(&benchmark.name, 200);
+        check_benchmark(benchmark).map_err(|cause| format!("benchmark {:?}: {cause}", name()))?;
+        if !names.insert(&benchmark.name) {
+            return Err(format!("two benchmarks are named {:?}", name()));
+        }
+    }
+    Ok(())
 }
 
 fn check_benchmark(benchmark: &BenchmarkRun) -> Result<(), String> {

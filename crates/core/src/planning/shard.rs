@@ -21,6 +21,18 @@ impl fmt::Display for ShardNumber {
     }
 }
 
+impl std::str::FromStr for ShardNumber {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let read = |(number, of): (&str, &str)| {
+            Some(Self { number: number.trim().parse().ok()?, of: of.trim().parse().ok()? })
+        };
+        let place = text.split_once('/').and_then(read).filter(|place| (1..=place.of).contains(&place.number));
+        place.ok_or("write it as 2/3 for the second of three shards, of which there can be 255")
+    }
+}
+
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Shard {
     #[serde(flatten)]

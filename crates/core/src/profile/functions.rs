@@ -26,6 +26,9 @@ pub struct ProfiledFunction {
     pub head: f64,
     /// The line with most of its own time on head.
     pub busiest_line: Option<u32>,
+    /// Of its lines that only head has, the nearest to the busiest.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub changed_line: Option<u32>,
     /// Its source differs between the sides.
     pub changed: bool,
     /// If not, the nearest of its callers whose source does, in the stack that has most of its change.

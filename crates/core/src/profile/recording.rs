@@ -12,6 +12,8 @@ use crate::text;
 /// Of a deeper stack, the innermost frames are kept.
 const MOST_DEPTH: usize = 256;
 const MOST_RECORDED: usize = 100_000;
+/// A worker can claim any length for a function.
+const MOST_LINES: usize = 10_000;
 /// With fewer samples, any share is a guess.
 const FEWEST_SAMPLES: f64 = 10.0;
 
@@ -115,6 +117,11 @@ impl Recording {
                 (self.frames[change.frame].clone(), is_changed(change.frame));
             let by_line = self.own_time_by_line_on_head.range((change.frame, 0)..=(change.frame, u32::MAX));
             let busiest_line = by_line.max_by(|one, other| one.1.total_cmp(other.1)).map(|((_, line), _)| *line);
+            let is_new = |line: &u32| file.as_ref().is_some_and(|file| differs(Side::Head, file, (*line, *line)));
+            let on_head = self.sources[change.frame][Side::Head as usize].iter().filter(|_| changed);
+            let lines = on_head.flat_map(|(first, last)| (*first..=*last).take(MOST_LINES));
+            // Of two that are as near, the earlier wins, since Python is sampled at the call or loop after the work.
+            let changed_line = lines.filter(is_new).min_by_key(|line| line.abs_diff(busiest_line.unwrap_or_default()));
             let growth = |stack: &&Stack| (stack.head - stack.base) * (change.head - change.base).signum();
             let own = stacks.iter().filter(|stack| self.owner(&stack.frames) == Some(change.frame));
             let main_stack = own.max_by(|one, other| growth(one).total_cmp(&growth(other))).filter(|_| !changed);
@@ -127,6 +134,7 @@ impl Recording {
                 base: change.base,
                 head: change.head,
                 busiest_line,
+                changed_line,
                 changed,
                 changed_caller,
             }

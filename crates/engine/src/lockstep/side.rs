@@ -296,12 +296,20 @@ impl<'a> LockstepSide<'a> {
                 .map(|run| (run.name.clone(), run.file.clone()))
                 .collect();
             if members.is_empty() && group.failed && self.side == Side::Head {
-                let name = Some(prefix.trim_end_matches([':', '/', '.'])).filter(|name| !name.is_empty());
-                members.push((text::shorten(name.unwrap_or("(collection)"), MAX_NAME_CHARS), None));
+                members.push((group_name(&prefix), None));
             }
             for (name, file) in members {
                 self.add(name.clone(), BenchmarkRun { outcome: outcome.clone(), ..BenchmarkRun::new(name, file) });
             }
+        }
+    }
+
+    /// Lists each group that does not load as a failed benchmark.
+    pub fn add_broken_groups(&mut self) {
+        for group in std::mem::take(&mut self.unavailable).into_iter().filter(|group| group.failed) {
+            let (name, outcome) =
+                (group_name(&self.shown_name(&group.prefix)), outcome(true, &group.reason, &group.details));
+            self.add(name.clone(), BenchmarkRun { outcome, ..BenchmarkRun::new(name, None) });
         }
     }
 
@@ -375,4 +383,9 @@ impl<'a> LockstepSide<'a> {
             None => Problem::new(message),
         }
     }
+}
+
+fn group_name(prefix: &str) -> String {
+    let name = Some(prefix.trim_end_matches([':', '/', '.'])).filter(|name| !name.is_empty());
+    text::shorten(name.unwrap_or("(collection)"), MAX_NAME_CHARS)
 }

@@ -2,6 +2,7 @@
 
 mod ancestors;
 pub mod calibration;
+mod listing;
 mod profiles;
 mod sides;
 

@@ -13,7 +13,8 @@ use crate::{EngineError, Job, lockstep, rounds};
 impl<'a> Job<'a> {
     /// Returns what went wrong, if the commit is to blame.
     pub(super) fn set_up(self, side: Side, commands: &Commands) -> Result<Option<Problem>, EngineError> {
-        let problem = setup::run(self, side, commands)?;
+        // A download that failed once must not make base count as broken.
+        let problem = setup::run(self, side, commands, side == Side::Base)?;
         self.workspace.restored_cache.check_side(side, problem.as_ref())?;
         Ok(problem)
     }

@@ -16,8 +16,13 @@ use crate::{EngineError, Job};
 /// How much of a command's output goes with its failure.
 pub(crate) const LOG_TAIL_BYTES: usize = 4000;
 
-/// Returns what went wrong, if a command failed.
-pub(crate) fn run(job: Job<'_>, side: Side, commands: &Commands) -> Result<Option<Problem>, EngineError> {
+/// Returns what went wrong, if a command failed. With `may_retry`, a failure gets a second try.
+pub(crate) fn run(
+    job: Job<'_>,
+    side: Side,
+    commands: &Commands,
+    may_retry: bool,
+) -> Result<Option<Problem>, EngineError> {
     if job.workspace.reuses_set_up(side) {
         job.note(&format!("Reusing {side}'s set-up from an earlier run"));
         return Ok(None);
@@ -25,8 +30,7 @@ pub(crate) fn run(job: Job<'_>, side: Side, commands: &Commands) -> Result<Optio
     let (started, kept) = (Instant::now(), job.workspace.kept(side));
     let watch = kept.map(KeptSide::watch_set_up);
     let problem = attempt(job, side, commands)?;
-    // A download that failed once must not make base count as broken.
-    let tries_again = problem.is_some() && side == Side::Base && started.elapsed() < job.plan.setup_timeout.duration();
+    let tries_again = problem.is_some() && may_retry && started.elapsed() < job.plan.setup_timeout.duration();
     let problem = if tries_again && attempt(job, side, commands)?.is_none() { None } else { problem };
     if problem.is_none() && !commands.setup.is_empty() {
         job.note(&format!("Set {side} up in {}", display::quantity(started.elapsed().as_nanos() as f64, "ns")));

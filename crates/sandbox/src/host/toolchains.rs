@@ -1,6 +1,7 @@
 //! Finds the compilers and interpreters that the operator has, wherever they are installed.
 
 use std::collections::BTreeSet;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
@@ -94,9 +95,11 @@ pub fn stamp() -> String {
         let file = directories.iter().find_map(|directory| directory.join(name).metadata().ok())?;
         Some((file.len(), file.modified().ok()))
     };
-    let databases =
-        ["/var/lib/dpkg/status", "/var/lib/rpm/rpmdb.sqlite", "/var/lib/pacman/local", "/lib/apk/db/installed"];
-    let packages = databases.map(|path| std::fs::metadata(path).and_then(|file| file.modified()).ok());
+    let databases = ["/var/lib/rpm/rpmdb.sqlite", "/var/lib/pacman/local", "/lib/apk/db/installed"];
+    // dpkg's is told by its content, since a CI job installs the same packages anew in each run.
+    let of_dpkg =
+        fs::read("/var/lib/dpkg/status").ok().map(|bytes| BuildHasherDefault::<DefaultHasher>::new().hash_one(bytes));
+    let packages = (of_dpkg, databases.map(|path| fs::metadata(path).and_then(|file| file.modified()).ok()));
     // These choose or configure a toolchain behind a program that stays the same.
     let homes = [
         ("RUSTUP_HOME", ".rustup", "settings.toml"),

@@ -3,7 +3,7 @@
 use axum::extract::FromRequestParts;
 use axum::http::StatusCode;
 use axum::http::request::Parts;
-use photofinish_core::api::Upload;
+use photofinish_core::api::UploadedPullRequest;
 use photofinish_github::ApiError;
 use photofinish_github::oidc::{self, Claims};
 use photofinish_store::Repository;
@@ -19,10 +19,9 @@ pub(crate) struct Uploader {
 }
 
 impl Uploader {
-    pub fn check(&self, upload: &Upload) -> Result<()> {
+    pub fn check(&self, pull_request: Option<&UploadedPullRequest>, branch: Option<&str>) -> Result<()> {
         let Some((job, default)) = &self.job else { return Ok(()) };
-        let pull_request = upload.pull_request.as_ref().map(|pull| pull.number);
-        if job.may_upload(pull_request, upload.branch.as_deref(), default.as_deref()) {
+        if job.may_upload(pull_request.map(|pull| pull.number), branch, default.as_deref()) {
             return Ok(());
         }
         let message = format!(

@@ -139,9 +139,7 @@ fn download(view: &ComparisonView, choice: &RowChoice, format: Download) -> Resu
 
 async fn detail(app: &App, repository: &Repository, view: &ComparisonView, row: &Row) -> Result<RowDetail> {
     let base = view.base.as_ref().unwrap_or(&view.head);
-    let suites = view.results().into_iter().flat_map(|results| &results.suites);
-    let substitute = suites.filter(|suite| suite.name == row.suite).find_map(|suite| suite.substitute_base.as_ref());
-    let base = substitute.unwrap_or(&base.sha);
+    let base = view.results().and_then(|results| results.substitute_base_of(row)).unwrap_or(&base.sha);
     let before = app.store.samples_of_row(repository.id, view.id, row, (Side::Base, base)).await?;
     let after = app.store.samples_of_row(repository.id, view.id, row, (Side::Head, &view.head.sha)).await?;
     let filter = TrendFilter {
@@ -153,7 +151,7 @@ async fn detail(app: &App, repository: &Repository, view: &ComparisonView, row: 
     let mut trends = app.store.stored_trends(repository.id, &filter).await?.into_iter().map(|stored| stored.trend);
     let trend = trends.find(|trend| trend.series.metric == row.metric);
     let has_stacks = row.profile.is_some() && app.store.has_stacks(ComparisonId(view.id), row).await?;
-    Ok(RowDetail::new(row, [base, &view.head.sha], [before, after], trend, has_stacks))
+    Ok(RowDetail::new(row, [base, &view.head.sha], [before.as_ref(), after.as_ref()], trend, has_stacks))
 }
 
 pub(crate) async fn log(

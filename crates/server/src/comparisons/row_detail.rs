@@ -27,12 +27,12 @@ impl RowDetail {
     pub fn new(
         row: &Row,
         [base, head]: [&Sha; 2],
-        samples: [Option<Metric>; 2],
+        samples: [Option<&Metric>; 2],
         trend: Option<Trend>,
         has_stacks: bool,
     ) -> Self {
         let is_paired = row.method.is_paired();
-        let pairs = match &samples {
+        let pairs = match samples {
             [Some(before), Some(after)] if is_paired => pair_by_pair(row, before, after),
             _ => None,
         };
@@ -40,7 +40,7 @@ impl RowDetail {
             format!("photofinish compare {} {} {}", &base.as_str()[..12], &head.as_str()[..12], row.filter_flag())
         });
         Self {
-            charts: distributions(&row.unit, &samples).into_iter().chain(pairs).collect(),
+            charts: distributions(&row.unit, samples).into_iter().chain(pairs).collect(),
             trend,
             command,
             has_stacks,
@@ -48,9 +48,9 @@ impl RowDetail {
     }
 }
 
-fn distributions(unit: &str, samples: &[Option<Metric>; 2]) -> Option<Chart> {
+fn distributions(unit: &str, samples: [Option<&Metric>; 2]) -> Option<Chart> {
     let sides = Side::BOTH.into_iter().zip(samples).zip([TONES[1], TONES[0]]).filter_map(|((side, metric), tone)| {
-        let mut values = metric.as_ref()?.all_samples();
+        let mut values = metric?.all_samples();
         values.sort_by(f64::total_cmp);
         (values.len() > 1).then_some((side, tone, values))
     });

@@ -101,13 +101,11 @@ pub(crate) async fn report(
 
 /// Call it before the verdict is stored, so that no page shows a row without saying that its profile will come.
 async fn await_profiles(app: &App, job: &JobAttempt, rows: &[Row], will_follow: bool) {
-    let measured: Vec<&str> =
-        rows.iter().filter(|row| row.is_timed() && row.is_decided()).map(|row| &*row.name).collect();
     let awaited: Vec<&str> =
         profile::wanted(rows, false).iter().filter(|_| will_follow).map(|row| &*row.name).collect();
     let budget = job.plan.budget.duration();
     let wait = 2 * profile::allowance(budget, budget) + PROFILES_GRACE;
-    if let Err(error) = app.store.await_profiles(job.id, &measured, &awaited, wait).await {
+    if let Err(error) = app.store.await_profiles(job.id, rows, &awaited, wait).await {
         tracing::warn!(%error, job = job.id.0, "its rows will have no profiles");
     }
 }

@@ -9,7 +9,7 @@ use photofinish_github::models::{self, Comment, PullRequest, Repository, User, l
 use photofinish_github::payload::{Body, Envelope, PullRequestEvent};
 use photofinish_store::{Change, Command, Identity, MergeGroup, PullRequestChange, Push, Target};
 
-use super::wording::{self, MARKER};
+use super::wording;
 
 const DAYS_OF_REDELIVERY: i64 = 8;
 
@@ -122,7 +122,7 @@ pub(crate) fn of_pull_request(
 
 /// The command in a comment. Ours is skipped: with a token its author has write access, and it quotes others' text.
 pub(crate) fn of_comment(number: i32, comment: &Comment, given_at: DateTime<Utc>) -> Option<Command> {
-    let body = comment.body.as_deref().filter(|body| !body.starts_with(MARKER))?;
+    let body = comment.body.as_deref().filter(|body| !body.starts_with(photofinish_github::COMMENT_MARKER))?;
     let target = Target::PullRequest { number, comparison: None };
     let given = command(comment.user.as_ref(), target, BotCommand::in_comment(body)?)?;
     Some(Command { comment_id: Some(comment.id), given_at, ..given })

@@ -1,12 +1,12 @@
 //! Rereads a pull request from GitHub, and keeps our one comment on it up to date.
 
 use photofinish_core::config::Commenting;
-use photofinish_github::{ApiError, RepositoryApi};
+use photofinish_github::{ApiError, COMMENT_MARKER, RepositoryApi};
 use photofinish_store::{OwnComment, RepositoryId, RepositoryLink};
 use sha2::{Digest, Sha256};
 
 use super::changes;
-use super::wording::{MARKER, Wording};
+use super::wording::Wording;
 use crate::tasks::error::TaskError;
 use crate::{App, github};
 
@@ -60,7 +60,7 @@ async fn update_comment(
     let wording = Wording { view: &view, config: &own.config, address: &address };
     let text = wording.comment();
     let digest = Sha256::digest(&text);
-    let start = |marker: &str| format!("{MARKER}{marker} -->");
+    let start = |marker: &str| format!("{COMMENT_MARKER}{marker} -->");
     let marked = |marker: &str| format!("{}\n{text}", start(marker));
 
     if let Some(marker) = &own.marker {

@@ -1,6 +1,5 @@
 //! Our side of GitHub: deliveries come in, and checks and comments go out.
 
-mod annotations;
 mod changes;
 mod client;
 pub(crate) mod commands;

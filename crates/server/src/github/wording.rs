@@ -10,10 +10,6 @@ use photofinish_core::stats::verdict::Status;
 use photofinish_core::text;
 use photofinish_github::{Button, CheckRun, CommitStatus, Conclusion, MAX_TEXT_BYTES, Progress, StatusState};
 
-use super::annotations;
-
-/// The start of our comment, by which it is recognised.
-pub(crate) const MARKER: &str = "<!-- photofinish ";
 pub(crate) const ADVISORY: &str = "Advisory: ";
 const MARKER_BYTES: usize = 100;
 
@@ -77,7 +73,7 @@ impl Wording<'_> {
             summary: self.markdown(None),
             details_url: self.page(),
             buttons,
-            annotations: self.view.results().map(annotations::of).unwrap_or_default(),
+            annotations: self.view.results().map(report::annotations).unwrap_or_default(),
         }
     }
 
@@ -210,7 +206,7 @@ impl Wording<'_> {
                 self.is_infrastructure_failure(),
                 "**Photofinish could not measure this.** That says nothing about the change's speed.",
             ),
-            when(self.is_waived(), "The config makes this check advisory, so it does not block the merge."),
+            when(self.is_waived(), report::ADVISORY_REMARK),
             when(
                 view.state == State::AwaitingApproval,
                 &format!(
@@ -247,11 +243,7 @@ impl Wording<'_> {
 
     fn recipe(&self) -> Option<String> {
         let comparison = self.view.comparison.as_ref().filter(|_| !self.view.jobs.is_empty())?;
-        let (base, head) = (&comparison.base.sha, &comparison.head.sha);
-        let sandbox = if self.view.review.is_fork { " --sandbox" } else { "" };
-        Some(format!(
-            "To reproduce it:\n\n```sh\ngit fetch origin {head} && photofinish compare {base} {head}{sandbox}\n```"
-        ))
+        Some(report::recipe(comparison, self.view.review.is_fork))
     }
 }
 

@@ -1,6 +1,6 @@
 //! The table of routes, and what every request passes through.
 
-mod assets;
+pub(crate) mod assets;
 mod error;
 mod extractors;
 pub(crate) mod headers;

@@ -87,6 +87,8 @@ fn routes() -> Vec<Route> {
 
         post(repo("/uploads"), uploads::routes::upload, "Store results that were measured elsewhere").token("upload")
             .takes::<api::Upload>().gives::<api::Uploaded>().limit(MAX_UPLOAD_BYTES),
+        post(repo("/uploads/paired"), uploads::routes::upload_paired, "Store a comparison that was measured elsewhere").token("upload")
+            .takes::<api::PairedUpload>().gives::<api::Uploaded>().limit(MAX_UPLOAD_BYTES),
         post(repo("/import"), uploads::routes::import, "Store the runs of a history").token("admin")
             .takes::<api::Runs>().gives::<api::Imported>().limit(MAX_UPLOAD_BYTES),
         get(repo("/export"), uploads::routes::export, "A page of all runs").query::<uploads::routes::Paging>().gives::<api::Runs>(),

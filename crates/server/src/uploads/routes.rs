@@ -1,12 +1,15 @@
-//! The routes that upload one run, import a history and export all runs.
+//! The routes that upload one run or one comparison, import a history and export all runs.
 
 use axum::Json;
 use axum::extract::State;
 use axum::http::StatusCode;
-use photofinish_core::api::{DEFAULT_NAME, Imported, Runs, Upload, Uploaded};
+use photofinish_core::api::{DEFAULT_NAME, Imported, PairedUpload, Runs, Upload, Uploaded, UploadedPullRequest};
+use photofinish_core::comparison::SuiteVerdict;
 use photofinish_core::config::Label;
 use photofinish_core::model::Testbed;
 use photofinish_core::model::archive::StoredRun;
+use photofinish_core::saved::{MeasuredSuite, SuiteResult};
+use photofinish_store::{ComparisonId, PairedRefusal, Repository};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use sha2::{Digest, Sha256};
@@ -29,7 +32,7 @@ pub(crate) async fn upload(
     uploader: Uploader,
     JsonBody(upload): JsonBody<Upload>,
 ) -> Result<(StatusCode, Json<Uploaded>)> {
-    uploader.check(&upload)?;
+    uploader.check(upload.pull_request.as_ref(), upload.branch.as_deref())?;
     let repository = uploader.repository;
     let Upload { commit, branch, mut pull_request, suite, testbed, key, results } = upload;
     if results.benchmarks.is_empty() {
@@ -38,11 +41,7 @@ pub(crate) async fn upload(
     if pull_request.as_ref().is_some_and(|pull| pull.base.is_none() && pull.base_branch.is_none()) {
         return Err(Error::bad_request("A pull request needs its `base` or its `base_branch`."));
     }
-    let now = chrono::Utc::now();
-    if let Some(pull) = &mut pull_request {
-        // A time in the future would keep every later head from becoming the newest.
-        pull.pushed_at = pull.pushed_at.filter(|time| *time <= now + CLOCK_SKEW).map(|time| time.min(now));
-    }
+    pull_request.iter_mut().for_each(hold_to_the_present);
     let key = match key {
         Some(key) => key,
         None => hex::encode(Sha256::digest(serde_json::to_vec(&results).map_err(Error::internal)?)),
@@ -54,21 +53,70 @@ pub(crate) async fn upload(
         suite: suite.as_ref().map_or(DEFAULT_NAME, Label::as_str).to_owned(),
         testbed: Testbed::named(testbed.as_ref().map_or(DEFAULT_NAME, Label::as_str)),
         key,
-        measured_at: now,
+        measured_at: chrono::Utc::now(),
         system: String::new(),
         run: results.into_run(),
     };
     run.check().map_err(Error::bad_request)?;
     let stored = app.store.add_upload(repository.id, &run, pull_request.as_ref()).await?;
     app.new_tasks.notify_waiters();
-    let page = match (run.pull_request, stored.comparison) {
+    let url = page_address(&app, &repository, run.pull_request, stored.comparison);
+    let status = if stored.replaced { StatusCode::OK } else { StatusCode::CREATED };
+    Ok((status, Json(Uploaded { replaced: stored.replaced, url })))
+}
+
+pub(crate) async fn upload_paired(
+    State(app): State<App>,
+    uploader: Uploader,
+    JsonBody(mut upload): JsonBody<PairedUpload>,
+) -> Result<(StatusCode, Json<Uploaded>)> {
+    uploader.check(upload.pull_request.as_ref(), upload.branch.as_deref())?;
+    upload.check().map_err(Error::bad_request)?;
+    upload.pull_request.iter_mut().for_each(hold_to_the_present);
+    for suite in &mut upload.suites {
+        if let (SuiteResult::Measured(measurement), Some(name)) = (&mut suite.result, &upload.testbed) {
+            measurement.testbed = Testbed::named(name.as_str());
+        }
+    }
+    let _turn = app.reports.acquire().await;
+    let mut verdicts: Vec<SuiteVerdict> = upload.suites.iter().map(MeasuredSuite::verdict).collect();
+    verdicts
+        .iter_mut()
+        .for_each(|verdict| verdict.summary.remarks.push("Measured elsewhere, and uploaded.".to_owned()));
+    let stored = app.store.add_paired_upload(uploader.repository.id, &upload, &verdicts).await?;
+    let comparison = stored.map_err(|refusal| {
+        let message = match refusal {
+            PairedRefusal::Superseded => "The pull request has a newer head.",
+            PairedRefusal::MeasuredHere => {
+                "This server follows the pull request, and measures it with its own runners."
+            }
+            PairedRefusal::OtherBase => "This head has been compared with another base already.",
+        };
+        Error::new(StatusCode::CONFLICT, message)
+    })?;
+    app.new_tasks.notify_waiters();
+    let url = page_address(&app, &uploader.repository, upload.pull_request.map(|pull| pull.number), Some(comparison));
+    Ok((StatusCode::CREATED, Json(Uploaded { replaced: false, url })))
+}
+
+/// A time in the future would keep every later head from becoming the newest.
+fn hold_to_the_present(pull: &mut UploadedPullRequest) {
+    let now = chrono::Utc::now();
+    pull.pushed_at = pull.pushed_at.filter(|time| *time <= now + CLOCK_SKEW).map(|time| time.min(now));
+}
+
+fn page_address(
+    app: &App,
+    repository: &Repository,
+    pull_request: Option<i32>,
+    comparison: Option<ComparisonId>,
+) -> String {
+    let page = match (pull_request, comparison) {
         (Some(number), _) => format!("/pulls/{number}"),
         (None, Some(comparison)) => format!("/comparisons/{}", comparison.0),
         (None, None) => String::new(),
     };
-    let url = format!("{}/repos/{}{page}", app.settings.public_url, repository.name);
-    let status = if stored.replaced { StatusCode::OK } else { StatusCode::CREATED };
-    Ok((status, Json(Uploaded { replaced: stored.replaced, url })))
+    format!("{}/repos/{}{page}", app.settings.public_url, repository.name)
 }
 
 pub(crate) async fn import(

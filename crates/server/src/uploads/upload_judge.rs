@@ -110,7 +110,7 @@ pub(crate) async fn judge(app: &App, id: ComparisonId, attempts: i32) -> Result<
     judged.base = bases.into_iter().next().map_or(judged.base, |(_, base)| base);
     judged.awaited.push(judged.base.clone());
     if input.origin.pull_request().is_some() {
-        judged.suites.extend(missing_suites(app, &input, &context, &streams, &judged.base).await?);
+        judged.suites.extend(missing_suites(app, id, &input, &context, &streams, &judged.base).await?);
     }
     app.store.save_upload_verdicts(input.repository, id, judged).await?;
     Ok(failure.map_or(Next::Done, |error| Next::back_off(app, attempts, Duration::from_secs(600), error)))
@@ -123,6 +123,7 @@ fn wait_for(config: &Option<Config>, suite: &str) -> Option<TimeLimit> {
 /// Verdicts for the suites that head lacks: those that base has uploaded, and those that a runner should measure.
 async fn missing_suites(
     app: &App,
+    id: ComparisonId,
     input: &PlanInput,
     context: &GitContext,
     streams: &[Stream],
@@ -138,7 +139,9 @@ async fn missing_suites(
             judge::missing(suite, true, problem)
         }
     });
-    let for_runners = context.config.iter().flat_map(|config| &config.suites).filter(|_| input.origin.is_upload());
+    let paired = app.store.suites_with_jobs(id).await?;
+    let for_runners = (context.config.iter().flat_map(|config| &config.suites))
+        .filter(|suite| input.origin.is_upload() && paired.iter().all(|name| name != suite.name()));
     let cause = "it needs a runner, and no webhook has asked for one";
     let not_run = for_runners.map(|suite| judge::missing(suite.name(), suite.optional, Problem::new(cause)));
     Ok(not_uploaded.chain(not_run).collect())

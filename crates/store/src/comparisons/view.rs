@@ -127,7 +127,7 @@ pub(crate) async fn view(
 
 async fn review(connection: &mut PgConnection, id: ComparisonId, state: State) -> Result<Review> {
     let row = sqlx::query!(
-        r#"select gate, is_acknowledged, idle, refusal, coalesce(p.is_fork and not from_upload, false) as "is_fork!",
+        r#"select gate, is_acknowledged, idle, refusal, from_upload, coalesce(p.is_fork and not from_upload, false) as "is_fork!",
                (select coalesce(jsonb_agg(s), '[]') from jsonb_array_elements(skipped_suites) s where not exists (
                     select from jobs where comparison_id = $1 and suite = s ->> 'name' and filter is null
                         and (finished_at is null or summary is not null))) as "skipped!",
@@ -145,6 +145,7 @@ async fn review(connection: &mut PgConnection, id: ComparisonId, state: State) -
         skipped_suites: from_json(row.skipped)?,
         is_current: row.is_current == Some(true),
         is_fork: row.is_fork,
+        is_uploaded: row.from_upload,
         approved_by: row.approved_by,
         refusal: row.refusal,
         ..Review::default()

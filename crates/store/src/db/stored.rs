@@ -53,7 +53,7 @@ stored_form!(StoredRow of Row {
 
 stored_form!(StoredFunction of ProfiledFunction {
     name: String, file: Option<String>, line: Option<u32>, base: f64, head: f64, busiest_line: Option<u32>, changed: bool,
-    changed_caller: Option<String>,
+    changed_caller: Option<String>, changed_line: Option<u32>,
 });
 
 stored_form!(StoredSummary of SuiteSummary {

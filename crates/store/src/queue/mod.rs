@@ -5,7 +5,7 @@ pub(crate) mod early_verdicts;
 pub(crate) mod fleet;
 pub(crate) mod job_logs;
 pub(crate) mod jobs;
-mod reports;
+pub(crate) mod reports;
 mod retries;
 pub(crate) mod runners;
 pub(crate) mod shards;

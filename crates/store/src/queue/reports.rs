@@ -16,7 +16,7 @@ use crate::results::runs::{self, JobContext};
 use crate::{ComparisonId, JobAttempt, JobId, RepositoryId, Result, Store, Task, tasks};
 
 /// The comparison that a job belongs to.
-struct Compared {
+pub(crate) struct Compared {
     id: i64,
     repository_id: i64,
     pull_request_id: Option<i64>,
@@ -34,20 +34,13 @@ impl Store {
     ) -> Result<bool> {
         let mut tx = self.pool.begin().await?;
         // The comparison is locked first, so that exactly one of its jobs finds that it is the last to end.
-        let comparison = sqlx::query_as!(
-            Compared,
-            r#"select id, repository_id, pull_request_id, base_sha as "base_sha!", head_sha from comparisons
-               where id = (select comparison_id from jobs where id = $1) for no key update"#,
-            job.id.0,
-        );
-        let comparison = comparison.fetch_one(&mut *tx).await?;
-        let has_failed = measurement.is_none() || verdict.summary.state == SuiteState::Failed;
+        let comparison = Compared::lock(&mut tx, job.id).await?;
         let ended = sqlx::query!(
             "update jobs set state = $3, progress = null, finished_at = now()
              where id = $1 and attempt = $2 and state in ('queued', 'running') returning shard_group, profiled_row ->> 'name' as profiled",
             job.id.0,
             job.attempt,
-            if has_failed { State::Failed } else { State::Done }.name(),
+            final_state(verdict, measurement).name(),
         );
         let Some(ended) = ended.fetch_optional(&mut *tx).await? else { return Ok(false) };
         if let Some(name) = ended.profiled {
@@ -64,16 +57,35 @@ impl Store {
                 comparison.judge_shards(&mut tx, job, group).await?;
             }
         }
-        conclusions::conclude(&mut tx, ComparisonId(comparison.id)).await?;
-        if comparison.pull_request_id.is_none() {
-            tasks::enqueue(&mut tx, Task::Index(RepositoryId(comparison.repository_id))).await?;
-        }
+        comparison.conclude(&mut tx).await?;
         tx.commit().await?;
         Ok(true)
     }
 }
 
+pub(crate) fn final_state(verdict: &SuiteVerdict, measurement: Option<&Measurement>) -> State {
+    if measurement.is_none() || verdict.summary.state == SuiteState::Failed { State::Failed } else { State::Done }
+}
+
 impl Compared {
+    pub(crate) async fn lock(tx: &mut PgConnection, job: JobId) -> Result<Self> {
+        let comparison = sqlx::query_as!(
+            Compared,
+            r#"select id, repository_id, pull_request_id, base_sha as "base_sha!", head_sha from comparisons
+               where id = (select comparison_id from jobs where id = $1) for no key update"#,
+            job.0,
+        );
+        Ok(comparison.fetch_one(tx).await?)
+    }
+
+    /// Renews the verdict, and the trends unless it is a pull request's.
+    pub(crate) async fn conclude(&self, tx: &mut PgConnection) -> Result<()> {
+        conclusions::conclude(tx, ComparisonId(self.id)).await?;
+        if self.pull_request_id.is_none() {
+            tasks::enqueue(tx, Task::Index(RepositoryId(self.repository_id))).await?;
+        }
+        Ok(())
+    }
     /// Once all shards have ended, the group's newest job gets the whole suite's verdict, as a job with no shards would.
     async fn judge_shards(&self, tx: &mut PgConnection, last: &JobAttempt, group: i64) -> Result<()> {
         let Some(reports) = shards::reports(tx, group).await? else { return Ok(()) };
@@ -90,7 +102,7 @@ impl Compared {
         Ok(())
     }
 
-    async fn save_result(
+    pub(crate) async fn save_result(
         &self,
         tx: &mut PgConnection,
         job: JobId,

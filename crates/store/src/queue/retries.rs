@@ -40,6 +40,7 @@ pub(super) async fn refusals(connection: &mut sqlx::PgConnection, jobs: &[i64]) 
     let rows = sqlx::query!(
         "select j.id, case
              when j.state <> 'failed' then 'Only a job that has failed can be tried again.'
+             when c.from_upload then 'It was uploaded, and an upload cannot ask for its commands to run here.'
              when j.profiled_row is not null then 'A profile is asked for again on the page of its row.'
              when exists (select from jobs where (comparison_id, suite) = (c.id, j.suite) and id > j.id and profiled_row is null
                           and coalesce(shard_group <> j.shard_group or shard = j.shard, true))

@@ -1,5 +1,6 @@
 //! Runs and their samples, from jobs and from uploads.
 
+pub(crate) mod paired_uploads;
 pub(crate) mod profiles;
 mod retention;
 mod run_lists;

@@ -21,20 +21,8 @@ const NOT_SENT: &str = "its runner did not send one";
 
 impl Store {
     /// Drops the profiles of the benchmarks that a job has decided anew, and awaits its own for `wait`.
-    pub async fn await_profiles(&self, job: JobId, measured: &[&str], awaited: &[&str], wait: Duration) -> Result<()> {
-        sqlx::query!(
-            "with outdated as (delete from profiles p using jobs j
-                 where j.id = $1 and (p.comparison_id, p.suite) = (j.comparison_id, j.suite) and benchmark = any($2))
-             insert into profiles (comparison_id, job_id, suite, benchmark, due_at)
-             select comparison_id, id, suite, unnest($3::text[]), now() + make_interval(secs => $4) from jobs where id = $1",
-            job.0,
-            measured as _,
-            awaited as _,
-            wait.as_secs_f64(),
-        )
-        .execute(&self.pool)
-        .await?;
-        Ok(())
+    pub async fn await_profiles(&self, job: JobId, rows: &[Row], awaited: &[&str], wait: Duration) -> Result<()> {
+        renew(&mut *self.pool.acquire().await?, job, rows, awaited, Some(wait)).await
     }
 
     /// Queues a job for the row's profile, unless it has one or one is awaited. False if no job here measured the row.
@@ -139,6 +127,30 @@ impl Store {
         let stored = stored.fetch_optional(&self.pool).await?;
         Ok(stored.map(|bytes| serde_json::from_reader(BufReader::new(GzDecoder::new(&bytes[..])))).transpose()?)
     }
+}
+
+/// Drops the profiles that the job's `rows` outdate, and makes an empty one for each of `names`.
+pub(crate) async fn renew(
+    connection: &mut PgConnection,
+    job: JobId,
+    rows: &[Row],
+    names: &[&str],
+    wait: Option<Duration>,
+) -> Result<()> {
+    let decided = rows.iter().filter(|row| row.is_timed() && row.is_decided()).map(|row| &*row.name);
+    sqlx::query!(
+        "with outdated as (delete from profiles p using jobs j
+             where j.id = $1 and (p.comparison_id, p.suite) = (j.comparison_id, j.suite) and benchmark = any($2))
+         insert into profiles (comparison_id, job_id, suite, benchmark, due_at)
+         select comparison_id, id, suite, unnest($3::text[]), now() + make_interval(secs => $4) from jobs where id = $1",
+        job.0,
+        &decided.chain(names.iter().copied()).collect::<Vec<_>>() as _,
+        names as _,
+        wait.map(|wait| wait.as_secs_f64()),
+    )
+    .execute(connection)
+    .await?;
+    Ok(())
 }
 
 pub(crate) async fn save(tx: &mut PgConnection, job: JobId, name: &str, outcome: &ProfileOutcome) -> Result<()> {

@@ -29,7 +29,7 @@ impl Store {
         let mut tx = self.pool.begin().await?;
         lock(&mut tx, repository).await?;
         let comparison = match pull_request {
-            Some(pull_request) => of_pull_request(&mut tx, repository, run, pull_request).await?,
+            Some(pull) => of_pull_request(&mut tx, repository, (&run.commit, run.branch.as_deref()), pull).await?,
             None => Some(of_push(&mut tx, repository, run).await?),
         };
         let replaced = save(&mut tx, repository, run).await?;
@@ -118,10 +118,10 @@ async fn of_push(tx: &mut PgConnection, repository: RepositoryId, run: &StoredRu
     }
 }
 
-async fn of_pull_request(
+pub(super) async fn of_pull_request(
     tx: &mut PgConnection,
     repository: RepositoryId,
-    run: &StoredRun,
+    (head, branch): (&Sha, Option<&str>),
     pull: &UploadedPullRequest,
 ) -> Result<Option<ComparisonId>> {
     // An upload does not overwrite a title that came from GitHub.
@@ -139,11 +139,10 @@ async fn of_pull_request(
     let known =
         sqlx::query!("select id, head_sha, pushed_at from comparisons where pull_request_id = $1 order by id desc", id);
     let known = known.fetch_all(&mut *tx).await?;
-    let of_this_head =
-        known.iter().find(|known| known.head_sha == run.commit.as_str()).map(|known| ComparisonId(known.id));
+    let of_this_head = known.iter().find(|known| known.head_sha == head.as_str()).map(|known| ComparisonId(known.id));
     // A slow run of an old head must not take the place of the newest.
     let is_no_new_head = known.first().is_some_and(|current| match current.pushed_at.zip(pull.pushed_at) {
-        _ if current.head_sha == run.commit.as_str() => true,
+        _ if current.head_sha == head.as_str() => true,
         Some((current, this)) if current != this => this < current,
         _ => of_this_head.is_some(),
     });
@@ -155,7 +154,7 @@ async fn of_pull_request(
         base_hint: pull.base.as_ref().map(Sha::as_str),
         base_branch: base_branch.as_deref(),
         pushed_at: pull.pushed_at,
-        ..NewComparison::on_branch(run.commit.as_str(), run.branch.as_deref())
+        ..NewComparison::on_branch(head.as_str(), branch)
     };
     lifecycle::create(tx, repository.0, &Origin::Upload(Some(pull.number)), new).await.map(Some)
 }

@@ -197,6 +197,6 @@ fn the_committed_ptx_was_built_from_the_committed_source() {
     let digest = format!("{:x}", Sha256::digest(include_bytes!("../../kernels/operators.cu")));
     assert!(
         include_str!("../../kernels/operators.ptx").lines().next().unwrap().ends_with(&digest),
-        "run scripts/build-kernels"
+        "run scripts/support/build-kernels"
     );
 }

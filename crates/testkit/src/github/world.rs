@@ -132,6 +132,12 @@ impl World {
         Some(permissions)
     }
 
+    /// The `GITHUB_TOKEN` of a workflow's job. On GitHub too, it is a token of an installed App.
+    pub fn workflow_token(&mut self, permissions: Value) -> String {
+        self.installed_on.get_or_insert_with(|| "acme".to_owned());
+        self.issue("ghs", Grant::Installation(permissions))
+    }
+
     pub(super) fn issue(&mut self, prefix: &str, grant: Grant) -> String {
         let token = format!("{prefix}_{APP_ID}_{:032x}", fastrand::u128(..));
         self.tokens.insert(token.clone(), grant);

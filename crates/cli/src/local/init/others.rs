@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use lazy_regex::{regex, regex_is_match};
 
-use super::project::{Project, Suite, directory, join, quote, relative, within};
+use super::project::{Project, directory, join, quote, relative, within};
+use super::suite::{Setup, Suite};
 
 pub fn go(project: &Project) -> Vec<Suite> {
     let mut modules = BTreeMap::<&str, BTreeSet<String>>::new();
@@ -18,7 +19,7 @@ pub fn go(project: &Project) -> Vec<Suite> {
         name: if module.is_empty() { "go" } else { module }.to_owned(),
         harness: "go",
         // On a runner, only set-up has network access, so the modules are downloaded there.
-        setup: Some(within(module, "go mod download")),
+        setups: Setup::only(within(module, "go mod download")),
         run: within(
             module,
             &format!("go test {}", if packages.len() == 1 { String::from_iter(packages) } else { "./...".to_owned() }),
@@ -45,7 +46,7 @@ pub fn google_benchmark(project: &Project) -> Vec<Suite> {
             suites.push(Suite {
                 name: target.to_owned(),
                 harness: "google-benchmark",
-                setup: Some(within(root, &build)),
+                setups: Setup::only(within(root, &build)),
                 run: within(root, &quote(&format!("build/{}", join(relative(directory(path), root), target)))),
             });
         }
@@ -68,7 +69,7 @@ pub fn vitest(project: &Project) -> Vec<Suite> {
         Suite {
             name: if package.is_empty() { "vitest" } else { package }.to_owned(),
             harness: "file",
-            setup: Some(within(&root, install)),
+            setups: Setup::only(within(&root, install)),
             run: within(package, "npx vitest bench --run --outputJson \"$PHOTOFINISH_OUTPUT\""),
         }
     };

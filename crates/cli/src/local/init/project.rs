@@ -8,6 +8,8 @@ use anyhow::{anyhow, ensure};
 use photofinish_core::text;
 use photofinish_git::WorkTree;
 
+use super::machine::Machine;
+
 const MAX_FILE_BYTES: u64 = 2 << 20;
 /// Directories of third-party code and test data, whose benchmarks are not the project's.
 const FOREIGN: [&str; 8] =
@@ -17,6 +19,7 @@ pub struct Project {
     root: PathBuf,
     /// Relative to the root, and sorted.
     files: Vec<String>,
+    pub machine: Machine,
 }
 
 impl Project {
@@ -26,7 +29,7 @@ impl Project {
             files.filter(|path| !path.split('/').any(|part| FOREIGN.contains(&part))).collect();
         files.sort();
         files.dedup();
-        Ok(Self { root: work_tree.root().to_owned(), files })
+        Ok(Self { root: work_tree.root().to_owned(), files, machine: Machine::probe(work_tree.root()) })
     }
 
     pub fn has(&self, path: &str) -> bool {
@@ -108,11 +111,4 @@ pub fn quote_text(word: &str) -> String {
 
 pub fn within(directory: &str, command: &str) -> String {
     if directory.is_empty() { command.to_owned() } else { format!("cd {} && {command}", quote(directory)) }
-}
-
-pub(crate) struct Suite {
-    pub(crate) name: String,
-    pub(crate) harness: &'static str,
-    pub(crate) setup: Option<String>,
-    pub(crate) run: String,
 }

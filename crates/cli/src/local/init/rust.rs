@@ -1,6 +1,7 @@
 //! Finds cargo's benchmark targets, and the harness of each.
 
-use super::project::{Project, Suite, directory, join, quote, within};
+use super::project::{Project, directory, join, quote, within};
+use super::suite::{Setup, Suite};
 
 pub fn cargo(project: &Project) -> Vec<Suite> {
     let mut suites = Vec::new();
@@ -41,7 +42,7 @@ fn suite(name: &str, harness: &'static str, package: &str, flags: &str, end: &st
     Suite {
         name: name.to_owned(),
         harness,
-        setup: Some(within(package, &format!("cargo bench{flags} --no-run"))),
+        setups: Setup::only(within(package, &format!("cargo bench{flags} --no-run"))),
         run: within(package, &format!("cargo bench{flags}{end}")),
     }
 }

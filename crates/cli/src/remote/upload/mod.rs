@@ -1,23 +1,24 @@
 //! `photofinish upload`: sends results that were measured elsewhere.
 
-mod actions;
+pub mod event;
 pub mod origin;
+pub mod paired;
+pub mod sending;
 
 use std::collections::HashMap;
 use std::path::PathBuf;
 
-use anyhow::{Context, bail};
-use photofinish_client::Client;
-use photofinish_core::api::{DEFAULT_NAME, MAX_UPLOAD_BYTES, Upload};
+use anyhow::bail;
+use photofinish_core::api::{DEFAULT_NAME, Upload};
 use photofinish_core::config::Label;
 use photofinish_core::model::RepoName;
 use photofinish_core::model::results::Results;
 use photofinish_core::text;
 
-use super::connection::{CONNECTION_HELP, connect_as_admin, server_url};
+use super::connection::CONNECTION_HELP;
+use crate::local::report;
 use crate::local::results::Reading;
 use crate::output::print;
-use crate::settings::environment::variable;
 
 #[derive(clap::Args)]
 #[command(after_help = CONNECTION_HELP)]
@@ -39,11 +40,20 @@ pub struct Args {
     /// Replace this commit's earlier upload with the same key [default: a digest of the results]
     #[arg(long, value_name = "K")]
     key: Option<String>,
+    /// The files are what `compare --save` wrote, so base and head are sent with their pairs
+    #[arg(long, conflicts_with_all = ["suite", "key", "from", "better"])]
+    paired: bool,
     #[command(flatten)]
     reading: Reading,
 }
 
 pub async fn run(args: Args) -> anyhow::Result<()> {
+    if args.paired {
+        let saved = report::read_and_merge(&args.files)?;
+        let subject = format!("{} against {}", saved.comparison.head, saved.comparison.base);
+        let uploaded = paired::send(saved, &origin::repository(args.repo)?, args.origin, args.testbed).await?;
+        return print(&format!("Uploaded {subject}\n{}", uploaded.url));
+    }
     let results = read_all(&args)?;
     let repository = origin::repository(args.repo)?;
     let origin::Origin { commit, branch, pull_request } = origin::find(args.origin)?;
@@ -65,26 +75,10 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
         key: args.key,
         results,
     };
-    // An oversized upload is refused here, since the server would close the connection before it could say why.
-    if serde_json::to_vec(&upload)?.len() > MAX_UPLOAD_BYTES {
-        bail!("the limit for one upload is {} MiB of results; send the files one at a time", MAX_UPLOAD_BYTES >> 20);
-    }
-    let uploaded = client().await?.upload(&repository, &upload).await?;
+    sending::refuse_if_too_large(&upload, "send the files one at a time")?;
+    let uploaded = sending::client().await?.upload(&repository, &upload).await?;
     let replaced = if uploaded.replaced { ", in place of an earlier upload" } else { "" };
     print(&format!("Uploaded {summary}{replaced}\n{}", uploaded.url))
-}
-
-/// With no token set, a GitHub Actions job that has `id-token: write` authenticates with its OIDC token.
-async fn client() -> anyhow::Result<Client> {
-    let source = variable("ACTIONS_ID_TOKEN_REQUEST_URL").zip(variable("ACTIONS_ID_TOKEN_REQUEST_TOKEN"));
-    let Some((address, bearer)) =
-        source.filter(|_| variable("PHOTOFINISH_TOKEN").or(variable("PHOTOFINISH_TOKEN_FILE")).is_none())
-    else {
-        return connect_as_admin();
-    };
-    let server = server_url();
-    let token = Client::new(&address, &bearer)?.oidc_token(server.trim_end_matches('/')).await;
-    Ok(Client::new(&server, &token.context("GitHub Actions gave no OIDC token")?)?)
 }
 
 /// Merges the files' results. Nothing is sent unless every file can be read.

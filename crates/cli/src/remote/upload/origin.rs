@@ -9,10 +9,10 @@ use photofinish_core::model::{RepoName, Sha};
 use photofinish_core::text;
 use photofinish_git::{Cancel, WorkTree};
 
-use super::actions;
+use super::event;
 use crate::settings::environment::variable;
 
-#[derive(clap::Args)]
+#[derive(clap::Args, Default)]
 pub struct Flags {
     /// The commit that was measured [default: from GitHub Actions, or the checkout's]
     #[arg(long, value_name = "SHA")]
@@ -26,6 +26,16 @@ pub struct Flags {
     /// A commit of the pull request's base branch [default: from GitHub Actions, or the default branch's]
     #[arg(long, value_name = "SHA")]
     base: Option<String>,
+    /// Both sides had checkouts of their own, so it does not matter what is checked out here.
+    #[arg(skip)]
+    is_paired: bool,
+}
+
+impl Flags {
+    /// For a comparison, which knows its own head.
+    pub fn or_commit(self, head: &Sha) -> Self {
+        Self { commit: self.commit.or_else(|| Some(head.to_string())), is_paired: true, ..self }
+    }
 }
 
 pub struct Origin {
@@ -52,13 +62,17 @@ pub fn repository(given: Option<RepoName>) -> anyhow::Result<RepoName> {
         .context("cannot tell the repository from GitHub Actions or from a git remote: pass --repo OWNER/NAME")
 }
 
-/// The default testbed. In GitHub Actions it leaves out the CPU, which changes from job to job and so counts as noise.
 pub fn testbed() -> anyhow::Result<Label> {
-    let name = match variable("RUNNER_OS").zip(variable("RUNNER_ARCH")) {
-        Some((system, architecture)) => format!("{system}-{architecture}"),
-        None => photofinish_engine::testbed(None).to_string(),
-    };
-    text::one_line(&name, 100).parse().map_err(anyhow::Error::msg)
+    testbed_of_actions().unwrap_or_else(|| label(&photofinish_engine::testbed(None).to_string()))
+}
+
+/// The default testbed in GitHub Actions. It leaves out the CPU, which changes from job to job.
+pub fn testbed_of_actions() -> Option<anyhow::Result<Label>> {
+    Some(label(&format!("{}-{}", variable("RUNNER_OS")?, variable("RUNNER_ARCH")?)))
+}
+
+fn label(name: &str) -> anyhow::Result<Label> {
+    text::one_line(name, 100).parse().map_err(anyhow::Error::msg)
 }
 
 pub fn find(flags: Flags) -> anyhow::Result<Origin> {
@@ -73,7 +87,7 @@ pub fn find(flags: Flags) -> anyhow::Result<Origin> {
     let given = flags.commit.as_deref().map(|revision| resolve("--commit", revision)).transpose()?;
     let checked_out = work_tree.as_ref().and_then(|work_tree| work_tree.resolve("HEAD").ok());
     // If `--commit` is not the event's commit, the event says nothing about it and is ignored.
-    let event = actions::read()?.filter(|event| given.as_ref().is_none_or(|given| event.is_about(given)));
+    let event = event::read()?.filter(|event| given.as_ref().is_none_or(|given| event.is_about(given)));
     if let (Some(event), None, Some(checked_out)) = (&event, &given, &checked_out)
         && !event.is_of_another_run
         && !event.is_about(checked_out)
@@ -86,7 +100,9 @@ pub fn find(flags: Flags) -> anyhow::Result<Origin> {
     }
     let commit = (event.as_ref().map(|event| event.commit.clone()).or(given).or(checked_out.clone()))
         .context("cannot tell the commit from GitHub Actions or from git: pass --commit SHA")?;
-    if event.as_ref().is_some_and(|event| event.merge_commit.is_some() && event.merge_commit == checked_out) {
+    if !flags.is_paired
+        && event.as_ref().is_some_and(|event| event.merge_commit.is_some() && event.merge_commit == checked_out)
+    {
         eprintln!(
             "warning: GitHub's merge commit is checked out, so the results include newer commits of the base branch; \
              check out `ref: ${{{{ github.event.pull_request.head.sha }}}}`"

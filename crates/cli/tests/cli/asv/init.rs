@@ -4,8 +4,8 @@ use std::process::Command;
 
 use photofinish_testkit::Repo;
 
-use crate::measuring::drivers::{example, init};
-use crate::{PROGRAM, assert_has, parse, refused, row, run_compare, succeeded};
+use crate::measuring::drivers::example;
+use crate::{PROGRAM, assert_has, init, parse, refused, row, run_compare, succeeded};
 
 const PROJECT: &str = "[project]\nname = 'a'\nrequires-python = '>=3.11'\ndependencies = ['NumPy >=2.1']";
 

@@ -1,6 +1,5 @@
 //! Results that a team's own CI measures.
 
-use std::path::Path;
 use std::process::Command;
 
 use photofinish_testkit::payloads::{self, REPOSITORY};
@@ -150,7 +149,7 @@ async fn the_action_uploads_for_the_head_and_not_for_githubs_merge_commit() {
 
     let token = team.run(&["token", "create", REPOSITORY]);
     team.results(&[("a", 200.0)]);
-    let mut action = Command::new(Path::new(env!("CARGO_MANIFEST_DIR")).join("../../action/upload"));
+    let mut action = Command::new(crate::source("action/upload"));
     action.current_dir(team.scratch.path()).env_remove("GITHUB_STEP_SUMMARY").envs([
         ("PHOTOFINISH_URL", team.service.url.as_str()),
         ("PHOTOFINISH_TOKEN", token.trim()),

@@ -1,18 +1,16 @@
 //! The harnesses that go in rounds, each with the real thing, and `init`.
 
-use std::path::Path;
 use std::process::Command;
 
 use photofinish_testkit::Repo;
 use serde_json::json;
 
-use crate::{Compared, PROGRAM, assert_has, compare, parse, row, run_compare, text};
+use crate::{Compared, assert_has, compare, init, parse, row, run_compare, source, text};
 
 pub fn example(name: &str) -> Repo {
     let repo = Repo::default();
     std::fs::remove_dir_all(repo.path().join(".git")).unwrap();
-    let script = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../examples/make-repo");
-    assert!(Command::new(script).arg(name).arg(repo.path()).status().unwrap().success());
+    assert!(Command::new(source("examples/make-repo")).arg(name).arg(repo.path()).status().unwrap().success());
     repo
 }
 
@@ -30,13 +28,11 @@ fn assert_finds_the_slowdown(repo: &Repo, flags: &[&str]) -> Compared {
     compared
 }
 
-pub fn init(repo: &Repo, flags: &[&str]) -> std::process::Output {
-    Command::new(PROGRAM).arg("init").args(flags).current_dir(repo.path()).output().unwrap()
-}
-
 /// Measures with the config that `init` writes.
 fn assert_init_works(repo: &Repo) -> Compared {
-    assert!(init(repo, &["--force"]).status.success());
+    let output = init(repo, &["--force"]);
+    assert!(output.status.success());
+    assert_has(String::from_utf8_lossy(&output.stderr), "lists 2 benchmarks.");
     assert_finds_the_slowdown(repo, &["--config", "photofinish.toml"])
 }
 
@@ -130,20 +126,6 @@ fn a_command_that_hangs_on_head_fails() {
     repo.write("work", "true").commit("Base");
     repo.branch("topic").write("work", "sleep 600").commit("Head");
     assert_has(text(&row(&compare(&repo, &[]).json, "s")["note"]), "ran past 2 s");
-}
-
-#[test]
-fn init_installs_what_a_python_project_needs_and_overwrites_nothing() {
-    let repo = Repo::default();
-    assert_has(String::from_utf8_lossy(&init(&repo, &[]).stderr), "found no benchmarks");
-    repo.write("pyproject.toml", "[project]\nname = 'a'\n[project.optional-dependencies]\ntest = []\ndev = []\n");
-    repo.write("tests/my benchmarks/test_a.py", "def test_a(\n    benchmark,\n): ...")
-        .write("tests/test_b.py", "def test_b(): ...");
-    assert!(init(&repo, &[]).status.success());
-    let config = std::fs::read_to_string(repo.path().join("photofinish.toml")).unwrap();
-    assert_has(&config, "pip install '.[test]' pytest pytest-benchmark");
-    assert_has(&config, "-m pytest 'tests/my benchmarks'\"");
-    assert_has(String::from_utf8_lossy(&init(&repo, &[]).stderr), "pass --force");
 }
 
 #[test]

@@ -2,12 +2,15 @@
 
 use std::process::Command;
 
+use fantoccini::wd::WebDriverCompatibleCommand;
 use fantoccini::{Client, ClientBuilder, Locator};
 use hyper_util::client::legacy::connect::HttpConnector;
 use photofinish_testkit::{ADMIN_TOKEN, Process, eventually};
+use reqwest::Method;
 use serde_json::{Value, json};
+use url::Url;
 
-use crate::{Change, assert_has};
+use crate::{Change, assert_has, text};
 
 async fn start_browser() -> (Process, Client) {
     let mut driver = Process::spawn(Command::new("chromedriver").arg("--port=0"));
@@ -27,13 +30,31 @@ async fn start_browser() -> (Process, Client) {
         args.push("--no-sandbox");
     }
     let mut builder = ClientBuilder::new(HttpConnector::new());
-    builder.capabilities([("goog:chromeOptions".to_owned(), json!({"args": args}))].into_iter().collect());
+    let capabilities = json!({"goog:chromeOptions": {"args": args}, "goog:loggingPrefs": {"performance": "ALL"}});
+    builder.capabilities(capabilities.as_object().unwrap().clone());
     let browser = builder.connect(&format!("http://127.0.0.1:{}", port.trim_end_matches('.'))).await.unwrap();
     (driver, browser)
 }
 
 pub async fn evaluate(browser: &Client, expression: &str) -> Value {
     browser.execute(&format!("return {expression}"), Vec::new()).await.unwrap()
+}
+
+/// The messages of the console (`browser`), or the events of the page and the network (`performance`).
+pub async fn log(browser: &Client, kind: &'static str) -> Vec<String> {
+    #[derive(Debug)]
+    struct ReadLog(&'static str);
+    impl WebDriverCompatibleCommand for ReadLog {
+        fn endpoint(&self, driver: &Url, session: Option<&str>) -> Result<Url, url::ParseError> {
+            driver.join(&format!("session/{}/se/log", session.unwrap()))
+        }
+
+        fn method_and_body(&self, _: &Url) -> (Method, Option<String>) {
+            (Method::POST, Some(json!({"type": self.0}).to_string()))
+        }
+    }
+    let entries = browser.issue_cmd(ReadLog(kind)).await.unwrap();
+    entries.as_array().unwrap().iter().map(|entry| text(&entry["message"]).to_owned()).collect()
 }
 
 /// Waits until the page shows `part`, and returns all that it shows.

@@ -5,3 +5,4 @@ pub(crate) mod bidi;
 pub(crate) mod browser;
 mod dashboard;
 mod figures;
+mod report;

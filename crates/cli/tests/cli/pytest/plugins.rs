@@ -6,7 +6,7 @@ use std::process::Command;
 use photofinish_testkit::{Repo, python};
 
 use super::worker::{NO_PLUGINS, Worker};
-use crate::{PROGRAM, assert_has, succeeded, text};
+use crate::{assert_has, succeeded, text};
 
 /// Shows that the tests below ask for nothing that the plugin's own users do not get.
 #[track_caller]
@@ -242,7 +242,7 @@ fn init_finds_the_plugins_other_fixtures() {
     for (fixture, plugin) in [("codspeed_benchmark", "pytest-codspeed"), ("benchmark_weave", "pytest-benchmark")] {
         let repo = Repo::default();
         repo.write("test_a.py", format!("def test_a({fixture}): pass")).commit("Base");
-        succeeded(Command::new(PROGRAM).arg("init").current_dir(repo.path()).output().unwrap());
+        succeeded(crate::init(&repo, &["--no-check"]));
         assert_has(fs::read_to_string(repo.path().join("photofinish.toml")).unwrap(), plugin);
     }
 }

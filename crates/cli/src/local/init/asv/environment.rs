@@ -4,12 +4,31 @@ use anyhow::ensure;
 use lazy_regex::regex_is_match;
 
 use super::conf::Conf;
-use super::manifest::{Manifest, is_older};
 use super::matrix::{Environment, Section};
+use crate::local::init::machine::is_older;
 use crate::local::init::project::{quote, quote_text};
+use crate::local::init::python::manifest::Manifest;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Installer {
+    Uv,
+    Pip,
+}
+
+impl Installer {
+    pub fn command(self) -> &'static str {
+        if self == Self::Uv { "uv pip install" } else { "python -m pip install" }
+    }
+}
 
 /// `file` is conda's environment file, if the suite has one.
-pub fn commands(conf: &Conf, environment: &Environment, manifest: &Manifest, file: Option<&str>) -> Vec<String> {
+pub fn commands(
+    conf: &Conf,
+    environment: &Environment,
+    manifest: &Manifest,
+    file: Option<&str>,
+    installer: Installer,
+) -> Vec<String> {
     let Requirements { of_conda, of_pip, comments: mut lines } = Requirements::of(conf, environment, manifest);
     let python = match environment.python() {
         Some(version) => format!("python={version}"),
@@ -23,12 +42,17 @@ pub fn commands(conf: &Conf, environment: &Environment, manifest: &Manifest, fil
     let micromamba = |verb: &str, what: &str| format!("micromamba {verb} -y -q -p \"$PWD/.venv\"{channels} {what}");
     let created = micromamba("create", &packages);
     lines.extend(match file {
+        _ if !conf.uses_conda() && installer == Installer::Uv => {
+            let choice = environment.python().map(|version| format!(" -p {}", quote_text(version))).unwrap_or_default();
+            vec![format!("uv venv -q{choice} .venv")]
+        }
         _ if !conf.uses_conda() => vec![virtual_environment(conf, environment, manifest, &created)],
         Some(file) => vec![micromamba("create", &format!("-f {}", quote(file))), micromamba("install", &packages)],
         None => vec![created],
     });
-    let of_pip = (!of_pip.is_empty()).then(|| format!("python -m pip install {}", of_pip.join(" ")));
-    lines.into_iter().chain(["export PATH=\"$PWD/.venv/bin:$PATH\"".to_owned()]).chain(of_pip).collect()
+    let of_pip = (!of_pip.is_empty()).then(|| format!("{} {}", installer.command(), of_pip.join(" ")));
+    let for_uv = if installer == Installer::Uv { " UV_PYTHON=\"$PWD/.venv/bin/python\"" } else { "" };
+    lines.into_iter().chain([format!("export PATH=\"$PWD/.venv/bin:$PATH\"{for_uv}")]).chain(of_pip).collect()
 }
 
 /// asv's own tool comes first, since it takes seconds less than `venv`. A runner may lack it, or that version of Python.

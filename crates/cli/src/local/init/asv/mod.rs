@@ -3,19 +3,23 @@
 mod commands;
 mod conf;
 mod environment;
-mod manifest;
 mod matrix;
 
 use anyhow::{Context, bail};
 use conf::{Commands, Conf};
-use manifest::{Manifest, is_older};
+use environment::Installer;
 use matrix::{Environment, Section};
 
-use super::project::{Project, Suite, directory, join, quote, quote_text, resolve};
-use super::python::{self, MANIFESTS};
+use super::machine::is_older;
+use super::project::{Project, directory, join, quote, quote_text, resolve};
+use super::python::MANIFESTS;
+use super::python::dependencies::Declared;
+use super::python::manifest::Manifest;
+use super::python::setups::{is_package, setups};
+use super::suite::{Setup, Suite};
 
 /// What the worker imports. It uses asv_runner's private interface, so that version is fixed.
-const INSTALL_FOR_WORKER: &str = "python -m pip install asv-runner==0.3.2 json5 pympler";
+const FOR_WORKER: &str = "asv-runner==0.3.2 json5 pympler";
 const ELSEWHERE: &str = "the guide \"Moving from asv\" has a recipe for a suite in another repository";
 
 pub fn suites(project: &Project) -> Vec<anyhow::Result<Suite>> {
@@ -40,31 +44,44 @@ fn suite(project: &Project, path: &str) -> anyhow::Result<Suite> {
     let environment_file = resolve(here, conf.conda_environment_file.as_deref().unwrap_or("environment.yml"));
 
     let of_build = environment::variables(&environment, &[Section::Variable])?;
-    let mut setup: Vec<String> = of_build.iter().map(|variable| format!("export {variable}")).collect();
     let environment_file = environment_file.filter(|file| project.has(file));
-    setup.extend(environment::commands(&conf, &environment, &manifest, environment_file.as_deref()));
     let mut run = environment::variables(&environment, &[Section::Variable, Section::RunVariable])?;
     let place = |directory: &str| {
         if directory.is_empty() { "\"$PWD\"".to_owned() } else { format!("\"$PWD\"/{}", quote(directory)) }
     };
     let [build, install] = [&conf.build_command, &conf.install_command].map(|own| own.as_ref().map(Commands::lines));
-    if build.is_some_and(|lines| !lines.is_empty()) || install.is_some_and(|lines| !lines.is_empty()) {
-        let name = quote_text(conf.project.as_deref().unwrap_or("project"));
-        setup.push(format!(
-            "export ASV=true ASV_PROJECT={name} ASV_CONF_DIR={} ASV_BUILD_DIR={}",
-            place(here),
-            place(&package)
-        ));
-        setup.extend(own_commands(build, install, &manifest)?);
-    } else if python::is_package(project, &package) {
-        setup.push(format!("{INSTALL_FOR_WORKER} {}", quote_text(format!("./{package}").trim_end_matches('/'))));
-    } else {
+    let has_own_commands = [build, install].iter().flatten().any(|lines| !lines.is_empty());
+    let is_built = is_package(project, &package);
+    let declared = Declared::of(project, &package, &manifest);
+    let setup_with = |installer: Installer| -> anyhow::Result<Setup> {
+        let mut lines: Vec<String> = of_build.iter().map(|variable| format!("export {variable}")).collect();
+        lines.extend(environment::commands(&conf, &environment, &manifest, environment_file.as_deref(), installer));
+        let add = installer.command();
+        if has_own_commands {
+            let name = quote_text(conf.project.as_deref().unwrap_or("project"));
+            let (conf_dir, build_dir) = (place(here), place(&package));
+            lines.push(format!("export ASV=true ASV_PROJECT={name} ASV_CONF_DIR={conf_dir} ASV_BUILD_DIR={build_dir}"));
+            lines.extend(own_commands(build, install, &manifest, add)?);
+        } else if is_built {
+            lines.push(format!("{add} {FOR_WORKER} {}", quote_text(format!("./{package}").trim_end_matches('/'))));
+        } else {
+            lines.push(format!("{add} {FOR_WORKER}"));
+        }
+        Ok(Setup { script: lines.join("\n") + "\n", install: Some((add.to_owned(), declared.clone())) })
+    };
+    // uv does not see the packages of the environment that `existing` builds on.
+    let suits_uv = project.machine.has_uv && !has_own_commands && conf.environment_type.as_deref() != Some("existing");
+    let installers = suits_uv.then_some(Installer::Uv).into_iter().chain([Installer::Pip]);
+    let mut all = installers.map(setup_with).collect::<anyhow::Result<Vec<_>>>()?;
+    if is_built && package.is_empty() {
+        // A matrix that nobody runs any more may not install, where the project's own dependencies do.
+        all.extend(setups(project, &package, FOR_WORKER));
+    } else if !is_built && !has_own_commands {
         // There is nothing to build, so the benchmarks import the source where it lies.
-        setup.push(INSTALL_FOR_WORKER.to_owned());
         run.push(format!("PYTHONPATH={}", place(&package)));
     }
     run.push(format!(".venv/bin/python -m photofinish_worker.asv {}", quote(path)));
-    Ok(Suite { name: "asv".to_owned(), harness: "asv", setup: Some(setup.join("\n") + "\n"), run: run.join(" ") })
+    Ok(Suite { name: "asv".to_owned(), harness: "asv", setups: all, run: run.join(" ") })
 }
 
 /// The directory in which the project is built.
@@ -88,6 +105,7 @@ fn own_commands(
     build: Option<&[String]>,
     install: Option<&[String]>,
     manifest: &Manifest,
+    add: &str,
 ) -> anyhow::Result<Vec<String>> {
     let uses_build = install.is_none_or(|lines| {
         lines.iter().any(|line| line.contains("{wheel_file}") || line.contains("{build_cache_dir}"))
@@ -101,7 +119,7 @@ fn own_commands(
     let tools = ["build", "setuptools", "wheel"].into_iter().chain(manifest.build_requirements()).map(quote_text);
     let mut lines = vec![
         "export ASV_ENV_DIR=\"$PWD/.venv\" ASV_BUILD_CACHE_DIR=\"$PWD/.venv/wheels\"".to_owned(),
-        format!("{INSTALL_FOR_WORKER} {}", tools.collect::<Vec<_>>().join(" ")),
+        format!("{add} {FOR_WORKER} {}", tools.collect::<Vec<_>>().join(" ")),
         "mkdir -p \"$ASV_BUILD_CACHE_DIR\"".to_owned(),
         "cd \"$ASV_BUILD_DIR\"".to_owned(),
     ];

@@ -1,4 +1,4 @@
-//! What a project's `pyproject.toml` requires. asv's matrix often lags behind it.
+//! What a project's `pyproject.toml` requires.
 
 use lazy_regex::{regex, regex_captures};
 
@@ -7,7 +7,11 @@ pub struct Manifest(pub toml::Value);
 impl Manifest {
     /// The Pythons that the project supports, such as `>=3.12,<3.15`.
     pub fn pythons(&self) -> Option<&str> {
-        self.0.get("project")?.get("requires-python")?.as_str()
+        self.at(&["project", "requires-python"])?.as_str()
+    }
+
+    pub fn at(&self, path: &[&str]) -> Option<&toml::Value> {
+        path.iter().try_fold(&self.0, |table, key| table.get(key))
     }
 
     /// The oldest Python that the project supports, such as `3.12`.
@@ -29,17 +33,9 @@ impl Manifest {
     }
 
     fn list(&self, table: &str, key: &str) -> impl Iterator<Item = &str> {
-        let list = self.0.get(table).and_then(|table| table.get(key)?.as_array());
+        let list = self.at(&[table, key]).and_then(toml::Value::as_array);
         list.into_iter().flatten().filter_map(toml::Value::as_str)
     }
-}
-
-/// Whether `version` and all its patch releases come before `least`. False unless it is plain numbers.
-pub fn is_older(version: &str, least: &str) -> bool {
-    let numbers = |text: &str| text.split('.').map(|part| part.parse::<u64>().ok()).collect::<Option<Vec<_>>>();
-    numbers(version)
-        .zip(numbers(least))
-        .is_some_and(|(version, least)| version.iter().lt(least.iter().take(version.len())))
 }
 
 fn lower_bound(requirement: &str) -> Option<&str> {

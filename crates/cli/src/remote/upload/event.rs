@@ -20,6 +20,11 @@ pub struct Event {
     pub needs_pull_request: bool,
     /// The event is `workflow_run`, so the checkout is not the commit that was measured.
     pub is_of_another_run: bool,
+    /// The job has the repository's secrets, though the commit may be a stranger's.
+    pub is_privileged: bool,
+    pub is_from_a_fork: bool,
+    /// For a push, the branch's last commit. For a merge group, the commit that it is built on.
+    pub before: Option<Sha>,
 }
 
 impl Event {
@@ -47,6 +52,9 @@ pub fn read() -> anyhow::Result<Option<Event>> {
         started_at: parsed(&run["created_at"]).or_else(|| parsed(&pull["updated_at"])),
         needs_pull_request: false,
         is_of_another_run: run.is_object(),
+        is_privileged: run.is_object() || variable("GITHUB_EVENT_NAME").as_deref() == Some("pull_request_target"),
+        is_from_a_fork: pull["head"]["repo"]["id"] != pull["base"]["repo"]["id"],
+        before: parsed(&payload["merge_group"]["base_sha"]).or_else(|| parsed(&payload["before"])),
     };
     let reference = variable("GITHUB_REF").unwrap_or_default();
     if run.is_object() {
@@ -62,8 +70,7 @@ pub fn read() -> anyhow::Result<Option<Event>> {
         event.pull_request = pull.and_then(|pull| pull_request(pull, &pull["number"], event.started_at));
     } else if pull.is_object() {
         let head: Sha = parsed(&pull["head"]["sha"]).context("the pull_request event has no head.sha")?;
-        let is_merge = variable("GITHUB_EVENT_NAME").as_deref() != Some("pull_request_target");
-        event.merge_commit = Some(std::mem::replace(&mut event.commit, head)).filter(|_| is_merge);
+        event.merge_commit = Some(std::mem::replace(&mut event.commit, head)).filter(|_| !event.is_privileged);
         event.branch = text(&pull["head"]["ref"]).or_else(|| variable("GITHUB_HEAD_REF"));
         event.pull_request = pull_request(pull, pull.get("number").unwrap_or(&payload["number"]), event.started_at);
         event.needs_pull_request = true;

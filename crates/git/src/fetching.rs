@@ -1,0 +1,44 @@
+//! Completes the shallow clone that a CI job starts with. Nothing else writes to the user's repository.
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD as BASE64;
+use photofinish_core::model::Sha;
+
+use crate::{GitError, WorkTree};
+
+/// A token that is sent to the addresses under `server`, and to no other.
+pub struct Credentials {
+    pub server: String,
+    pub token: String,
+}
+
+impl WorkTree {
+    /// Fetches `commits` and `branch` from `origin`, with their whole history and all tags, since builds read their
+    /// version there. Returns the branch's tip.
+    pub fn fetch_history(
+        &self,
+        commits: &[&Sha],
+        branch: Option<&str>,
+        credentials: Option<&Credentials>,
+    ) -> Result<Option<Sha>, GitError> {
+        let is_shallow = self.git("rev-parse").args(["--is-shallow-repository"]).text()? == "true";
+        let tracking = |branch| format!("refs/remotes/origin/{branch}");
+        let mut fetch = (self.git("fetch").args(["--quiet", "--no-tags", "--no-recurse-submodules"]))
+            .args(is_shallow.then_some("--unshallow"))
+            .args(["origin", "+refs/tags/*:refs/tags/*"])
+            .args(branch.map(|branch| format!("+refs/heads/{branch}:{}", tracking(branch))))
+            .args(commits.iter().map(|commit| commit.as_str()));
+        if let Some(Credentials { server, token }) = credentials {
+            // The empty value drops the header that the checkout may have left, since two would be refused.
+            let values =
+                [String::new(), format!("Authorization: Basic {}", BASE64.encode(format!("x-access-token:{token}")))];
+            fetch = fetch.env("GIT_CONFIG_COUNT", values.len().to_string());
+            for (number, value) in values.iter().enumerate() {
+                fetch = (fetch.env(&format!("GIT_CONFIG_KEY_{number}"), format!("http.{server}/.extraheader")))
+                    .env(&format!("GIT_CONFIG_VALUE_{number}"), value);
+            }
+        }
+        fetch.run()?;
+        branch.map(|branch| self.resolve(&tracking(branch))).transpose()
+    }
+}

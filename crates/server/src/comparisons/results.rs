@@ -1,0 +1,108 @@
+//! How a comparison's suites and rows are worded and drawn, on its page and in the HTML report alike.
+
+use photofinish_core::comparison::{Comparison, OtherMetric, Row, SuiteSummary};
+use photofinish_core::model::{Method, PEAK_MEMORY, TIME};
+use photofinish_core::profile::{Profile, ProfiledFunction};
+use photofinish_core::stats::verdict::Status;
+use photofinish_core::{display, text};
+
+use crate::ui::interval_bar::Scale;
+use crate::ui::split_name;
+
+const LISTED_FUNCTIONS: usize = 6;
+
+pub(super) struct Results<'a> {
+    /// `None` while there is nothing to show.
+    pub comparison: Option<&'a Comparison>,
+    /// False while more is to come, so that there is no headline yet.
+    pub is_final: bool,
+    pub has_several_jobs: bool,
+    pub is_of_a_pull_request: bool,
+    scale: Option<Scale>,
+}
+
+impl<'a> Results<'a> {
+    /// For a finished comparison of two commits.
+    pub fn new(comparison: Option<&'a Comparison>) -> Self {
+        let scale = comparison.map(|comparison| Scale::new(comparison.threshold, &comparison.benchmarks));
+        Self { comparison, is_final: true, has_several_jobs: false, is_of_a_pull_request: false, scale }
+    }
+
+    pub fn suites(&self) -> &'a [SuiteSummary] {
+        self.comparison.map_or(&[], |results| &results.suites)
+    }
+
+    pub fn testbeds(&self) -> Vec<&str> {
+        let mut testbeds: Vec<&str> = self.suites().iter().filter_map(|suite| suite.testbed.as_deref()).collect();
+        testbeds.sort_unstable();
+        testbeds.dedup();
+        testbeds
+    }
+
+    /// The CSS class and the caption of the large figure.
+    pub fn figure_caption(comparison: &Comparison) -> (&'static str, String) {
+        let first = |status| comparison.benchmarks.iter().find(|row| row.status == status);
+        match (first(Status::Regression), first(Status::Improvement)) {
+            (Some(row), _) => ("bad", format!("worst regression, in {}", row.title())),
+            (None, Some(row)) => ("good", format!("best improvement, in {}", row.title())),
+            (None, None) => {
+                let compared =
+                    comparison.benchmarks.iter().filter(|row| row.metric == TIME && row.speedup.is_some()).count();
+                ("plain", format!("geometric mean of {}", text::count(compared, "benchmark")))
+            }
+        }
+    }
+
+    /// The functions that have changed most, in either direction.
+    pub fn listed(profile: &Profile) -> Vec<&ProfiledFunction> {
+        let mut sizes: Vec<f64> = profile.functions.iter().map(|function| function.change().abs()).collect();
+        sizes.sort_by(|one, other| other.total_cmp(one));
+        let least = sizes.get(LISTED_FUNCTIONS - 1).copied().unwrap_or(0.0);
+        profile.functions.iter().filter(|function| function.change().abs() >= least).collect()
+    }
+
+    pub fn tone_of(function: &ProfiledFunction) -> &'static str {
+        if function.change() > 0.0 { "bad" } else { "good" }
+    }
+
+    pub fn own_time(ns: f64) -> String {
+        if ns > 0.0 { display::quantity(ns, "ns") } else { "–".to_owned() }
+    }
+
+    pub fn bar(&self, row: &Row) -> Option<String> {
+        self.scale.as_ref()?.draw(row)
+    }
+
+    pub fn interval(row: &Row) -> Option<String> {
+        let unpaired = |method: &str| row.speedup.map(|_| method.to_owned());
+        match row.method {
+            Method::History => unpaired("by its past noise"),
+            Method::Threshold => unpaired("by the threshold alone"),
+            Method::Samples => unpaired("by its samples"),
+            Method::Lockstep | Method::Rounds => {
+                Some(format!("{} · {}", display::interval(row.interval?, &row.unit), text::count(row.pairs, "pair")))
+            }
+        }
+    }
+
+    pub fn has_several_suites(&self) -> bool {
+        self.has_several_jobs || self.suites().iter().any(|suite| suite.name != self.suites()[0].name)
+    }
+
+    /// The secondary line under a row's name: its suite, testbed, file and other metrics.
+    pub fn context(&self, row: &Row) -> String {
+        let suite = self.has_several_suites().then(|| row.suite.clone());
+        suite
+            .into_iter()
+            .chain((self.testbeds().len() > 1).then(|| row.testbed.clone()))
+            .chain(row.file.as_deref().or(split_name(&row.name).0).map(str::to_owned))
+            .chain(row.other_metrics.iter().filter_map(other_metric))
+            .collect::<Vec<_>>()
+            .join(" · ")
+    }
+}
+
+fn other_metric(metric: &OtherMetric) -> Option<String> {
+    let name = if metric.name == PEAK_MEMORY { "peak memory" } else { &metric.name };
+    Some(format!("{name} {}", metric.values()?).replace(' ', "\u{a0}"))
+}

@@ -5,6 +5,7 @@ use photofinish_core::model::Side;
 use super::runner::LockstepRunner;
 use super::side::{LockstepSide, Start};
 use crate::EngineError;
+use crate::machine::page_cache;
 
 impl LockstepRunner<'_> {
     /// Both start at once, which is fair, and nothing is being timed meanwhile.
@@ -45,7 +46,10 @@ impl LockstepRunner<'_> {
     pub(crate) fn stop_workers(&mut self) -> Result<(), EngineError> {
         self.watch = None;
         let mut sides = self.sides();
+        let code: Vec<_> = sides.iter().map(|side| side.own_machine_code()).collect();
         sides.iter_mut().for_each(|side| side.begin_exit());
-        sides.iter_mut().try_for_each(|side| side.await_exit())
+        sides.iter_mut().try_for_each(|side| side.await_exit())?;
+        page_cache::reload(&code);
+        Ok(())
     }
 }

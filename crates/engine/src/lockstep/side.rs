@@ -1,6 +1,6 @@
 //! One side over a whole job: its successive workers, and what they have found.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
 use photofinish_core::config::Filter;
@@ -10,6 +10,7 @@ use photofinish_core::planning::Commands;
 use photofinish_core::text::{self, one_line};
 use photofinish_protocol::extensions::RequestFlags;
 use photofinish_protocol::{Catalog, FromEngine, Unavailable};
+use photofinish_sandbox::files;
 
 use super::driver::{LockstepDriver, Needed};
 use super::pair::{Ending, PairResult, Sampler};
@@ -17,6 +18,7 @@ use super::parameters::Parameters;
 use super::results::{self, outcome};
 use super::worker::{Fault, Worker};
 use crate::error::io_error;
+use crate::machine::procfs;
 use crate::scheduler::budget::MAX_BENCHMARKS;
 use crate::workspace::same_code::{self, Executed};
 use crate::{EngineError, Job};
@@ -270,6 +272,15 @@ impl<'a> LockstepSide<'a> {
 
     pub fn worker_pid(&self) -> Option<i32> {
         self.worker.as_ref().map(|worker| worker.pid)
+    }
+
+    /// The programs and libraries in this side's checkout that its worker has mapped.
+    pub fn own_machine_code(&self) -> Vec<PathBuf> {
+        let (workspace, checkout) = (self.job.workspace, self.job.workspace.checkout(self.side));
+        let mapped: BTreeSet<PathBuf> = self.worker_pid().into_iter().flat_map(procfs::mapped_code).collect();
+        let has_no_link =
+            |path: &PathBuf| path.strip_prefix(&checkout).is_ok_and(|rest| files::has_no_link(&checkout, rest));
+        mapped.iter().filter_map(|path| workspace.in_checkout(self.side, path)).filter(has_no_link).collect()
     }
 
     /// Different commands can make the sides differ in ways that no file shows.

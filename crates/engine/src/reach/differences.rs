@@ -8,6 +8,7 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use lazy_regex::{regex_is_match, regex_replace};
+use photofinish_core::config;
 use photofinish_core::model::Side;
 use walkdir::{DirEntry, WalkDir};
 
@@ -106,12 +107,13 @@ fn describes_a_package(label: &str) -> bool {
     )
 }
 
-/// Modules, documentation, and what test runners and package builds leave behind.
+/// Modules, documentation, our own config, and what test runners and package builds leave behind.
 fn acts_only_when_opened(label: &str) -> bool {
-    regex_is_match!(
-        r"\.(pyi?|md|rst)$|^(docs?|changes|\.github|\.pytest_cache|\.hypothesis)/|(^|/)dist/[^/]+\.(whl|tar\.gz)$",
-        label
-    )
+    label == config::FILE_NAME
+        || regex_is_match!(
+            r"\.(pyi?|md|rst)$|^(docs?|changes|\.github|\.pytest_cache|\.hypothesis)/|(^|/)dist/[^/]+\.(whl|tar\.gz)$",
+            label
+        )
 }
 
 fn are_same([(base, of_base), (head, of_head)]: [&Entry; 2], checkouts: [&PathBuf; 2]) -> io::Result<bool> {

@@ -31,6 +31,8 @@ impl Suite {
             ("harness", Some(self.harness)),
             ("setup", setup.map(|setup| setup.script.as_str())),
             ("run", Some(&self.run)),
+            // pytest has no limit of its own, so a suite that works today may have calls that take minutes.
+            ("timeout", (self.harness == "pytest").then_some("5m")),
         ];
         let lines =
             keys.into_iter().filter_map(|(key, value)| Some(format!("{key} = {}\n", toml::Value::from(value?))));

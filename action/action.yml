@@ -102,9 +102,11 @@ runs:
       shell: bash
       env:
         INPUT_NAME: ${{ inputs.name }}
+        INPUT_SUITE: ${{ inputs.suite }}
         INPUT_SHARD: ${{ inputs.shard }}
         INPUT_MERGE: ${{ inputs.merge }}
         INPUT_CACHE: ${{ inputs.cache }}
+        JOB: ${{ github.job }}-${{ strategy.job-index }}
         CACHED_FOR: ${{ github.event.pull_request.number }}-${{ github.event.pull_request.base.sha || github.sha }}
       run: '"$GITHUB_ACTION_PATH/compare" names'
     - id: set-ups
@@ -157,6 +159,7 @@ runs:
         PHOTOFINISH_TOKEN: ${{ inputs.token }}
         INPUT_PROGRAM: ${{ steps.download.outputs.program }}
         INPUT_NAME: ${{ inputs.name }}
+        INPUT_SUITE: ${{ inputs.suite }}
         INPUT_TESTBED: ${{ inputs.testbed }}
         RESULTS: ${{ steps.names.outputs.results }}
         REPORT_URL: ${{ steps.report.outputs.artifact-url }}

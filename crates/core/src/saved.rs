@@ -49,6 +49,8 @@ pub enum MergeError {
     Different(String, String),
     #[error("two files hold {0}")]
     Repeated(ShardNumber),
+    #[error("{0} and {1} were measured with different suites, configs or flags")]
+    DifferentPlans(ShardNumber, ShardNumber),
 }
 
 impl MeasuredSuite {
@@ -60,6 +62,9 @@ impl MeasuredSuite {
     /// Checks the limits that a measurement of our own keeps to. The error names the one that is broken.
     pub fn check(&self) -> Result<(), String> {
         archive::check_suite_name(&self.plan.name)?;
+        if self.plan.shard.as_ref().is_some_and(|shard| !shard.place.exists()) {
+            return Err("a shard's number is not among the shards".to_owned());
+        }
         if !self.profiles.values().all(ProfileOutcome::is_within_limits) {
             return Err("a profile is too large, or has a name that is not one short line".to_owned());
         }
@@ -150,7 +155,8 @@ impl SavedComparison {
 
     /// The gate's exit code. A shard that has measured its share succeeds, since only the whole can be judged for gaps.
     pub fn exit_code(&self) -> u8 {
-        let has_done_its_share = |suite: &MeasuredSuite| suite.measurement().is_some() || suite.plan.optional;
+        let has_done_its_share =
+            |suite: &MeasuredSuite| suite.measurement().is_some() && !suite.has_found_nothing() || suite.plan.optional;
         match self.comparison.gate {
             Gate::NotMeasured if self.shard().is_some() && self.measured.iter().all(has_done_its_share) => 0,
             gate => gate.exit_code(),
@@ -168,7 +174,6 @@ impl SavedComparison {
             parts.iter().map(Self::shard).collect::<Option<_>>().ok_or(MergeError::NotAShard)?;
         let first = parts.first().ok_or(MergeError::NotAShard)?;
         let Comparison { base, head, threshold, .. } = &first.comparison;
-        let mut names = Vec::new();
         for (index, (part, place)) in parts.iter().zip(&places).enumerate() {
             let own = &part.comparison;
             if (&own.base.sha, &own.head.sha, own.threshold, place.of)
@@ -179,18 +184,22 @@ impl SavedComparison {
             if places[..index].contains(place) {
                 return Err(MergeError::Repeated(*place));
             }
-            for suite in &part.measured {
-                names.extend(Some(&suite.plan.name).filter(|name| !names.contains(name)));
+            if part.whole_plans() != first.whole_plans() {
+                return Err(MergeError::DifferentPlans(places[0], *place));
             }
         }
-        let join = |name: &String| {
-            let of_part = |part: &'_ Self| part.measured.iter().position(|suite| suite.plan.name == *name);
-            let shards =
-                places.iter().zip(&parts).filter_map(|(place, part)| Some((*place, &part.measured[of_part(part)?])));
+        let join = |suite: usize| {
+            let shards = places.iter().zip(&parts).map(|(place, part)| (*place, &part.measured[suite]));
             MeasuredSuite::join(&shards.collect::<Vec<_>>())
         };
-        let suites = names.into_iter().filter_map(join).collect();
+        let suites = (0..first.measured.len()).filter_map(join).collect();
         Ok(Self::new([base.clone(), head.clone()], *threshold, first.github.clone(), suites))
+    }
+
+    /// What all the shards of a comparison have in common.
+    fn whole_plans(&self) -> Vec<Option<serde_json::Value>> {
+        let plans = self.measured.iter().map(|suite| SuitePlan { shard: None, ..suite.plan.clone() });
+        plans.map(|plan| serde_json::to_value(plan).ok()).collect()
     }
 
     fn describe(&self, place: ShardNumber) -> String {

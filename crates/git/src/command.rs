@@ -19,6 +19,8 @@ const SETTINGS: &[&str] = &[
     "gc.auto=0",
     "maintenance.auto=false",
     "advice.detachedHead=false",
+    // Without it, git's advice on naming the branch comes before the cause of a failure.
+    "init.defaultBranch=main",
     "protocol.ext.allow=never",
     // Give up on a transfer that has stalled for a minute.
     "http.lowSpeedLimit=1",

@@ -4,6 +4,7 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD as BASE64;
 use photofinish_core::model::Sha;
 
+use crate::command::Git;
 use crate::{GitError, WorkTree};
 
 /// A token that is sent to the addresses under `server`, and to no other.
@@ -23,22 +24,28 @@ impl WorkTree {
     ) -> Result<Option<Sha>, GitError> {
         let is_shallow = self.git("rev-parse").args(["--is-shallow-repository"]).text()? == "true";
         let tracking = |branch| format!("refs/remotes/origin/{branch}");
-        let mut fetch = (self.git("fetch").args(["--quiet", "--no-tags", "--no-recurse-submodules"]))
+        let fetch = (self.git("fetch").args(["--quiet", "--no-tags", "--no-recurse-submodules"]))
             .args(is_shallow.then_some("--unshallow"))
             .args(["origin", "+refs/tags/*:refs/tags/*"])
             .args(branch.map(|branch| format!("+refs/heads/{branch}:{}", tracking(branch))))
             .args(commits.iter().map(|commit| commit.as_str()));
-        if let Some(Credentials { server, token }) = credentials {
-            // The empty value drops the header that the checkout may have left, since two would be refused.
-            let values =
-                [String::new(), format!("Authorization: Basic {}", BASE64.encode(format!("x-access-token:{token}")))];
-            fetch = fetch.env("GIT_CONFIG_COUNT", values.len().to_string());
-            for (number, value) in values.iter().enumerate() {
-                fetch = (fetch.env(&format!("GIT_CONFIG_KEY_{number}"), format!("http.{server}/.extraheader")))
-                    .env(&format!("GIT_CONFIG_VALUE_{number}"), value);
-            }
+        signed_in(fetch, credentials).run()?;
+        // Base may need an older commit of a submodule. One that cannot be had is reported when base is checked out.
+        let deepen = "! $(git rev-parse --is-shallow-repository) || \
+                      git fetch --quiet --unshallow origin '+refs/heads/*:refs/remotes/origin/*' || true";
+        if self.root().join(".gitmodules").exists() {
+            signed_in(self.git("submodule").args(["--quiet", "foreach", "--recursive", deepen]), credentials).run()?;
         }
-        fetch.run()?;
         branch.map(|branch| self.resolve(&tracking(branch))).transpose()
     }
+}
+
+fn signed_in<'a>(git: Git<'a>, credentials: Option<&Credentials>) -> Git<'a> {
+    let Some(Credentials { server, token }) = credentials else { return git };
+    // The empty value drops the header that the checkout may have left, since two would be refused.
+    let values = [String::new(), format!("Authorization: Basic {}", BASE64.encode(format!("x-access-token:{token}")))];
+    values.iter().enumerate().fold(git.env("GIT_CONFIG_COUNT", values.len().to_string()), |git, (number, value)| {
+        (git.env(&format!("GIT_CONFIG_KEY_{number}"), format!("http.{server}/.extraheader")))
+            .env(&format!("GIT_CONFIG_VALUE_{number}"), value)
+    })
 }

@@ -50,7 +50,7 @@ pub async fn run(command: Command) -> anyhow::Result<ExitCode> {
             let _paused = workflow::pause_commands()?;
             let measured = signals::until_interrupted(move |cancel| {
                 let work_tree = WorkTree::find(&flags.repo, cancel).context("run actions/checkout before this step")?;
-                let commits = commits::of_event(&work_tree, base.as_deref())?;
+                let commits = commits::of_event(&work_tree, base.as_deref(), flags.head_setup.is_some())?;
                 measuring::measure(work_tree, commits, &flags, cancel)
             });
             (save, measured.await)

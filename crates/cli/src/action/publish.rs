@@ -21,8 +21,8 @@ use crate::settings::environment::variable;
 
 /// GitHub drops a step's summary if it is larger than 1 MiB.
 const MAX_SUMMARY_BYTES: usize = 1_000_000;
-/// Room for the comment's marker, which holds the name.
-const MARKER_BYTES: usize = 1000;
+/// Room for the comment's title, and for its marker, which holds the title too.
+const TITLE_BYTES: usize = 4000;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -31,6 +31,9 @@ pub struct Args {
     /// What tells this use of the Action from the repository's others
     #[arg(long)]
     name: Option<Label>,
+    /// The one suite that was measured
+    #[arg(long, value_name = "S")]
+    suite: Option<Label>,
     /// Where the HTML report can be had
     #[arg(long, value_name = "URL")]
     report_url: Option<Url>,
@@ -45,7 +48,7 @@ pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
         Err(cause) => {
             let text =
                 format!("### {}\n\n{}\n", Gate::NotMeasured.title(), escape_markdown(&text::shorten(&cause, 2000)));
-            workflow::add_to_summary(&args.with_name(&text))?;
+            workflow::add_to_summary(&args.with_title(&text))?;
             workflow::set_output("gate", Gate::NotMeasured.name())?;
             workflow::say("error", &cause)?;
             // An earlier push's verdict must not stand as if it were this one's.
@@ -78,21 +81,28 @@ async fn publish(args: &Args, saved: SavedComparison) -> anyhow::Result<ExitCode
         let footer =
             footer(comparison, is_waived, [("HTML report", &args.report_url), ("Details and trends", &server_page)]);
         let markdown = |limit: usize| report::markdown_within(comparison, limit.saturating_sub(footer.len())) + &footer;
-        workflow::add_to_summary(&args.with_name(&markdown(MAX_SUMMARY_BYTES)))?;
+        workflow::add_to_summary(&args.with_title(&markdown(MAX_SUMMARY_BYTES)))?;
         report::annotations(comparison).iter().try_for_each(workflow::annotate)?;
         let is_news = comparison.gate != Gate::Passed || comparison.count(Status::Improvement) > 0;
         if saved.github.comment != Commenting::Never {
             let may_post = is_news || saved.github.comment == Commenting::Always;
-            comment(args, &markdown(MAX_TEXT_BYTES - 2 * MARKER_BYTES), may_post).await?;
+            comment(args, &markdown(MAX_TEXT_BYTES - TITLE_BYTES), may_post).await?;
         }
     }
     Ok(if is_waived { ExitCode::SUCCESS } else { code.into() })
 }
 
 impl Args {
-    fn with_name(&self, markdown: &str) -> String {
-        let line = self.name.as_ref().map(|name| format!("Benchmarks: {}\n\n", escape_markdown(name.as_str())));
-        line.unwrap_or_default() + markdown
+    /// What tells this step's comment from those of the repository's other jobs. It may be empty.
+    fn title(&self) -> String {
+        [&self.name, &self.suite].into_iter().flatten().map(Label::as_str).collect::<Vec<_>>().join(", ")
+    }
+
+    fn with_title(&self, markdown: &str) -> String {
+        match self.title().as_str() {
+            "" => markdown.to_owned(),
+            title => format!("Benchmarks: {}\n\n{markdown}", escape_markdown(title)),
+        }
     }
 }
 
@@ -115,9 +125,9 @@ async fn comment(args: &Args, text: &str, may_post: bool) -> anyhow::Result<()> 
         repository: &origin::repository(None)?,
         pull_request: pull.number,
         head: &event.commit,
-        name: args.name.as_ref().map_or("", Label::as_str),
+        name: &args.title(),
     };
-    match own.update(&args.with_name(text), may_post).await {
+    match own.update(&args.with_title(text), may_post).await {
         Ok(()) => Ok(()),
         Err(ApiError::Forbidden(_) | ApiError::Missing) if event.is_from_a_fork => {
             print("A fork's token cannot comment, so the result is in the job's summary alone.")

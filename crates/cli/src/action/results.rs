@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use anyhow::ensure;
+use anyhow::bail;
 use photofinish_core::saved::SavedComparison;
 use walkdir::WalkDir;
 
@@ -38,9 +38,13 @@ pub fn read(directory: &Path) -> Result<SavedComparison, String> {
 /// `shards` is the directory into which the shards' artifacts were downloaded.
 pub fn merge(shards: &Path) -> anyhow::Result<SavedComparison> {
     // A single artifact is downloaded with no directory of its own.
-    let files =
+    let all =
         WalkDir::new(shards).max_depth(2).sort_by_file_name().into_iter().flatten().map(|entry| entry.into_path());
-    let files: Vec<PathBuf> = files.filter(|path| path.ends_with(SAVED_FILE)).collect();
-    ensure!(!files.is_empty(), "no shard has a result: see their jobs, which must have the same `name` as this one");
+    let (files, others): (Vec<PathBuf>, Vec<PathBuf>) = all.partition(|path| path.ends_with(SAVED_FILE));
+    if files.is_empty() {
+        let cause = others.iter().find(|path| path.ends_with(ERROR_FILE)).map(fs::read_to_string).transpose()?;
+        let unknown = "see their jobs, which must have the same `name` and `suite` as this one";
+        bail!("no shard has a result: {}", cause.as_deref().unwrap_or(unknown));
+    }
     report::read_and_merge(&files)
 }

@@ -39,7 +39,7 @@ pub struct Flags {
     budget: Option<TimeLimit>,
     /// Run this after head's set-up, for example to try another version of a dependency
     #[arg(long, value_name = "CMD")]
-    head_setup: Option<ShellCommand>,
+    pub head_setup: Option<ShellCommand>,
     /// Something that this machine offers, for suites that name it in `needs`
     #[arg(long = "label", value_name = "L")]
     labels: Vec<Label>,
@@ -139,6 +139,10 @@ pub fn measure(
     sources.tip = tip;
     head.dirty = takes_edits && sources.take_edits()?;
 
+    ensure!(
+        !head.dirty || flags.shard.is_none(),
+        "another shard could have other uncommitted edits: commit them, or name HEAD to leave them out"
+    );
     let mut plan = sources.plan(flags.config.as_deref())?;
     flags.apply_to(&mut plan)?;
     let suites = plan.suites.into_iter().map(|suite| measure_suite(&sources, suite, flags, cancel));

@@ -75,7 +75,10 @@ fn a_group_that_breaks_pytest_is_left_out() {
     assert_has(&said, "another set-up is tried");
     assert_has(&said, "The suite python lists 1 benchmark.");
     assert!(!config(&repo).contains("test.txt"));
-    assert_eq!(parse(run_compare(&repo, &["HEAD", "--format", "json"])).code, 0);
+    // The new config is all that differs.
+    let compared = parse(run_compare(&repo, &["HEAD", "--format", "json", "--threshold", "40%"]));
+    assert_eq!(compared.code, 0, "{:#}", compared.json);
+    assert!(!compared.stderr.contains("counts as reached"), "{}", compared.stderr);
 }
 
 #[test]
@@ -96,15 +99,17 @@ fn the_workflow_is_the_example_and_follows_the_config_that_is_there() {
     let repo = Repo::default();
     repo.write("test_a.py", "def test_a(benchmark): ...");
     repo.write("pyproject.toml", "[project]\nname = 'a'\nrequires-python = '>=3.99'").commit("First");
-    let flags = ["init", "--github", "--no-check", "--action", "OWNER/photofinish/action@main"];
+    repo.branch("add-benchmarks");
+    let flags = ["init", "--github", "--no-check"];
     let output = with_uv(&repo).args(flags).output().unwrap();
     assert_has(said(output), "replace OWNER/photofinish");
     let written = fs::read_to_string(repo.path().join(".github/workflows/photofinish.yml")).unwrap();
     assert_eq!(written.replace("3.99", "3.13"), fs::read_to_string(source("examples/workflows/gate.yml")).unwrap());
     assert_has(refused(with_uv(&repo).args(flags)), "pass --force");
 
-    repo.write("photofinish.toml", Repo::scripted_suite("mine", "")).git(&["branch", "--move", "2.x"]);
-    let workflow = succeeded(init(&repo, &["--github", "--force"]));
+    repo.write("photofinish.toml", Repo::scripted_suite("mine", "")).switch("main").git(&["branch", "--move", "2.x"]);
+    let workflow = succeeded(init(&repo, &["--github", "--force", "--action", "acme/tools/action@v1"]));
+    assert_has(&workflow, "uses: \"acme/tools/action@v1\"");
     assert!(workflow.contains("branches: [\"2.x\"]") && !workflow.contains("setup-"), "{workflow}");
     assert_has(config(&repo), "mine");
 }

@@ -36,6 +36,14 @@ fn shards_are_merged_only_if_they_belong_together() {
     for (file, head, shard) in [("1", "topic", "1/2"), ("2", "topic", "2/2"), ("other", "main", "2/2")] {
         assert!(run_compare(repo, &["main", head, "--shard", shard, "--save", file]).status.success());
     }
+    let narrowed = ["main", "topic", "--shard", "2/2", "--save", "narrowed", "--filter", "a|b"];
+    assert!(run_compare(repo, &narrowed).status.success());
+    let of_nothing = ["main", "topic", "--shard", "2/2", "--save", "empty", "--filter", "none"];
+    assert_eq!(run_compare(repo, &of_nothing).status.code(), Some(2));
+    assert_has(
+        refused(program_in(repo).args(["compare", "main", "--shard", "1/2", "--save", "x"])),
+        "uncommitted edits",
+    );
     let whole = parse(report(repo, &["2", "1", "--format", "json", "--save", "whole"]));
     assert_eq!((whole.code, &whole.json["counts"]["untouched"]), (0, &json!(3)));
     assert_eq!(parse(report(repo, &["whole", "--format", "json"])).json, whole.json);
@@ -44,9 +52,12 @@ fn shards_are_merged_only_if_they_belong_together() {
 
     let saved = fs::read_to_string(repo.path().join("whole")).unwrap();
     repo.write("cut", &saved[..saved.len() / 2]);
+    repo.write("of none", fs::read_to_string(repo.path().join("1")).unwrap().replace("\"of\":2", "\"of\":0"));
     for (files, cause) in [
         (["1", "1"], "two files hold"),
         (["1", "other"], "different comparisons"),
+        (["1", "narrowed"], "different suites, configs or flags"),
+        (["of none", "2"], "not among the shards"),
         (["1", "whole"], "only the files that `compare --shard` saves"),
         (["1", "cut"], "cannot read cut: it is not the JSON of a comparison"),
     ] {

@@ -15,6 +15,12 @@ pub struct ShardNumber {
     pub of: u8,
 }
 
+impl ShardNumber {
+    pub fn exists(&self) -> bool {
+        (1..=self.of).contains(&self.number)
+    }
+}
+
 impl fmt::Display for ShardNumber {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "shard {} of {}", self.number, self.of)
@@ -28,7 +34,7 @@ impl std::str::FromStr for ShardNumber {
         let read = |(number, of): (&str, &str)| {
             Some(Self { number: number.trim().parse().ok()?, of: of.trim().parse().ok()? })
         };
-        let place = text.split_once('/').and_then(read).filter(|place| (1..=place.of).contains(&place.number));
+        let place = text.split_once('/').and_then(read).filter(Self::exists);
         place.ok_or("write it as 2/3 for the second of three shards, of which there can be 255")
     }
 }

@@ -66,7 +66,9 @@ fn init(args: &Args, cancel: &Cancel) -> anyhow::Result<()> {
         bail!("{} exists: pass --force to replace it, or --print to see what would be written", own_path.display());
     }
     let project = Project::new(&work_tree)?;
-    let branch = work_tree.default_branch()?.or(work_tree.branch()?).unwrap_or_else(|| "main".to_owned());
+    // The branch that is checked out may be the one that adds the workflow.
+    let usual = ["main", "master"].into_iter().find(|name| work_tree.resolve(name).is_ok()).map(str::to_owned);
+    let branch = work_tree.default_branch()?.or(usual).or(work_tree.branch()?).unwrap_or_else(|| "main".to_owned());
     if !args.github {
         return print(&make_config(args, &project, work_tree, &config_path, cancel)?);
     }

@@ -11,8 +11,11 @@ pub const PATH: &str = ".github/workflows/photofinish.yml";
 pub const PLACEHOLDER: &str = "OWNER/photofinish";
 
 pub fn default_action() -> String {
-    let repository = option_env!("PHOTOFINISH_RELEASED_FROM").unwrap_or(PLACEHOLDER);
-    format!("{repository}/action@v{}", env!("CARGO_PKG_VERSION"))
+    match option_env!("PHOTOFINISH_RELEASED_FROM") {
+        Some(repository) => format!("{repository}/action@v{}", env!("CARGO_PKG_VERSION")),
+        // Its version may have no tag.
+        None => format!("{PLACEHOLDER}/action@main"),
+    }
 }
 
 pub fn text(project: &Project, config: &Config, branch: &str, action: &str) -> String {

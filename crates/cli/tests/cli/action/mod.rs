@@ -1,13 +1,15 @@
 //! The Action's own steps, in a shallow clone of a repository on the fake GitHub.
 
+mod commits;
 mod pull_requests;
 mod server;
 
 use std::fs;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::path::PathBuf;
 use std::process::Command;
 
-use photofinish_testkit::payloads::REPOSITORY;
+use photofinish_testkit::payloads::{self, REPOSITORY};
 use photofinish_testkit::{FakeGitHub, Repo};
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -35,9 +37,17 @@ struct Job {
 struct Event {
     name: &'static str,
     reference: String,
+    /// The `ref` of `actions/checkout`.
+    checked_out: String,
     payload: Value,
     /// What the job's token may do with pull requests.
     permission: &'static str,
+}
+
+impl Event {
+    fn new(name: &'static str, reference: &str, payload: Value) -> Self {
+        Self { name, reference: reference.to_owned(), checked_out: reference.to_owned(), payload, permission: "read" }
+    }
 }
 
 impl Workflow {
@@ -68,7 +78,13 @@ impl Workflow {
         let payload =
             json!({"action": "opened", "number": 1, "repository": pull["base"]["repo"], "pull_request": pull});
         let permission = if is_fork { "read" } else { "write" };
-        Event { name: "pull_request", reference: "refs/pull/1/merge".to_owned(), payload, permission }
+        Event { permission, ..Event::new("pull_request", "refs/pull/1/merge", payload) }
+    }
+
+    /// Commits on `main`, which must be checked out.
+    fn push(&self) -> Event {
+        let before = self.repo.git(&["rev-parse", "main"]);
+        Event::new("push", "refs/heads/main", payloads::push("main", &before, &self.repo.commit("Work")))
     }
 
     /// Runs one job on a fresh machine, after what `actions/checkout` does with `persist-credentials: false`.
@@ -77,24 +93,40 @@ impl Workflow {
         let _ = fs::remove_dir_all(&machine);
         let [workspace, temp] = ["workspace", "temp"].map(|name| machine.join(name));
         [&workspace, &temp].into_iter().for_each(|path| fs::create_dir_all(path).unwrap());
+        let settings = machine.join("gitconfig");
+        fs::write(&settings, "[protocol.file]\nallow = always").unwrap();
         for args in [
             &["init", "--quiet"][..],
             &["remote", "add", "origin", &format!("{}/{REPOSITORY}.git", self.github.web)],
-            &["fetch", "--quiet", "--depth=1", &format!("file://{}", self.repo.url()), &event.reference],
+            &["fetch", "--quiet", "--depth=1", &format!("file://{}", self.repo.url()), &event.checked_out],
             &["checkout", "--quiet", "FETCH_HEAD"],
+            &["submodule", "--quiet", "update", "--init", "--depth=1"],
         ] {
-            succeeded(Command::new("git").args(args).current_dir(&workspace).output().unwrap());
+            succeeded(
+                Command::new("git")
+                    .env("GIT_CONFIG_GLOBAL", &settings)
+                    .args(args)
+                    .current_dir(&workspace)
+                    .output()
+                    .unwrap(),
+            );
         }
         let event_file = temp.join("event.json");
         fs::write(&event_file, event.payload.to_string()).unwrap();
         let sha = self.repo.git(&["rev-parse", &event.reference]);
         let token = self.github.world().workflow_token(json!({"contents": "read", "pull_requests": event.permission}));
+        // A job of a matrix has the same place in it when it is run again.
+        let place = BuildHasherDefault::<DefaultHasher>::new().hash_one(inputs.to_string());
         inputs["program"] = PROGRAM.into();
-        let context = json!({"token": token, "sha": sha, "event": event.payload, "workflow": "Benchmarks", "job": "a"});
+        let context = json!({"token": token, "sha": sha, "event": event.payload, "workflow": "Benchmarks", "job": "a",
+            "strategy": {"job-index": place}});
 
         let mut runner = Command::new(photofinish_testkit::python());
         runner.arg(source("crates/cli/tests/cli/action/runner.py")).arg(source("action")).arg(self.directory.path());
-        runner.args([inputs.to_string(), context.to_string()]).current_dir(workspace);
+        runner
+            .args([inputs.to_string(), context.to_string()])
+            .current_dir(workspace)
+            .env("GIT_CONFIG_GLOBAL", settings);
         runner.env("RUNNER_TEMP", temp).env("GITHUB_EVENT_PATH", event_file).env_remove("ACTIONS_ID_TOKEN_REQUEST_URL");
         runner.envs([
             ("RUNNER_OS", "Linux"),
@@ -111,8 +143,13 @@ impl Workflow {
         job
     }
 
+    /// The artifact whose name is or begins with `name`.
     fn artifact(&self, name: &str) -> PathBuf {
-        self.directory.path().join("artifacts").join(name)
+        let all = fs::read_dir(self.directory.path().join("artifacts")).unwrap().map(Result::unwrap);
+        all.filter(|entry| entry.file_name().to_string_lossy().starts_with(name))
+            .map(|entry| entry.path())
+            .min()
+            .unwrap()
     }
 }
 

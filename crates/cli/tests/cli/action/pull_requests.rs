@@ -2,13 +2,14 @@
 
 use std::fs;
 
+use photofinish_testkit::Repo;
 use serde_json::{Value, json};
 
 use super::{Event, Workflow};
 use crate::{assert_has, row, text};
 
 /// `main` has the benchmarks, and `topic` is checked out.
-fn with_benchmarks(settings: &str, benchmarks: Value) -> (Workflow, String) {
+pub fn with_benchmarks(settings: &str, benchmarks: Value) -> (Workflow, String) {
     let workflow = Workflow::new();
     let base = workflow.repo.scripted_config(settings).script(benchmarks).commit("Base");
     workflow.repo.branch("topic");
@@ -31,7 +32,10 @@ async fn a_pull_request_passes_against_its_merge_base_and_the_next_push_reuses_t
     assert_eq!([&comparison["base"]["sha"], &comparison["head"]["sha"]].map(text), [&base, &head]);
     assert_has(&job.summary, text(&comparison["headline"]));
     assert_has(&job.summary, "/artifacts/photofinish>)");
-    assert_has(fs::read_to_string(workflow.artifact("photofinish/report.html")).unwrap(), "1 untouched benchmark");
+    assert_has(
+        fs::read_to_string(workflow.artifact("photofinish").join("report.html")).unwrap(),
+        "1 untouched benchmark",
+    );
     assert!(job.log.contains("built v1\n") && job.log.contains("::error::forged"), "{}", job.log);
     assert_eq!(job.commands, [""; 0]);
 
@@ -84,7 +88,7 @@ async fn a_fork_with_a_read_only_token_gets_its_verdict_and_cannot_loosen_the_ga
     assert_has(&job.log, "A fork's token cannot comment");
     assert_has(&job.log, "The results are not sent to the server");
     assert!(workflow.github.our_comments(1).is_empty());
-    assert!(workflow.artifact("photofinish/report.html").exists());
+    assert!(workflow.artifact("photofinish").join("report.html").exists());
 
     let job = workflow.job(&Event { name: "pull_request_target", ..event }, json!({}));
     job.assert_ends(2, "not_measured");
@@ -119,6 +123,28 @@ async fn a_matrix_of_two_shards_is_judged_as_a_whole_and_never_passes_with_one()
 }
 
 #[tokio::test]
+async fn one_job_of_a_matrix_never_hides_anothers_regression() {
+    let workflow = Workflow::new();
+    let config = Repo::scripted_suite("red", "filter = 'red'") + &Repo::scripted_suite("green", "filter = 'green'");
+    workflow.repo.write("photofinish.toml", config).script(json!({"red": 1000, "green": 1000})).commit("Base");
+    workflow.repo.branch("topic").script(json!({"red": 2000, "green": 1000}));
+    let event = workflow.pull_request("maintainer").await;
+    for suite in ["red", "green"] {
+        workflow.job(&event, json!({"suite": suite, "shard": "1/1"}));
+        workflow.job(&event, json!({"name": "unnamed", "args": format!("--suite {suite}"), "shard": "1/1"}));
+    }
+    workflow.job(&event, json!({"merge": "true"})).assert_ends(2, "not_measured");
+    assert_has(
+        workflow.job(&event, json!({"merge": "true", "name": "unnamed"})).summary,
+        "two files hold shard 1 of 1",
+    );
+    workflow.job(&event, json!({"merge": "true", "suite": "red"})).assert_ends(1, "regression");
+    workflow.job(&event, json!({"merge": "true", "suite": "green"})).assert_ends(0, "passed");
+    let [red, green] = &workflow.github.our_comments(1)[..] else { panic!("each suite has a comment") };
+    assert!(red.contains("1 regression") && green.contains("Benchmarks: green"), "{red}{green}");
+}
+
+#[tokio::test]
 async fn a_wrong_input_or_a_missing_config_fails_with_its_cause() {
     let workflow = Workflow::new();
     workflow.repo.commit("Base");
@@ -126,6 +152,8 @@ async fn a_wrong_input_or_a_missing_config_fails_with_its_cause() {
     let event = workflow.pull_request("maintainer").await;
     for (inputs, cause) in [
         (json!({}), "photofinish.toml"),
+        (json!({"shard": "1/2"}), "photofinish.toml"),
+        (json!({"merge": "true"}), "no shard has a result: neither commit has a photofinish.toml"),
         (json!({"shard": "two"}), "Write the shard as 2/3"),
         (json!({"shard": "1/2", "merge": "true"}), "either measures a shard or merges"),
         (json!({"args": "--budget '$(touch ran)"}), "unclosed quote"),

@@ -18,7 +18,7 @@ ACTION, KEPT = map(Path, sys.argv[1:3])
 GIVEN, GITHUB = map(json.loads, sys.argv[3:5])
 DEFINITION = yaml.safe_load((ACTION / "action.yml").read_text())
 TEMP = Path(os.environ["RUNNER_TEMP"])
-contexts = {"github": GITHUB, "runner": {"temp": str(TEMP)}, "strategy": {}, "steps": {}}
+contexts = {"github": GITHUB, "runner": {"temp": str(TEMP)}, "strategy": GITHUB.pop("strategy"), "steps": {}}
 job = {"code": 0, "log": "", "commands": [], "summary": ""}
 
 

@@ -1,10 +1,10 @@
 //! The Action with a server, which gets its pairs or its files.
 
 use photofinish_testkit::Service;
-use photofinish_testkit::payloads::{self, REPOSITORY};
+use photofinish_testkit::payloads::REPOSITORY;
 use serde_json::{Value, json};
 
-use super::{Event, Workflow};
+use super::Workflow;
 use crate::{PROGRAM, assert_has, row, succeeded, text};
 
 /// A service with no runner, and the inputs that reach it.
@@ -16,12 +16,6 @@ async fn serve(workflow: &Workflow) -> (Service, Value) {
     (service, inputs)
 }
 
-fn push(workflow: &Workflow) -> Event {
-    let before = workflow.repo.git(&["rev-parse", "main"]);
-    let payload = payloads::push("main", &before, &workflow.repo.commit("Work"));
-    Event { name: "push", reference: "refs/heads/main".to_owned(), payload, permission: "read" }
-}
-
 #[tokio::test]
 async fn pushes_feed_the_trends_and_a_pull_request_gets_its_page() {
     let workflow = Workflow::new();
@@ -29,7 +23,7 @@ async fn pushes_feed_the_trends_and_a_pull_request_gets_its_page() {
     let (mut service, inputs) = serve(&workflow).await;
     for nanoseconds in [1000, 500] {
         workflow.repo.script(json!({"read": nanoseconds}));
-        workflow.job(&push(&workflow), inputs.clone()).assert_ends(0, "passed");
+        workflow.job(&workflow.push(), inputs.clone()).assert_ends(0, "passed");
     }
     let points = |history: &Value| history["lines"][0]["points"].as_array().cloned().unwrap_or_default();
     service.until("/trends", |trends| trends["updating"] == false).await;
@@ -82,7 +76,7 @@ async fn with_files_it_uploads_them_as_it_always_has() {
     workflow.repo.write("results.json", json!([{"name": "a", "unit": "ms", "value": 1}]).to_string()).commit("Base");
     let (service, mut inputs) = serve(&workflow).await;
     inputs["files"] = "res*.json".into();
-    let job = workflow.job(&push(&workflow), inputs);
+    let job = workflow.job(&workflow.push(), inputs);
     assert_eq!(job.code, 0, "{}", job.log);
     let run = &service.json("/export").await["runs"][0];
     assert_eq!([&run["branch"], &run["suite"]].map(text), ["main", "default"]);

@@ -18,6 +18,7 @@ use super::installed;
 use super::inventory::Inventory;
 use crate::EngineError;
 use crate::error::io_error;
+use crate::machine::cpu;
 use crate::machine::opened::OpenWatch;
 use crate::workspace::cache::cargo;
 use crate::workspace::cache::entry::{Entry, Sources};
@@ -72,9 +73,8 @@ impl KeptSide {
             is_reused: false,
             has_old_builds: false,
         };
-        let earlier = earlier.filter(|earlier| {
-            Some(&earlier.commands[..]) == commands && earlier.toolchains == photofinish_sandbox::toolchain_stamp()
-        });
+        let earlier =
+            earlier.filter(|earlier| Some(&earlier.commands[..]) == commands && earlier.toolchains == machine_stamp());
         match earlier.zip(old_sources.clone()).and_then(|(earlier, old)| side.reuse(mirror, earlier, old)) {
             Some(set_up) => (side.set_up, side.is_reused) = (Mutex::new(Some(set_up)), true),
             None => side.check_out(mirror, old_sources)?,
@@ -155,7 +155,7 @@ impl KeptSide {
             Inventory::take(&self.mounts).ok().map(|inventory| SetUp {
                 commit: self.commit.clone(),
                 commands: commands.to_vec(),
-                toolchains: photofinish_sandbox::toolchain_stamp(),
+                toolchains: machine_stamp(),
                 copies: installed::copies(commands, &self.mounts.checkout, self.sources.paths(), &inventory)
                     .unwrap_or_default(),
                 inventory,
@@ -210,4 +210,9 @@ fn write(path: &Path, record: &impl Serialize) -> io::Result<()> {
 /// Python would keep using it after an edit of the same size within the same second.
 fn remove_bytecode(source: &Path) -> io::Result<()> {
     installed::bytecode_of(source).try_for_each(|path| files::remove(&path))
+}
+
+/// A set-up may build for its own processor, and a CI service's cache moves between machines.
+fn machine_stamp() -> String {
+    format!("{} {}", cpu::testbed(None), photofinish_sandbox::toolchain_stamp())
 }

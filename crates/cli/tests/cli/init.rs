@@ -69,6 +69,8 @@ fn a_group_that_breaks_pytest_is_left_out() {
     let repo = Repo::default();
     let plugin = "[project]\nname = 'plugin'\nversion = '1'\n[project.entry-points.pytest11]\nplugin = 'plugin'";
     repo.write("plugin/pyproject.toml", plugin).write("plugin/plugin.py", "raise RuntimeError('wrong pytest')");
+    // Some plugins read every file in the repository's root.
+    repo.write("conftest.py", "import pathlib\n[path.read_bytes() for path in pathlib.Path().glob('*.toml')]");
     repo.write("requirements/test.txt", "./plugin").write("test_a.py", "def test_a(benchmark): benchmark(int)");
     repo.commit("First");
     let said = said(with_uv(&repo).arg("init").output().unwrap());

@@ -27,6 +27,12 @@ fn a_saved_comparison_is_shown_again_in_every_format_as_it_was_first() {
     let plain = report(repo, &["printed", "--format", "markdown"]);
     assert_eq!(plain, report(repo, &["saved.json", "--format", "markdown"]));
     assert_has(String::from_utf8_lossy(&report(repo, &["printed", "--format", "html"]).stdout), "×2.0 slower");
+
+    // The file may come from a fork's job, so none of its texts may control the terminal.
+    let printed = fs::read_to_string(repo.path().join("printed")).unwrap();
+    repo.write("printed", printed.replace("slower", "\\u001b[2J").replace("same", "\\u001b[2J"));
+    let shown = report(repo, &["printed"]);
+    assert_eq!((shown.status.code(), shown.stdout.contains(&0x1b)), (Some(1), false));
 }
 
 #[test]

@@ -29,7 +29,7 @@ pub fn terminal(comparison: &Comparison) -> String {
         }
         out.push('\n');
     }
-    let _ = writeln!(out, "{}: {}", comparison.title(), comparison.headline);
+    let _ = writeln!(out, "{}: {}", comparison.title(), text::single_line(&comparison.headline));
     out
 }
 

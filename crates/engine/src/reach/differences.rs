@@ -47,7 +47,8 @@ pub(super) fn find(job: Job<'_>) -> Result<Vec<Difference>, String> {
                     .map_err(|error| format!("{label} cannot be read: {error}"))?,
                 _ => false,
             };
-            if is_same {
+            // Our config acts through the suite's commands, which are compared apart from this.
+            if is_same || (number == 0 && label == config::FILE_NAME) {
                 continue;
             }
             if files.iter().flatten().any(|(_, metadata)| metadata.is_symlink()) {
@@ -107,13 +108,12 @@ fn describes_a_package(label: &str) -> bool {
     )
 }
 
-/// Modules, documentation, our own config, and what test runners and package builds leave behind.
+/// Modules, documentation, and what test runners and package builds leave behind.
 fn acts_only_when_opened(label: &str) -> bool {
-    label == config::FILE_NAME
-        || regex_is_match!(
-            r"\.(pyi?|md|rst)$|^(docs?|changes|\.github|\.pytest_cache|\.hypothesis)/|(^|/)dist/[^/]+\.(whl|tar\.gz)$",
-            label
-        )
+    regex_is_match!(
+        r"\.(pyi?|md|rst)$|^(docs?|changes|\.github|\.pytest_cache|\.hypothesis)/|(^|/)dist/[^/]+\.(whl|tar\.gz)$",
+        label
+    )
 }
 
 fn are_same([(base, of_base), (head, of_head)]: [&Entry; 2], checkouts: [&PathBuf; 2]) -> io::Result<bool> {

@@ -72,7 +72,9 @@ def check_gpu(names: list[str], report: Path) -> bool:
         seconds = time.monotonic() - started
         print(f"{seconds:4.0f} s  {heading}: {section.outcome}", flush=True)
         summary = (
-            f"[The GPU check](../guides/service/gpu.md#checking-a-gpu-machine) wrote this report on an {gpu.model}, with "
+            "Use this report to see what Photofinish has measured on a GPU. To repeat it, run "
+            "[the GPU check](../guides/service/gpu.md#checking-a-gpu-machine).\n\n"
+            f"The check wrote this report on an {gpu.model}, with "
             f"driver {gpu.driver} and Python {platform.python_version()}. It ran {count} of its {len(PARTS)} parts in "
             f"{seconds:.0f} s, and {'these failed: ' + ', '.join(failed) if failed else 'none failed'}. "
             f"Each comparison has a threshold of {lockstep.THRESHOLD_PERCENT}%."

@@ -69,7 +69,7 @@ impl MeasuredSuite {
             return Err("a profile is too large, or has a name that is not one short line".to_owned());
         }
         let Some(Measurement { testbed, base, head, .. }) = self.measurement() else { return Ok(()) };
-        archive::check_stream(&self.plan.name, testbed)?;
+        archive::check_testbed(testbed)?;
         base.iter().chain([head]).try_for_each(archive::check_run)
     }
 
@@ -174,6 +174,7 @@ impl SavedComparison {
             parts.iter().map(Self::shard).collect::<Option<_>>().ok_or(MergeError::NotAShard)?;
         let first = parts.first().ok_or(MergeError::NotAShard)?;
         let Comparison { base, head, threshold, .. } = &first.comparison;
+        let plans = first.whole_plans();
         for (index, (part, place)) in parts.iter().zip(&places).enumerate() {
             let own = &part.comparison;
             if (&own.base.sha, &own.head.sha, own.threshold, place.of)
@@ -184,7 +185,7 @@ impl SavedComparison {
             if places[..index].contains(place) {
                 return Err(MergeError::Repeated(*place));
             }
-            if part.whole_plans() != first.whole_plans() {
+            if part.whole_plans() != plans {
                 return Err(MergeError::DifferentPlans(places[0], *place));
             }
         }

@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use photofinish_core::comparison::{Comparison, Gate};
 use photofinish_core::config::{Commenting, Label};
 use photofinish_core::report::{self, escape_markdown};
-use photofinish_core::saved::SavedComparison;
+use photofinish_core::saved::{MeasuredSuite, SavedComparison};
 use photofinish_core::stats::verdict::Status;
 use photofinish_core::text;
 use photofinish_github::{ApiError, MAX_TEXT_BYTES};
@@ -16,7 +16,8 @@ use super::comment::OwnComment;
 use super::results::{self, REPORT_FILE, SAVED_FILE};
 use super::workflow;
 use crate::output::{describe, print};
-use crate::remote::upload::{event, origin, paired, sending};
+use crate::remote::upload::event::{self, Event};
+use crate::remote::upload::{origin, paired, sending};
 use crate::settings::environment::variable;
 
 /// GitHub drops a step's summary if it is larger than 1 MiB.
@@ -43,8 +44,9 @@ pub struct Args {
 }
 
 pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
+    let event = event::read().ok().flatten();
     match results::read(&args.results) {
-        Ok(saved) => publish(&args, saved).await,
+        Ok(saved) => publish(&args, event.as_ref(), saved).await,
         Err(cause) => {
             let text =
                 format!("### {}\n\n{}\n", Gate::NotMeasured.title(), escape_markdown(&text::shorten(&cause, 2000)));
@@ -52,13 +54,13 @@ pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
             workflow::set_output("gate", Gate::NotMeasured.name())?;
             workflow::say("error", &cause)?;
             // An earlier push's verdict must not stand as if it were this one's.
-            comment(&args, &text, false).await?;
+            comment(&args, event.as_ref(), &text, false).await?;
             Ok(Gate::NotMeasured.exit_code().into())
         }
     }
 }
 
-async fn publish(args: &Args, saved: SavedComparison) -> anyhow::Result<ExitCode> {
+async fn publish(args: &Args, event: Option<&Event>, saved: SavedComparison) -> anyhow::Result<ExitCode> {
     let (comparison, code) = (&saved.comparison, saved.exit_code());
     let paused = workflow::pause_commands()?;
     eprintln!("{}", report::terminal(comparison));
@@ -77,16 +79,20 @@ async fn publish(args: &Args, saved: SavedComparison) -> anyhow::Result<ExitCode
     }
     // The job that merges the shards says it all, once.
     if saved.shard().is_none() {
-        let server_page = upload(args, &saved).await?;
-        let footer =
-            footer(comparison, is_waived, [("HTML report", &args.report_url), ("Details and trends", &server_page)]);
+        let server_page = upload(args, comparison, saved.measured).await?;
+        let footer = footer(
+            comparison,
+            event,
+            is_waived,
+            [("HTML report", &args.report_url), ("Details and trends", &server_page)],
+        );
         let markdown = |limit: usize| report::markdown_within(comparison, limit.saturating_sub(footer.len())) + &footer;
         workflow::add_to_summary(&args.with_title(&markdown(MAX_SUMMARY_BYTES)))?;
         report::annotations(comparison).iter().try_for_each(workflow::annotate)?;
         let is_news = comparison.gate != Gate::Passed || comparison.count(Status::Improvement) > 0;
         if saved.github.comment != Commenting::Never {
             let may_post = is_news || saved.github.comment == Commenting::Always;
-            comment(args, &markdown(MAX_TEXT_BYTES - TITLE_BYTES), may_post).await?;
+            comment(args, event, &markdown(MAX_TEXT_BYTES - TITLE_BYTES), may_post).await?;
         }
     }
     Ok(if is_waived { ExitCode::SUCCESS } else { code.into() })
@@ -106,20 +112,20 @@ impl Args {
     }
 }
 
-fn footer(comparison: &Comparison, is_waived: bool, links: [(&str, &Option<Url>); 2]) -> String {
+fn footer(comparison: &Comparison, event: Option<&Event>, is_waived: bool, links: [(&str, &Option<Url>); 2]) -> String {
     let links: Vec<String> =
         links.iter().filter_map(|(text, url)| Some(format!("[{text}](<{}>)", url.as_ref()?))).collect();
     let parts = [
         is_waived.then(|| report::ADVISORY_REMARK.to_owned()),
         (!links.is_empty()).then(|| links.join(" · ")),
-        Some(report::recipe(comparison, event::read().ok().flatten().is_some_and(|event| event.is_from_a_fork))),
+        Some(report::recipe(comparison, event.is_some_and(|event| event.is_from_a_fork))),
     ];
     parts.into_iter().flatten().map(|part| format!("\n{part}\n")).collect()
 }
 
 /// A comment that cannot be written changes nothing about the verdict, so it never fails the step.
-async fn comment(args: &Args, text: &str, may_post: bool) -> anyhow::Result<()> {
-    let Ok(Some(event)) = event::read() else { return Ok(()) };
+async fn comment(args: &Args, event: Option<&Event>, text: &str, may_post: bool) -> anyhow::Result<()> {
+    let Some(event) = event else { return Ok(()) };
     let Some(pull) = &event.pull_request else { return Ok(()) };
     let own = OwnComment {
         repository: &origin::repository(None)?,
@@ -140,7 +146,7 @@ async fn comment(args: &Args, text: &str, may_post: bool) -> anyhow::Result<()> 
 }
 
 /// Returns the comparison's page on the server, if one is named. A server that is down must not block a merge.
-async fn upload(args: &Args, saved: &SavedComparison) -> anyhow::Result<Option<Url>> {
+async fn upload(args: &Args, comparison: &Comparison, mut measured: Vec<MeasuredSuite>) -> anyhow::Result<Option<Url>> {
     if variable("PHOTOFINISH_URL").is_none() {
         return Ok(None);
     }
@@ -149,14 +155,13 @@ async fn upload(args: &Args, saved: &SavedComparison) -> anyhow::Result<Option<U
                      `id-token: write`. A fork's pull request gets neither.";
         return workflow::say("notice", cause).map(|()| None);
     }
-    let mut saved = saved.clone();
     if let Some(name) = &args.name {
-        saved
-            .measured
-            .iter_mut()
-            .for_each(|suite| suite.plan.name = text::shorten(&format!("{name}/{}", suite.plan.name), 100));
+        for suite in &mut measured {
+            suite.plan.name = text::shorten(&format!("{name}/{}", suite.plan.name), 100);
+        }
     }
-    match paired::send(saved, &origin::repository(None)?, origin::Flags::default(), args.testbed.clone()).await {
+    let repository = origin::repository(None)?;
+    match paired::send(comparison, measured, &repository, origin::Flags::default(), args.testbed.clone()).await {
         Ok(uploaded) => Ok(uploaded.url.parse().ok()),
         Err(error) => workflow::say("warning", &format!("The server has not stored the results: {}", describe(&error)))
             .map(|()| None),

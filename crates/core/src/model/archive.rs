@@ -33,7 +33,8 @@ pub struct StoredRun {
 impl StoredRun {
     /// Checks the limits on a stored run. The error names the one that is broken.
     pub fn check(&self) -> Result<(), String> {
-        check_stream(&self.suite, &self.testbed)?;
+        check_suite_name(&self.suite)?;
+        check_testbed(&self.testbed)?;
         check_origin(self.branch.as_deref(), self.pull_request)?;
         line("the key", &self.key, 1, MAX_KEY_BYTES)?;
         if self.key.len() > MAX_KEY_BYTES {
@@ -46,8 +47,7 @@ impl StoredRun {
     }
 }
 
-pub(crate) fn check_stream(suite: &str, testbed: &Testbed) -> Result<(), String> {
-    check_suite_name(suite)?;
+pub(crate) fn check_testbed(testbed: &Testbed) -> Result<(), String> {
     line("the testbed's name", &testbed.cpu, 1, 200)?;
     line("the GPU's name", testbed.gpu.as_deref().unwrap_or_default(), 0, 200)
 }

@@ -13,6 +13,7 @@ use photofinish_core::api::{DEFAULT_NAME, Upload};
 use photofinish_core::config::Label;
 use photofinish_core::model::RepoName;
 use photofinish_core::model::results::Results;
+use photofinish_core::saved::SavedComparison;
 use photofinish_core::text;
 
 use super::connection::CONNECTION_HELP;
@@ -49,10 +50,10 @@ pub struct Args {
 
 pub async fn run(args: Args) -> anyhow::Result<()> {
     if args.paired {
-        let saved = report::read_and_merge(&args.files)?;
-        let subject = format!("{} against {}", saved.comparison.head, saved.comparison.base);
-        let uploaded = paired::send(saved, &origin::repository(args.repo)?, args.origin, args.testbed).await?;
-        return print(&format!("Uploaded {subject}\n{}", uploaded.url));
+        let SavedComparison { comparison, measured, .. } = report::read_and_merge(&args.files)?;
+        let repository = origin::repository(args.repo)?;
+        let uploaded = paired::send(&comparison, measured, &repository, args.origin, args.testbed).await?;
+        return print(&format!("Uploaded {} against {}\n{}", comparison.head, comparison.base, uploaded.url));
     }
     let results = read_all(&args)?;
     let repository = origin::repository(args.repo)?;

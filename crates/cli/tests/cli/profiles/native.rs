@@ -4,7 +4,7 @@ use std::fs;
 use std::path::Path;
 
 use photofinish_testkit::Repo;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::{assert_first, functions};
 use crate::{PROGRAM, assert_has, compare, row, text};
@@ -52,6 +52,7 @@ const CPP: &str = r#"
 #include <cstring>
 #include <sys/socket.h>
 #include <sys/un.h>
+#include <unistd.h>
 
 volatile long sink;
 namespace codec {
@@ -86,6 +87,10 @@ fn repository(file: (&str, &str), setup: &str, run: &str) -> Repo {
         format!("threshold = '20%'\n[[suite]]\nname = 'native'\nharness = 'native'\nsetup = {setup:?}\nrun = {run:?}");
     repo.write("photofinish.toml", config).commit_both_sides(&[file]);
     repo
+}
+
+fn compare_cpp(source: &str) -> Value {
+    compare(&repository(("codec.cpp", source), "c++ -O1 codec.cpp -o codec", "exec ./codec"), &[]).json
 }
 
 /// Compiles against the `photofinish-bench` that cargo has built for these tests.
@@ -134,11 +139,25 @@ fn a_worker_in_cpp_is_profiled_in_the_sandbox() {
 
 #[test]
 fn the_stops_during_a_long_call_are_not_taken_for_the_workers_end() {
-    let slow = CPP
-        .replace("codec::hotter(),", "usleep(450000 * ($ - 1)),")
-        .replace("#include <sys/un.h>", "#include <sys/un.h>\n#include <unistd.h>");
-    let found = compare(&repository(("codec.cpp", &slow), "c++ -O1 codec.cpp -o codec", "exec ./codec"), &[]).json;
-    assert_first(&found, "encode", "main");
+    assert_first(&compare_cpp(&CPP.replace("codec::hotter(),", "usleep(450000 * ($ - 1)),")), "encode", "main");
+}
+
+#[test]
+fn a_late_reply_does_not_leave_the_batches_too_short_for_a_profile() {
+    // A busy machine delays a reply now and then. Here it is each reply to the first batch size.
+    let late = CPP
+        .replace("codec::hotter(), ", "")
+        .replace("auto started", "if (atol(batch + 8) == 1) usleep(30000); auto started");
+    assert_first(&compare_cpp(&late), "encode", "void codec::encode<long>(long)");
+}
+
+#[test]
+fn where_short_batches_cannot_grow_the_row_says_why_it_has_no_profile() {
+    let bounded = CPP
+        .replace("codec::hotter(), ", "")
+        .replace("sink % 2 + 50000", "sink % 2 + 500")
+        .replace(r#"\"%s\"}"#, r#"\"%s\",\"max_batch\":2}"#);
+    assert_has(text(&row(&compare_cpp(&bounded), "encode")["profile_note"]), "its batches are under 1 ms");
 }
 
 #[test]
@@ -146,7 +165,7 @@ fn where_the_kernel_refuses_the_row_says_what_to_set() {
     // A process can have one tracer only, so the kernel refuses us as it would under a strict policy.
     let traced = CPP.replace(
         "int main() {",
-        "#include <sys/ptrace.h>\n#include <sys/wait.h>\n#include <unistd.h>\nint main() {
+        "#include <sys/ptrace.h>\n#include <sys/wait.h>\nint main() {
   if (pid_t child = fork()) {
     for (int status; waitpid(child, &status, 0) > 0 && WIFSTOPPED(status);) ptrace(PTRACE_CONT, child, 0, 0);
     return 0;

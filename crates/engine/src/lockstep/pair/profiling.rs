@@ -19,6 +19,10 @@ use crate::profile::{self, Sources};
 const TURN: Duration = Duration::from_millis(25);
 /// Where a worker does not say when its timed calls ended, its reply stands for that. It is too late for shorter turns.
 const SHORTEST_UNMARKED_NS: u64 = 1_000_000;
+/// A batch that was too short grows to this, which leaves room for calls that get faster as they warm up.
+const GROWN_BATCH_NS: f64 = 4.0 * SHORTEST_UNMARKED_NS as f64;
+/// Untimed set-ups can make a turn far longer than its timed calls, so they bound how far a batch grows.
+const LONGEST_GROWN_TURN: Duration = Duration::from_secs(1);
 /// However long the calls are, a profile gets this many turns if there is time, to show how much they vary.
 const FEWEST_TURNS: u32 = 2;
 const FEWEST_TURNS_IN_HASTE: u32 = 6;
@@ -43,6 +47,26 @@ pub(crate) struct RowProfile<'r> {
     pub needs_pair: bool,
 }
 
+/// How many calls one side makes in a turn.
+#[derive(Clone, Copy)]
+struct Batch {
+    calls: u64,
+    most_calls: u64,
+}
+
+impl Batch {
+    fn fixed(calls: u64) -> Self {
+        Self { calls, most_calls: calls }
+    }
+
+    /// The batch to follow one whose calls took only `wall_ns`, if a much larger one is possible.
+    fn grown(self, wall_ns: u64, waited: Duration) -> Option<Self> {
+        let growth = (GROWN_BATCH_NS / wall_ns.max(1) as f64).min(LONGEST_GROWN_TURN.div_duration_f64(waited));
+        let calls = ((self.calls as f64 * growth) as u64).min(self.most_calls);
+        (growth >= 2.0 && calls > self.calls).then_some(Self { calls, ..self })
+    }
+}
+
 impl Profiler<'_> {
     /// `samplers` are those of `sides`. They sample for at most the allowance in `rules`.
     pub fn profile_pair(
@@ -53,8 +77,11 @@ impl Profiler<'_> {
         profile: &mut RowProfile<'_>,
     ) -> Result<(), EngineError> {
         take_turns(samplers, rules, Overlap::IfLong, |sampler| sampler.start.clone())?;
-        let (batches, most_turns) =
-            if profile.row.metric == FIRST_CALL { (vec![1; sides.len()], 1) } else { prepare(samplers, rules)? };
+        let (mut batches, most_turns) = if profile.row.metric == FIRST_CALL {
+            (vec![Batch::fixed(1); sides.len()], 1)
+        } else {
+            prepare(samplers, rules)?
+        };
         let mut processes = Vec::new();
         for sampler in samplers.iter_mut() {
             sampler.is_profiled = true;
@@ -70,9 +97,9 @@ impl Profiler<'_> {
                 let turn = self.turn(
                     &mut samplers[place..=place],
                     process.as_mut(),
-                    (sides[place], batches[place]),
+                    (sides[place], &mut batches[place]),
                     rules,
-                    profile,
+                    &mut profile.recording,
                 )?;
                 profile.failure = profile.failure.take().or(turn.err());
             }
@@ -104,12 +131,13 @@ impl Profiler<'_> {
         &self,
         own: &mut [Sampler<'_>],
         mut process: Option<&mut Process>,
-        (side, batch): (Side, u64),
+        (side, batch): (Side, &mut Batch),
         rules: &SamplingRules,
-        RowProfile { recording, .. }: &mut RowProfile<'_>,
+        recording: &mut Recording,
     ) -> Result<Result<(), String>, EngineError> {
         let mut take = || {
-            take_turns(own, rules, Overlap::Never, |_| FromEngine::Sample { batch }).map(|()| native::monotonic_ns())
+            take_turns(own, rules, Overlap::Never, |_| FromEngine::Sample { batch: batch.calls })
+                .map(|()| native::monotonic_ns())
         };
         let (replied_at, traced) = match &mut process {
             Some(process) => process.sample_during(take),
@@ -127,8 +155,15 @@ impl Profiler<'_> {
             (Some(_), ..) if ended_at_ns.is_none() && Duration::from_nanos(wall_ns) > waited => {
                 return Ok(Err("its worker reports more time than has passed".to_owned()));
             }
-            (Some(_), ..) if ended_at_ns.is_none() && wall_ns < SHORTEST_UNMARKED_NS => {
-                return Ok(Err(format!("its batches are under 1 ms, and {side}'s worker does not say when they end")));
+            (Some(process), ..) if ended_at_ns.is_none() && wall_ns < SHORTEST_UNMARKED_NS => {
+                // The batch was sized by one turn, whose reply may have been late, so a larger one gets a try.
+                let Some(grown) = batch.grown(wall_ns, waited) else {
+                    return Ok(Err(format!(
+                        "its batches are under 1 ms, and {side}'s worker does not say when they end"
+                    )));
+                };
+                *batch = grown;
+                return self.turn(own, Some(process), (side, batch), rules, recording);
             }
             (Some(process), _, Ok(traced)) => {
                 let end = ended_at_ns.unwrap_or(replied_at);
@@ -140,13 +175,13 @@ impl Profiler<'_> {
 }
 
 /// Brings the calls into the state in which they were timed. Returns each side's batch, and the most turns that are left.
-fn prepare(samplers: &mut [Sampler<'_>], rules: &SamplingRules) -> Result<(Vec<u64>, u32), EngineError> {
+fn prepare(samplers: &mut [Sampler<'_>], rules: &SamplingRules) -> Result<(Vec<Batch>, u32), EngineError> {
     let set_ups = set_up::choose(samplers, rules)?;
     set_up::apply(samplers, set_ups);
     let limit = running(samplers).filter_map(|sampler| sampler.ready.max_samples).min().map(|limit| limit.max(1));
     let warm = warm_up::run(samplers, rules, limit.map_or(u32::MAX, |limit| limit / 2), true)?;
     if let Some(limit) = limit {
-        return Ok((vec![warm.batch; samplers.len()], limit - warm.turns));
+        return Ok((vec![Batch::fixed(warm.batch); samplers.len()], limit - warm.turns));
     }
     // One more turn shows what a batch of this size takes, untimed set-ups included.
     if !warm_up::is_long_call(samplers) {
@@ -155,7 +190,26 @@ fn prepare(samplers: &mut [Sampler<'_>], rules: &SamplingRules) -> Result<(Vec<u
     let batches = samplers.iter().map(|sampler| {
         let waited = sampler.latest.map_or(TURN, |(_, waited)| waited);
         let fitting = (warm.batch as f64 * TURN.div_duration_f64(waited)) as u64;
-        fitting.min(sampler.ready.max_batch.unwrap_or(1 << 30)).max(1)
+        let most_calls = sampler.ready.max_batch.unwrap_or(warm_up::LARGEST_BATCH);
+        Batch { calls: fitting.min(most_calls).max(1), most_calls }
     });
     Ok((batches.collect(), u32::MAX))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn grown(calls: u64, most_calls: u64, wall_ns: u64, waited_ms: u64) -> Option<u64> {
+        Batch { calls, most_calls }.grown(wall_ns, Duration::from_millis(waited_ms)).map(|batch| batch.calls)
+    }
+
+    #[test]
+    fn a_short_batch_grows_as_far_as_its_benchmark_and_its_set_ups_allow() {
+        assert_eq!(grown(10, 1000, 200_000, 1), Some(200));
+        assert_eq!(grown(10, 15, 200_000, 1), Some(15));
+        assert_eq!(grown(10, 1000, 200_000, 250), Some(40));
+        assert_eq!(grown(10, 10, 200_000, 1), None);
+        assert_eq!(grown(10, 1000, 200_000, 900), None);
+    }
 }

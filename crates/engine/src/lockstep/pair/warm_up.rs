@@ -17,6 +17,8 @@ const TARGET_GPU_SAMPLE_NS: f64 = 10_000_000.0;
 const LONGEST_BATCH_NS: f64 = 50_000_000.0;
 /// Calls that are timed one by one, between set-ups, are batched only to average their noise.
 const LONGEST_BATCH_OF_SET_UPS_NS: f64 = 4_000_000.0;
+/// The bound for a benchmark that sets none, whose calls may have been optimised away.
+pub(super) const LARGEST_BATCH: u64 = 1 << 30;
 const WARM_UP_TURNS: u32 = 2;
 /// After a call this long, the next is timed: another to warm up would cost too much.
 const LONG_CALL: Duration = Duration::from_millis(100);
@@ -129,7 +131,7 @@ fn next_batch(
         wanted = wanted.max(target_ns * current as f64 / turn.wall_ns.max(1) as f64);
         let longest_ns = if turn.repeats_set_up { LONGEST_BATCH_OF_SET_UPS_NS } else { LONGEST_BATCH_NS };
         allowed = allowed.min(longest_ns * current as f64 / turn.waited.as_nanos() as f64);
-        allowed = allowed.min(turn.max_batch.unwrap_or(1 << 30) as f64);
+        allowed = allowed.min(turn.max_batch.unwrap_or(LARGEST_BATCH) as f64);
     }
     (other_sides.map_or(wanted.ceil(), |batch| batch as f64).min(allowed) as u64).max(1)
 }

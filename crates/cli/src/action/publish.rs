@@ -7,7 +7,6 @@ use photofinish_core::comparison::{Comparison, Gate};
 use photofinish_core::config::{Commenting, Label};
 use photofinish_core::report::{self, escape_markdown};
 use photofinish_core::saved::{MeasuredSuite, SavedComparison};
-use photofinish_core::stats::verdict::Status;
 use photofinish_core::text;
 use photofinish_github::{ApiError, MAX_TEXT_BYTES};
 use url::Url;
@@ -89,9 +88,8 @@ async fn publish(args: &Args, event: Option<&Event>, saved: SavedComparison) -> 
         let markdown = |limit: usize| report::markdown_within(comparison, limit.saturating_sub(footer.len())) + &footer;
         workflow::add_to_summary(&args.with_title(&markdown(MAX_SUMMARY_BYTES)))?;
         report::annotations(comparison).iter().try_for_each(workflow::annotate)?;
-        let is_news = comparison.gate != Gate::Passed || comparison.count(Status::Improvement) > 0;
         if saved.github.comment != Commenting::Never {
-            let may_post = is_news || saved.github.comment == Commenting::Always;
+            let may_post = saved.github.comment.posts(comparison.is_news());
             comment(args, event, &markdown(MAX_TEXT_BYTES - TITLE_BYTES), may_post).await?;
         }
     }

@@ -86,6 +86,11 @@ impl Comparison {
         self.counts.get(&status).copied().unwrap_or(0)
     }
 
+    /// Whether it has more to tell than that nothing has changed.
+    pub fn is_news(&self) -> bool {
+        self.gate != Gate::Passed || self.count(Status::Improvement) > 0
+    }
+
     /// The warnings that lead the headline: failures, gaps, and suspect or numerous inconclusive rows.
     pub fn warnings(&self) -> Vec<String> {
         let mut warnings = Vec::new();

@@ -24,6 +24,17 @@ pub enum Commenting {
     Never,
 }
 
+impl Commenting {
+    /// Whether a result gets a first comment, which notifies people.
+    pub fn posts(self, is_news: bool) -> bool {
+        match self {
+            Self::Always => true,
+            Self::OnChange => is_news,
+            Self::Never => false,
+        }
+    }
+}
+
 impl GitHubConfig {
     pub fn allows(&self, login: &str) -> bool {
         self.allow.iter().any(|allowed| allowed.as_str().trim_start_matches('@').eq_ignore_ascii_case(login))

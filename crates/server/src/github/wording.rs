@@ -2,11 +2,10 @@
 
 use photofinish_core::api::{ComparisonView, Idle, State};
 use photofinish_core::comparison::{Gate, SuiteState};
-use photofinish_core::config::{Commenting, GitHubConfig};
+use photofinish_core::config::GitHubConfig;
 use photofinish_core::model::Sha;
 use photofinish_core::planning::BotCommand;
 use photofinish_core::report::{self, escape_markdown};
-use photofinish_core::stats::verdict::Status;
 use photofinish_core::text;
 use photofinish_github::{Button, CheckRun, CommitStatus, Conclusion, MAX_TEXT_BYTES, Progress, StatusState};
 
@@ -80,16 +79,15 @@ impl Wording<'_> {
     /// Whether to post a first comment, which notifies people. An existing comment is always updated.
     pub fn deserves_a_comment(&self) -> bool {
         let (view, review) = (self.view, &self.view.review);
-        let has_improved = view.comparison.as_ref().is_some_and(|comparison| comparison.count(Status::Improvement) > 0);
         let is_news = review.refusal.is_some()
-            || review.gate.is_some_and(|gate| gate != Gate::Passed)
             || review.is_acknowledged
-            || has_improved;
-        match self.config.comment {
-            Commenting::Always => is_news || review.gate.is_some() || view.state == State::AwaitingApproval,
-            Commenting::OnChange => is_news,
-            Commenting::Never => false,
-        }
+            || match &view.comparison {
+                Some(comparison) => comparison.is_news(),
+                // A plan that failed has a gate, but no comparison.
+                None => review.gate.is_some_and(|gate| gate != Gate::Passed),
+            };
+        let has_something_to_say = is_news || review.gate.is_some() || view.state == State::AwaitingApproval;
+        has_something_to_say && self.config.comment.posts(is_news)
     }
 
     /// The comment's text, without the marker that identifies it.

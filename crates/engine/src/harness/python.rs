@@ -18,7 +18,7 @@ macro_rules! embed {
 
 #[rustfmt::skip]
 const FILES: &[(&str, &str)] = &embed!(
-    "": "__init__", "channel", "fingerprint", "packages", "pytest_early";
+    "": "__init__", "channel", "fingerprint", "packages", "pytest_early", "tracebacks";
     "asv/": "__init__", "__main__", "case", "discovery", "ending", "forking", "modules", "processes", "server",
         "set_up", "settings", "setup_cache", "spawned", "state", "suite", "timing";
     "profiling/": "__init__", "sampler", "stacks", "threads";

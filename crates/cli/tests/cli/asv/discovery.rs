@@ -40,6 +40,8 @@ fn a_module_that_cannot_be_imported_is_reported_and_the_others_run() {
     let compared = Suite::new(&files, "").compare(&[]);
     assert_eq!(statuses(&compared), ["a.track_old: failed", "b: failed", "c.track_fine: untouched"]);
     assert_has(text(&row(&compared.json, "a.track_old")["note"]), "AssertionError: no data");
+    let traceback = text(&row(&compared.json, "a.track_old")["log"]);
+    assert!(traceback.contains("a.py") && !traceback.contains("photofinish_worker"), "{traceback}");
     assert_has(text(&row(&compared.json, "b")["note"]), "No module named 'flox_is_missing'");
     assert_eq!(compared.code, 2);
 }

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import traceback
 from typing import Any
 
 from asv_runner.benchmarks.mark import SkipNotImplemented
 
+from .. import tracebacks
 from ..timing.stopwatch import Refused
 
 Ending = dict[str, Any]
@@ -24,13 +24,12 @@ def failed(reason: str, details: str = "") -> Ending:
 
 
 def of_error(error: BaseException) -> Ending:
-    """Call it while the error is being handled."""
     if isinstance(error, (Skip, SkipNotImplemented)):
         return {"type": "skipped", "reason": str(error) or "it raised SkipNotImplemented"}
     if isinstance(error, Refused):
         return failed(str(error))
     reason = f"{type(error).__name__}: {error}".rstrip(": ")
-    return failed(reason[:LONGEST_DETAILS], traceback.format_exc()[-LONGEST_DETAILS:])
+    return failed(reason[:LONGEST_DETAILS], tracebacks.of_users_code(error)[-LONGEST_DETAILS:])
 
 
 def skip_for(error: NotImplementedError) -> Skip:

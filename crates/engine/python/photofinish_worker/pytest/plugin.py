@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import pytest
 
-from .. import fingerprint
+from .. import fingerprint, tracebacks
 from ..channel import Channel
 from ..packages import Installed
 from ..timing import collector
@@ -78,6 +78,13 @@ class Worker:
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
         if not report.passed:
             self._uncollected.append(report)
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtest_makereport(self, call: pytest.CallInfo[None]) -> None:
+        # pytest leaves out the frames of a module that has this flag, unless it is run with `--full-trace`.
+        for entry in call.excinfo.traceback if call.excinfo else ():
+            if tracebacks.is_ours(entry.frame.raw):
+                entry.frame.f_globals["__tracebackhide__"] = True
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         self._reports.append(report)

@@ -178,6 +178,12 @@ impl Row {
         }
     }
 
+    /// `takes 33% longer`, for a time that has changed.
+    pub fn time_taken(&self) -> Option<String> {
+        let has_changed = matches!(self.status, Status::Regression | Status::Improvement);
+        display::time_taken(self.speedup.filter(|_| has_changed && self.unit == "ns")?)
+    }
+
     /// `180.1 ms → 188.6 ms`, for a row whose speedup comes from pairs.
     pub fn raw_medians(&self) -> Option<String> {
         let (base, head) = (self.base_median.or(self.base)?, self.head_median.or(self.head)?);

@@ -1,4 +1,4 @@
-use photofinish_core::display::{interval, pair, quantity, resolution, speedup};
+use photofinish_core::display::{interval, pair, precise, quantity, resolution, speedup, time_taken};
 use photofinish_core::report::escape_markdown;
 use photofinish_core::text;
 use proptest::prelude::*;
@@ -41,9 +41,31 @@ fn quantities_carry_at_most_one_decimal() {
         (1.25e9, "B/s", "1.2 GB/s"),
         (1536.0, "B", "1.5 KiB"),
         (4.078, "", "4.08"),
+        (12_345_678.9, "ops/s", "12.3 M ops/s"),
+        (-250_000.0, "", "-250 k"),
+        (98_765.0, "instructions", "98765 instructions"),
+        (512.0, "MB/s", "512 MB/s"),
+        (23_456.0, "MB/s", "23.5 GB/s"),
+        (3072.0, "KiB", "3.00 MiB"),
+        (4.2e9, "bytes/sec", "4.20 GB/sec"),
     ] {
         assert_eq!(quantity(value, unit), shown);
     }
+}
+
+#[test]
+fn neighbouring_values_get_the_digits_that_tell_them_apart() {
+    assert_eq!([1.08e6, 1.12e6, 502.64e6].map(|ns| precise(ns, "ns")), ["1.08 ms", "1.12 ms", "502.6 ms"]);
+    assert_eq!(pair(12_310_000.0, 12_340_000.0, "ops/s"), ["12.31 M ops/s", "12.34 M ops/s"]);
+}
+
+#[test]
+fn a_percentage_is_explained_as_time_taken() {
+    let explained = [0.75, 1.25, 0.4, 3.0, 1.0].map(time_taken);
+    assert_eq!(
+        explained.each_ref().map(Option::as_deref),
+        [Some("takes 33% longer"), Some("takes 20% less time"), None, None, None]
+    );
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! A chart's scale and its labels.
 
 use photofinish_core::display;
+use photofinish_core::model::units;
 use plotters::coord::ranged1d::Ranged;
 use plotters::coord::types::RangedCoordf64;
 
@@ -72,7 +73,8 @@ impl Axis {
 fn label(value: f64, spacing: f64, unit: &str) -> String {
     let (size, name) = display::multiple_for(value.abs().max(spacing), unit);
     // Other units are left off, since they can be long and the page names them.
-    let name = if ["ns", "B", "B/s"].contains(&unit) { name } else { "" };
+    let is_short = unit == "ns" || units::bytes(unit.split('/').next().unwrap_or_default()).is_some();
+    let name = if is_short { &name } else { name.strip_suffix(unit).unwrap_or_default() };
     let digits = match (value / size, (0.999 - (spacing / size).log10()).floor().max(0.0) as usize) {
         (number, _) if number.abs() >= 1e7 => format!("{number:.2e}"),
         (number, decimals @ ..=6) => format!("{:.decimals$}", number + 0.0),

@@ -5,6 +5,11 @@ const TYPING_PAUSE_MS = 150;
 
 document.documentElement.classList.add("has-script");
 
+async function fetchDetail(link) {
+  const text = await fetch(link.href).then((response) => response.text(), () => "");
+  return new DOMParser().parseFromString(text, "text/html").querySelector("tr.detail");
+}
+
 async function toggleRow(link) {
   const row = link.closest("tr");
   if (link.ariaExpanded === "true") {
@@ -15,8 +20,7 @@ async function toggleRow(link) {
   link.ariaExpanded = "true";
   // The HTML report has each row's detail with it.
   if (row.nextElementSibling?.matches("template")) return row.after(document.importNode(row.nextElementSibling.content, true));
-  const text = await fetch(link.href).then((response) => response.text(), () => "");
-  const detail = new DOMParser().parseFromString(text, "text/html").querySelector("tr.detail");
+  const detail = await fetchDetail(link);
   if (!detail) location.assign(link.href);
   else if (link.ariaExpanded === "true" && !row.nextElementSibling?.matches(".detail")) row.after(detail);
 }
@@ -54,7 +58,9 @@ async function suggestRuns(input) {
     // A browser hides an option that lacks what was typed, such as a tag.
     return new Option(label.toLowerCase().includes(typed.toLowerCase()) ? label : `${typed} · ${label}`, `run:${id}`);
   };
-  input.list.replaceChildren(...runs.map(option));
+  input.list.refs ??= [...input.list.querySelectorAll("[data-ref]")];
+  const refs = input.list.refs.filter((ref) => ref.value.toLowerCase().includes(typed.toLowerCase()));
+  input.list.replaceChildren(...refs, ...runs.map(option));
 }
 
 document.addEventListener("click", (event) => {
@@ -77,4 +83,9 @@ document.addEventListener("keydown", (event) => {
     event.preventDefault();
     search.focus();
   }
+});
+
+// The two pickers share one list, which the other's text has narrowed.
+document.addEventListener("focusin", ({ target }) => {
+  if (target.list?.refs) suggestRuns(target);
 });

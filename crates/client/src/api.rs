@@ -3,10 +3,10 @@
 use std::time::Duration;
 
 use photofinish_core::api::{
-    AddRepository, AddedRepository, Approve, Backfill, Backfilled, ComparisonView, Declined, ErrorBody, Fleet,
-    Heartbeat, INSTANCE_HEADER, Imported, Lease, LeaseRequest, NewRunnerToken, NewToken, PairedUpload, ProfileReport,
-    QueueDepth, Queued, Report, RepositoryOverview, RunnerCalibration, RunnerToken, RunnerTokenList, Runs, Upload,
-    UploadToken, UploadTokenList, Uploaded,
+    AddRepository, AddedRepository, Approve, Backfill, Backfilled, ComparisonView, Declined, Departure, ErrorBody,
+    Fleet, Heartbeat, INSTANCE_HEADER, Imported, Lease, LeaseRequest, NewRunnerToken, NewToken, PairedUpload,
+    ProfileReport, QueueDepth, Queued, Report, RepositoryOverview, RunnerCalibration, RunnerToken, RunnerTokenList,
+    Runs, Upload, UploadToken, UploadTokenList, Uploaded,
 };
 use photofinish_core::model::{RepoName, is_loopback};
 use reqwest::header::CONTENT_TYPE;
@@ -18,6 +18,7 @@ use url::Url;
 const TIME_LIMIT: Duration = Duration::from_secs(30);
 /// This time-out is well inside a lease, so that one heartbeat which hangs does not lose the job.
 const HEARTBEAT_LIMIT: Duration = Duration::from_secs(8);
+const DEPARTURE_LIMIT: Duration = Duration::from_secs(2);
 const REPORT_LIMIT: Duration = Duration::from_secs(600);
 
 #[derive(Debug, thiserror::Error)]
@@ -203,6 +204,12 @@ impl Client {
 
     pub(crate) async fn decline(&self, declined: &Declined) -> Result<(), ClientError> {
         self.send(self.request(Method::POST, "/api/v1/jobs/decline").json(declined)).await.map(drop)
+    }
+
+    pub(crate) async fn leave(&self, departure: &Departure) -> Result<(), ClientError> {
+        self.send(self.request(Method::POST, "/api/v1/jobs/leave").timeout(DEPARTURE_LIMIT).json(departure))
+            .await
+            .map(drop)
     }
 
     pub(crate) async fn heartbeat(&self, job: i64, heartbeat: &Heartbeat) -> Result<(), ClientError> {

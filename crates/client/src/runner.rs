@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use photofinish_core::api::LeaseRequest;
+use photofinish_core::api::{Departure, LeaseRequest};
 use photofinish_core::config::Harness;
 use photofinish_core::timings::Timings;
 use photofinish_engine::cache::Cache;
@@ -92,6 +92,8 @@ impl Runner {
             stop.run_until_cancelled(sleep(POLL)).await;
         }
         calibrator.cancel().await;
+        // If this fails, the server notices a lease later.
+        let _ = self.client.leave(&Departure { runner: identity.runner }).await;
         Ok(())
     }
 }

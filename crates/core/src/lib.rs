@@ -4,6 +4,7 @@
 pub mod api;
 pub mod comparison;
 pub mod config;
+pub mod diagnosis;
 pub mod display;
 pub mod history;
 pub mod judge;

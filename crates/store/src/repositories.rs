@@ -14,6 +14,18 @@ pub struct Repository {
     pub id: RepositoryId,
     pub name: RepoName,
     pub public: bool,
+    /// GitHub has told us of it, or its clone URL is there. Only then do pages link to GitHub.
+    pub is_on_github: bool,
+}
+
+pub struct RepositorySettings {
+    pub clone_url: String,
+    pub config: Option<String>,
+    /// False if the GitHub App added it. Its clone URL and its visibility then follow GitHub's.
+    pub by_hand: bool,
+    pub is_installed: bool,
+    /// Why the last attempt to read it with git failed.
+    pub git_error: Option<String>,
 }
 
 impl Store {
@@ -54,11 +66,37 @@ impl Store {
     }
 
     pub async fn repository(&self, name: &RepoName) -> Result<Option<Repository>> {
-        sqlx::query!("select id, name, public from repositories where lower(name) = lower($1)", name.as_str())
-            .fetch_optional(&self.pool)
-            .await?
-            .map(|row| Ok(Repository { id: RepositoryId(row.id), name: from_text(row.name)?, public: row.public }))
-            .transpose()
+        let found = sqlx::query!(
+            r#"select id, name, public, github_id is not null
+                   or lower(name) = regexp_replace(lower(clone_url), '^.*[/@]github\.com[:/]|(\.git)?/?$', '', 'g')
+                       and clone_url ~* 'github\.com' as "is_on_github!"
+               from repositories where lower(name) = lower($1)"#,
+            name.as_str(),
+        );
+        let Some(row) = found.fetch_optional(&self.pool).await? else { return Ok(None) };
+        let (id, name) = (RepositoryId(row.id), from_text(row.name)?);
+        Ok(Some(Repository { id, name, public: row.public, is_on_github: row.is_on_github }))
+    }
+
+    pub async fn repository_settings(&self, repository: RepositoryId) -> Result<RepositorySettings> {
+        let settings = sqlx::query_as!(
+            RepositorySettings,
+            r#"select clone_url, fallback_config as config, by_hand, installation_id is not null as "is_installed!",
+                   (select last_error from tasks where kind = 'survey' and key = r.id::text) as git_error
+               from repositories r where id = $1"#,
+            repository.0,
+        );
+        Ok(settings.fetch_one(&self.pool).await?)
+    }
+
+    /// Replaces the stored config, and leaves the other settings alone.
+    pub async fn set_stored_config(&self, repository: RepositoryId, config: Option<&str>) -> Result<()> {
+        let mut tx = self.pool.begin().await?;
+        sqlx::query!("update repositories set fallback_config = $2 where id = $1", repository.0, config)
+            .execute(&mut *tx)
+            .await?;
+        tasks::enqueue(&mut tx, Task::Index(repository)).await?;
+        Ok(tx.commit().await?)
     }
 
     /// The public repositories, and the private ones in `readable`. `None` lists them all.

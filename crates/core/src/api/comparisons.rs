@@ -5,9 +5,10 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Obstacle, RunnerCalibration};
-use crate::comparison::{Acknowledgement, Comparison, Gate, Revision, Row};
-use crate::model::{Commit, Progress};
+use crate::comparison::{Acknowledgement, Comparison, Gate, Origin, Revision, Row};
+use crate::model::{Commit, Progress, Sha};
 use crate::planning::{ShardNumber, SkippedSuite};
+use crate::report::Recipe;
 
 /// One line of a list: a pull request's newest head, or a push.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -28,6 +29,34 @@ pub struct ComparisonSummary {
     /// The headline once there is one, else why there is none.
     pub headline: Option<String>,
     pub created_at: DateTime<Utc>,
+    /// Set while it has no verdict, if an earlier comparison of the same head has one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub last_verdict: Option<LastVerdict>,
+}
+
+/// The verdict that a pull request's head had before it was run again.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct LastVerdict {
+    pub comparison_id: i64,
+    pub gate: Gate,
+    pub is_acknowledged: bool,
+    pub headline: String,
+}
+
+/// Another comparison that a page leads to.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct RelatedComparison {
+    pub comparison_id: i64,
+    pub pull_request: Option<i32>,
+    pub head: Sha,
+}
+
+/// An acknowledgement that was taken back.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Withdrawal {
+    pub by: String,
+    pub at: DateTime<Utc>,
+    pub acknowledgement: Acknowledgement,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -56,6 +85,34 @@ impl State {
 
     pub fn is_active(self) -> bool {
         matches!(self, Self::Queued | Self::Running)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Trigger {
+    PullRequest,
+    Push,
+    /// Someone asked for these two commits.
+    Request,
+    Backfill,
+    Schedule,
+    MergeQueue,
+    /// Or an import.
+    Upload,
+}
+
+impl From<&Origin> for Trigger {
+    fn from(origin: &Origin) -> Self {
+        match origin {
+            Origin::PullRequest(_) => Self::PullRequest,
+            Origin::Push => Self::Push,
+            Origin::MergeGroup(_) => Self::MergeQueue,
+            Origin::Request => Self::Request,
+            Origin::Backfill => Self::Backfill,
+            Origin::Schedule(_) => Self::Schedule,
+            Origin::Upload(_) => Self::Upload,
+        }
     }
 }
 
@@ -89,6 +146,32 @@ pub struct ComparisonView {
     pub commits: Vec<MeasuredCommit>,
     #[serde(flatten)]
     pub review: Review,
+    #[serde(flatten)]
+    pub provenance: Provenance,
+}
+
+/// Where a comparison comes from, and which others stand before or after it.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Provenance {
+    /// `None` for two commits that are compared on request, and not stored.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub trigger: Option<Trigger>,
+    /// Its pull request's newest comparison, if that is another one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub superseded_by: Option<RelatedComparison>,
+    /// Set while it has no verdict, if an earlier comparison of the same head has one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub last_verdict: Option<LastVerdict>,
+    /// For a requested measurement: the pull request or the push that has its head among its commits.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub part_of: Option<RelatedComparison>,
+    /// The jobs ran the commands of the config that is stored for the repository.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub uses_stored_config: bool,
+    /// That config without its comments. It may hold secrets, so only pages for those with write access show it.
+    #[serde(skip)]
+    pub stored_config: Option<String>,
 }
 
 /// What the config and people have decided about a comparison.
@@ -109,6 +192,9 @@ pub struct Review {
     pub approved_by: Option<String>,
     /// All that its pull request had until then, oldest first.
     pub acknowledgements: Vec<Acknowledgement>,
+    /// Those that were taken back, and no longer count.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub withdrawals: Vec<Withdrawal>,
     /// Why the last command was not obeyed.
     pub refusal: Option<String>,
     /// The required suites that have not been uploaded, and are not overdue yet.
@@ -152,6 +238,10 @@ impl ComparisonView {
         let has_other_base = self.results().is_some_and(|results| results.substitute_base_of(row).is_some());
         (row.obstacle_to_profile().or(has_other_base.then_some("base is broken")))
             .or(self.review.is_uploaded.then_some("it was measured elsewhere"))
+    }
+
+    pub fn recipe(&self) -> Recipe<'_> {
+        Recipe { is_from_a_fork: self.review.is_fork, config: self.provenance.stored_config.as_deref() }
     }
 
     /// The final results, or else the partial ones.

@@ -40,6 +40,12 @@ pub struct RunnerTokenList {
     pub tokens: Vec<RunnerToken>,
 }
 
+/// Says that a runner's process is ending.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Departure {
+    pub runner: Label,
+}
+
 /// Of the jobs that one kind of runner could take.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct QueueDepth {
@@ -56,7 +62,7 @@ pub struct Fleet {
     /// The first hundred, in about the order of their turns.
     pub queued: Vec<FleetJob>,
     pub queue_length: i64,
-    /// The newest that can be tried again.
+    /// The newest that have failed or were cancelled, and can be tried again.
     pub failed: Vec<FleetJob>,
     /// The server's own work that has failed, and will be tried again.
     pub delays: Vec<Delay>,
@@ -100,6 +106,9 @@ pub struct FleetJob {
     pub expected_wait_seconds: Option<f64>,
     /// Its progress, or why it failed.
     pub message: Option<String>,
+    /// Set for one of `failed` that has not failed by itself.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cancelled_by: Option<String>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]

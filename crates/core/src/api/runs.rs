@@ -6,7 +6,7 @@ use chrono::{DateTime, Utc};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::State;
+use super::{State, Trigger};
 use crate::comparison::Revision;
 use crate::model::results::Benchmark;
 use crate::model::{Problem, Progress, Sha, Side};
@@ -14,20 +14,6 @@ use crate::planning::ShardNumber;
 
 /// The most comparisons that one backfill may queue.
 pub const MAX_BACKFILL: usize = 5000;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum Trigger {
-    PullRequest,
-    Push,
-    /// Someone asked for these two commits.
-    Request,
-    Backfill,
-    Schedule,
-    MergeQueue,
-    /// Or an import.
-    Upload,
-}
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct RunList {

@@ -6,7 +6,8 @@ use serde::{Deserialize, Serialize};
 
 use super::{Gap, Row, SuiteState, SuiteSummary};
 use crate::config::Threshold;
-use crate::model::Sha;
+use crate::display;
+use crate::model::{Sha, TIME};
 use crate::stats::verdict::Status;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -52,6 +53,21 @@ pub struct Acknowledgement {
 }
 
 impl Blocker {
+    /// One line that says what an acknowledgement of it accepts.
+    pub fn description(&self) -> String {
+        let BlockerKey { kind, suite, about } = &self.key;
+        let [name, metric] = &about[..] else { return format!("{suite}: {}", about.join(" ")) };
+        let (metric, unit) = if metric == TIME { (String::new(), "ns") } else { (format!(" ({metric})"), "") };
+        let what = match kind {
+            BlockerKind::Failure => "fails on head",
+            BlockerKind::Regression => "has regressed",
+            BlockerKind::Gap => "did not run on head",
+            BlockerKind::Inconclusive => "is undecided",
+        };
+        let figure = self.speedup.map(|speedup| format!(", at {}", display::speedup(speedup, unit)));
+        format!("{name}{metric} {what}{}", figure.unwrap_or_default())
+    }
+
     pub(crate) fn of_row(row: &Row, counts_inconclusive: bool, counts_removed: bool) -> Option<Self> {
         let kind = match row.status {
             Status::Failed => BlockerKind::Failure,

@@ -44,6 +44,8 @@ pub enum Event {
     NothingMeasured,
     /// Someone has accepted a comparison that has no rows.
     AcknowledgedWithoutRows,
+    /// The acknowledgement of a comparison that has no rows is taken back.
+    WithdrawnWithoutRows,
     Cancelled(String),
 }
 
@@ -115,13 +117,25 @@ impl Lifecycle {
             (Phase::Ended { how, .. }, Event::AcknowledgedWithoutRows) => {
                 (Phase::Ended { how: how.clone(), is_acknowledged: true }, vec![StopAwaitingUploads, Publish])
             }
+            (Phase::Ended { how, is_acknowledged: true }, Event::WithdrawnWithoutRows) => {
+                let how = match how {
+                    Ending::Judged { .. } => return None,
+                    // An acknowledged gate is stored as passed, and no other failed plan can be acknowledged.
+                    Ending::PlanFailed(_) => Ending::PlanFailed(Gate::NotMeasured),
+                    Ending::NothingToRun(_) => how.clone(),
+                };
+                (Phase::Ended { how, is_acknowledged: false }, vec![Publish])
+            }
             (Phase::Open | Phase::AwaitingApproval, Event::Cancelled(reason)) => {
                 // Publish only if a check may exist already, so that none is created just to be cancelled.
                 let has_check = self.has_base || self.is_repeat || *phase == Phase::AwaitingApproval;
                 let effects = [SetMessage(Some(reason)), CancelJobs].into_iter().chain(has_check.then_some(Publish));
                 (Phase::Cancelled, effects.collect())
             }
-            (_, Event::Approved | Event::AcknowledgedWithoutRows | Event::Cancelled(_)) => return None,
+            (
+                _,
+                Event::Approved | Event::AcknowledgedWithoutRows | Event::WithdrawnWithoutRows | Event::Cancelled(_),
+            ) => return None,
         })
     }
 }

@@ -49,6 +49,11 @@ impl TomlFile {
         &self.text
     }
 
+    /// The same settings, with no comment. `None` if the text is not TOML.
+    pub fn without_comments(&self) -> Option<String> {
+        toml::to_string(&self.parse::<toml::Table>().ok()?).ok()
+    }
+
     pub fn parse<T: DeserializeOwned>(&self) -> Result<T, FileError> {
         let start = |error: &toml::de::Error| error.span().map_or(0, |span| span.start);
         let document = toml::Deserializer::parse(&self.text)

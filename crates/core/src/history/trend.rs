@@ -188,6 +188,17 @@ fn bands_of_one_method(levels: &[Level]) -> Vec<Option<[f64; 2]>> {
     centres.into_iter().map(|centre| Some([centre / width, centre * width])).collect()
 }
 
+/// The factor within which a change is noise: the usual half-width of its pairs' intervals, or else its usual moves.
+pub fn noise(levels: &[Level]) -> Option<f64> {
+    let recent = &levels[levels.len().saturating_sub(RECENT).max(joint(levels))..];
+    if !is_judged_in_pairs(recent) {
+        return noise::factor(&recent.iter().map(|level| level.raw).collect::<Vec<_>>());
+    }
+    // A benchmark that the commit did not reach has no interval.
+    let errors = recent.iter().filter_map(|level| level.link).map(|link| link.error).filter(|error| *error > 0.0);
+    stats::median(errors).map(f64::exp)
+}
+
 fn middle(levels: &[Level]) -> f64 {
     stats::median(levels.iter().map(|level| level.value)).unwrap_or_default()
 }

@@ -25,6 +25,8 @@ pub enum BotCommand {
     Acknowledge {
         reason: String,
     },
+    /// Takes back every acknowledgement of the pull request.
+    Withdraw,
     Cancel,
 }
 
@@ -43,8 +45,9 @@ impl BotCommand {
             "run" => Self::run(unquoted),
             "approve" => Self::approve(unquoted),
             "ack" | "acknowledge" => Self::acknowledge(rest),
+            "withdraw" => Ok(Self::Withdraw),
             "cancel" => Ok(Self::Cancel),
-            _ => Err("The commands are run [FILTER], approve SHA, ack REASON and cancel.".to_owned()),
+            _ => Err("The commands are run [FILTER], approve SHA, ack REASON, withdraw and cancel.".to_owned()),
         })
     }
 

@@ -14,13 +14,6 @@ const MOST_LOG_BYTES: usize = 1500;
 
 pub const ADVISORY_REMARK: &str = "The config makes this check advisory, so it does not block the merge.";
 
-/// The command that measures the comparison again. A fork's code is to be run in the sandbox.
-pub fn recipe(comparison: &Comparison, is_from_a_fork: bool) -> String {
-    let (base, head) = (&comparison.base.sha, &comparison.head.sha);
-    let sandbox = if is_from_a_fork { " --sandbox" } else { "" };
-    format!("To reproduce it:\n\n```sh\ngit fetch origin {head} && photofinish compare {base} {head}{sandbox}\n```")
-}
-
 pub fn markdown_within(comparison: &Comparison, limit: usize) -> String {
     let mut out = format!(
         "### {}: {}\n\n{}\n",

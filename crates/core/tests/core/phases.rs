@@ -22,7 +22,7 @@ fn ended(how: Ending) -> Phase {
     Phase::Ended { how, is_acknowledged: false }
 }
 
-fn events() -> [Event; 10] {
+fn events() -> [Event; 11] {
     [
         Event::PlanNeedsApproval,
         Event::PlanEnded(Ending::PlanFailed(Gate::Failed), "wrong".to_owned()),
@@ -33,6 +33,7 @@ fn events() -> [Event; 10] {
         Event::Judged { how: passed(), is_acknowledged: false },
         Event::NothingMeasured,
         Event::AcknowledgedWithoutRows,
+        Event::WithdrawnWithoutRows,
         Event::Cancelled("closed".to_owned()),
     ]
 }
@@ -82,4 +83,14 @@ fn a_commit_that_never_had_a_check_gets_none_when_it_is_cancelled() {
     let unplanned = Lifecycle { has_base: false, ..pull_request(Phase::Open) };
     let (phase, effects) = unplanned.transition(Event::Cancelled("closed".to_owned())).unwrap();
     assert_eq!((phase, effects.contains(&Effect::Publish)), (Phase::Cancelled, false));
+}
+
+#[test]
+fn a_failed_plan_blocks_again_once_its_acknowledgement_is_withdrawn() {
+    let acknowledged = Phase::Ended { how: Ending::PlanFailed(Gate::Passed), is_acknowledged: true };
+    let blocked = ended(Ending::PlanFailed(Gate::NotMeasured));
+    assert_eq!(
+        pull_request(acknowledged).transition(Event::WithdrawnWithoutRows),
+        Some((blocked, vec![Effect::Publish]))
+    );
 }

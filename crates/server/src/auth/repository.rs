@@ -8,7 +8,7 @@ use photofinish_store::Repository;
 use serde::Deserialize;
 
 use super::Viewer;
-use crate::http::{Error, Result};
+use crate::http::{Error, ErrorKind, Result};
 use crate::{App, github};
 
 /// Refuses anyone but the administrator.
@@ -56,9 +56,8 @@ impl FromRequestParts<App> for Visible {
             Viewer::Person(_) => ", or it is private and you cannot read it on GitHub.",
             Viewer::Administrator => ". `photofinish repo add` adds one.",
         };
-        (repository.filter(|repository| viewer.can_read(repository)).map(Self)).ok_or_else(|| Error {
-            is_repository_missing: true,
-            ..Error::not_found(format!("There is no such repository{advice}"))
+        (repository.filter(|repository| viewer.can_read(repository)).map(Self)).ok_or_else(|| {
+            Error::not_found(format!("There is no such repository{advice}")).of_kind(ErrorKind::MissingRepository)
         })
     }
 }

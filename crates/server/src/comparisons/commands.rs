@@ -7,17 +7,26 @@ use axum::response::Response;
 use photofinish_core::api::{Acknowledge, Approve, Run};
 use photofinish_core::planning::BotCommand;
 use photofinish_store::{Command, Target};
+use schemars::JsonSchema;
+use serde::Deserialize;
 
 use crate::App;
 use crate::auth::Writer;
-use crate::http::{Error, Last, Path, Result, Submitted};
+use crate::http::{Error, Last, Path, Query, Result, Submitted};
 use crate::ui::Frame;
+
+#[derive(Deserialize, JsonSchema)]
+pub(crate) struct Shown {
+    /// The id of the comparison that the command is meant for. If a newer one has come, nothing is done.
+    comparison: Option<i64>,
+}
 
 pub(crate) struct CommandRequest {
     app: App,
     frame: Frame,
     writer: Writer,
     number: i32,
+    comparison: Option<i64>,
 }
 
 impl FromRequestParts<App> for CommandRequest {
@@ -27,37 +36,41 @@ impl FromRequestParts<App> for CommandRequest {
         let (frame, writer) =
             (Frame::from_request_parts(parts, app).await?, Writer::from_request_parts(parts, app).await?);
         let Path((_, _, number)) = Last::<i32>::from_request_parts(parts, app).await?;
-        Ok(Self { app: app.clone(), frame, writer, number })
+        let Query(Shown { comparison }) = Query::from_request_parts(parts, app).await?;
+        Ok(Self { app: app.clone(), frame, writer, number, comparison })
     }
 }
 
 pub(crate) async fn approve(request: CommandRequest, Submitted(body): Submitted<Approve>) -> Result<Response> {
-    request.ask(BotCommand::approve(&body.commit), (None, None)).await
+    request.ask(BotCommand::approve(&body.commit), None).await
 }
 
 pub(crate) async fn acknowledge(request: CommandRequest, Submitted(body): Submitted<Acknowledge>) -> Result<Response> {
-    request.ask(BotCommand::acknowledge(&body.reason), (body.comparison_id, body.headline)).await
+    // The page's field has several lines, so that Enter does not send it.
+    let reason = if request.frame.is_json() { body.reason } else { body.reason.replace("\r\n", " ") };
+    let request = CommandRequest { comparison: body.comparison_id.or(request.comparison), ..request };
+    request.ask(BotCommand::acknowledge(&reason), body.headline).await
+}
+
+pub(crate) async fn withdraw(request: CommandRequest) -> Result<Response> {
+    request.ask(Ok(BotCommand::Withdraw), None).await
 }
 
 pub(crate) async fn run(request: CommandRequest, Submitted(body): Submitted<Run>) -> Result<Response> {
-    request.ask(BotCommand::run(&body.filter.unwrap_or_default()), (None, None)).await
+    request.ask(BotCommand::run(&body.filter.unwrap_or_default()), None).await
 }
 
 pub(crate) async fn run_again(request: CommandRequest) -> Result<Response> {
-    request.ask(Ok(BotCommand::RunAgain), (None, None)).await
+    request.ask(Ok(BotCommand::RunAgain), None).await
 }
 
 pub(crate) async fn cancel(request: CommandRequest) -> Result<Response> {
-    request.ask(Ok(BotCommand::Cancel), (None, None)).await
+    request.ask(Ok(BotCommand::Cancel), None).await
 }
 
 impl CommandRequest {
-    async fn ask(
-        self,
-        action: std::result::Result<BotCommand, String>,
-        (comparison, headline): (Option<i64>, Option<String>),
-    ) -> Result<Response> {
-        let Self { app, frame, writer: Writer { repository, name }, number } = self;
+    async fn ask(self, action: std::result::Result<BotCommand, String>, headline: Option<String>) -> Result<Response> {
+        let Self { app, frame, writer: Writer { repository, name }, number, comparison } = self;
         let (target, action) = (Target::PullRequest { number, comparison }, action.map_err(Error::bad_request)?);
         let command = Command { headline, ..Command::given_now(name, target, Ok(action)) };
         crate::github::inbox::catch_up(&app, repository.id, number).await?;

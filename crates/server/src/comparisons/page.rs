@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use askama::Template;
-use photofinish_core::api::{ComparisonView, Idle, Job, State, jobs};
-use photofinish_core::comparison::{Comparison, Row};
+use photofinish_core::api::{ComparisonView, Idle, Job, State, Trigger, jobs};
+use photofinish_core::comparison::{Comparison, Gate, Revision, Row};
 use photofinish_core::model::{Method, RepoName, TIME};
 use photofinish_core::stats::verdict::{Statistic, Status};
 use photofinish_core::{display, text};
@@ -16,7 +16,9 @@ use super::row_detail::RowDetail;
 use crate::history::pages::sparkline;
 use crate::ui::chart::Chart;
 use crate::ui::pictures::{self, Case};
-use crate::ui::{Badge, Frame, ROWS_A_PAGE, address, age, benchmark_address, split_name};
+use crate::ui::{Badge, Frame, ROWS_A_PAGE, address, age, benchmark_address, new_runner_address, split_name};
+
+const MOST_BLOCKERS_LISTED: usize = 20;
 
 #[derive(Template)]
 #[template(path = "comparison.html")]
@@ -30,6 +32,8 @@ pub(crate) struct ComparisonPage<'a> {
     /// The detail of the first chosen row, if the address opens one.
     detail: Option<RowDetail>,
     results: Results<'a>,
+    /// Base and head as the address names them, on a `/compare` page.
+    pub range: Option<[&'a str; 2]>,
 }
 
 impl<'a> ComparisonPage<'a> {
@@ -45,17 +49,31 @@ impl<'a> ComparisonPage<'a> {
         results.is_final = view.comparison.is_some();
         results.has_several_jobs = view.jobs.len() > 1;
         results.is_of_a_pull_request = view.pull_request.is_some();
-        Self { frame, repository, view, choice, chosen, detail, results }
+        results.tree = frame.github.as_ref().map(|github| format!("{github}/blob/{}", view.head.sha));
+        Self { frame, repository, view, choice, chosen, detail, results, range: None }
     }
 
     fn title(&self) -> String {
-        match (&self.view.pull_request, self.view.commits.first()) {
-            (Some(pull), _) if !pull.title.is_empty() => pull.title.clone(),
-            (Some(_), _) => "Pull request".to_owned(),
-            (None, Some(newest)) => newest.commit.subject.clone(),
-            (None, None) if self.view.id == 0 => "Two commits compared".to_owned(),
-            (None, None) => format!("Push of {}", self.view.head.sha.short()),
-        }
+        let ComparisonView { pull_request, base, head, commits, provenance, .. } = self.view;
+        let name = |side: &Revision| side.label.clone().unwrap_or_else(|| side.sha.short().to_owned());
+        let both = || match base {
+            Some(base) if name(base) == name(head) => format!("{} against {}", head.sha.short(), base.sha.short()),
+            Some(base) => format!("{} against {}", name(head), name(base)),
+            None => name(head),
+        };
+        let start = match (pull_request, provenance.trigger.filter(|_| self.range.is_none()), commits.first()) {
+            (Some(pull), ..) if !pull.title.is_empty() => return pull.title.clone(),
+            (Some(_), ..) => return "Pull request".to_owned(),
+            (None, None, _) => return both(),
+            (None, Some(Trigger::Request), _) => return format!("Measurement of {}", both()),
+            (None, _, Some(newest)) => return newest.commit.subject.clone(),
+            (None, Some(Trigger::Push | Trigger::PullRequest), None) => "Push of",
+            (None, Some(Trigger::Backfill), None) => "Backfill of",
+            (None, Some(Trigger::Schedule), None) => "Scheduled run of",
+            (None, Some(Trigger::MergeQueue), None) => "Merge queue at",
+            (None, Some(Trigger::Upload), None) => "Upload for",
+        };
+        format!("{start} {}", head.sha.short())
     }
 
     fn badge(&self) -> Badge {
@@ -65,10 +83,43 @@ impl<'a> ComparisonPage<'a> {
         Badge::of_comparison(state, &gate, &review.is_acknowledged, &idle)
     }
 
-    /// The address that the command forms post to, if this is an open pull request's newest comparison.
-    fn commands_address(&self) -> Option<String> {
-        let pull = self.view.pull_request.as_ref().filter(|pull| !pull.closed && self.view.review.is_current)?;
-        Some(format!("/repos/{}/pulls/{}", self.repository, pull.number))
+    /// The pull request's number, if it is open and this is its newest comparison.
+    fn open_pull_request(&self) -> Option<i32> {
+        self.view
+            .pull_request
+            .as_ref()
+            .filter(|pull| !pull.closed && self.view.review.is_current)
+            .map(|pull| pull.number)
+    }
+
+    /// Where a command's form posts to. It names this comparison, so that a stale page cannot act on a newer one.
+    fn command_address(&self, number: &i32, command: &str) -> String {
+        let path = format!("/repos/{}/pulls/{number}/{command}", self.repository);
+        address(&path, &[("comparison", self.view.id.to_string()), ("from", self.frame.here())])
+    }
+
+    /// What an acknowledgement would accept, and how many more there are.
+    fn blockers(&self) -> (Vec<String>, usize) {
+        let Some(comparison) = &self.view.comparison else { return (vec!["Nothing was measured".to_owned()], 0) };
+        let listed = comparison.blockers.iter().take(MOST_BLOCKERS_LISTED).map(|blocker| blocker.description());
+        (listed.collect(), comparison.blockers.len().saturating_sub(MOST_BLOCKERS_LISTED))
+    }
+
+    fn can_run_again(&self) -> bool {
+        let has_ended = !self.view.state.is_active() && self.view.state != State::AwaitingApproval;
+        has_ended && (!self.view.jobs.is_empty() && !self.view.review.is_uploaded || self.view.comparison.is_none())
+    }
+
+    fn first_failed_row(&self) -> Option<&Row> {
+        self.view.results()?.benchmarks.iter().find(|row| row.status == Status::Failed)
+    }
+
+    /// The command that shows head's failure in a checkout.
+    fn failing_command(&self) -> Option<String> {
+        let results = self.view.results().filter(|_| !self.view.jobs.is_empty())?;
+        let filter = self.first_failed_row().map(|row| format!(" {}", row.filter_flag())).unwrap_or_default();
+        let [base, head] = [&results.base.sha, &results.head.sha];
+        Some(self.view.recipe().fetching(head, &format!("{} {}{filter}", &base.as_str()[..12], &head.as_str()[..12])))
     }
 
     fn has_more(&self) -> bool {
@@ -116,8 +167,8 @@ impl<'a> ComparisonPage<'a> {
         profiles::row_address(&self.frame.path, row)
     }
 
-    /// Whether the page is to refresh itself.
-    fn is_live(&self) -> bool {
+    /// Whether work is under way that will change the page.
+    fn is_busy(&self) -> bool {
         self.view.state.is_active() || self.chosen.iter().any(|shown| shown.row.profile_is_pending)
     }
 

@@ -43,7 +43,7 @@ pub(crate) async fn plan(app: &App, id: ComparisonId, attempts: i32) -> Result<N
                 next = retry(error.to_string());
             }
             let outcome = match next {
-                _ if input.unapproved.is_some() => PlanOutcome::AwaitingApproval,
+                _ if input.unapproved.is_some() => PlanOutcome::AwaitingApproval(Vec::new()),
                 Next::Done => not_measured(error.to_string()),
                 _ => return Ok(next),
             };
@@ -68,7 +68,9 @@ pub(crate) async fn plan(app: &App, id: ComparisonId, attempts: i32) -> Result<N
             Ok(false) | Err(_) => {}
         }
         if planning.trusted_by.is_none() {
-            planning.outcome = PlanOutcome::AwaitingApproval;
+            let commits =
+                if let PlanOutcome::Planned { commits, .. } = planning.outcome { commits } else { Vec::new() };
+            planning.outcome = PlanOutcome::AwaitingApproval(commits);
         }
     }
     app.store.save_plan(id, &input, &planning).await?;

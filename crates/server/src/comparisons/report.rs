@@ -102,6 +102,7 @@ impl Report<'_> {
             samples,
             None,
             false,
+            report::Recipe::default(),
         );
         // No commit holds the edits that were measured.
         detail.command.take_if(|_| head.dirty);

@@ -1,13 +1,14 @@
 //! How a comparison's suites and rows are worded and drawn, on its page and in the HTML report alike.
 
 use photofinish_core::comparison::{Comparison, OtherMetric, Row, SuiteSummary};
-use photofinish_core::model::{Method, PEAK_MEMORY, TIME};
+use photofinish_core::diagnosis::Diagnosis;
+use photofinish_core::model::{Method, PEAK_MEMORY, Problem, TIME};
 use photofinish_core::profile::{Profile, ProfiledFunction};
 use photofinish_core::stats::verdict::Status;
 use photofinish_core::{display, text};
 
 use crate::ui::interval_bar::Scale;
-use crate::ui::split_name;
+use crate::ui::{file_address, split_name};
 
 const LISTED_FUNCTIONS: usize = 6;
 
@@ -18,6 +19,8 @@ pub(super) struct Results<'a> {
     pub is_final: bool,
     pub has_several_jobs: bool,
     pub is_of_a_pull_request: bool,
+    /// The address of head's files on GitHub, if they are there.
+    pub tree: Option<String>,
     scale: Option<Scale>,
 }
 
@@ -25,7 +28,7 @@ impl<'a> Results<'a> {
     /// For a finished comparison of two commits.
     pub fn new(comparison: Option<&'a Comparison>) -> Self {
         let scale = comparison.map(|comparison| Scale::new(comparison.threshold, &comparison.benchmarks));
-        Self { comparison, is_final: true, has_several_jobs: false, is_of_a_pull_request: false, scale }
+        Self { comparison, is_final: true, has_several_jobs: false, is_of_a_pull_request: false, tree: None, scale }
     }
 
     pub fn suites(&self) -> &'a [SuiteSummary] {
@@ -42,9 +45,13 @@ impl<'a> Results<'a> {
     /// The CSS class and the caption of the large figure.
     pub fn figure_caption(comparison: &Comparison) -> (&'static str, String) {
         let first = |status| comparison.benchmarks.iter().find(|row| row.status == status);
+        let place = |row: &Row| {
+            let meaning = row.time_taken().map(|meaning| format!(", which {meaning}")).unwrap_or_default();
+            format!("{}{meaning}", row.title())
+        };
         match (first(Status::Regression), first(Status::Improvement)) {
-            (Some(row), _) => ("bad", format!("worst regression, in {}", row.title())),
-            (None, Some(row)) => ("good", format!("best improvement, in {}", row.title())),
+            (Some(row), _) => ("bad", format!("worst regression, in {}", place(row))),
+            (None, Some(row)) => ("good", format!("best improvement, in {}", place(row))),
             (None, None) => {
                 let compared =
                     comparison.benchmarks.iter().filter(|row| row.metric == TIME && row.speedup.is_some()).count();
@@ -59,6 +66,22 @@ impl<'a> Results<'a> {
         sizes.sort_by(|one, other| other.total_cmp(one));
         let least = sizes.get(LISTED_FUNCTIONS - 1).copied().unwrap_or(0.0);
         profile.functions.iter().filter(|function| function.change().abs() >= least).collect()
+    }
+
+    pub fn file_address(&self, file: &str) -> Option<String> {
+        Some(file_address(self.tree.as_ref()?, file, None))
+    }
+
+    /// Only a function that has changed is sure to be in the repository, and not in a library.
+    pub fn function_address(&self, function: &ProfiledFunction) -> Option<String> {
+        let file = function.file.as_ref().filter(|_| function.changed && function.head > 0.0)?;
+        Some(file_address(self.tree.as_ref()?, file, function.line))
+    }
+
+    /// What to change, where the output shows a cause that we know.
+    pub fn advice(problem: &Problem) -> Option<String> {
+        let diagnosis = Diagnosis::of(std::slice::from_ref(problem));
+        (diagnosis != Diagnosis::Unknown).then(|| diagnosis.advice())
     }
 
     pub fn tone_of(function: &ProfiledFunction) -> &'static str {

@@ -1,6 +1,6 @@
 //! Resolves a commit, a branch, a tag or a run by its name, and compares two such revisions.
 
-use photofinish_core::api::{ComparisonView, Review, RunSummary, State};
+use photofinish_core::api::{ComparisonView, Provenance, Review, RunSummary, State};
 use photofinish_core::comparison::{Comparison, Revision};
 use photofinish_core::config::Policy;
 use photofinish_core::model::{Problem, Sha};
@@ -79,8 +79,15 @@ pub(crate) async fn compare(
         view.comparison.as_ref().is_some_and(|comparison| comparison.speedup.is_some() || !view.jobs.is_empty())
     };
     if let Some(id) = stored
-        && let Some(view) = app.store.comparison(repository.id, id).await?.filter(compares)
+        && let Some(mut view) = app.store.comparison(repository.id, id).await?.filter(compares)
     {
+        // A tag says more than the branch that the two were measured on.
+        let results = view.comparison.iter_mut().flat_map(|results| [&mut results.base, &mut results.head]);
+        for side in results.chain(&mut view.base).chain([&mut view.head]) {
+            let named =
+                [&base, &head].into_iter().filter(|asked| asked.run.is_none() && asked.revision.sha == side.sha);
+            side.label = named.into_iter().find_map(|asked| asked.revision.label.clone()).or(side.label.take());
+        }
         return Ok(view);
     }
 
@@ -127,6 +134,7 @@ pub(crate) async fn compare(
         jobs: Vec::new(),
         commits: Vec::new(),
         review: Review::default(),
+        provenance: Provenance::default(),
     })
 }
 

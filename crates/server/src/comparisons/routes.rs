@@ -21,7 +21,7 @@ use crate::App;
 use crate::auth::Visible;
 use crate::github::inbox;
 use crate::http::{Error, Last, Path, Query, Result};
-use crate::runs::pages::ChoosePage;
+use crate::runs::pages::{Choices, ChoosePage};
 use crate::ui::{self, Visit, range_address};
 
 /// How long a request waits for the planner to decide whether a fork needs approval. Scripts ask straight away.
@@ -31,6 +31,8 @@ const WAIT_FOR_TRUST: Duration = Duration::from_secs(5);
 pub(crate) struct Sides {
     base: Option<String>,
     head: Option<String>,
+    /// Set to fill the form in, and not yet send it.
+    edit: Option<String>,
 }
 
 pub(crate) async fn of_pull_request(
@@ -51,7 +53,7 @@ pub(crate) async fn of_pull_request(
         let is_undecided =
             view.state == ComparisonState::Queued && view.review.is_fork && view.review.approved_by.is_none();
         if !is_undecided || asked.elapsed() > WAIT_FOR_TRUST {
-            return show(visit, view, choice).await;
+            return show(visit, view, choice, None).await;
         }
         tokio::time::sleep(WAIT_FOR_TRUST / 50).await;
     }
@@ -64,7 +66,7 @@ pub(crate) async fn by_id(
 ) -> Result<Response> {
     let view = visit.app.store.comparison(visit.repository.id, ComparisonId(id)).await?;
     let view = view.ok_or_else(|| Error::not_found(format!("There is no comparison {id}.")))?;
-    show(visit, view, choice).await
+    show(visit, view, choice, None).await
 }
 
 pub(crate) async fn between(
@@ -82,8 +84,8 @@ pub(crate) async fn between(
     };
     match compared.await {
         Ok(view) if frame.is_json() && choice.format.is_none() => Ok(Json(view.comparison).into_response()),
-        Ok(view) => show(visit, view, choice).await,
-        Err(error) if error.status == StatusCode::NOT_FOUND && !frame.is_json() => {
+        Ok(view) => show(visit, view, choice, Some([base, head])).await,
+        Err(error) if [StatusCode::NOT_FOUND, StatusCode::BAD_REQUEST].contains(&error.status) && !frame.is_json() => {
             let page = chooser(visit, [base, head].map(str::to_owned), Some(error.message)).await?;
             Ok((error.status, page).into_response())
         }
@@ -92,9 +94,9 @@ pub(crate) async fn between(
 }
 
 /// Shows the form for choosing two revisions, or redirects to their comparison once both are given.
-pub(crate) async fn choose(visit: Visit, Query(Sides { base, head }): Query<Sides>) -> Result<Response> {
+pub(crate) async fn choose(visit: Visit, Query(Sides { base, head, edit }): Query<Sides>) -> Result<Response> {
     match (base, head) {
-        (Some(base), Some(head)) => {
+        (Some(base), Some(head)) if edit.is_none() => {
             Ok(Redirect::to(&range_address(&visit.repository.name, &base, &head)).into_response())
         }
         (base, head) => chooser(visit, [base, head].map(Option::unwrap_or_default), None).await,
@@ -103,11 +105,13 @@ pub(crate) async fn choose(visit: Visit, Query(Sides { base, head }): Query<Side
 
 async fn chooser(visit: Visit, [base, head]: [String; 2], problem: Option<String>) -> Result<Response> {
     let Visit { app, frame, repository } = visit;
-    let runs = app.store.runs(repository.id, None, None).await?.runs;
-    ui::render(&ChoosePage { frame, repository: repository.name, base, head, problem, runs })
+    // No delivery announces a new tag.
+    app.store.index_if_old(repository.id).await?;
+    let choices = Choices::of(&app, repository.id).await?;
+    ui::render(&ChoosePage { frame, repository: repository.name, base, head, problem, choices })
 }
 
-async fn show(visit: Visit, view: ComparisonView, choice: RowChoice) -> Result<Response> {
+async fn show(visit: Visit, mut view: ComparisonView, choice: RowChoice, range: Option<[&str; 2]>) -> Result<Response> {
     let Visit { app, frame, repository } = visit;
     if let Some(format) = choice.format {
         return download(&view, &choice, format);
@@ -115,13 +119,16 @@ async fn show(visit: Visit, view: ComparisonView, choice: RowChoice) -> Result<R
     if frame.is_json() {
         return Ok(Json(view).into_response());
     }
+    view.provenance.stored_config.take_if(|_| !frame.may_act());
     let opened =
         view.results().filter(|_| choice.open.is_some()).and_then(|results| choice.select(results).into_iter().next());
     let detail = match opened {
         Some(shown) => Some(detail(&app, &repository, &view, &shown.row).await?),
         None => None,
     };
-    ui::render(&ComparisonPage::new(frame, repository.name, &view, &choice, detail))
+    let mut page = ComparisonPage::new(frame, repository.name, &view, &choice, detail);
+    page.range = range;
+    ui::render(&page)
 }
 
 fn download(view: &ComparisonView, choice: &RowChoice, format: Download) -> Result<Response> {
@@ -151,7 +158,7 @@ async fn detail(app: &App, repository: &Repository, view: &ComparisonView, row: 
     let mut trends = app.store.stored_trends(repository.id, &filter).await?.into_iter().map(|stored| stored.trend);
     let trend = trends.find(|trend| trend.series.metric == row.metric);
     let has_stacks = row.profile.is_some() && app.store.has_stacks(ComparisonId(view.id), row).await?;
-    Ok(RowDetail::new(row, [base, &view.head.sha], [before.as_ref(), after.as_ref()], trend, has_stacks))
+    Ok(RowDetail::new(row, [base, &view.head.sha], [before.as_ref(), after.as_ref()], trend, has_stacks, view.recipe()))
 }
 
 pub(crate) async fn log(

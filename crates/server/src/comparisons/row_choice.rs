@@ -80,7 +80,9 @@ impl RowChoice {
             Some(Sort::Worst) => by(&mut rows, |row| row.speedup),
             Some(Sort::Best) => by(&mut rows, |row| Some(-row.speedup?)),
             Some(Sort::Largest) => by(&mut rows, |row| Some(-row.head?)),
-            Some(Sort::Name) => rows.sort_by(|one, other| one.row.name.cmp(&other.row.name)),
+            Some(Sort::Name) => {
+                rows.sort_by(|one, other| alphanumeric_sort::compare_str(&one.row.name, &other.row.name))
+            }
             None => rows.sort_by_key(|shown| !shown.is_judged),
         }
         rows

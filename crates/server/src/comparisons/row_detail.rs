@@ -3,6 +3,7 @@
 use photofinish_core::api::Trend;
 use photofinish_core::comparison::Row;
 use photofinish_core::model::{Metric, Sha, Side};
+use photofinish_core::report::Recipe;
 use photofinish_core::stats::evidence;
 use photofinish_core::stats::verdict::Statistic;
 use photofinish_core::{display, text};
@@ -30,6 +31,7 @@ impl RowDetail {
         samples: [Option<&Metric>; 2],
         trend: Option<Trend>,
         has_stacks: bool,
+        recipe: Recipe<'_>,
     ) -> Self {
         let is_paired = row.method.is_paired();
         let pairs = match samples {
@@ -37,7 +39,8 @@ impl RowDetail {
             _ => None,
         };
         let command = is_paired.then(|| {
-            format!("photofinish compare {} {} {}", &base.as_str()[..12], &head.as_str()[..12], row.filter_flag())
+            let arguments = format!("{} {} {}", &base.as_str()[..12], &head.as_str()[..12], row.filter_flag());
+            if recipe.is_from_a_fork { recipe.fetching(head, &arguments) } else { recipe.command(&arguments) }
         });
         Self {
             charts: distributions(&row.unit, samples).into_iter().chain(pairs).collect(),

@@ -1,5 +1,6 @@
 //! Runners, their tokens and the queue.
 
+pub(crate) mod new_runner;
 mod page;
 pub(crate) mod routes;
 pub(crate) mod runner_api;

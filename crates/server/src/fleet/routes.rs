@@ -34,13 +34,16 @@ pub(crate) async fn depth(
     Runner(holder): Runner,
     Query(kind): Query<QueueQuery>,
 ) -> Result<Json<QueueDepth>> {
-    let labels = |list: Option<String>| -> Result<Vec<Label>> {
-        list.iter()
-            .flat_map(|list| list.split(','))
-            .map(|label| label.trim().parse().map_err(Error::bad_request))
-            .collect()
-    };
-    Ok(Json(app.store.queue_depth(&holder.grant, &labels(kind.labels)?, &labels(kind.only_for)?).await?))
+    Ok(Json(
+        app.store
+            .queue_depth(&holder.grant, &labels(kind.labels.as_deref())?, &labels(kind.only_for.as_deref())?)
+            .await?,
+    ))
+}
+
+/// Reads labels that are separated by commas.
+pub(super) fn labels(list: Option<&str>) -> Result<Vec<Label>> {
+    list.iter().flat_map(|list| list.split(',')).map(|label| label.trim().parse().map_err(Error::bad_request)).collect()
 }
 
 /// Cancels a job. Its suite counts as not measured even if it is optional, so cancelling cannot bypass the gate.

@@ -7,7 +7,7 @@ use axum::extract::State;
 use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
 use photofinish_core::api::{
-    CalibrationList, Declined, Heartbeat, JobResult, Lease, LeaseRequest, MAX_LABELS, ProfileReport, Report,
+    CalibrationList, Declined, Departure, Heartbeat, JobResult, Lease, LeaseRequest, MAX_LABELS, ProfileReport, Report,
     RunnerCalibration,
 };
 use photofinish_core::comparison::Row;
@@ -53,6 +53,15 @@ pub(crate) async fn decline(
 ) -> Result<StatusCode> {
     check_limits(&declined.runner)?;
     app.store.note_obstacle(&holder, &declined.runner, &text::one_line(&declined.reason, 1000)).await?;
+    Ok(StatusCode::NO_CONTENT)
+}
+
+pub(crate) async fn leave(
+    State(app): State<App>,
+    Runner(holder): Runner,
+    JsonBody(departure): JsonBody<Departure>,
+) -> Result<StatusCode> {
+    app.store.note_departure(&holder, &departure.runner).await?;
     Ok(StatusCode::NO_CONTENT)
 }
 

@@ -14,6 +14,10 @@ pub(crate) async fn add(
     _: Administrator,
     JsonBody(new): JsonBody<NewRunnerToken>,
 ) -> Result<(StatusCode, Json<RunnerToken>)> {
+    Ok((StatusCode::CREATED, Json(make(&app, &new).await?)))
+}
+
+pub(super) async fn make(app: &App, new: &NewRunnerToken) -> Result<RunnerToken> {
     let mut repositories = Vec::new();
     for name in &new.repositories {
         let found = app.store.repository(name).await?;
@@ -22,8 +26,8 @@ pub(crate) async fn add(
     // The prefix lets a secret scanner recognise the token.
     let token = format!("pfr_{}", Secret::generate().map_err(Error::internal)?.expose());
     let id = app.store.add_runner_token(new.name.as_str(), &token_hash(&token), &repositories).await?;
-    let added = all(&app).await?.into_iter().find(|token| token.id == id).ok_or_else(|| no_token(id))?;
-    Ok((StatusCode::CREATED, Json(RunnerToken { token: Some(token), ..added })))
+    let added = all(app).await?.into_iter().find(|token| token.id == id).ok_or_else(|| no_token(id))?;
+    Ok(RunnerToken { token: Some(token), ..added })
 }
 
 pub(crate) async fn list(State(app): State<App>, _: Administrator) -> Result<Json<RunnerTokenList>> {

@@ -2,10 +2,11 @@
 
 use askama::Template;
 use axum::extract::State;
-use axum::http::header;
+use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Redirect, Response};
 use axum_extra::extract::CookieJar;
 use lazy_regex::regex_is_match;
+use photofinish_core::model::is_loopback;
 use photofinish_github::ApiError;
 use photofinish_github::app::{self, Callbacks};
 use photofinish_store::Task;
@@ -34,13 +35,16 @@ pub(crate) async fn page(State(app): State<App>, frame: Frame, Query(choice): Qu
         return Ok(Redirect::to("/login?next=/setup").into_response());
     }
     let (settings, home) = (&app.settings.github, &app.settings.public_url);
-    let (form, jar) = match choice.create {
-        Some(_) => {
-            manifest_form(&app, choice.organization.as_deref().map(str::trim)).map(|(form, jar)| (Some(form), jar))?
-        }
-        None => (None, CookieJar::new()),
-    };
-    let is_local = regex_is_match!(r"^https?://(localhost|127\.[\d.]+|\[::1\])(:\d+)?(/|$)", home);
+    // Only a GitHub on this same machine could deliver to a loopback address.
+    let is_local = |address: &str| url::Url::parse(address).is_ok_and(|url| is_loopback(&url));
+    let is_unreachable = settings.poll.is_none() && is_local(home) && !is_local(&settings.addresses.web);
+    let organization = choice.organization.as_deref().map(str::trim).filter(|name| !name.is_empty());
+    let (status, frame, form, jar) =
+        match choice.create.filter(|_| !is_unreachable).map(|_| manifest_form(&app, organization)) {
+            Some(Ok((form, jar))) => (StatusCode::OK, frame, Some(form), jar),
+            Some(Err(error)) => (error.status, frame.refusing(error.message), None, CookieJar::new()),
+            None => (StatusCode::OK, frame, None, CookieJar::new()),
+        };
     let page = SetupPage {
         frame,
         form,
@@ -48,12 +52,12 @@ pub(crate) async fn page(State(app): State<App>, frame: Frame, Query(choice): Qu
         github: settings.addresses.web.clone(),
         home: home.clone(),
         is_polling: settings.poll.is_some(),
-        is_unreachable: is_local && settings.poll.is_none(),
+        is_unreachable,
     };
     // This page alone may send a form elsewhere.
     let origin = url::Url::parse(&settings.addresses.web).map_err(Error::internal)?.origin();
     let policy = content_policy(&origin.ascii_serialization());
-    Ok((jar, [(header::CONTENT_SECURITY_POLICY, policy)], ui::render(&page)?).into_response())
+    Ok((status, jar, [(header::CONTENT_SECURITY_POLICY, policy)], ui::render(&page)?).into_response())
 }
 
 fn manifest_form(app: &App, organization: Option<&str>) -> Result<(ManifestForm, CookieJar)> {

@@ -205,6 +205,12 @@ impl Wording<'_> {
                 "**Photofinish could not measure this.** That says nothing about the change's speed.",
             ),
             when(self.is_waived(), report::ADVISORY_REMARK),
+            (view.provenance.last_verdict.as_ref().filter(|_| view.state == State::Cancelled))
+                .map(|last| format!("The last verdict on this commit was: {}", plain(&last.headline, 600))),
+            when(
+                view.review.is_acknowledged && on_a_pull_request,
+                "`/photofinish withdraw` takes the acknowledgement back.",
+            ),
             when(
                 view.state == State::AwaitingApproval,
                 &format!(
@@ -241,7 +247,11 @@ impl Wording<'_> {
 
     fn recipe(&self) -> Option<String> {
         let comparison = self.view.comparison.as_ref().filter(|_| !self.view.jobs.is_empty())?;
-        Some(report::recipe(comparison, self.view.review.is_fork))
+        // A stored config is not posted, since more people may read GitHub than these pages.
+        Some(match self.view.provenance.uses_stored_config {
+            true => "Its config is stored on the server. To reproduce a row, open it under Details.".to_owned(),
+            false => report::recipe(comparison, self.view.review.is_fork),
+        })
     }
 }
 

@@ -51,14 +51,18 @@ pub(crate) fn draw(repository: &RepoName, history: &BenchmarkHistory, look: &Loo
         chart.line(class, points.iter().map(|point| at(point)));
         for point in points {
             let day = point.committed_at.format("%-d %b %Y");
-            let mut title = format!("{} · {day} · {}", point.commit.short(), display::quantity(value(point), unit));
+            let mut title = format!("{} · {day} · {}", point.commit.short(), display::precise(value(point), unit));
             let (class, label) = match steps.get(&point.commit) {
                 Some(Some(change)) => (if change.speedup < 1.0 { "step bad" } else { "step good" }, &*change.display),
                 Some(None) => ("step plain", ""),
                 None => (class, ""),
             };
             title.extend((!label.is_empty()).then(|| format!(" · a step of {label}")));
-            let label = if steps.len() <= 12 { label.to_owned() } else { String::new() };
+            let label = if steps.len() <= 12 && chart.has_room_for(label, at(point)) {
+                label.to_owned()
+            } else {
+                String::new()
+            };
             let link = Some(format!("/repos/{repository}/{}", point.comparison));
             chart.dot(at(point), Dot { class, title, label, link });
         }

@@ -69,7 +69,7 @@ pub(crate) fn sparkline(trend: &Trend) -> String {
 }
 
 /// The CSS class and the arrow for a change.
-fn tone(change: &Option<Figure>, is_clear: &bool) -> (&'static str, &'static str) {
+pub(crate) fn tone(change: &Option<Figure>, is_clear: &bool) -> (&'static str, &'static str) {
     match change.as_ref().filter(|_| *is_clear) {
         Some(change) if change.speedup < 1.0 => ("bad", "▼"),
         Some(_) => ("good", "▲"),

@@ -91,6 +91,20 @@ pub(crate) async fn find(
     let name = which.name.as_deref().ok_or_else(|| Error::bad_request("The benchmark's `name` is missing."))?;
     let filter = TrendFilter { name: Some(name), suite: which.suite.as_deref(), ..TrendFilter::default() };
     let mut all = app.store.stored_trends(repository.id, &filter).await?;
+    if all.is_empty() {
+        match &app.store.names_ending(repository.id, name, filter.suite).await?[..] {
+            [] => {}
+            [whole] => {
+                all = app.store.stored_trends(repository.id, &TrendFilter { name: Some(whole), ..filter }).await?
+            }
+            several => {
+                return Err(Error::bad_request(format!(
+                    "That name is in several files. Use one of: {}.",
+                    several.join(", ")
+                )));
+            }
+        }
+    }
     let is = |wanted: &Option<String>, value: &str| wanted.as_ref().is_none_or(|wanted| wanted == value);
     let best = (all.iter().enumerate())
         .filter(|(_, one)| is(&which.metric, &one.trend.series.metric) && is(&which.testbed, &one.trend.series.testbed))

@@ -86,6 +86,7 @@ impl Window {
             drift: drift.map(|drift| drift.speedup),
             drift_commits: drift.map(|drift| drift.commits),
             weight: if is_current { weight } else { 0.0 },
+            noise: trend::noise(&levels).filter(|noise| is_current && noise.is_finite()),
         };
 
         let run = |level: &Level| &self.runs[level.source];

@@ -14,6 +14,8 @@ pub(crate) async fn serve(Path(file): Path<String>) -> Result<impl IntoResponse>
     let (kind, content) = match file.as_str() {
         "style.css" => ("text/css; charset=utf-8", STYLE),
         "live.js" => ("text/javascript; charset=utf-8", include_str!("../../../../static/live.js")),
+        "morph.js" => ("text/javascript; charset=utf-8", include_str!("../../../../static/morph.js")),
+        "forms.js" => ("text/javascript; charset=utf-8", include_str!("../../../../static/forms.js")),
         "page.js" => ("text/javascript; charset=utf-8", PAGE_SCRIPT),
         "flame-graph.js" => ("text/javascript; charset=utf-8", FLAME_GRAPH_SCRIPT),
         "logo.svg" => ("image/svg+xml", LOGO),

@@ -1,7 +1,7 @@
-//! One error type for every route. It renders as JSON, and `ui::error_page` turns that into a page.
+//! One error type for every route. It renders as JSON, and `ui::errors` turns that into a page.
 
 use axum::Json;
-use axum::extract::rejection::{BytesRejection, FormRejection, JsonRejection, PathRejection, QueryRejection};
+use axum::extract::rejection::{BytesRejection, FormRejection, JsonRejection, PathRejection};
 use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use photofinish_core::api::ErrorBody;
@@ -16,13 +16,28 @@ pub(crate) type Result<T> = std::result::Result<T, Error>;
 pub(crate) struct Error {
     pub status: StatusCode,
     pub message: String,
+    pub kind: ErrorKind,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum ErrorKind {
+    /// The message is for anyone.
+    Plain,
     /// The repository in the path does not exist, or the caller may not see it.
-    pub is_repository_missing: bool,
+    MissingRepository,
+    /// The message is in a parser's words, which suit a programmer and not a page.
+    Unreadable,
+    /// The same, for this field of the query.
+    WrongField(String),
 }
 
 impl Error {
     pub fn new(status: StatusCode, message: impl ToString) -> Self {
-        Self { status, message: message.to_string(), is_repository_missing: false }
+        Self { status, message: message.to_string(), kind: ErrorKind::Plain }
+    }
+
+    pub fn of_kind(self, kind: ErrorKind) -> Self {
+        Self { kind, ..self }
     }
 
     pub fn bad_request(message: impl ToString) -> Self {
@@ -47,7 +62,9 @@ impl Error {
 impl From<StoreError> for Error {
     fn from(error: StoreError) -> Self {
         match error {
-            _ if error.is_bad_value() => Self::bad_request(format!("A value cannot be stored: {error}")),
+            _ if error.is_bad_value() => {
+                Self::bad_request(format!("A value cannot be stored: {error}")).of_kind(ErrorKind::Unreadable)
+            }
             StoreError::Database(cause) => {
                 tracing::error!(%cause, "the database failed");
                 Self::new(StatusCode::SERVICE_UNAVAILABLE, "The database is not available. Try again shortly.")
@@ -82,11 +99,12 @@ macro_rules! from_rejections {
         impl From<$rejection> for Error {
             fn from(rejection: $rejection) -> Self {
                 Self::new(rejection.status(), photofinish_core::text::shorten(&rejection.body_text(), 500))
+                    .of_kind(ErrorKind::Unreadable)
             }
         }
     )*};
 }
-from_rejections!(BytesRejection, FormRejection, JsonRejection, PathRejection, QueryRejection);
+from_rejections!(BytesRejection, FormRejection, JsonRejection, PathRejection);
 
 impl IntoResponse for Error {
     fn into_response(self) -> Response {

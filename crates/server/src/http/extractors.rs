@@ -3,10 +3,11 @@
 use axum::extract::{FromRequest, FromRequestParts, Request};
 use axum::http::request::Parts;
 use axum::{Form, Json};
+use photofinish_core::text;
 use serde::de::DeserializeOwned;
 
-use super::{Error, Result};
-use crate::ui::{Format, address, fields};
+use super::{Error, ErrorKind, Result};
+use crate::ui::{Format, fields};
 
 #[derive(FromRequest)]
 #[from_request(via(axum::Json), rejection(Error))]
@@ -29,8 +30,13 @@ impl<T: DeserializeOwned, S: Sync> FromRequestParts<S> for Query<T> {
     type Rejection = Error;
 
     async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self> {
-        let uri = address("/", &fields(&parts.uri)).parse().map_err(Error::bad_request)?;
-        Ok(Self(axum::extract::Query::try_from_uri(&uri)?.0))
+        let query = serde_urlencoded::to_string(fields(&parts.uri)).map_err(Error::bad_request)?;
+        let reader = serde_urlencoded::Deserializer::new(url::form_urlencoded::parse(query.as_bytes()));
+        serde_path_to_error::deserialize(reader).map(Self).map_err(|error| {
+            let field = error.path().iter().next().map(ToString::to_string);
+            let message = text::shorten(&format!("Failed to deserialize query string: {error}"), 500);
+            Error::bad_request(message).of_kind(field.map_or(ErrorKind::Unreadable, ErrorKind::WrongField))
+        })
     }
 }
 

@@ -15,10 +15,11 @@ use super::{Error, assets, health, limits};
 use crate::auth::session;
 use crate::comparisons::row_choice::RowChoice;
 use crate::comparisons::{self, commands, profiles, requests};
-use crate::fleet::{self, runner_api};
+use crate::fleet::{self, new_runner, runner_api};
 use crate::github::{setup, webhook};
 use crate::history::{self, shields};
-use crate::ui::{Format, error_page};
+use crate::repositories::settings;
+use crate::ui::{Format, errors};
 use crate::{App, repositories, runs, uploads};
 
 /// GitHub sends nothing larger.
@@ -55,15 +56,17 @@ fn routes() -> Vec<Route> {
         get(repo("/jobs/{id}/log"), comparisons::routes::log, "A job's log").and_page().gives_text(TEXT),
         get(repo("/jobs/{id}/samples"), comparisons::routes::samples, "A job's raw samples").gives::<Measurement>(),
         post(repo("/pulls/{number}/approve"), commands::approve, "Let a fork's head run").and_page().token("admin")
-            .takes::<api::Approve>().gives::<api::Queued>(),
+            .query::<commands::Shown>().takes::<api::Approve>().gives::<api::Queued>(),
         post(repo("/pulls/{number}/acknowledge"), commands::acknowledge, "Accept what fails the gate").and_page().token("admin")
-            .takes::<api::Acknowledge>().gives::<api::Queued>(),
+            .query::<commands::Shown>().takes::<api::Acknowledge>().gives::<api::Queued>(),
+        post(repo("/pulls/{number}/withdraw"), commands::withdraw, "Take its acknowledgements back").and_page().token("admin")
+            .query::<commands::Shown>().gives::<api::Queued>(),
         post(repo("/pulls/{number}/run"), commands::run, "Run every suite, one suite, or some benchmarks").and_page().token("admin")
-            .takes::<api::Run>().gives::<api::Queued>(),
+            .query::<commands::Shown>().takes::<api::Run>().gives::<api::Queued>(),
         post(repo("/pulls/{number}/rerun"), commands::run_again, "Run again what ran before").and_page().token("admin")
-            .gives::<api::Queued>(),
+            .query::<commands::Shown>().gives::<api::Queued>(),
         post(repo("/pulls/{number}/cancel"), commands::cancel, "Cancel its jobs").and_page().token("admin")
-            .gives::<api::Queued>(),
+            .query::<commands::Shown>().gives::<api::Queued>(),
         post(repo("/measure"), requests::measure, "Queue a paired comparison of two commits").and_page().token("admin")
             .takes::<api::Measure>().gives::<api::Queued>(),
         post(repo("/backfill"), requests::backfill, "Queue past commits of the default branch").token("admin")
@@ -113,6 +116,8 @@ fn routes() -> Vec<Route> {
             .takes::<api::LeaseRequest>().gives::<api::Lease>(),
         post("/jobs/decline", runner_api::decline, "Say why a runner takes no job").token("runner")
             .takes::<api::Declined>(),
+        post("/jobs/leave", runner_api::leave, "Say that a runner is stopping").token("runner")
+            .takes::<api::Departure>(),
         post("/jobs/{id}/heartbeat", runner_api::heartbeat, "Keep a job; 409 if it has passed to another").token("runner")
             .takes::<api::Heartbeat>().limit(MAX_HEARTBEAT_BYTES),
         post("/jobs/{id}/report", runner_api::report, "End a job; 409 if it has passed to another").token("runner")
@@ -159,8 +164,13 @@ pub(crate) fn router(app: App) -> Router {
         .route(setup::CREATED, routing::get(setup::created))
         .route(setup::INSTALLED, routing::get(setup::installed))
         .route("/logout", routing::post(session::sign_out))
-        .layer(Extension(Format::Html))
-        .layer(middleware::from_fn_with_state(app.clone(), error_page::errors));
+        .route("/repos/new", routing::get(settings::new).post(settings::add))
+        .route("/repos/{owner}/{name}/settings", routing::get(settings::show).post(settings::save))
+        .route("/fleet/new", routing::get(new_runner::form).post(new_runner::make_token))
+        .method_not_allowed_fallback(errors::not_a_page)
+        .layer(Extension(Format::Html));
+    let pages = site.clone().with_state(app.clone());
+    let site = site.layer(middleware::from_fn_with_state((app.clone(), pages), errors::explain));
     root.route("/static/{file}", routing::get(assets::serve))
         .route("/api/v1/", routing::get(repositories::routes::list).layer(Extension(Format::Json)))
         .nest(API, api.layer(Extension(Format::Json)))
@@ -172,6 +182,7 @@ pub(crate) fn router(app: App) -> Router {
             ))
         }))
         .layer(middleware::from_fn_with_state(app.clone(), limits::limit_rate))
+        .layer(middleware::from_fn_with_state(app.clone(), errors::explain_to_browsers))
         .layer(middleware::map_response(protective_headers))
         .layer(middleware::from_fn_with_state(app.clone(), health::observe))
         .with_state(app)

@@ -2,3 +2,4 @@
 
 mod pages;
 pub(crate) mod routes;
+pub(crate) mod settings;

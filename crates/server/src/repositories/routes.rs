@@ -47,9 +47,7 @@ pub(crate) async fn add(
     JsonBody(repository): JsonBody<AddRepository>,
 ) -> Result<(StatusCode, Json<AddedRepository>)> {
     let clone_url: CloneUrl = repository.clone_url.parse().map_err(Error::bad_request)?;
-    if let Some(config) = &repository.config {
-        Config::parse("the config", config.as_bytes()).map_err(Error::bad_request)?;
-    }
+    check_config(repository.config.as_deref())?;
     let created = app.store.add_repository(&repository).await?;
     let added = AddedRepository {
         created,
@@ -74,8 +72,16 @@ pub(crate) async fn remove(
     Ok(StatusCode::NO_CONTENT)
 }
 
+pub(super) fn check_config(config: Option<&str>) -> Result<()> {
+    config
+        .map(|config| Config::parse("the config", config.as_bytes()))
+        .transpose()
+        .map(drop)
+        .map_err(Error::bad_request)
+}
+
 /// Warns if the clone URL cannot be read. It is no error, since the key or the repository may be created later.
-async fn probe(url: CloneUrl) -> Option<String> {
+pub(super) async fn probe(url: CloneUrl) -> Option<String> {
     match tokio::time::timeout(PROBE_LIMIT, git::in_the_background(move |cancel| url.probe(cancel))).await {
         Ok(Ok(())) => None,
         Ok(Err(GitError::Failed { message, .. })) => Some(format!("the server cannot read the clone URL: {message}")),
@@ -86,6 +92,6 @@ async fn probe(url: CloneUrl) -> Option<String> {
     }
 }
 
-fn webhook_url(app: &App) -> String {
+pub(super) fn webhook_url(app: &App) -> String {
     format!("{}/webhooks/github", app.settings.public_url)
 }

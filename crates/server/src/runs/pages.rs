@@ -1,11 +1,16 @@
 //! The pages of the queue, of the runs, and of the form that chooses two revisions to compare.
 
+use std::collections::HashSet;
+
 use askama::Template;
 use photofinish_core::api::{RunList, RunSummary, RunView, Trigger};
 use photofinish_core::model::results::{Benchmark, Reading, Status};
 use photofinish_core::model::{RepoName, TIME};
 use photofinish_core::{display, text};
+use photofinish_store::{NamedRef, RepositoryId};
 
+use crate::App;
+use crate::http::Result;
 use crate::ui::chart::Chart;
 use crate::ui::pictures::{self, Case};
 use crate::ui::{Badge, Frame, ROWS_A_PAGE, address, age, split_name};
@@ -24,12 +29,15 @@ pub(crate) struct RunPage {
     pub frame: Frame,
     pub repository: RepoName,
     pub run: RunView,
-    /// The recent runs that the form offers to compare with.
-    pub runs: Vec<RunSummary>,
+    pub choices: Choices,
+    /// Those of its benchmarks that have a page of history.
+    pub with_history: HashSet<String>,
+    /// Whether its pull request has a page here. One that is known only from an imported run has none.
+    pub has_pull_request: bool,
 }
 
 #[derive(Template)]
-#[template(path = "choose.html")]
+#[template(path = "runs/choose.html")]
 pub(crate) struct ChoosePage {
     pub frame: Frame,
     pub repository: RepoName,
@@ -37,7 +45,22 @@ pub(crate) struct ChoosePage {
     pub head: String,
     /// Why these two cannot be compared.
     pub problem: Option<String>,
-    pub runs: Vec<RunSummary>,
+    pub choices: Choices,
+}
+
+/// What the pickers offer to compare.
+pub(crate) struct Choices {
+    refs: Vec<NamedRef>,
+    runs: Vec<RunSummary>,
+}
+
+impl Choices {
+    pub async fn of(app: &App, repository: RepositoryId) -> Result<Self> {
+        Ok(Self {
+            refs: app.store.ref_names(repository).await?,
+            runs: app.store.runs(repository, None, None).await?.runs,
+        })
+    }
 }
 
 impl RunPage {
@@ -53,10 +76,12 @@ impl RunPage {
         pictures::draw(&self.run.benchmarks.iter().map(Case::of_benchmark).collect::<Vec<_>>())
     }
 
-    fn history_address(&self, benchmark: &Benchmark) -> String {
+    fn history_address(&self, benchmark: &Benchmark) -> Option<String> {
         let fields =
             [("name", &benchmark.name), ("suite", &self.run.summary.suite), ("testbed", &self.run.summary.testbed)];
-        address(&format!("/repos/{}/benchmark", self.repository), &fields)
+        self.with_history
+            .contains(&benchmark.name)
+            .then(|| address(&format!("/repos/{}/benchmark", self.repository), &fields))
     }
 
     /// The secondary line under a benchmark's name: its file and its other metrics.

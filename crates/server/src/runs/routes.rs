@@ -5,7 +5,7 @@ use axum::response::{IntoResponse, Response};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::pages::{RunPage, RunsPage};
+use super::pages::{Choices, RunPage, RunsPage};
 use crate::http::{Error, Last, Path, Query, Result};
 use crate::ui::{self, Visit};
 
@@ -26,10 +26,16 @@ pub(crate) async fn list(visit: Visit, Query(Search { q, before }): Query<Search
 pub(crate) async fn show(visit: Visit, Path((_, _, id)): Last<i64>) -> Result<Response> {
     let Visit { app, frame, repository } = visit;
     let missing = || Error::not_found(format!("There is no run {id}. A later upload may have replaced it."));
-    let run = app.store.run_view(repository.id, id).await?.ok_or_else(missing)?;
+    let mut run = app.store.run_view(repository.id, id).await?.ok_or_else(missing)?;
     if frame.is_json() {
         return Ok(Json(run).into_response());
     }
-    let runs = app.store.runs(repository.id, None, None).await?.runs;
-    ui::render(&RunPage { frame, repository: repository.name, run, runs })
+    run.benchmarks.sort_by(|one, other| alphanumeric_sort::compare_str(&one.name, &other.name));
+    let choices = Choices::of(&app, repository.id).await?;
+    let with_history = app.store.names_with_history(repository.id, &run.summary.suite, &run.summary.testbed).await?;
+    let has_pull_request = match run.summary.pull_request {
+        Some(number) => app.store.newest_comparison(repository.id, number).await?.is_some(),
+        None => false,
+    };
+    ui::render(&RunPage { frame, repository: repository.name, run, choices, with_history, has_pull_request })
 }

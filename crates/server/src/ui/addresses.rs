@@ -18,6 +18,17 @@ pub(crate) fn range_address(repository: &RepoName, base: &str, head: &str) -> St
     format!("/repos/{repository}/compare/{base}...{head}")
 }
 
+/// A file's page on GitHub. `tree` is the address of the commit's files there.
+pub(crate) fn file_address(tree: &str, file: &str, line: Option<u32>) -> String {
+    const IN_FILE: &AsciiSet = &IN_PATH.remove(b'/');
+    format!("{tree}/{}{}", utf8_percent_encode(file, IN_FILE), line.map(|line| format!("#L{line}")).unwrap_or_default())
+}
+
+/// The page that says how to start a runner with these labels.
+pub(crate) fn new_runner_address(labels: &[String]) -> String {
+    address("/fleet/new", &[("labels", labels.join(","))])
+}
+
 pub(crate) fn benchmark_address(repository: &RepoName, series: &Series) -> String {
     series_address(repository, "benchmark", series)
 }

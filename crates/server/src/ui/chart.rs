@@ -10,6 +10,10 @@ use super::axis::Axis;
 const GRID: i32 = 2000;
 /// A placeholder colour that becomes `currentColor`, so that the style sheet sets the colours.
 const INK: RGBColor = RGBColor(0, 0, 1);
+/// The share of a chart's width that one character of a label takes, on a phone.
+const CHARACTER_WIDTH: f64 = 0.027;
+/// The same for a dot's label, which a phone does not show, and the share of the chart's height that it takes.
+const DOT_LABEL_SIZE: (f64, f64) = (0.01, 0.05);
 /// Classes in `style.css`. Each has a colour and a dash of its own.
 pub(crate) const TONES: [&str; 6] = ["line-1", "line-2", "line-3", "line-4", "line-5", "line-6"];
 
@@ -42,6 +46,7 @@ pub(crate) struct Dot {
 struct Place {
     x: String,
     y: String,
+    shares: (f64, f64),
     /// The place is near the right edge, so its label goes to its left.
     is_far_right: bool,
 }
@@ -52,7 +57,14 @@ impl Chart {
         Self { title: title.to_string(), legend, caption, x, y, layers, dots, marks, x_labels, y_labels }
     }
 
+    /// A label that would run into its neighbour is left out.
     pub fn label_x(&mut self, ticks: impl IntoIterator<Item = (f64, String)>) {
+        let mut ticks: Vec<(f64, String)> = ticks.into_iter().collect();
+        ticks.sort_by(|one, other| one.0.total_cmp(&other.0));
+        let half_width = |text: &str| (text.chars().count() + 1) as f64 * CHARACTER_WIDTH / 2.0;
+        ticks.dedup_by(|(x, text), (kept_x, kept)| {
+            self.x.share(*x) - self.x.share(*kept_x) < half_width(text) + half_width(kept)
+        });
         self.x_labels = ticks.into_iter().map(|(x, text)| (self.place((x, 0.0)), text)).collect();
     }
 
@@ -79,6 +91,15 @@ impl Chart {
         self.dots.push((self.place(point), dot));
     }
 
+    /// Whether a dot's label at `point` would be clear of the labels so far.
+    pub fn has_room_for(&self, label: &str, point: (f64, f64)) -> bool {
+        let (x, y) = self.place(point).shares;
+        self.dots.iter().filter(|(_, dot)| !dot.label.is_empty()).all(|(other, dot)| {
+            let width = (label.chars().count() + dot.label.chars().count()) as f64 * DOT_LABEL_SIZE.0;
+            (x - other.shares.0).abs() > width || (y - other.shares.1).abs() > DOT_LABEL_SIZE.1
+        })
+    }
+
     /// Draws a vertical line at `x`.
     pub fn mark(&mut self, x: f64, mark: Dot) {
         self.marks.push((self.place((x, 0.0)), mark));
@@ -86,13 +107,15 @@ impl Chart {
 
     fn place(&self, (x, y): (f64, f64)) -> Place {
         let percent = |share: f64| format!("{:.2}%", 100.0 * share);
-        let x = self.x.share(x);
-        Place { x: percent(x), y: percent(1.0 - self.y.share(y)), is_far_right: x > 0.85 }
+        let (x, y) = (self.x.share(x), self.y.share(y));
+        Place { x: percent(x), y: percent(1.0 - y), shares: (x, y), is_far_right: x > 0.85 }
     }
 }
 
 /// A small line chart, as an `<svg>` that holds no text.
 pub(crate) fn sparkline(values: &[f64]) -> String {
+    // A lone value is drawn as a level line, since a path of one point is invisible.
+    let values = if let [only] = values { &[*only; 2] } else { values };
     // The axis spans at least ±5%, so that a steady benchmark looks steady beside one that has moved.
     let around = values.last().into_iter().flat_map(|last| [last * 0.95, last * 1.05]);
     let y = Axis::over(values.iter().copied().chain(around), false);
@@ -116,4 +139,25 @@ fn stretched(draw: impl FnOnce(&DrawingArea<SVGBackend<'_>, Shift>) -> Option<()
     let filling = "width=\"100%\" height=\"100%\" preserveAspectRatio=\"none\"";
     let sized = format!("width=\"{GRID}\" height=\"{GRID}\"");
     drawn.map(|()| svg.replacen(&sized, filling, 1).replace("#000001", "currentColor")).unwrap_or_default()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn long_labels_do_not_print_over_each_other() {
+        let mut chart = Chart::new("", Axis::exactly(0.0, 4.0), Axis::exactly(0.0, 1.0));
+        chart.label_x((0..5).map(|step| (step.into(), format!("1000000000{step}"))));
+        assert_eq!(
+            chart.x_labels.iter().map(|(place, _)| &*place.x).collect::<Vec<_>>(),
+            ["0.00%", "50.00%", "100.00%"]
+        );
+    }
+
+    #[test]
+    fn large_values_are_labelled_with_a_prefix() {
+        let ticks = Axis::exactly(1e9, 3e9).ticks("instructions", 3);
+        assert_eq!(ticks.into_iter().map(|(_, label)| label).collect::<Vec<_>>(), ["1 G", "2 G", "3 G"]);
+    }
 }

@@ -4,9 +4,10 @@ use askama::Template;
 use axum::Json;
 use axum::extract::FromRequestParts;
 use axum::http::request::Parts;
-use axum::http::{StatusCode, Uri};
+use axum::http::{Method, StatusCode, Uri};
 use axum::response::{IntoResponse, Redirect, Response};
 use photofinish_core::api::Queued;
+use photofinish_core::model::Sha;
 use photofinish_store::Repository;
 use serde::Serialize;
 
@@ -29,6 +30,23 @@ pub(crate) struct Frame {
     viewer: Viewer,
     pub(crate) path: String,
     fields: Vec<(String, String)>,
+    is_a_submission: bool,
+    /// This server's address, for commands and links that are used elsewhere.
+    pub(crate) public_url: String,
+    /// The address of the repository in the path on GitHub, if it is there.
+    pub(crate) github: Option<String>,
+    pub(crate) refusal: Option<Refusal>,
+}
+
+/// Why a form of this page was refused, and what it held.
+#[derive(Clone)]
+pub(crate) struct Refusal {
+    pub message: String,
+    pub typed: Vec<(String, String)>,
+}
+
+fn value_of<'a>(fields: &'a [(String, String)], name: &str) -> Option<&'a str> {
+    fields.iter().find(|(key, _)| key == name).map(|(_, value)| value.as_str())
 }
 
 /// The query's fields that are not empty.
@@ -41,14 +59,22 @@ impl FromRequestParts<App> for Frame {
     type Rejection = Error;
 
     async fn from_request_parts(parts: &mut Parts, app: &App) -> Result<Self> {
-        Ok(Self { viewer: Viewer::from_request_parts(parts, app).await?, ..Self::anonymous(parts) })
+        Ok(Self { viewer: Viewer::from_request_parts(parts, app).await?, ..Self::anonymous(parts, app) })
     }
 }
 
 impl Frame {
-    pub(crate) fn anonymous(parts: &Parts) -> Self {
-        let format = parts.extensions.get().copied().unwrap_or(Format::Html);
-        Self { format, viewer: Viewer::Anonymous, path: parts.uri.path().to_owned(), fields: fields(&parts.uri) }
+    pub(crate) fn anonymous(parts: &Parts, app: &App) -> Self {
+        Self {
+            format: parts.extensions.get().copied().unwrap_or(Format::Html),
+            viewer: Viewer::Anonymous,
+            path: parts.uri.path().to_owned(),
+            fields: fields(&parts.uri),
+            is_a_submission: parts.method == Method::POST,
+            public_url: app.settings.public_url.clone(),
+            github: None,
+            refusal: parts.extensions.get().cloned(),
+        }
     }
 
     pub fn is_json(&self) -> bool {
@@ -95,7 +121,7 @@ impl Frame {
 
     /// The value of a query field, or an empty string if it is not set.
     pub(crate) fn field(&self, name: &str) -> &str {
-        self.fields.iter().find(|(key, _)| key == name).map_or("", |(_, value)| value)
+        value_of(&self.fields, name).unwrap_or_default()
     }
 
     pub(crate) fn has(&self, name: &str, value: impl ToString) -> bool {
@@ -109,6 +135,57 @@ impl Frame {
 
     pub(crate) fn here(&self) -> String {
         address(&self.path, &self.fields)
+    }
+
+    /// Where a form of this page posts to. It names the page, so that a refusal can be shown there.
+    pub(crate) fn action(&self, path: impl AsRef<str>) -> String {
+        address(path.as_ref(), &[("from", self.here())])
+    }
+
+    /// Like [`Self::action`], for a form that returns to this page when it succeeds too.
+    pub(crate) fn action_in_place(&self, path: impl AsRef<str>) -> String {
+        address(path.as_ref(), &[("next", self.here())])
+    }
+
+    /// The page whose form has sent this request.
+    pub(crate) fn form_page(&self) -> Option<&str> {
+        let named = value_of(&self.fields, "from").or(value_of(&self.fields, "next"));
+        Some(local_path(named, "")).filter(|page| !page.is_empty())
+    }
+
+    /// What a refused form had in the field, or `otherwise` if no form was refused.
+    pub(crate) fn typed<'a>(&'a self, name: &str, otherwise: &'a str) -> &'a str {
+        self.refusal.as_ref().and_then(|refusal| value_of(&refusal.typed, name)).unwrap_or(otherwise)
+    }
+
+    /// Like [`Self::typed`], for a checkbox.
+    pub(crate) fn is_ticked(&self, name: &str, otherwise: bool) -> bool {
+        self.refusal.as_ref().map_or(otherwise, |refusal| value_of(&refusal.typed, name).is_some())
+    }
+
+    /// For a page whose own query is a form that it refuses.
+    pub(crate) fn refusing(self, message: String) -> Self {
+        Self { refusal: Some(Refusal { message, typed: self.fields.clone() }), ..self }
+    }
+
+    /// Signing in leads back to this page, and never to an address that only takes a form.
+    pub(crate) fn sign_in_address(&self) -> String {
+        let page = if self.is_a_submission { self.form_page().unwrap_or("/").to_owned() } else { self.here() };
+        address("/login", &[("next", page)])
+    }
+
+    pub(crate) fn commit_on_github(&self, commit: &Sha) -> Option<String> {
+        Some(format!("{}/commit/{commit}", self.github.as_ref()?))
+    }
+
+    pub(crate) fn pull_request_on_github(&self, number: &i32) -> Option<String> {
+        Some(format!("{}/pull/{number}", self.github.as_ref()?))
+    }
+
+    /// A command for this server, with the variables that it needs.
+    pub(crate) fn command(&self, token: &str, arguments: impl AsRef<str>) -> String {
+        let url = shlex::try_quote(&self.public_url).unwrap_or_default();
+        format!("PHOTOFINISH_URL={url} PHOTOFINISH_TOKEN={token} photofinish {}", arguments.as_ref())
     }
 
     /// This page with one field changed. An empty value takes it out.
@@ -131,6 +208,8 @@ impl FromRequestParts<App> for Visit {
     async fn from_request_parts(parts: &mut Parts, app: &App) -> Result<Self> {
         let frame = Frame::from_request_parts(parts, app).await?;
         let Visible(repository) = Visible::from_request_parts(parts, app).await?;
-        Ok(Self { app: app.clone(), frame, repository })
+        let github =
+            repository.is_on_github.then(|| format!("{}/{}", app.settings.github.addresses.web, repository.name));
+        Ok(Self { app: app.clone(), frame: Frame { github, ..frame }, repository })
     }
 }

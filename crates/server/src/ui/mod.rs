@@ -4,7 +4,7 @@ mod addresses;
 pub(crate) mod axis;
 mod badge;
 pub(crate) mod chart;
-pub(crate) mod error_page;
+pub(crate) mod errors;
 mod frame;
 pub(crate) mod interval_bar;
 pub(crate) mod pictures;

@@ -16,8 +16,6 @@ const MOST_CHARTS: usize = 12;
 const VALUES_OF_A_PARAMETER: std::ops::RangeInclusive<usize> = 3..=40;
 const MOST_NUMBERS_IN_A_NAME: usize = 24;
 const MOST_CODECS: usize = 40;
-/// The space between two labels, as a share of the chart's width.
-const ROOM_FOR_A_LABEL: f64 = 0.14;
 
 /// What the charts need of one benchmark.
 pub(crate) struct Case<'a> {
@@ -105,13 +103,7 @@ fn of_parameters(cases: &[Case<'_>]) -> Vec<Chart> {
         let mut chart =
             Chart::new(format!("Time against N: {}", pattern.rsplit("::").next().unwrap_or_default()), x, y);
         chart.label_y(y.ticks("ns", 5));
-        let mut last = f64::NEG_INFINITY;
-        let has_room = |(size, ..): &&(f64, &str, usize)| {
-            let has_room = x.share(*size) - last > ROOM_FOR_A_LABEL;
-            last = if has_room { x.share(*size) } else { last };
-            has_room
-        };
-        chart.label_x(points.iter().filter(has_room).map(|(size, written, _)| (*size, (*written).to_owned())));
+        chart.label_x(points.iter().map(|(size, written, _)| (*size, (*written).to_owned())));
         let has_base = points.iter().any(|(.., index)| cases[*index].times[0].is_some());
         for (side, name, class) in [(0, "base", TONES[1]), (1, "head", TONES[0])] {
             let timed = || {

@@ -3,7 +3,6 @@
 use photofinish_core::api::UploadToken;
 use photofinish_core::model::RepoName;
 
-use crate::db::columns::from_text;
 use crate::{Repository, RepositoryId, Result, Store};
 
 impl Store {
@@ -42,15 +41,12 @@ impl Store {
 
     /// Returns the repository if the token is valid for it, and records that the token was used.
     pub async fn use_upload_token(&self, name: &RepoName, hash: &[u8]) -> Result<Option<Repository>> {
-        let row = sqlx::query!(
+        let used = sqlx::query!(
             "update upload_tokens t set last_used_at = now() from repositories r
-             where r.id = t.repository_id and lower(r.name) = lower($1) and token_hash = $2 and revoked_at is null
-             returning r.id, r.name, r.public",
+             where r.id = t.repository_id and lower(r.name) = lower($1) and token_hash = $2 and revoked_at is null",
             name.as_str(),
             hash,
         );
-        (row.fetch_optional(&self.pool).await?)
-            .map(|row| Ok(Repository { id: RepositoryId(row.id), name: from_text(row.name)?, public: row.public }))
-            .transpose()
+        if used.execute(&self.pool).await?.rows_affected() == 0 { Ok(None) } else { self.repository(name).await }
     }
 }

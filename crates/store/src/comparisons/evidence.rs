@@ -1,11 +1,13 @@
 //! Gathers the gate's inputs for one comparison: verdicts, pending work and acknowledgements.
 
-use photofinish_core::comparison::{Acknowledgement, Blocker, Comparison, GateContext, Revision, SuiteVerdict};
+use photofinish_core::api::Withdrawal;
+use photofinish_core::comparison::{Acknowledgement, Comparison, GateContext, Revision, SuiteVerdict};
 use photofinish_core::config::TimeLimit;
 use photofinish_core::judge::{self, reruns};
 use sqlx::PgConnection;
 use sqlx::types::Json;
 
+use super::acknowledgements::{self, Acknowledgements};
 use crate::db::columns::{from_json, from_text};
 use crate::db::stored::{self, StoredRow};
 use crate::queue::early_verdicts;
@@ -18,6 +20,7 @@ pub(crate) struct Assembled {
     pub is_busy: bool,
     /// The acknowledgements given on this comparison or its pull request's earlier ones, oldest first.
     pub acknowledgements: Vec<Acknowledgement>,
+    pub withdrawals: Vec<Withdrawal>,
 }
 
 pub(crate) async fn assemble(connection: &mut PgConnection, id: ComparisonId) -> Result<Assembled> {
@@ -34,10 +37,10 @@ pub(crate) async fn assemble(connection: &mut PgConnection, id: ComparisonId) ->
     );
     let row = row.fetch_one(&mut *connection).await?;
     let is_busy = row.is_being_planned || !row.unfinished_suites.is_empty();
-    let accepted = acknowledged(connection, id).await?;
+    let Acknowledgements { standing: accepted, withdrawn: withdrawals } = acknowledgements::of(connection, id).await?;
     let acknowledgements = accepted.iter().map(|(given, _)| given.clone()).collect();
     let (Some(base), Some(threshold)) = (row.base_sha, row.threshold) else {
-        return Ok(Assembled { comparison: None, is_busy, acknowledgements });
+        return Ok(Assembled { comparison: None, is_busy, acknowledgements, withdrawals });
     };
 
     let mut verdicts = of_ended_jobs(connection, id).await?;
@@ -53,7 +56,7 @@ pub(crate) async fn assemble(connection: &mut PgConnection, id: ComparisonId) ->
     uploads.iter_mut().for_each(|verdict| verdict.summary.stop_waiting_if_overdue(row.now));
     verdicts.extend(early.into_iter().chain(uploads));
     if verdicts.is_empty() {
-        return Ok(Assembled { comparison: None, is_busy, acknowledgements });
+        return Ok(Assembled { comparison: None, is_busy, acknowledgements, withdrawals });
     }
 
     let context = GateContext {
@@ -65,7 +68,7 @@ pub(crate) async fn assemble(connection: &mut PgConnection, id: ComparisonId) ->
     let base = Revision::new(from_text(base)?, row.base_branch);
     let head = Revision::new(from_text(row.head_sha)?, row.head_branch);
     let comparison = Comparison::in_context(base, head, from_text(threshold)?, verdicts, &context);
-    Ok(Assembled { comparison: Some(comparison), is_busy, acknowledgements })
+    Ok(Assembled { comparison: Some(comparison), is_busy, acknowledgements, withdrawals })
 }
 
 /// One verdict for each suite. A rerun is a new comparison, so earlier ones of the same commits are read too.
@@ -97,31 +100,6 @@ async fn of_uploads(connection: &mut PgConnection, id: ComparisonId) -> Result<V
     (suites.fetch_all(connection).await?.into_iter())
         .map(|suite| {
             Ok(SuiteVerdict { summary: stored::into_summary(suite.summary)?, rows: stored::into_rows(suite.rows) })
-        })
-        .collect()
-}
-
-/// The acknowledgements that apply to the comparison, oldest first, each with the blockers that it accepted.
-/// Each one also applies to its pull request's later comparisons.
-async fn acknowledged(connection: &mut PgConnection, id: ComparisonId) -> Result<Vec<(Acknowledgement, Vec<Blocker>)>> {
-    let rows = sqlx::query!(
-        "select a.given_by, a.reason, a.given_at, a.concerns, given.head_sha
-         from comparisons c left join pull_requests p on p.id = c.pull_request_id
-         join acknowledgements a on a.repository_id = c.repository_id and a.comparison_id <= c.id
-             and (a.pull_request = coalesce(p.number, c.merged_number) or a.comparison_id = c.id)
-         join comparisons given on given.id = a.comparison_id
-         where c.id = $1 order by a.id",
-        id.0,
-    );
-    (rows.fetch_all(connection).await?.into_iter())
-        .map(|row| {
-            let given = Acknowledgement {
-                by: row.given_by,
-                reason: row.reason,
-                at: row.given_at,
-                commit: from_text(row.head_sha)?,
-            };
-            Ok((given, from_json(row.concerns)?))
         })
         .collect()
 }

@@ -3,6 +3,7 @@
 use photofinish_core::api::{ComparisonSummary, RepositoryOverview};
 use photofinish_core::comparison::Revision;
 
+use super::provenance;
 use crate::db::columns::{from_optional_text, from_text};
 use crate::{Repository, Result, Store};
 
@@ -30,6 +31,7 @@ impl Store {
             pull_requests,
             history,
             next_page: has_more.then(|| page.max(1).saturating_add(1)),
+            health: if page <= 1 { Some(self.health(repository.id).await?) } else { None },
         })
     }
 
@@ -75,6 +77,7 @@ impl Store {
                where c.id = any($1) order by coalesce(p.closed, false), c.id desc"#,
             &ids,
         );
+        let mut last_verdicts = provenance::last_verdicts(&mut *self.pool.acquire().await?, &ids).await?;
         (rows.fetch_all(&self.pool).await?.into_iter())
             .map(|row| {
                 Ok(ComparisonSummary {
@@ -90,6 +93,7 @@ impl Store {
                     idle: from_optional_text(row.idle)?,
                     headline: row.headline,
                     created_at: row.created_at,
+                    last_verdict: last_verdicts.remove(&row.id),
                 })
             })
             .collect()

@@ -34,7 +34,8 @@ pub enum PlanOutcome {
         /// The reason to show if nothing is measured.
         idle: Idle,
     },
-    AwaitingApproval,
+    /// With the commits that the approver is asked to read.
+    AwaitingApproval(Vec<Commit>),
     /// Nothing can be measured. The string is the message that says why.
     Ended(Ending, String),
 }
@@ -78,7 +79,18 @@ impl Store {
                 arrange_jobs(&mut tx, id, input, selection).await?;
                 conclusions::conclude(&mut tx, id).await?;
             }
-            PlanOutcome::AwaitingApproval => _ = lifecycle::apply(&mut tx, id, Event::PlanNeedsApproval).await?,
+            PlanOutcome::AwaitingApproval(commits) => {
+                let listed: Vec<String> = commits.iter().map(|commit| commit.sha.to_string()).collect();
+                sqlx::query!(
+                    "update comparisons set commit_shas = $2 where id = $1 and base_sha is null",
+                    id.0,
+                    &listed
+                )
+                .execute(&mut *tx)
+                .await?;
+                plan_input::save_commits(&mut tx, input.repository.0, commits).await?;
+                lifecycle::apply(&mut tx, id, Event::PlanNeedsApproval).await?;
+            }
             // Ending without a verdict would hide the results of its existing jobs.
             PlanOutcome::Ended(..) if known.has_jobs => conclusions::conclude(&mut tx, id).await?,
             PlanOutcome::Ended(how, message) => {

@@ -9,6 +9,13 @@ use super::lifecycle::{self, NewComparison};
 use crate::db::columns::{from_optional_text, from_text};
 use crate::{ComparisonId, RepositoryId, Result, Store, repositories};
 
+const MOST_REFS_LISTED: i64 = 500;
+
+pub struct NamedRef {
+    pub name: String,
+    pub is_tag: bool,
+}
+
 impl Store {
     /// Up to two known commits that start with these digits, which are in lower case.
     pub async fn commits_starting(&self, repository: RepositoryId, start: &str) -> Result<Vec<Sha>> {
@@ -36,6 +43,19 @@ impl Store {
             name,
         );
         from_optional_text(found.fetch_one(&self.pool).await?)
+    }
+
+    /// The default branch, and then the tags: those on that branch first, from the newest.
+    pub async fn ref_names(&self, repository: RepositoryId) -> Result<Vec<NamedRef>> {
+        let refs = sqlx::query_as!(
+            NamedRef,
+            "select f.name, is_tag from refs f join repositories r on r.id = repository_id
+             where repository_id = $1 and (is_tag or f.name = default_branch)
+             order by is_tag, position desc nulls last, f.name desc limit $2",
+            repository.0,
+            MOST_REFS_LISTED,
+        );
+        Ok(refs.fetch_all(&self.pool).await?)
     }
 
     /// A pair that is being measured already is not queued again.

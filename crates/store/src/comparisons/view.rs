@@ -8,6 +8,7 @@ use photofinish_core::model::{Commit, Sha};
 use sqlx::PgConnection;
 
 use super::evidence::{self, Assembled};
+use super::provenance;
 use crate::db::columns::{from_json, from_optional_text, from_text};
 use crate::queue::{calibrations, job_logs, shards};
 use crate::results::profiles;
@@ -87,8 +88,8 @@ pub(crate) async fn view(
         State::Done | State::Failed if row.is_being_judged => State::Running,
         state => state,
     };
-    let Assembled { comparison: assembled, acknowledgements, .. } = evidence::assemble(tx, id).await?;
-    let mut review = Review { acknowledgements, ..review(tx, id, state).await? };
+    let Assembled { comparison: assembled, acknowledgements, withdrawals, .. } = evidence::assemble(tx, id).await?;
+    let mut review = Review { acknowledgements, withdrawals, ..review(tx, id, state).await? };
     let awaited = assembled.iter().flat_map(|comparison| &comparison.suites).filter(|suite| suite.is_awaited());
     review.awaited_uploads = awaited.map(|suite| suite.name.clone()).collect::<BTreeSet<_>>().into_iter().collect();
     let mut assembled = assembled.filter(|comparison| !comparison.only_waits());
@@ -122,6 +123,7 @@ pub(crate) async fn view(
         jobs,
         commits: commits(tx, id).await?,
         review,
+        provenance: provenance::of(tx, id).await?,
     }))
 }
 
@@ -154,12 +156,13 @@ async fn review(connection: &mut PgConnection, id: ComparisonId, state: State) -
 
 async fn jobs(connection: &mut PgConnection, id: ComparisonId) -> Result<Vec<Job>> {
     let rows = sqlx::query!(
-        "select id, suite, filter, shard, shards, state, needs, attempt, runner, progress, obstacle,
+        r#"select id, suite, filter, shard, shards, needs, attempt, runner, progress, obstacle,
+             case when job_cancelled_by(id) is null then state else 'cancelled' end as "state!",
              case when state = 'queued' and coalesce(seen_at < now() - interval '30 seconds', true)
                   then greatest(seen_at, created_at) + runner_wait end as gives_up_at
          from jobs cross join lateral (
              select case when state = 'queued' then greatest(runner_seen_at, runner_busy_at(repository_id, needs)) end as seen_at) s
-         where comparison_id = $1 and profiled_row is null order by id",
+         where comparison_id = $1 and profiled_row is null order by id"#,
         id.0
     );
     let mut jobs = Vec::new();

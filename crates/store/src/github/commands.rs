@@ -8,8 +8,7 @@ use sqlx::PgConnection;
 
 use super::{command_queue, pull_requests};
 use crate::comparisons::plans::{self, approve};
-use crate::comparisons::{conclusions, lifecycle, view};
-use crate::db::columns::to_json;
+use crate::comparisons::{acknowledgements, conclusions, lifecycle, view};
 use crate::{Command, CommandId, ComparisonId, RepositoryId, Result, Store, Target, Task, repositories, tasks};
 
 /// The allowance when a command's time is compared with ours. A comment has GitHub's time, in whole seconds.
@@ -113,6 +112,10 @@ async fn carry_out(
             true => Ok(Ok(id)),
             false => refuse("There is nothing to acknowledge."),
         },
+        BotCommand::Withdraw => match withdraw(tx, repository, current, &command.login).await? {
+            true => Ok(Ok(id)),
+            false => refuse("There is no acknowledgement to withdraw."),
+        },
         _ if origin.is_upload() => refuse("Its results are uploaded, and no webhook has asked for a runner."),
         BotCommand::Cancel if came_later(current.created_at) => refuse("This run began after the command."),
         BotCommand::Cancel => match cancel(tx, id, &command.login).await? {
@@ -183,21 +186,33 @@ async fn acknowledge(
     let Some(view) = view::view(tx, repository, id).await?.filter(ComparisonView::can_be_acknowledged) else {
         return Ok(false);
     };
-    sqlx::query!(
-        "insert into acknowledgements (repository_id, pull_request, comparison_id, given_by, reason, concerns)
-         select $1, coalesce(p.number, c.merged_number), c.id, $3, $4, $5
-         from comparisons c left join pull_requests p on p.id = c.pull_request_id where c.id = $2",
-        repository.0,
-        id.0,
-        by,
-        reason,
-        to_json(view.comparison.as_ref().map_or(&[][..], |comparison| &comparison.blockers))?,
-    )
-    .execute(&mut *tx)
-    .await?;
+    let blockers = view.comparison.as_ref().map_or(&[][..], |comparison| &comparison.blockers);
+    acknowledgements::add(tx, id, by, reason, blockers).await?;
     if view.comparison.is_some() {
         return conclusions::conclude(tx, id).await.map(|()| true);
     }
     // There are no rows to acknowledge: planning failed, or nothing has been uploaded.
     lifecycle::apply(tx, id, Event::AcknowledgedWithoutRows).await
+}
+
+/// Withdraws the pull request's acknowledgements, and judges again what they had lifted. False if it has none.
+async fn withdraw(tx: &mut PgConnection, repository: RepositoryId, current: &Current, by: &str) -> Result<bool> {
+    let id = ComparisonId(current.id);
+    let withdrawn = acknowledgements::withdraw(tx, id, by).await?;
+    if withdrawn.is_empty() {
+        return Ok(false);
+    }
+    for lifted in acknowledgements::also_lifted(tx, id).await?.into_iter().chain([id]) {
+        lifecycle::apply(tx, lifted, Event::WithdrawnWithoutRows).await?;
+        let Lifecycle { phase, has_base, .. } = lifecycle::read(tx, lifted).await?;
+        if has_base && phase != Phase::AwaitingApproval {
+            conclusions::conclude(tx, lifted).await?;
+        }
+    }
+    if withdrawn.contains(&true) {
+        // That acknowledgement ended the wait for required uploads, so the config is read again.
+        plans::plan_again(tx, id).await?;
+        tasks::judge_uploads(tx, repository.0, std::slice::from_ref(&current.head_sha)).await?;
+    }
+    Ok(true)
 }

@@ -38,6 +38,7 @@ pub struct FoundTrend {
     pub drift: Option<f64>,
     pub drift_commits: Option<usize>,
     pub weight: f64,
+    pub noise: Option<f64>,
 }
 
 #[derive(Serialize)]
@@ -142,12 +143,12 @@ impl Store {
             .await?;
         sqlx::query!(
             "insert into trends select series_id, $1, gated, recent_values, recent_positions, speedup, is_clear, drift,
-                 drift_commits, weight
+                 drift_commits, weight, noise
              from jsonb_populate_recordset(null::trends, $2)
              on conflict (series_id) do update
-                 set (gated, recent_values, recent_positions, speedup, is_clear, drift, drift_commits, weight) = (
+                 set (gated, recent_values, recent_positions, speedup, is_clear, drift, drift_commits, weight, noise) = (
                      excluded.gated, excluded.recent_values, excluded.recent_positions, excluded.speedup,
-                     excluded.is_clear, excluded.drift, excluded.drift_commits, excluded.weight)",
+                     excluded.is_clear, excluded.drift, excluded.drift_commits, excluded.weight, excluded.noise)",
             stream.0,
             Json(&analysis.trends) as _,
         )

@@ -35,7 +35,7 @@ impl Store {
         self.steps_by_id(&ids.fetch_all(&self.pool).await?).await
     }
 
-    async fn steps_by_id(&self, ids: &[i64]) -> Result<Vec<Step>> {
+    pub(super) async fn steps_by_id(&self, ids: &[i64]) -> Result<Vec<Step>> {
         let rows = sqlx::query!(
             r#"select p.id, p.sha, p.committed_at, value_before, value_after, comparison, decision,
                    suite, benchmark, metric, unit, better, cpu, cores, gpu,

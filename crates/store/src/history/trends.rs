@@ -1,6 +1,6 @@
 //! What the trend pages read, and what their buttons write.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use chrono::{DateTime, Utc};
 use photofinish_core::api::{Drift, Figure, RecentValue, Series, SetStanding, Tag, Trend, Trends};
@@ -126,6 +126,42 @@ impl Store {
             trends.push(StoredTrend { trend, series, stream, gated: row.gated, in_git_order: row.in_git_order });
         }
         Ok(trends)
+    }
+
+    /// The whole names that are `short` after a `::`, which is how pages and badges show them.
+    pub async fn names_ending(
+        &self,
+        repository: RepositoryId,
+        short: &str,
+        suite: Option<&str>,
+    ) -> Result<Vec<String>> {
+        let names = sqlx::query_scalar!(
+            "select distinct benchmark from series s join trends on series_id = s.id
+             where repository_id = $1 and right(benchmark, length($2) + 2) = '::' || $2 and coalesce(suite = $3, true)
+             order by 1 limit 10",
+            repository.0,
+            short,
+            suite,
+        );
+        Ok(names.fetch_all(&self.pool).await?)
+    }
+
+    /// The suite's benchmarks that have a history on the testbed.
+    pub async fn names_with_history(
+        &self,
+        repository: RepositoryId,
+        suite: &str,
+        testbed: &str,
+    ) -> Result<HashSet<String>> {
+        let testbeds = self.testbeds(repository).await?.into_iter().filter(|(_, name)| name == testbed);
+        let names = sqlx::query_scalar!(
+            "select benchmark from series s join trends on series_id = s.id
+             where repository_id = $1 and suite = $2 and testbed_id = any($3)",
+            repository.0,
+            suite,
+            &testbeds.map(|(id, _)| id).collect::<Vec<_>>(),
+        );
+        Ok(names.fetch_all(&self.pool).await?.into_iter().collect())
     }
 
     /// The commit at each pair of stream and position.

@@ -63,10 +63,10 @@ impl Store {
     /// The connected runners, and up to ten that disconnected in the last day.
     async fn runners(&self) -> Result<Vec<FleetRunner>> {
         let rows = sqlx::query!(
-            r#"with known as (select *, seen_at > now() - make_interval(secs => $1) as is_connected from runners)
+            r#"with known as (select *, seen_at > now() - make_interval(secs => $1) and not has_left as is_connected from runners)
                select r.name as "name!", labels as "labels!", only_for as "only_for!", obstacle, seen_at as "seen_at!",
                    is_connected as "is_connected!", (select name from runner_tokens where id = token_id) as token,
-                   (select max(id) from jobs where state = 'running' and (holder, runner) = (r.holder, r.name)) as job,
+                   (select max(id) from jobs where is_connected and state = 'running' and (holder, runner) = (r.holder, r.name)) as job,
                    case when repositories is not null
                         then array(select name from repositories where id = any(r.repositories) order by 1) end as repositories
                from (select * from known where is_connected union all (
@@ -97,7 +97,7 @@ impl Store {
     async fn fleet_jobs(&self, ids: &[i64]) -> Result<Vec<FleetJob>> {
         let rows = sqlx::query!(
             r#"select j.id, r.name, comparison_id, p.number as "number?", head_sha, suite, shard, shards, needs,
-                   case when j.state <> 'queued' then runner end as runner,
+                   case when j.state <> 'queued' then runner end as runner, job_cancelled_by(j.id) as cancelled_by,
                    coalesce(j.finished_at, case when j.state = 'running' then started_at end, j.created_at) as "since!",
                    coalesce(progress ->> 'message', (select summary #>> '{problem,message}' from shard_reports where job_id = j.id),
                             summary #>> '{problem,message}',
@@ -127,6 +127,7 @@ impl Store {
                     usual_seconds: row.usual_seconds,
                     expected_wait_seconds: None,
                     message: row.message,
+                    cancelled_by: row.cancelled_by,
                 })
             })
             .collect()
@@ -158,7 +159,7 @@ impl Store {
                    cross join lateral (values
                        ('jobs_queued', queued), ('jobs_running', running), ('oldest_queued_job_seconds', coalesce(oldest, 0)),
                        ('runners', (select count(*) from runners where seen_at > now() - make_interval(secs => $1)
-                                        and obstacle is null and (pool = 'gpu') = ('gpu' = any(labels))))) as v (metric, value)
+                                        and not has_left and obstacle is null and (pool = 'gpu') = ('gpu' = any(labels))))) as v (metric, value)
                    union all select 'tasks', kind, count(*) from tasks group by kind
                    union all select 'failing_tasks', kind, count(last_error) from tasks group by kind
                    union all select 'waiting_deliveries', event, count(*) from deliveries where inbox_place is not null group by event) r"#,

@@ -103,7 +103,7 @@ impl Store {
                            select from profiles where job_id = $1 and num_nonnulls(functions, note) = 0 and due_at > now()))
                        and coalesce(repository_id = any($6), true)
                    returning holder, runner),
-               seen as (update runners set seen_at = now(), busy_at = now() where (holder, name) in (
+               seen as (update runners set seen_at = now(), busy_at = now(), has_left = false where (holder, name) in (
                    select holder, name from runners where (holder, name) in (select * from renewed) for update skip locked))
                select exists (select from renewed) as "is_held!""#,
             job.0,

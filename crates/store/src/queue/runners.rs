@@ -26,6 +26,8 @@ pub(crate) fn texts<'a>(labels: impl IntoIterator<Item = &'a Label>) -> Vec<Stri
 
 impl Store {
     /// Records the runner. Runners ask every second, so the row is written only on a change or after 10 s.
+    ///
+    /// A new process is taken for a restart of its namesakes, which count as gone until their next request.
     pub async fn note_runner(
         &self,
         holder: &LeaseHolder,
@@ -36,11 +38,17 @@ impl Store {
         labels.sort();
         labels.dedup();
         sqlx::query!(
-            "insert into runners (holder, name, token_id, repositories, labels, only_for, obstacle, testbed)
-             select $1, $2, $3, $4, $5, $6, $7, $8 where not exists (
-                 select from runners where (holder, name, labels, only_for) = ($1, $2, $5, $6)
-                     and obstacle is not distinct from $7 and seen_at > now() - interval '10 seconds')
-             on conflict (holder, name) do update set (labels, only_for, obstacle, testbed, seen_at) = ($5, $6, $7, $8, now())",
+            "with noted as (
+                 insert into runners (holder, name, token_id, repositories, labels, only_for, obstacle, testbed)
+                 select $1, $2, $3, $4, $5, $6, $7, $8 where not exists (
+                     select from runners where (holder, name, labels, only_for) = ($1, $2, $5, $6) and not has_left
+                         and obstacle is not distinct from $7 and seen_at > now() - interval '10 seconds')
+                 on conflict (holder, name) do update
+                     set (labels, only_for, obstacle, testbed, seen_at, has_left) = ($5, $6, $7, $8, now(), false)
+                 returning xmax = 0 as is_new)
+             update runners set has_left = true where (holder, name) in (
+                 select holder, name from runners where name = $2 and holder <> $1 and token_id is not distinct from $3
+                     and exists (select from noted where is_new) for update skip locked)",
             holder.key,
             request.runner.as_str(),
             holder.grant.token_id,
@@ -67,6 +75,17 @@ impl Store {
             &texts(&request.only_for),
             holder.grant.repositories.as_deref(),
             to_json(Obstacle { runner: request.runner.to_string(), reason: reason.to_owned() })?,
+        )
+        .execute(&self.pool)
+        .await?;
+        Ok(())
+    }
+
+    pub async fn note_departure(&self, holder: &LeaseHolder, name: &Label) -> Result<()> {
+        sqlx::query!(
+            "update runners set has_left = true, seen_at = now() where (holder, name) = ($1, $2)",
+            holder.key,
+            name.as_str()
         )
         .execute(&self.pool)
         .await?;

@@ -94,7 +94,7 @@ impl Store {
             .collect()
     }
 
-    async fn queue(&self, repository: RepositoryId) -> Result<(Vec<QueuedJob>, i64)> {
+    pub(crate) async fn queue(&self, repository: RepositoryId) -> Result<(Vec<QueuedJob>, i64)> {
         let rows = sqlx::query!(
             r#"select c.id, suite, shard, shards, j.state, head_sha, head_branch, p.number as "number?", runner, progress, j.created_at,
                    count(*) over () as "length!"

@@ -45,6 +45,10 @@ async fn the_rows_of_every_earlier_schema_are_read_by_todays_code() {
     assert_eq!((waiting.state, waiting.obstacle().unwrap().reason.as_str()), (State::Queued, "it has no sandbox"));
     assert_eq!(store.plan_input(ComparisonId(4)).await.unwrap().origin, Origin::Backfill);
     assert_eq!(judged.review.acknowledgements[0].reason, "Intended");
+    assert_eq!(
+        (judged.review.acknowledgements.len(), &*judged.review.withdrawals[0].acknowledgement.reason),
+        (1, "Too hasty")
+    );
     assert_eq!(store.runner_tokens(&[]).await.unwrap()[0].repositories, Some(vec!["owner/name".to_owned()]));
     assert_eq!(view(3).await.review.awaited_uploads, ["default"]);
 }

@@ -2,12 +2,12 @@
 
 use anyhow::Context;
 use photofinish_core::config::{self, Config};
+use photofinish_core::diagnosis::Diagnosis;
 use photofinish_core::model::{Problem, Run};
 use photofinish_core::planning::Plan;
 use photofinish_core::text;
 use photofinish_engine::{Cancel, Job};
 
-use super::diagnosis::Diagnosis;
 use super::project::quote_text;
 use super::suite::{Setup, Suite};
 use crate::local::progress::Display;

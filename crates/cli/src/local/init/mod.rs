@@ -2,7 +2,6 @@
 
 mod asv;
 mod check;
-mod diagnosis;
 mod machine;
 mod others;
 mod project;

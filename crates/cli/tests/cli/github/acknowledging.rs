@@ -93,4 +93,7 @@ async fn a_check_that_waits_for_uploads_can_be_acknowledged_and_ends_with_its_he
     github.check(&head, "in_progress", "Waiting for uploads").await;
     assert_eq!(github.command(1, "/photofinish ack CI skips the docs").await, "+1");
     github.check(&head, "success", "Acknowledged").await;
+    assert_eq!(github.command(1, "/photofinish withdraw").await, "+1");
+    story.settle().await;
+    github.check(&head, "in_progress", "Waiting for uploads of default").await;
 }

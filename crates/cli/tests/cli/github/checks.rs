@@ -186,6 +186,8 @@ async fn a_merge_queue_always_gets_an_answer() {
     github.check(&other, "failure", "×3.0 slower").await;
     assert_eq!(story.service.json("").await["history"], json!([]));
     assert_eq!(story.service.json("/runs").await["runs"][0]["trigger"], "merge_queue");
+    github.command(1, "/photofinish withdraw").await;
+    github.check(&acknowledged, "failure", "×3.0 slower").await;
 
     story.repo.write("photofinish.toml", Repo::scripted_suite("scripted", "needs = ['absent']"));
     let [base, waiting] = ["Need more", "Wait"].map(|subject| story.repo.commit(subject));

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::{PULL, Story};
-use crate::pages::browser::{assert_fits_a_phone, click, in_browser, shown, sign_in, type_into};
+use crate::pages::browser::{assert_fits_a_phone, click, in_browser, press, shown, sign_in, type_into};
 
 #[tokio::test]
 async fn the_app_is_made_and_a_maintainer_signs_in_approves_and_acknowledges() {
@@ -29,9 +29,13 @@ async fn the_app_is_made_and_a_maintainer_signs_in_approves_and_acknowledges() {
         click(&browser, "form[action*=approve] button").await;
         shown(&browser, "Acknowledge").await;
         assert_fits_a_phone(&browser).await;
-        type_into(&browser, "input[name=reason]", "It buys a smaller file\n").await;
+        press(&browser, "Acknowledge…").await;
+        type_into(&browser, "#reason", "It buys a smaller file").await;
+        press(&browser, "Accept this result").await;
         shown(&browser, "It buys a smaller file").await;
         github.check(&head, "success", "Acknowledged").await;
+        github.command(1, "/photofinish withdraw").await;
+        github.check(&head, "failure", "1 regression").await;
     })
     .await;
 }

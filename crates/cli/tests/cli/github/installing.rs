@@ -16,7 +16,7 @@ async fn an_administrator_makes_the_app_and_a_maintainer_approves_and_acknowledg
         evaluate(&browser, &format!("document.getElementById('token').value = {:?}", photofinish_testkit::ADMIN_TOKEN))
             .await;
         click(&browser, "main button").await;
-        shown(&browser, "GitHub cannot deliver to").await;
+        shown(&browser, "The App gives pull requests a check").await;
         assert_fits_a_phone(&browser).await;
         evaluate(&browser, "document.getElementById('organization').value = 'acme'").await;
         click(&browser, "main button").await;
@@ -41,7 +41,7 @@ async fn an_administrator_makes_the_app_and_a_maintainer_approves_and_acknowledg
         shown(&browser, "worst regression").await;
         assert_fits_a_phone(&browser).await;
         evaluate(&browser, "document.querySelector('[name=reason]').value = 'It checks bounds'").await;
-        click(&browser, ".orders button").await;
+        click(&browser, "#acknowledge button").await;
         assert_has(shown(&browser, "It checks bounds").await, "Acknowledged");
         story.github().check(&head, "success", "Acknowledged").await;
     })

@@ -40,20 +40,33 @@ pub async fn evaluate(browser: &Client, expression: &str) -> Value {
     browser.execute(&format!("return {expression}"), Vec::new()).await.unwrap()
 }
 
+pub async fn becomes(browser: &Client, expression: &str, wanted: Value) {
+    let value = async || browser.execute(&format!("return {expression}"), Vec::new()).await.ok();
+    eventually(expression, async || value().await.filter(|value| *value == wanted)).await;
+}
+
+/// A command that only Chromium's driver has: its path and its body.
+#[derive(Debug)]
+struct DriverCommand(&'static str, Value);
+
+impl WebDriverCompatibleCommand for DriverCommand {
+    fn endpoint(&self, driver: &Url, session: Option<&str>) -> Result<Url, url::ParseError> {
+        driver.join(&format!("session/{}/{}", session.unwrap(), self.0))
+    }
+
+    fn method_and_body(&self, _: &Url) -> (Method, Option<String>) {
+        (Method::POST, Some(self.1.to_string()))
+    }
+}
+
+/// Calls a method of the DevTools protocol.
+pub async fn devtools(browser: &Client, method: &str, parameters: Value) {
+    browser.issue_cmd(DriverCommand("goog/cdp/execute", json!({"cmd": method, "params": parameters}))).await.unwrap();
+}
+
 /// The messages of the console (`browser`), or the events of the page and the network (`performance`).
 pub async fn log(browser: &Client, kind: &'static str) -> Vec<String> {
-    #[derive(Debug)]
-    struct ReadLog(&'static str);
-    impl WebDriverCompatibleCommand for ReadLog {
-        fn endpoint(&self, driver: &Url, session: Option<&str>) -> Result<Url, url::ParseError> {
-            driver.join(&format!("session/{}/se/log", session.unwrap()))
-        }
-
-        fn method_and_body(&self, _: &Url) -> (Method, Option<String>) {
-            (Method::POST, Some(json!({"type": self.0}).to_string()))
-        }
-    }
-    let entries = browser.issue_cmd(ReadLog(kind)).await.unwrap();
+    let entries = browser.issue_cmd(DriverCommand("se/log", json!({"type": kind}))).await.unwrap();
     entries.as_array().unwrap().iter().map(|entry| text(&entry["message"]).to_owned()).collect()
 }
 
@@ -64,9 +77,21 @@ pub async fn shown(browser: &Client, part: &str) -> String {
     eventually(part, async || visible().await.filter(|text| text.contains(part))).await
 }
 
-/// In the page itself, since a live page replaces its elements.
+/// In the page itself, since a live page may move its elements.
 pub async fn click(browser: &Client, selector: &str) {
     evaluate(browser, &format!("document.querySelector({selector:?}).click()")).await;
+}
+
+/// Presses the button or follows the link that has exactly this text.
+pub async fn press(browser: &Client, label: &str) {
+    let all = "[...document.querySelectorAll('main button, main a, main summary')]";
+    let found = format!("{all}.find((element) => element.textContent.trim() === {label:?})");
+    becomes(browser, &format!("Boolean({found})"), json!(true)).await;
+    evaluate(browser, &format!("{found}.click()")).await;
+}
+
+pub async fn value_of(browser: &Client, selector: &str) -> String {
+    text(&evaluate(browser, &format!("document.querySelector({selector:?}).value")).await).to_owned()
 }
 
 pub async fn type_into(browser: &Client, selector: &str, keys: &str) {

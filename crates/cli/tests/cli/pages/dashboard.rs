@@ -2,10 +2,10 @@
 
 use fantoccini::{Client, Locator};
 use photofinish_testkit::payloads::{self, REPOSITORY};
-use photofinish_testkit::{Repo, Service, eventually};
-use serde_json::{Value, json};
+use photofinish_testkit::{Repo, Service};
+use serde_json::json;
 
-use super::browser::{self, assert_fits_a_phone, click, evaluate, in_browser, shown, type_into};
+use super::browser::{self, assert_fits_a_phone, becomes, click, evaluate, in_browser, shown, type_into};
 use crate::history::trends::{indexed, upload};
 use crate::{PROGRAM, assert_has, text};
 
@@ -14,11 +14,6 @@ const NAMES: &str = "[...document.querySelectorAll('.opener code')].map((name) =
 
 async fn sign_in(browser: &Client, service: &Service, path: &str) {
     browser::sign_in(browser, &service.url, &format!("/repos/{REPOSITORY}{path}")).await;
-}
-
-async fn becomes(browser: &Client, expression: &str, wanted: Value) {
-    let value = async || browser.execute(&format!("return {expression}"), Vec::new()).await.ok();
-    eventually(expression, async || value().await.filter(|value| *value == wanted)).await;
 }
 
 async fn assert_names_stay_text(browser: &Client) {

@@ -77,6 +77,8 @@ fn of_table(report: &str, separator: &str) -> Vec<Cells> {
 fn of_page(page: &str) -> Vec<Cells> {
     let cell = |row: &str, mark: &str| {
         let inner = row.split_once(mark).unwrap().1.split_once("</td>").unwrap().0;
+        // What follows the figure says the same in words.
+        let inner = inner.split("<div").next().unwrap();
         inner.split('<').map(|part| part.split_once('>').unwrap().1).collect::<String>().trim().to_owned()
     };
     let marks = ["<td class=\"change", "data-label=\"Base\"", "data-label=\"Head\""];

@@ -29,7 +29,7 @@ async fn the_report_works_offline_and_agrees_with_the_json() {
         assert_has(shown(&browser, "One call").await, "<b>topic");
         assert_has(text(&evaluate(&browser, "document.title").await), text(&saved["headline"]));
         let rows = "[...document.querySelectorAll('tr[data-status]')].map((row) => \
-                    [row.querySelector('.name').title, row.dataset.status, row.querySelector('.change').textContent])";
+                    [row.querySelector('.name').title, row.dataset.status, row.querySelector('.change').firstChild?.data ?? ''])";
         let of_json = |row: &Value| json!([row["name"], row["status"], row["display"].as_str().unwrap_or_default()]);
         let expected: Value = saved["benchmarks"].as_array().unwrap().iter().map(of_json).collect();
         assert_eq!((evaluate(&browser, rows).await, expected.as_array().unwrap().len()), (expected.clone(), 4));

@@ -208,7 +208,7 @@ async fn the_page_shows_the_waits_and_cancels_and_retries() {
         }
         assert_fits_a_phone(&browser).await;
         click(&browser, "#cancel-2").await;
-        shown(&browser, "it was cancelled by the administrator").await;
+        shown(&browser, "Cancelled by the administrator").await;
         assert_eq!(team.service.ended(1).await["gate"], "not_measured");
         click(&browser, "#retry-2").await;
         team.service.until("/pulls/1", |view| view["state"] == "queued" && view["jobs"][2]["state"] == "queued").await;

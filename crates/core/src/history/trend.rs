@@ -215,10 +215,11 @@ pub fn recent_change(levels: &[Level], steps: &[Change], better: Better, thresho
     }
     let noise = noise::factor(&recent[..recent.len() - 1].iter().map(|level| level.value).collect::<Vec<_>>());
     let (worse, improved) = threshold.bounds();
-    let stands_out = !is_paired
-        && !(worse..=improved).contains(&speedup)
-        && noise.is_some_and(|noise| speedup.ln().abs() > noise.ln());
-    Some((speedup, stands_out || steps.iter().any(|step| step.index > start)))
+    let is_large = !(worse..=improved).contains(&speedup);
+    let stands_out = !is_paired && is_large && noise.is_some_and(|noise| speedup.ln().abs() > noise.ln());
+    // What is left of a step that has mostly been undone is noise.
+    let remains = |step: &Change| is_large || 2.0 * speedup.ln().abs() > (step.after / step.before).ln().abs();
+    Some((speedup, stands_out || steps.iter().any(|step| step.index > start && remains(step))))
 }
 
 /// Finds a slowdown beyond the threshold that remains once the steps that the gate would catch are taken out.

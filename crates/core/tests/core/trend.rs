@@ -95,3 +95,13 @@ fn the_joint_with_imported_history_is_no_step_and_hides_none() {
         assert_eq!(drift(&levels, Better::Lower), None);
     }
 }
+
+#[test]
+fn what_is_left_of_an_undone_step_is_no_clear_change() {
+    let is_clear = |runs: &[Observation]| {
+        let levels = trend::levels(runs);
+        trend::recent_change(&levels, &trend::steps(&levels), Better::Lower, Threshold::default()).unwrap().1
+    };
+    let runs = [alone(0, 100.0), paired(0, 1, 120.0, 1.2), paired(1, 2, 100.6, 1.006 / 1.2)];
+    assert_eq!([is_clear(&runs[..2]), is_clear(&runs)], [true, false]);
+}

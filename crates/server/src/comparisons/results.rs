@@ -42,8 +42,17 @@ impl<'a> Results<'a> {
         testbeds
     }
 
-    /// The CSS class and the caption of the large figure.
-    pub fn figure_caption(comparison: &Comparison) -> (&'static str, String) {
+    /// The large figure, with its CSS class and its caption. Failures matter more than anything but a regression.
+    pub fn figure(comparison: &Comparison) -> Option<(String, &'static str, String)> {
+        let failed = comparison.count(Status::Failed);
+        if failed > 0 && comparison.count(Status::Regression) == 0 {
+            return Some((format!("{failed} failed"), "bad", "on head".to_owned()));
+        }
+        let (tone, caption) = Self::caption(comparison);
+        Some((comparison.display.clone()?, tone, caption))
+    }
+
+    fn caption(comparison: &Comparison) -> (&'static str, String) {
         let first = |status| comparison.benchmarks.iter().find(|row| row.status == status);
         let place = |row: &Row| {
             let meaning = row.time_taken().map(|meaning| format!(", which {meaning}")).unwrap_or_default();

@@ -36,8 +36,8 @@ pub(crate) async fn page(State(app): State<App>, frame: Frame, Query(choice): Qu
     }
     let (settings, home) = (&app.settings.github, &app.settings.public_url);
     // Only a GitHub on this same machine could deliver to a loopback address.
-    let is_local = |address: &str| url::Url::parse(address).is_ok_and(|url| is_loopback(&url));
-    let is_unreachable = settings.poll.is_none() && is_local(home) && !is_local(&settings.addresses.web);
+    let is_github_local = url::Url::parse(&settings.addresses.web).is_ok_and(|url| is_loopback(&url));
+    let is_unreachable = settings.poll.is_none() && frame.is_local() && !is_github_local;
     let organization = choice.organization.as_deref().map(str::trim).filter(|name| !name.is_empty());
     let (status, frame, form, jar) =
         match choice.create.filter(|_| !is_unreachable).map(|_| manifest_form(&app, organization)) {

@@ -7,7 +7,7 @@ use axum::http::request::Parts;
 use axum::http::{Method, StatusCode, Uri};
 use axum::response::{IntoResponse, Redirect, Response};
 use photofinish_core::api::Queued;
-use photofinish_core::model::Sha;
+use photofinish_core::model::{Sha, is_loopback};
 use photofinish_store::Repository;
 use serde::Serialize;
 
@@ -180,6 +180,11 @@ impl Frame {
 
     pub(crate) fn pull_request_on_github(&self, number: &i32) -> Option<String> {
         Some(format!("{}/pull/{number}", self.github.as_ref()?))
+    }
+
+    /// Whether this server's address works on its own machine alone.
+    pub(crate) fn is_local(&self) -> bool {
+        url::Url::parse(&self.public_url).is_ok_and(|url| is_loopback(&url))
     }
 
     /// A command for this server, with the variables that it needs.

@@ -1,9 +1,7 @@
 //! What a repository's overview says of its default branch and its queue.
 
-use photofinish_core::api::{Figure, Health, NoisySeries, Series, SeriesChange, SinceTag};
+use photofinish_core::api::{Figure, Health, NoisySeries, SeriesChange, SinceTag};
 
-use crate::db::columns::from_text;
-use crate::results::runs;
 use crate::{RepositoryId, Result, Store};
 
 const MOST_LISTED: i64 = 5;
@@ -87,29 +85,5 @@ impl Store {
         let rows = rows.fetch_all(&self.pool).await?;
         let all = self.series_by_id(&rows.iter().map(|row| row.id).collect::<Vec<_>>()).await?;
         Ok(all.into_iter().zip(rows).map(|(series, row)| NoisySeries { series, noise: row.noise }).collect())
-    }
-
-    /// In the order of `ids`.
-    async fn series_by_id(&self, ids: &[i64]) -> Result<Vec<Series>> {
-        let rows = sqlx::query!(
-            "select suite, benchmark, metric, unit, better, cpu, cores, gpu
-             from unnest($1::bigint[]) with ordinality as listed (id, place) join series s using (id)
-             join testbeds t on t.id = testbed_id order by place",
-            ids,
-        );
-        (rows.fetch_all(&self.pool).await?.into_iter())
-            .map(|row| {
-                let (better, testbed) =
-                    (from_text(row.better)?, runs::testbed(row.cpu, row.cores, row.gpu).to_string());
-                Ok(Series {
-                    suite: row.suite,
-                    name: row.benchmark,
-                    metric: row.metric,
-                    unit: row.unit,
-                    better,
-                    testbed,
-                })
-            })
-            .collect()
     }
 }

@@ -1,7 +1,6 @@
 //! Lists the steps that trend analysis has found, and stores the decisions on them.
 
 use photofinish_core::api::{Decision, Figure, Series, Step};
-use photofinish_core::model::Better;
 
 use crate::db::columns::{from_text, to_text};
 use crate::results::runs;
@@ -37,17 +36,15 @@ impl Store {
 
     pub(super) async fn steps_by_id(&self, ids: &[i64]) -> Result<Vec<Step>> {
         let rows = sqlx::query!(
-            r#"select p.id, p.sha, p.committed_at, value_before, value_after, comparison, decision,
-                   suite, benchmark, metric, unit, better, cpu, cores, gpu,
+            r#"select p.id, series_id, p.sha, p.committed_at, value_before, value_after, comparison, decision,
                    (select subject from commits where repository_id = p.repository_id and sha = p.sha) as subject
-               from unnest($1::bigint[]) with ordinality as listed (id, place) join steps p on p.id = listed.id
-               join series s on s.id = series_id join testbeds t on t.id = testbed_id order by place"#,
+               from unnest($1::bigint[]) with ordinality as listed (id, place) join steps p on p.id = listed.id order by place"#,
             ids,
         );
-        (rows.fetch_all(&self.pool).await?.into_iter())
-            .map(|row| {
-                let better: Better = from_text(row.better)?;
-                let testbed = runs::testbed(row.cpu, row.cores, row.gpu).to_string();
+        let rows = rows.fetch_all(&self.pool).await?;
+        let all = self.series_by_id(&rows.iter().map(|row| row.series_id).collect::<Vec<_>>()).await?;
+        (rows.into_iter().zip(all))
+            .map(|(row, series)| {
                 Ok(Step {
                     id: row.id,
                     commit: from_text(row.sha)?,
@@ -55,17 +52,34 @@ impl Store {
                     committed_at: row.committed_at,
                     before: row.value_before,
                     after: row.value_after,
-                    change: Figure::new(better.speedup(row.value_before, row.value_after), &row.unit),
+                    change: Figure::new(series.better.speedup(row.value_before, row.value_after), &series.unit),
                     decision: from_text(row.decision)?,
                     comparison: row.comparison,
-                    series: Series {
-                        suite: row.suite,
-                        name: row.benchmark,
-                        metric: row.metric,
-                        unit: row.unit,
-                        better,
-                        testbed,
-                    },
+                    series,
+                })
+            })
+            .collect()
+    }
+
+    /// In the order of `ids`.
+    pub(super) async fn series_by_id(&self, ids: &[i64]) -> Result<Vec<Series>> {
+        let rows = sqlx::query!(
+            "select suite, benchmark, metric, unit, better, cpu, cores, gpu
+             from unnest($1::bigint[]) with ordinality as listed (id, place) join series s using (id)
+             join testbeds t on t.id = testbed_id order by place",
+            ids,
+        );
+        (rows.fetch_all(&self.pool).await?.into_iter())
+            .map(|row| {
+                let (better, testbed) =
+                    (from_text(row.better)?, runs::testbed(row.cpu, row.cores, row.gpu).to_string());
+                Ok(Series {
+                    suite: row.suite,
+                    name: row.benchmark,
+                    metric: row.metric,
+                    unit: row.unit,
+                    better,
+                    testbed,
                 })
             })
             .collect()

@@ -122,8 +122,8 @@ fn one_of_each_kind(pages: Vec<Url>) -> Vec<Url> {
 }
 
 /// What is wrong with the page, with its folds open: by axe-core in both themes, and at a phone's width.
-async fn faults(browser: &Client, url: &str) -> Vec<String> {
-    browser.goto(url).await.unwrap();
+async fn faults(browser: &Client) -> Vec<String> {
+    let url = browser.current_url().await.unwrap();
     let axe = std::fs::read_to_string(source("target/axe/node_modules/axe-core/axe.min.js")).unwrap();
     browser.execute(&axe, Vec::new()).await.unwrap();
     evaluate(browser, "document.querySelectorAll('details').forEach((fold) => (fold.open = true))").await;
@@ -173,13 +173,20 @@ async fn no_link_is_dead_no_error_is_a_dead_end_and_no_page_has_a_serious_fault(
 
         let mut found = Vec::new();
         for path in ["/login", "/fleet", "/repos/acme/arrays/pulls/4", "/repos/acme/arrays/trends?page=last"] {
-            found.extend(faults(&browser, &format!("{}{path}", service.url)).await);
+            browser.goto(&format!("{}{path}", service.url)).await.unwrap();
+            found.extend(faults(&browser).await);
         }
         sign_in(&browser, &service.url, "/").await;
         for url in one_of_each_kind(all) {
-            found.extend(faults(&browser, url.as_str()).await);
+            browser.goto(url.as_str()).await.unwrap();
+            found.extend(faults(&browser).await);
         }
         assert!(found.is_empty(), "{}", found.join("\n"));
+
+        // Black text is a fault in the dark theme alone, which shows that the check sees both.
+        evaluate(&browser, "document.querySelector('h1').style.color = 'black'").await;
+        let [planted] = &faults(&browser).await[..] else { panic!("the planted fault was not found once") };
+        assert_has(planted, "(dark): \"color-contrast");
     })
     .await;
 }

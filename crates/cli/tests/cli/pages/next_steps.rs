@@ -45,6 +45,7 @@ async fn a_failure_opens_on_the_users_own_error_with_a_command_that_shows_it() {
         sign_in(&browser, &service.url, PULL).await;
         let page = shown(&browser, "Next step: run this").await;
         assert_has(&page, "raise KeyError('no chunk')");
+        assert_eq!(evaluate(&browser, "document.querySelector('.figure strong').innerText").await, "1 failed");
         let failure = evaluate(&browser, "document.querySelector('#next-step').innerText").await;
         assert!(!text(&failure).contains("photofinish_worker/"), "{failure}");
         repo.git(&["remote", "add", "origin", repo.url()]);

@@ -82,6 +82,10 @@ impl Args {
     }
 
     fn command_without_filter(&self) -> Option<String> {
+        // A config from standard input is gone, and the same command would wait for another.
+        if self.flags.has_piped_config() {
+            return None;
+        }
         let words: Vec<String> = ([self.base.clone()].into_iter().chain(self.head.clone()))
             .chain(self.merge_base.then(|| "--merge-base".to_owned()))
             .chain(self.flags.without_filter())

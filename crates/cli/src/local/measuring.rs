@@ -101,6 +101,10 @@ impl Flags {
             .collect()
     }
 
+    pub fn has_piped_config(&self) -> bool {
+        self.config.as_ref().is_some_and(|path| path.starts_with("/dev"))
+    }
+
     fn apply_to(&self, plan: &mut Plan) -> anyhow::Result<()> {
         ensure!(
             !plan.suites.is_empty(),

@@ -105,6 +105,7 @@ async fn a_repository_is_added_by_form_and_the_copied_commands_work_with_its_sto
         let output = shell(&command, &repo).output().unwrap();
         assert_eq!(output.status.code(), Some(1), "{output:?}");
         assert_has(String::from_utf8_lossy(&output.stdout), "−25%");
+        assert!(!String::from_utf8_lossy(&output.stderr).contains("/dev/stdin"), "{output:?}");
 
         press_tab(&browser, "/settings").await;
         shown(&browser, "Anyone may see").await;

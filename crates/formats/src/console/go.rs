@@ -44,6 +44,8 @@ struct Log<'a> {
     is_past_result: bool,
     unfinished_package: Option<usize>,
     has_failure: bool,
+    /// The package's panic, if it came before any name. The name can still follow, within its stack trace.
+    panic: Option<&'a str>,
 }
 
 pub(crate) fn is_json(text: &str) -> bool {
@@ -100,13 +102,18 @@ pub(crate) fn read(text: &str, out: &mut Collector) -> Result<()> {
 
 impl<'a> Log<'a> {
     fn enter(&mut self, package: &'a str) -> Result<()> {
-        self.package = package;
+        (self.package, self.panic) = (package, None);
         let refusal = || ParseError::new(format!("the limit for a name is {MAX_NAME_CHARS} characters"));
         (package.len() <= MAX_NAME_CHARS).then_some(()).ok_or_else(refusal)
     }
 
     /// Fails if a result was due: a name followed by a tab starts a result, unlike the bare names that `-v` prints.
     fn stop_waiting(&mut self) -> Result<()> {
+        if let Some((_, name)) = self.waiting
+            && let Some(panic) = self.panic.take()
+        {
+            self.record_failure(name, Status::Failed, panic);
+        }
         match self.waiting.take().filter(|_| self.is_result_due) {
             Some((number, name)) => Err(ParseError::cut_off(number, &format!("{name} has no result"))),
             None => Ok(()),
@@ -122,7 +129,13 @@ impl<'a> Log<'a> {
                 .unwrap_or(whole_line)
                 .trim();
             let failure_before = last_failure.take();
-            if let Some(package) = line.strip_prefix("pkg: ") {
+            // A panic is written piece by piece, and another goroutine can print the benchmark's name in between.
+            if let Some((_, start, name, end)) =
+                regex_captures!(r"^(panic: .*?)(Benchmark[^a-z\s:]\S*) *\t(.*)$", whole_line)
+            {
+                self.unfinished_package = None;
+                self.record_failure(name, Status::Failed, &format!("{start}{end}"));
+            } else if let Some(package) = line.strip_prefix("pkg: ") {
                 self.enter(package.trim()).map_err(|fault| fault.or_at(number))?;
             } else if line.starts_with("goos: ") || line.starts_with("goarch: ") {
                 (self.unfinished_package, self.has_failure) = (Some(number), false);
@@ -145,7 +158,10 @@ impl<'a> Log<'a> {
                 self.unfinished_package = None;
                 match self.waiting {
                     Some((_, name)) => _ = self.record_failure(name, Status::Failed, line),
-                    None if !self.has_failure => out.fail_run(line),
+                    None if !self.has_failure => {
+                        self.panic = Some(line);
+                        out.fail_run(line);
+                    }
                     None => {}
                 }
             } else if regex_is_match!(r"^(PASS$|FAIL$|ok\s+\S+\s|FAIL\s+\S+\s)", line) {

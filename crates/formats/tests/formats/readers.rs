@@ -59,6 +59,15 @@ fn go_failures_are_kept_once_and_a_broken_package_fails_the_run() {
 }
 
 #[test]
+fn a_go_panic_keeps_its_message_when_the_name_is_printed_into_it() {
+    for line in ["panic: BenchmarkA \tboom", "panic: boomBenchmarkA \t", "panic: boom\nBenchmarkA \t"] {
+        let parsed = read(format!("goos: linux\ngoarch: amd64\npkg: a\n{line}\n\ngoroutine 1\nexit status 2\n"));
+        let failed = benchmark(&parsed, "a.BenchmarkA");
+        assert_eq!((failed.status, failed.reason.as_deref()), (Status::Failed, Some("panic: boom")));
+    }
+}
+
+#[test]
 fn one_cargo_log_can_hold_three_harnesses() {
     let log =
         ["libtest-fraction-and-commas.txt", "criterion-wrapped-name.txt", "divan-default.txt"].map(sample).concat();

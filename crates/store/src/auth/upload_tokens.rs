@@ -41,12 +41,15 @@ impl Store {
 
     /// Returns the repository if the token is valid for it, and records that the token was used.
     pub async fn use_upload_token(&self, name: &RepoName, hash: &[u8]) -> Result<Option<Repository>> {
-        let used = sqlx::query!(
+        let used = sqlx::query_scalar!(
             "update upload_tokens t set last_used_at = now() from repositories r
-             where r.id = t.repository_id and lower(r.name) = lower($1) and token_hash = $2 and revoked_at is null",
+             where r.id = t.repository_id and lower(r.name) = lower($1) and token_hash = $2 and revoked_at is null
+             returning r.id",
             name.as_str(),
             hash,
         );
-        if used.execute(&self.pool).await?.rows_affected() == 0 { Ok(None) } else { self.repository(name).await }
+        let Some(id) = used.fetch_optional(&self.pool).await? else { return Ok(None) };
+        // The name may have passed to another repository meanwhile.
+        Ok(self.repository(name).await?.filter(|repository| repository.id == RepositoryId(id)))
     }
 }

@@ -3,6 +3,7 @@
 
 const PERIOD_MS = { busy: 2000, idle: 10000 };
 const PATIENCE_MS = 10000;
+const LOGS = "pre.log:not(.command > *)";
 
 const main = document.querySelector("main");
 let timer = null;
@@ -61,7 +62,7 @@ function update(fresh, title) {
   const restorers = [rememberOpenRows(), rememberFocus()];
   morph(main, fresh);
   for (const restore of restorers) restore();
-  showEndOf([...main.querySelectorAll("pre.log:not(.command > *)")].filter((log) => !scrolledBack.has(log)));
+  showEndOf([...main.querySelectorAll(LOGS)].filter((log) => !scrolledBack.has(log)));
   document.title = title;
   updatedAt = new Date();
 }
@@ -96,6 +97,6 @@ async function refresh() {
 
 document.addEventListener("visibilitychange", refresh);
 // A fold's log has no height until it is open.
-document.addEventListener("toggle", ({ target }) => showEndOf(target.querySelectorAll("pre.log:not(.command > *)")), true);
-showEndOf(main.querySelectorAll("pre.log:not(.command > *)"));
+document.addEventListener("toggle", ({ target }) => showEndOf(target.querySelectorAll(LOGS)), true);
+showEndOf(main.querySelectorAll(LOGS));
 schedule();

@@ -12,7 +12,7 @@ use photofinish_core::{display, text};
 use super::profiles;
 use super::results::Results;
 use super::row_choice::{RowChoice, Shown, figure_of};
-use super::row_detail::RowDetail;
+use super::row_detail::{RowDetail, compare_arguments};
 use crate::history::pages::sparkline;
 use crate::ui::chart::Chart;
 use crate::ui::pictures::{self, Case};
@@ -106,8 +106,7 @@ impl<'a> ComparisonPage<'a> {
     }
 
     fn can_run_again(&self) -> bool {
-        let has_ended = !self.view.state.is_active() && self.view.state != State::AwaitingApproval;
-        has_ended && (!self.view.jobs.is_empty() && !self.view.review.is_uploaded || self.view.comparison.is_none())
+        !self.view.jobs.is_empty() && !self.view.review.is_uploaded || self.view.comparison.is_none()
     }
 
     fn first_failed_row(&self) -> Option<&Row> {
@@ -117,9 +116,8 @@ impl<'a> ComparisonPage<'a> {
     /// The command that shows head's failure in a checkout.
     fn failing_command(&self) -> Option<String> {
         let results = self.view.results().filter(|_| !self.view.jobs.is_empty())?;
-        let filter = self.first_failed_row().map(|row| format!(" {}", row.filter_flag())).unwrap_or_default();
-        let [base, head] = [&results.base.sha, &results.head.sha];
-        Some(self.view.recipe().fetching(head, &format!("{} {}{filter}", &base.as_str()[..12], &head.as_str()[..12])))
+        let (base, head) = (&results.base.sha, &results.head.sha);
+        Some(self.view.recipe().fetching(head, &compare_arguments([base, head], self.first_failed_row())))
     }
 
     fn has_more(&self) -> bool {

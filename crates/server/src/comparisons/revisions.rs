@@ -84,9 +84,9 @@ pub(crate) async fn compare(
         // A tag says more than the branch that the two were measured on.
         let results = view.comparison.iter_mut().flat_map(|results| [&mut results.base, &mut results.head]);
         for side in results.chain(&mut view.base).chain([&mut view.head]) {
-            let named =
+            let mut named =
                 [&base, &head].into_iter().filter(|asked| asked.run.is_none() && asked.revision.sha == side.sha);
-            side.label = named.into_iter().find_map(|asked| asked.revision.label.clone()).or(side.label.take());
+            side.label = named.find_map(|asked| asked.revision.label.clone()).or(side.label.take());
         }
         return Ok(view);
     }

@@ -39,7 +39,7 @@ impl RowDetail {
             _ => None,
         };
         let command = is_paired.then(|| {
-            let arguments = format!("{} {} {}", &base.as_str()[..12], &head.as_str()[..12], row.filter_flag());
+            let arguments = compare_arguments([base, head], Some(row));
             if recipe.is_from_a_fork { recipe.fetching(head, &arguments) } else { recipe.command(&arguments) }
         });
         Self {
@@ -49,6 +49,12 @@ impl RowDetail {
             has_stacks,
         }
     }
+}
+
+/// What `photofinish compare` takes to measure the two commits, or one of their rows.
+pub(super) fn compare_arguments([base, head]: [&Sha; 2], row: Option<&Row>) -> String {
+    let filter = row.map(|row| format!(" {}", row.filter_flag())).unwrap_or_default();
+    format!("{} {}{filter}", &base.as_str()[..12], &head.as_str()[..12])
 }
 
 fn distributions(unit: &str, samples: [Option<&Metric>; 2]) -> Option<Chart> {

@@ -58,7 +58,7 @@ pub(crate) fn draw(repository: &RepoName, history: &BenchmarkHistory, look: &Loo
                 None => (class, ""),
             };
             title.extend((!label.is_empty()).then(|| format!(" · a step of {label}")));
-            let label = if steps.len() <= 12 && chart.has_room_for(label, at(point)) {
+            let label = if !label.is_empty() && steps.len() <= 12 && chart.has_room_for(label, at(point)) {
                 label.to_owned()
             } else {
                 String::new()

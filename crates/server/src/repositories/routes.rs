@@ -73,11 +73,10 @@ pub(crate) async fn remove(
 }
 
 pub(super) fn check_config(config: Option<&str>) -> Result<()> {
-    config
-        .map(|config| Config::parse("the config", config.as_bytes()))
-        .transpose()
-        .map(drop)
-        .map_err(Error::bad_request)
+    if let Some(config) = config {
+        Config::parse("the config", config.as_bytes()).map_err(Error::bad_request)?;
+    }
+    Ok(())
 }
 
 /// Warns if the clone URL cannot be read. It is no error, since the key or the repository may be created later.

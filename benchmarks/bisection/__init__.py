@@ -1,0 +1,1 @@
+"""The bisection benchmark. `scripts/verdict-benchmark bisection` runs it."""

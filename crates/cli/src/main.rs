@@ -12,7 +12,7 @@ use std::io::Write;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser};
-use local::{cache, calibrate, changes, compare, init, report, results};
+use local::{bisect, cache, calibrate, changes, compare, init, report, results};
 use output::{describe, print};
 use remote::{approve, backfill, connection, history, repositories, runner, runner_tokens, tokens, upload};
 use service::{backup, demo, doctor, serve};
@@ -43,6 +43,8 @@ enum Command {
     Init(init::Args),
     /// Measure two git revisions here, with no server
     Compare(compare::Args),
+    /// Find the commits that made benchmarks slower between two revisions, here, with no server
+    Bisect(bisect::Args),
     /// Show a saved comparison in any format, or merge its shards
     Report(report::Args),
     /// Show or clear the checkouts and set-ups that `compare` keeps
@@ -99,6 +101,7 @@ fn main() -> ExitCode {
 async fn run(command: Command) -> anyhow::Result<ExitCode> {
     match command {
         Command::Compare(args) => return compare::run(args).await,
+        Command::Bisect(args) => return bisect::run(args).await,
         Command::Report(args) => return report::run(&args),
         Command::Action(command) => return action::run(command).await,
         Command::Diff(args) => return results::diff(&args),

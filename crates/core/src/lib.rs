@@ -2,6 +2,7 @@
 //! page, the API, the terminal and GitHub all get their figures from the same functions.
 
 pub mod api;
+pub mod bisection;
 pub mod comparison;
 pub mod config;
 pub mod diagnosis;

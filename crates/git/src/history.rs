@@ -31,6 +31,16 @@ impl Mirror {
         Ok(self.git("rev-list").args(COMMIT_FORMAT).args(range).text()?.lines().filter_map(parse_commit).collect())
     }
 
+    /// The commits that a bisection searches, oldest first: the first parents of `bad` that `good` lacks, after the
+    /// commit from which they start. That is `good` unless the two have parted. `None` if there is no such start.
+    pub fn line_between(&self, good: &Sha, bad: &Sha) -> Result<Option<Vec<Commit>>, GitError> {
+        let range = ["--first-parent", "--reverse", &format!("{good}..{bad}")];
+        let listed = self.git("rev-list").args(COMMIT_FORMAT).args(range).text()?;
+        let newer: Vec<Commit> = listed.lines().filter_map(parse_commit).collect();
+        let Some(start) = newer.first().and_then(|oldest| oldest.parents.first()) else { return Ok(None) };
+        Ok(Some([self.commits([start].into_iter())?, newer].concat()))
+    }
+
     /// The paths that differ between the two commits. A file that has moved is listed at both places.
     pub fn changed_paths(&self, base: &Sha, head: &Sha) -> Result<Vec<String>, GitError> {
         let args =

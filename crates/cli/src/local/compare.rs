@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::{Context, ensure};
+use anyhow::Context;
 use photofinish_core::comparison::{Comparison, Revision, Row};
 use photofinish_core::stats::verdict::Status;
 use photofinish_core::text;
@@ -34,11 +34,7 @@ pub struct Args {
 }
 
 pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
-    // A wrong path is refused now, and not after minutes of measuring.
-    if let Some(path) = &args.save {
-        let has_a_place = std::path::absolute(path)?.parent().is_some_and(|directory| directory.is_dir());
-        ensure!(has_a_place && !path.is_dir(), "--save: {} is not a file in a directory that exists", path.display());
-    }
+    args.save.iter().try_for_each(|path| report::check_destination(path))?;
     signals::until_interrupted(move |cancel| {
         let work_tree = WorkTree::find(&args.flags.repo, cancel)?;
         let commits = args.commits(&work_tree)?;

@@ -17,14 +17,14 @@ use super::progress::Display;
 use super::sources::Sources;
 use crate::settings::sandbox;
 
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 pub struct Flags {
     /// The repository
     #[arg(long, value_name = "DIR", default_value = ".")]
     pub repo: PathBuf,
     /// Use this file on both sides, in place of their photofinish.toml
     #[arg(long, value_name = "FILE")]
-    config: Option<PathBuf>,
+    pub config: Option<PathBuf>,
     /// Measure only this suite; give it again for each further one
     #[arg(long = "suite", value_name = "S")]
     suites: Vec<Label>,
@@ -51,7 +51,7 @@ pub struct Flags {
     profile: bool,
     /// Take no profiles
     #[arg(long, conflicts_with = "profile")]
-    no_profile: bool,
+    pub no_profile: bool,
     /// Set both sides up afresh, and keep nothing for the next run
     #[arg(long)]
     no_cache: bool,
@@ -60,10 +60,10 @@ pub struct Flags {
     sandbox: bool,
     /// Measure one share of each suite, such as 2/3; `photofinish report` merges the saved shards
     #[arg(long, value_name = "N/M", requires = "save")]
-    shard: Option<ShardNumber>,
+    pub shard: Option<ShardNumber>,
     /// Show the set-up's output on a terminal too
     #[arg(long, short)]
-    verbose: bool,
+    pub verbose: bool,
 }
 
 pub struct Commits {
@@ -105,6 +105,14 @@ impl Flags {
         self.config.as_ref().is_some_and(|path| path.starts_with("/dev"))
     }
 
+    pub(super) fn sources(&self, work_tree: WorkTree, base: &Sha, head: &Sha) -> anyhow::Result<Sources> {
+        let mut sources = Sources::new(work_tree, base.clone(), head.clone(), self.sandbox)?;
+        sources.cache = if self.no_cache { None } else { sandbox::kept_checkouts()? };
+        // A further command on head is meant to fetch something from outside, which may have changed.
+        sources.may_reuse_head = self.head_setup.is_none();
+        Ok(sources)
+    }
+
     fn apply_to(&self, plan: &mut Plan) -> anyhow::Result<()> {
         ensure!(
             !plan.suites.is_empty(),
@@ -136,10 +144,7 @@ pub fn measure(
     cancel: &Cancel,
 ) -> anyhow::Result<SavedComparison> {
     let Commits { base, mut head, tip, takes_edits } = commits;
-    let mut sources = Sources::new(work_tree, base.sha.clone(), head.sha.clone(), flags.sandbox)?;
-    sources.cache = if flags.no_cache { None } else { sandbox::kept_checkouts()? };
-    // A further command on head is meant to fetch something from outside, which may have changed.
-    sources.may_reuse_head = flags.head_setup.is_none();
+    let mut sources = flags.sources(work_tree, &base.sha, &head.sha)?;
     sources.tip = tip;
     head.dirty = takes_edits && sources.take_edits()?;
 
@@ -147,9 +152,19 @@ pub fn measure(
         !head.dirty || flags.shard.is_none(),
         "another shard could have other uncommitted edits: commit them, or name HEAD to leave them out"
     );
+    measure_all(&sources, [base, head], flags, cancel, |suite| Display::new(suite, flags.verbose))
+}
+
+pub(super) fn measure_all(
+    sources: &Sources,
+    revisions: [Revision; 2],
+    flags: &Flags,
+    cancel: &Cancel,
+    display: impl Fn(&str) -> Display,
+) -> anyhow::Result<SavedComparison> {
     let mut plan = sources.plan(flags.config.as_deref())?;
     flags.apply_to(&mut plan)?;
-    let suites = plan.suites.into_iter().map(|suite| measure_suite(&sources, suite, flags, cancel));
+    let suites = plan.suites.into_iter().map(|suite| measure_suite(sources, suite, flags, cancel, &display));
     let mut suites = suites.collect::<anyhow::Result<Vec<_>>>()?;
     ensure!(!cancel.is_raised() || suites.iter().any(|(_, verdict)| !verdict.rows.is_empty()), "nothing is decided");
     // A filter is usually meant for one suite, so suites in which it matches nothing are dropped, unless all would be.
@@ -157,14 +172,15 @@ pub fn measure(
     if !suites.iter().all(is_filtered_out) {
         suites.retain(|suite| !is_filtered_out(suite));
     }
-    Ok(SavedComparison::new([base, head], plan.threshold, plan.github, suites))
+    Ok(SavedComparison::new(revisions, plan.threshold, plan.github, suites))
 }
 
-fn measure_suite(
+pub(super) fn measure_suite(
     sources: &Sources,
     plan: SuitePlan,
     flags: &Flags,
     cancel: &Cancel,
+    display: impl Fn(&str) -> Display,
 ) -> anyhow::Result<(MeasuredSuite, SuiteVerdict)> {
     let unmeasured =
         |plan, problem| MeasuredSuite { plan, result: SuiteResult::NotMeasured(problem), profiles: BTreeMap::new() };
@@ -184,7 +200,7 @@ fn measure_suite(
     if cancel.is_raised() {
         return interrupted(plan, Vec::new());
     }
-    let display = Display::new(&plan.name, flags.verbose);
+    let display = display(&plan.name);
     let measure = |job: Job<'_>| {
         let found = job.measure()?;
         if let Some((side, name)) = job.workspace.suspect_failures(&found).first() {

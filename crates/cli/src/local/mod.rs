@@ -1,5 +1,6 @@
 //! The commands that need no server.
 
+pub(crate) mod bisect;
 pub(crate) mod cache;
 pub(crate) mod calibrate;
 pub(crate) mod changes;

@@ -1,4 +1,4 @@
-//! Shows the progress of `compare` and `calibrate` on standard error.
+//! Shows the progress of `compare`, `bisect` and `calibrate` on standard error.
 
 use std::cell::RefCell;
 use std::io::{IsTerminal, Write};
@@ -14,11 +14,21 @@ use photofinish_engine::Observer;
 pub struct Display {
     bar: Option<ProgressBar>,
     shows_log: bool,
+    shows_rows: bool,
     decided: RefCell<Vec<Row>>,
 }
 
 impl Display {
     pub fn new(suite: &str, verbose: bool) -> Self {
+        Self::showing(suite, verbose || !std::io::stderr().is_terminal(), true)
+    }
+
+    /// For one of many comparisons, whose caller says what came of each.
+    pub fn brief(suite: &str, verbose: bool) -> Self {
+        Self::showing(suite, verbose, verbose)
+    }
+
+    fn showing(suite: &str, shows_log: bool, shows_rows: bool) -> Self {
         let bar = std::io::stderr().is_terminal().then(|| {
             let style = ProgressStyle::with_template("{prefix:.bold} {elapsed:>3} [{bar:24}] {wide_msg}");
             let style = style.unwrap_or_else(|_| ProgressStyle::default_bar()).progress_chars("=> ");
@@ -27,7 +37,7 @@ impl Display {
             bar.enable_steady_tick(Duration::from_millis(500));
             bar
         });
-        let display = Self { shows_log: verbose || bar.is_none(), bar, decided: RefCell::default() };
+        let display = Self { shows_log, shows_rows, bar, decided: RefCell::default() };
         display.log(&format!("== Suite {suite}\n"));
         display
     }
@@ -56,7 +66,7 @@ impl Observer for Display {
     }
 
     fn decided(&self, rows: Vec<Row>) {
-        for row in &rows {
+        for row in rows.iter().filter(|_| self.shows_rows) {
             let (status, figure) = (row.status.name(), row.display.as_deref().unwrap_or_default());
             self.write(&format!("{status:<12} {figure:>12}  {}\n", row.title()));
         }

@@ -49,6 +49,13 @@ pub fn read(path: &Path) -> anyhow::Result<SavedComparison> {
     read().with_context(|| format!("cannot read {}", path.display()))
 }
 
+/// Refuses a wrong path now, and not after minutes of measuring.
+pub fn check_destination(path: &Path) -> anyhow::Result<()> {
+    let has_a_place = std::path::absolute(path)?.parent().is_some_and(|directory| directory.is_dir());
+    ensure!(has_a_place && !path.is_dir(), "--save: {} is not a file in a directory that exists", path.display());
+    Ok(())
+}
+
 pub fn save(saved: &SavedComparison, path: &Path) -> anyhow::Result<()> {
     let write = || {
         let mut file = BufWriter::new(File::create(path)?);

@@ -41,21 +41,27 @@ impl Sources {
         let scratch =
             tempfile::Builder::new().prefix("photofinish-").tempdir().context("cannot make a temporary directory")?;
         let mirror = work_tree.mirror(&scratch.path().join("mirror.git"))?;
-        for commit in [&base, &head] {
-            mirror.ensure(commit, None)?;
-            mirror.fetch_missing_objects(commit)?;
-        }
-        Ok(Self {
-            work_tree,
-            mirror,
-            base,
-            head,
-            sandbox,
-            cache: None,
-            may_reuse_head: true,
-            tip: None,
-            _scratch: scratch,
-        })
+        let (cache, tip) = (None, None);
+        let sources =
+            Self { work_tree, mirror, base, head, sandbox, cache, may_reuse_head: true, tip, _scratch: scratch };
+        sources.fetch(&sources.base)?;
+        sources.fetch(&sources.head)?;
+        Ok(sources)
+    }
+
+    /// Turns to two other commits of the repository.
+    pub fn choose(&mut self, base: &Sha, head: &Sha) -> anyhow::Result<()> {
+        (self.base, self.head) = (base.clone(), head.clone());
+        self.fetch(base).and_then(|()| self.fetch(head))
+    }
+
+    fn fetch(&self, commit: &Sha) -> anyhow::Result<()> {
+        self.mirror.ensure(commit, None)?;
+        Ok(self.mirror.fetch_missing_objects(commit)?)
+    }
+
+    pub fn mirror(&self) -> &Mirror {
+        &self.mirror
     }
 
     /// Both sides are the work tree as it is, uncommitted edits included.
@@ -101,8 +107,7 @@ impl Sources {
 
     /// `None` if the tip has none, or a wrong one.
     fn config_at_tip(&self, tip: &Sha) -> anyhow::Result<Option<Config>> {
-        self.mirror.ensure(tip, None)?;
-        self.mirror.fetch_missing_objects(tip)?;
+        self.fetch(tip)?;
         Ok(self.mirror.config_at(tip)?.and_then(Result::ok))
     }
 

@@ -3,6 +3,7 @@
 
 mod action;
 mod asv;
+mod bisection;
 mod docs;
 mod gate;
 mod github;

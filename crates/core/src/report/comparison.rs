@@ -89,6 +89,10 @@ fn label(comparison: &Comparison, row: &Row) -> String {
 }
 
 pub(super) fn table<'a>(comparison: &Comparison, rows: impl Iterator<Item = &'a Row>) -> Table {
+    labelled_table(rows, |row| label(comparison, row))
+}
+
+pub(super) fn labelled_table<'a>(rows: impl Iterator<Item = &'a Row>, label: impl Fn(&Row) -> String) -> Table {
     let memory = |row: &Row| row.other_metrics.iter().find(|metric| metric.name == PEAK_MEMORY)?.values();
     let rows: Vec<&Row> = rows.collect();
     let has_memory = rows.iter().any(|row| memory(row).is_some());
@@ -115,7 +119,7 @@ pub(super) fn table<'a>(comparison: &Comparison, rows: impl Iterator<Item = &'a 
         ];
         cells.extend(has_pairs.then(|| if row.pairs == 0 { String::new() } else { row.pairs.to_string() }));
         cells.extend(has_memory.then(|| memory(row).unwrap_or_default()));
-        cells.push([vec![label(comparison, row)], row.remarks()].concat().join(" · "));
+        cells.push([vec![label(row)], row.remarks()].concat().join(" · "));
         table.push(cells);
         beneath(row).iter().for_each(|text| table.push_beneath(text));
     }

@@ -1,6 +1,7 @@
 //! Text for a terminal or for Markdown.
 
 mod annotations;
+mod bisection;
 mod bounded;
 mod calibration;
 mod comparison;
@@ -9,6 +10,7 @@ mod results;
 mod table;
 
 pub use annotations::{Annotation, annotations};
+pub use bisection::{bisection_in_markdown, bisection_on_terminal, summary_of_findings, table_of_finding};
 pub use bounded::{ADVISORY_REMARK, markdown_within};
 pub use calibration::calibration;
 pub use comparison::{markdown, terminal};

@@ -1,0 +1,9 @@
+//! Finds the commits that changed a benchmark. `docs/guides/bisect.md` describes the method.
+
+mod findings;
+mod probe;
+mod search;
+
+pub use findings::{Finding, Findings};
+pub use probe::{Outcome, Probe, names_of};
+pub use search::{Stop, search};

@@ -1,0 +1,1 @@
+"""How well `photofinish changes` finds steps that were planted in real noise."""

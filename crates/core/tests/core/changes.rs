@@ -36,6 +36,35 @@ fn wild_values_and_a_second_mode_are_no_steps() {
 }
 
 #[test]
+fn a_spell_in_a_known_second_mode_is_seldom_a_step() {
+    let level = |index: usize| if index.is_multiple_of(8) || index >= 95 { 130.0 } else { 100.0 };
+    let alarms = (0..20).filter(|seed| !indices(&noisy(*seed, 100, level)).is_empty()).count();
+    assert!(alarms <= 1, "{alarms} of 20");
+}
+
+#[test]
+fn five_points_at_a_new_level_are_a_step() {
+    for length in [10, 100, 450] {
+        let level = |index: usize| if index < length - 5 { 100.0 } else { 130.0 };
+        let wobbly: Vec<f64> = (0..length).map(|index| level(index) + (index * 7 % 5) as f64).collect();
+        let exact: Vec<f64> = (0..length).map(|index| 1e6 + level(index)).collect();
+        assert_eq!([indices(&wobbly), indices(&exact)], [[length - 5]; 2]);
+    }
+}
+
+#[test]
+fn a_step_is_mostly_found_among_modes_that_are_further_apart_than_it_is_high() {
+    let is_found = |seed: &u64| {
+        let mut random = fastrand::Rng::with_seed(seed + 100);
+        let modes: Vec<f64> = (0..100).map(|_| [100.0, 115.0, 132.0][usize::from(random.u8(..3))]).collect();
+        let found = indices(&noisy(*seed, 100, |index| modes[index] * if index < 50 { 1.0 } else { 1.03 }));
+        matches!(found[..], [45..=55])
+    };
+    let found = (0..20).filter(is_found).count();
+    assert!(found > 10, "{found} of 20");
+}
+
+#[test]
 fn an_exact_series_shows_its_smallest_step_and_may_pass_zero() {
     assert_eq!(indices(&[[4096.0; 8], [4097.0; 8], [9000.0; 8]].concat()), [8, 16]);
     assert_eq!(indices(&[[0.0; 8], [-3.0; 8]].concat()), [8]);

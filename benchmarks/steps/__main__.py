@@ -10,7 +10,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from .histories import HELD_OUT, TUNING, parts
+from .histories import ALL, HELD_OUT, TUNING, parts
 from .planting import PERCENTS, cut
 from .scoring import MARGIN, Answer, Score, ask
 
@@ -21,7 +21,7 @@ UNCHANGED_FOR_EACH_ALARM = 30
 def arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="python3 -m benchmarks.steps", description=__doc__)
     parser.add_argument("folder", type=Path, help="holds the histories as perf-*/*.json, with `values` and `labels`")
-    parser.add_argument("--part", choices=(TUNING, HELD_OUT), default=TUNING, help="default: %(default)s")
+    parser.add_argument("--part", choices=(TUNING, HELD_OUT, ALL), default=TUNING, help="default: %(default)s")
     parser.add_argument("--seed", type=int, default=1, help="chooses the stretches and steps (default: %(default)s)")
     parser.add_argument("--cuts", type=int, default=40, help="how often to cut and plant (default: %(default)s)")
     parser.add_argument(
@@ -56,7 +56,16 @@ def report(cuts: list[list[Answer]]) -> bool:
     aim = f"at most 1 in {UNCHANGED_FOR_EACH_ALARM}"
     print(f"Unchanged series with a step: {len(alarms)} of {len(unchanged)} (aim: {aim})")
     print(f"Different stretches among those: {len(set(alarms))}")
+    for name, quiet in (("Quiet", True), ("Noisy", False)):
+        if alike := [answer for answer in answers if answer.series.quiet == quiet]:
+            print(f"{name} stretches: {summary(alike)}")
     return strict.f1 >= LEAST_F1 and len(alarms) * UNCHANGED_FOR_EACH_ALARM <= len(unchanged)
+
+
+def summary(answers: list[Answer]) -> str:
+    alarms = [bool(answer.found) for answer in answers if not answer.series.steps]
+    strict = Score.of(answers, MARGIN)
+    return f"strict F1 {strict.f1:.3f}, and a step in {sum(alarms)} of {len(alarms)} unchanged series"
 
 
 def main() -> int:

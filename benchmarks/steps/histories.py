@@ -17,7 +17,7 @@ LENGTH = 100
 SURROUNDINGS = 15
 FEWEST_DISTINCT = 10
 STRIDE = 5
-TUNING, HELD_OUT = "tuning", "held-out"
+TUNING, HELD_OUT, ALL = "tuning", "held-out", "all"
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class History:
 
 
 def parts(folder: Path) -> dict[str, list[History]]:
-    """Gives each history to one part. No seed is involved, so a held-out history stays held out."""
+    """Gives each history to `ALL` and to one other part. No seed is involved, so a held-out history stays held out."""
     used = used_starts(folder)
     # Of two copies of a history, the one that is kept must be the one that was used before.
     histories = read(folder)
@@ -44,7 +44,8 @@ def parts(folder: Path) -> dict[str, list[History]]:
     fresh = sorted((one for one in map(unused, histories) if one.starts), key=lambda one: (-len(one.starts), one.name))
     held_out = fresh[::2]
     names = {history.name for history in held_out}
-    return {TUNING: [one for one in histories if one.starts and one.name not in names], HELD_OUT: held_out}
+    usable = [history for history in histories if history.starts]
+    return {TUNING: [one for one in usable if one.name not in names], HELD_OUT: held_out, ALL: usable}
 
 
 def read(folder: Path) -> list[History]:

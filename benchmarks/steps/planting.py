@@ -5,6 +5,7 @@ from __future__ import annotations
 import random
 from collections.abc import Iterator
 from dataclasses import dataclass
+from statistics import median
 
 from .histories import LENGTH, History
 
@@ -12,12 +13,17 @@ MOST_FROM_ONE_HISTORY = 10
 PERCENTS = (2, 5, 10)
 PLACES = range(10, LENGTH - 10 + 1)
 LEAST_APART = 15
+# A stretch is quiet if its noise is under this share of its median.
+QUIET = 0.03
+DEVIATIONS_IN_A_MAD = 1.4826
 
 
 @dataclass(frozen=True)
 class Series:
     # The history's name, and where the stretch starts in it.
     origin: tuple[str, int]
+    # Whether the stretch was quiet before any step was planted.
+    quiet: bool
     percent: int
     # The first point of each new level.
     steps: tuple[int, ...]
@@ -29,11 +35,17 @@ def cut(histories: list[History], chance: random.Random) -> Iterator[Series]:
     for history in histories:
         for start in separate_starts(history, chance):
             origin, values = (history.name, start), tuple(history.values[start : start + LENGTH])
-            yield Series(origin, 0, (), values)
+            quiet = is_quiet(values)
+            yield Series(origin, quiet, 0, (), values)
             for percent in PERCENTS:
                 for count in (1, 2):
                     steps = places(count, chance)
-                    yield Series(origin, percent, steps, planted(values, steps, percent, chance))
+                    yield Series(origin, quiet, percent, steps, planted(values, steps, percent, chance))
+
+
+def is_quiet(values: tuple[float, ...]) -> bool:
+    middle = median(values)
+    return DEVIATIONS_IN_A_MAD * median(abs(value - middle) for value in values) < QUIET * abs(middle)
 
 
 def separate_starts(history: History, chance: random.Random) -> list[int]:

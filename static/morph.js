@@ -44,9 +44,10 @@ function morphChildren(old, fresh) {
     if (unmatched.has(key)) unmatched.get(key).push(child);
     else unmatched.set(key, [child]);
   }
-  const pairs = [...fresh.childNodes].filter((child) => !isLeftAlone(child)).map((child) => [unmatched.get(keyOf(child))?.shift(), child]);
+  const keptKeys = new Set([...old.children].filter((child) => child.matches("[data-kept]")).map(keyOf));
+  const pairs = [...fresh.childNodes].filter((child) => !isLeftAlone(child) && !keptKeys.has(keyOf(child))).map((child) => [unmatched.get(keyOf(child))?.shift(), child]);
   const gone = new Set([...unmatched.values()].flat());
-  for (const child of gone) if (!isBeingFilledIn(child)) child.remove();
+  for (const child of gone) if (!isBeingFilledIn(child) && !child.querySelector?.("li[data-kept]")) child.remove();
   let next = old.firstChild;
   for (const [kept, child] of pairs) {
     while (next && (isLeftAlone(next) || gone.has(next))) next = next.nextSibling;

@@ -23,6 +23,11 @@ pub fn speedup(speedup: f64, unit: &str) -> String {
     }
 }
 
+/// The speedup as it is shown, or `0 → 5` for values that have none.
+pub fn change(shown: Option<&str>, [base, head]: [f64; 2], unit: &str) -> String {
+    shown.map_or_else(|| pair(base, head, unit).join(" → "), str::to_owned)
+}
+
 /// What a speedup in time means for one call: `takes 33% longer` for −25%. A factor such as `×2.4 slower` needs none.
 pub fn time_taken(speedup: f64) -> Option<String> {
     let change = percent((1.0 / speedup - 1.0).abs());

@@ -82,6 +82,18 @@ fn one_wrong_figure_on_the_way_does_not_change_the_answer() {
 }
 
 #[test]
+fn an_overstated_loss_at_the_ends_does_not_lead_past_the_step() {
+    let (line, level, mut comparisons): (Vec<Sha>, _, _) = ((0..=64).map(sha).collect(), steps(&[21], 0.045), 0);
+    let (found, _) = bisection::search(&line, Status::Regression, ["read".to_owned()].into(), |probe| {
+        comparisons += 1;
+        let loss = if comparisons == 1 { 0.1 } else { level(probe.head).unwrap() - level(probe.base).unwrap() };
+        let rows = vec![Row { interval: Some([-0.015, 0.015].map(|by: f64| (by - loss).exp())), ..row(loss) }];
+        Ok::<_, String>(Outcome::Measured { comparison_id: 0, rows })
+    });
+    assert_eq!((culprits(&found), comparisons), (vec![sha(21)], 9));
+}
+
+#[test]
 fn a_step_within_a_drift_is_named_and_the_drift_is_gradual() {
     let drift = |place: usize| place as f64 * 0.004;
     let (found, _) = search(64, Status::Regression, |place| Some(drift(place)), |_| 0.0);
@@ -108,5 +120,5 @@ fn trouble_that_is_no_commits_fault_ends_the_search_with_what_it_has_found() {
         Ok::<_, String>(if probe.base == 2 { lost } else { Outcome::Measured { comparison_id: 0, rows } })
     });
     assert_eq!(culprits(&found), [sha(2)]);
-    assert!(matches!(stop, Some(Stop::NotMeasured { .. })), "{stop:?}");
+    assert!(matches!(stop, Some(Stop::Failed(_))), "{stop:?}");
 }

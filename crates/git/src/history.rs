@@ -1,6 +1,7 @@
 //! Questions about the commits in a mirror.
 
 use photofinish_core::config::{self, Config, FileError};
+use photofinish_core::model::archive::MAX_SUBJECT_CHARS;
 use photofinish_core::model::{Commit, Sha};
 use photofinish_core::planning::SideConfig;
 use photofinish_core::text;
@@ -77,6 +78,6 @@ fn parse_commit(line: &str) -> Option<Commit> {
         author: text::one_line(author, 200),
         // Postgres stores a narrower range of years than git does.
         committed_at: chrono::DateTime::from_timestamp(time.parse::<i64>().unwrap_or(0).clamp(0, 1 << 37), 0)?,
-        subject: text::one_line(subject, 300),
+        subject: text::one_line(subject, MAX_SUBJECT_CHARS),
     })
 }

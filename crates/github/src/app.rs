@@ -60,7 +60,7 @@ pub fn manifest(name: &str, callbacks: &Callbacks) -> Value {
             "checks": "write",
             "pull_requests": "write",
             "contents": "read",
-            "issues": "read",
+            "issues": "write",
             "merge_queues": "read",
             "metadata": "read",
         },

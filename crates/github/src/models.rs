@@ -70,6 +70,7 @@ pub struct PullRequest {
     pub draft: Option<bool>,
     pub labels: Option<Vec<Label>>,
     pub updated_at: Option<DateTime<Utc>>,
+    pub merged_at: Option<DateTime<Utc>>,
     pub head: Branch,
     pub base: Branch,
 }
@@ -120,6 +121,12 @@ impl Comment {
     pub fn pull_request(&self) -> Option<i32> {
         self.html_url.as_ref()?.split('#').next()?.rsplit_once("/pull/")?.1.parse().ok()
     }
+}
+
+#[derive(Clone, Debug, Deserialize)]
+pub struct Issue {
+    pub number: i32,
+    pub body: Option<String>,
 }
 
 #[derive(Clone, Debug, Deserialize)]

@@ -1,4 +1,4 @@
-//! What we write on a repository: checks, statuses, comments and reactions.
+//! What we write on a repository: checks, statuses, comments, issues and reactions.
 
 use http::Method;
 use photofinish_core::report::Annotation;
@@ -6,7 +6,7 @@ use serde::Serialize;
 use serde::de::IgnoredAny;
 use serde_json::json;
 
-use crate::models::{CheckRuns, Comment, KnownCheckRun};
+use crate::models::{CheckRuns, Comment, Issue, KnownCheckRun};
 use crate::{ApiError, RepositoryApi};
 
 const NAME: &str = "photofinish";
@@ -148,6 +148,17 @@ impl RepositoryApi {
     pub async fn edit_comment(&self, id: i64, text: &str) -> Result<(), ApiError> {
         let path = self.path(&format!("/issues/comments/{id}"));
         self.caller.write::<IgnoredAny>(Method::PATCH, &path, &json!({"body": text})).await.map(drop)
+    }
+
+    /// Returns its number.
+    pub async fn open_issue(&self, title: &str, text: &str) -> Result<i32, ApiError> {
+        let body = json!({"title": plain_line(title, MAX_TITLE_CHARS), "body": text});
+        Ok(self.caller.write::<Issue>(Method::POST, &self.path("/issues"), &body).await?.number)
+    }
+
+    pub async fn close_issue(&self, number: i32) -> Result<(), ApiError> {
+        let body = json!({"state": "closed", "state_reason": "completed"});
+        self.caller.write::<IgnoredAny>(Method::PATCH, &self.path(&format!("/issues/{number}")), &body).await.map(drop)
     }
 
     pub async fn react(&self, comment: i64, succeeded: bool) -> Result<(), ApiError> {

@@ -5,7 +5,9 @@ use std::convert::identity;
 use chrono::{DateTime, SecondsFormat, Utc};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
-use crate::models::{Activity, Comment, Permission, PullRequest, QUEUE_PREFIX, Reference, Repository, User, login};
+use crate::models::{
+    Activity, Comment, Issue, Permission, PullRequest, QUEUE_PREFIX, Reference, Repository, User, login,
+};
 use crate::{ApiError, Caller};
 
 const UNSAFE_IN_A_SEGMENT: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
@@ -42,6 +44,21 @@ impl RepositoryApi {
 
     pub async fn open_pull_requests(&self) -> Result<Vec<PullRequest>, ApiError> {
         self.caller.list(&self.path("/pulls?state=open"), identity).await
+    }
+
+    /// The pull request whose merge brought the commit to `branch`.
+    pub async fn merged_by(&self, commit: &str, branch: &str) -> Result<Option<i32>, ApiError> {
+        let pulls: Vec<PullRequest> =
+            self.caller.list(&self.path(&format!("/commits/{commit}/pulls")), identity).await?;
+        let merged =
+            pulls.into_iter().filter(|pull| pull.merged_at.is_some() && pull.base.name.as_deref() == Some(branch));
+        Ok(merged.min_by_key(|pull| pull.merged_at).and_then(|pull| pull.number))
+    }
+
+    /// The issues and pull requests that were opened or changed since `time`.
+    pub async fn issues_since(&self, time: DateTime<Utc>) -> Result<Vec<Issue>, ApiError> {
+        let since = time.to_rfc3339_opts(SecondsFormat::Secs, true);
+        self.caller.list(&self.path(&format!("/issues?state=all&since={since}")), identity).await
     }
 
     pub async fn comments_on(&self, number: i32) -> Result<Vec<Comment>, ApiError> {

@@ -31,6 +31,18 @@ pub struct Settings {
     pub retention: Option<Duration>,
     /// Requests a second from one address.
     pub rate_limit: Option<NonZeroU32>,
+    /// The runners' time in 24 hours for one repository's bisections and tie-downs that nobody asked for.
+    pub bisect_budget: Duration,
+    pub notice_webhook: Option<NoticeWebhook>,
+}
+
+/// Where the administrator wants notices sent.
+pub struct NoticeWebhook {
+    /// Whoever knows a chat service's address can post there.
+    pub url: Secret,
+    /// The key that signs each request.
+    pub secret: Option<Secret>,
+    pub is_for_slack: bool,
 }
 
 #[derive(Clone)]

@@ -2,6 +2,7 @@
 
 mod app;
 mod auth;
+mod bisections;
 mod comparisons;
 mod fleet;
 mod git;
@@ -9,6 +10,7 @@ mod github;
 mod history;
 mod http;
 mod metrics;
+mod notices;
 mod repositories;
 mod runs;
 mod serve;
@@ -17,7 +19,7 @@ mod ui;
 mod uploads;
 
 pub(crate) use app::App;
-pub use app::{GitHubSettings, Settings};
+pub use app::{GitHubSettings, NoticeWebhook, Settings};
 pub use auth::secret::Secret;
 pub use comparisons::report::html_report;
 pub use serve::{prepare, serve};

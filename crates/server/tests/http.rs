@@ -46,6 +46,8 @@ impl Server {
             mirrors: directory.path().join("mirrors"),
             retention: None,
             rate_limit: None,
+            bisect_budget: std::time::Duration::ZERO,
+            notice_webhook: None,
         };
         let stop = CancellationToken::new();
         let serving = tokio::spawn(photofinish_server::serve(listener, store, settings, stop.clone()));

@@ -1,12 +1,14 @@
 //! Every SQL statement, the queue, the migrations and the private cluster.
 //!
-//! Transactions lock in one order: repository, comparison, job, task.
+//! Transactions lock in one order: repository, bisection, comparison, job, task.
 
 mod auth;
+mod bisections;
 mod comparisons;
 mod db;
 mod github;
 mod history;
+mod notices;
 mod queue;
 mod repositories;
 mod results;
@@ -14,6 +16,9 @@ mod tasks;
 
 pub use auth::runner_tokens::Grant;
 pub use auth::sessions::{Access, Person, Session};
+pub use bisections::progress::{OpenBisection, StoredProbe};
+pub use bisections::starting::{NewBisection, UnexplainedStep};
+pub use comparisons::chains::PairedJob;
 pub use comparisons::plan_input::{Fork, PlanInput};
 pub use comparisons::plans::{PlanOutcome, Planning};
 pub use comparisons::requests::NamedRef;
@@ -34,9 +39,10 @@ pub use github::outbox::{OwnComment, Publication};
 pub use github::polling::{KnownPullRequest, RepositoryLink};
 pub use github::pull_requests::PullRequestChange;
 pub use github::pushes::Push;
-pub use history::analyses::{Analysis, FoundStep, FoundTrend, IndexedSeries, Observed};
+pub use history::analyses::{Analysis, FoundStep, FoundTrend, IndexedSeries, NewestOutcomes, Observed};
 pub use history::streams::{Candidate, EnvironmentChange, GitSource, PlacedRun};
 pub use history::trends::{StoredTrend, TrendFilter};
+pub use notices::{Channel, DueNotice, Told};
 pub use queue::fleet::Reading;
 pub use queue::jobs::JobAttempt;
 pub use queue::runners::LeaseHolder;

@@ -34,6 +34,14 @@ pub enum Task {
     /// Ask GitHub which repositories the App is installed on.
     #[strum_discriminants(strum(serialize = "installations"))]
     ListInstallations,
+    /// Take the repository's bisections a step further, and make the notices that are due.
+    Bisect(RepositoryId),
+    /// Post the repository's new notices on GitHub.
+    #[strum_discriminants(strum(serialize = "tell_github"))]
+    TellGitHub(RepositoryId),
+    /// Send the repository's new notices to the administrator's webhook.
+    #[strum_discriminants(strum(serialize = "tell_webhook"))]
+    TellWebhook(RepositoryId),
 }
 
 /// A task that this server has leased.
@@ -57,14 +65,19 @@ pub(crate) async fn enqueue(connection: &mut PgConnection, task: Task) -> Result
     let (comparison, repository, key) = match task {
         Task::Plan(id) | Task::Judge(id) => (Some(id.0), None, Some(id.0.to_string())),
         Task::Publish(id) => (Some(id.0), None, None),
-        Task::Index(id) | Task::RunCommands(id) | Task::Reconcile(id) => (None, Some(id.0), Some(id.0.to_string())),
+        Task::Index(id)
+        | Task::Bisect(id)
+        | Task::TellGitHub(id)
+        | Task::TellWebhook(id)
+        | Task::RunCommands(id)
+        | Task::Reconcile(id) => (None, Some(id.0), Some(id.0.to_string())),
         Task::FollowPullRequest(id, number) => (None, Some(id.0), Some(format!("{}#{number}", id.0))),
         Task::ListInstallations => (None, None, Some("all".to_owned())),
     };
     sqlx::query!(
         "insert into tasks (kind, comparison_id, repository_id, key, priority, run_at)
          select $1, $2, $3, coalesce($4, repository_id || '/' || head_sha),
-             case when ($1, requested) = ('plan', 'backfill') then 1 else 0 end,
+             case when $1 = 'plan' and (requested = 'backfill' or only_suite is not null) then 1 else 0 end,
              now() + case $1 when 'survey' then interval '0.5 s' else '0' end
          from (select) as one left join comparisons on id = $2::bigint
          where $4::text is not null or pull_request_id is not null or is_merge_group
@@ -135,6 +148,9 @@ impl Store {
             TaskKind::Judge => Task::Judge(comparison),
             TaskKind::Publish => Task::Publish(comparison),
             TaskKind::Index => Task::Index(repository),
+            TaskKind::Bisect => Task::Bisect(repository),
+            TaskKind::TellGitHub => Task::TellGitHub(repository),
+            TaskKind::TellWebhook => Task::TellWebhook(repository),
             TaskKind::FollowPullRequest => Task::FollowPullRequest(
                 repository,
                 row.key.rsplit('#').next().and_then(|number| number.parse().ok()).unwrap_or(0),

@@ -3,6 +3,7 @@
 
 mod github;
 pub mod payloads;
+mod receiver;
 mod repo;
 mod service;
 mod visitor;
@@ -13,6 +14,7 @@ use std::time::{Duration, Instant};
 pub use github::world::{PostedStatus, TOKEN as GITHUB_TOKEN};
 pub use github::{FakeGitHub, Fault, World};
 pub use payloads::WEBHOOK_SECRET;
+pub use receiver::Receiver;
 pub use repo::Repo;
 pub use service::{ADMIN_TOKEN, Process, Service};
 pub use visitor::Visitor;

@@ -115,6 +115,7 @@ fn disk(directory: &Path) -> Checked {
 
 fn settings() -> Checked {
     github::settings().and(serve::retention()).and(serve::rate_limit())?;
+    crate::settings::history::bisect_budget().and(crate::settings::history::notice_webhook())?;
     for secret in data_dir::SECRETS {
         if environment::secret(secret.variable)?.is_some_and(|value| value.len() < 16) {
             return Ok(Warning(format!("{} has under 16 characters, and could be guessed", secret.variable)));

@@ -19,8 +19,8 @@ use crate::local::calibrate;
 use crate::output::print;
 use crate::settings::data_dir::{self, ADMIN_TOKEN, RUNNER_TOKEN, WEBHOOK_SECRET};
 use crate::settings::environment::{self, variable, web_address};
-use crate::settings::github;
 use crate::settings::sandbox::{self, SandboxArgs};
+use crate::settings::{github, history};
 use crate::signals;
 
 #[derive(clap::Args)]
@@ -74,6 +74,7 @@ pub struct Service {
 impl Service {
     pub async fn start(location: Location, default_name: &str, github: GitHubSettings) -> anyhow::Result<Self> {
         let (public_url, retention, rate_limit) = (web_address("PHOTOFINISH_PUBLIC_URL")?, retention()?, rate_limit()?);
+        let (bisect_budget, notice_webhook) = (history::bisect_budget()?, history::notice_webhook()?);
         // The port is bound first, so that a port in use fails before any file is created.
         let listener = TcpListener::bind(&location.listen).await.map_err(|error| {
             let cause = match error.kind() {
@@ -92,6 +93,8 @@ impl Service {
             built_in_token: Secret::generate()?,
             retention,
             rate_limit,
+            bisect_budget,
+            notice_webhook,
             github,
             mirrors: data_dir.join("mirrors"),
         };

@@ -4,11 +4,12 @@ use chrono::{DateTime, Utc};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Obstacle, RunnerCalibration};
+use super::{BisectionSummary, Obstacle, RunnerCalibration, State};
 use crate::comparison::{Acknowledgement, Comparison, Gate, Origin, Revision, Row};
 use crate::model::{Commit, Progress, Sha};
 use crate::planning::{ShardNumber, SkippedSuite};
 use crate::report::Recipe;
+use crate::stats::verdict::Status;
 
 /// One line of a list: a pull request's newest head, or a push.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -61,39 +62,10 @@ pub struct Withdrawal {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
-pub enum State {
-    Queued,
-    Running,
-    AwaitingApproval,
-    Done,
-    /// It could not be planned, or one of its jobs failed.
-    Failed,
-    Cancelled,
-}
-
-impl State {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Queued => "queued",
-            Self::Running => "running",
-            Self::AwaitingApproval => "awaiting_approval",
-            Self::Done => "done",
-            Self::Failed => "failed",
-            Self::Cancelled => "cancelled",
-        }
-    }
-
-    pub fn is_active(self) -> bool {
-        matches!(self, Self::Queued | Self::Running)
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
 pub enum Trigger {
     PullRequest,
     Push,
-    /// Someone asked for these two commits.
+    /// Someone asked for these two commits, or the service did so itself.
     Request,
     Backfill,
     Schedule,
@@ -108,7 +80,8 @@ impl From<&Origin> for Trigger {
             Origin::PullRequest(_) => Self::PullRequest,
             Origin::Push => Self::Push,
             Origin::MergeGroup(_) => Self::MergeQueue,
-            Origin::Request => Self::Request,
+            // Released clients refuse a trigger that they do not know.
+            Origin::Request | Origin::Bisection(_) | Origin::TieDown(_) => Self::Request,
             Origin::Backfill => Self::Backfill,
             Origin::Schedule(_) => Self::Schedule,
             Origin::Upload(_) => Self::Upload,
@@ -166,6 +139,15 @@ pub struct Provenance {
     /// For a requested measurement: the pull request or the push that has its head among its commits.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub part_of: Option<RelatedComparison>,
+    /// The bisection that asked for this comparison.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub bisection_id: Option<i64>,
+    /// The service asked for it, to limit the error of a long chain.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_tie_down: bool,
+    /// The bisections that end at its head, newest first.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub bisections: Vec<BisectionSummary>,
     /// The jobs ran the commands of the config that is stored for the repository.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub uses_stored_config: bool,
@@ -227,6 +209,13 @@ impl ComparisonView {
             Some(Gate::Passed) => false,
             Some(gate) => self.comparison.is_some() || gate == Gate::NotMeasured,
         }
+    }
+
+    /// Whether it has a regression that this server measured, and several commits that may be to blame.
+    pub fn can_be_bisected(&self) -> bool {
+        let has_regression = self.comparison.as_ref().is_some_and(|done| done.count(Status::Regression) > 0);
+        let is_own = !self.jobs.is_empty() && !self.review.is_uploaded && self.provenance.bisection_id.is_none();
+        has_regression && is_own && self.commits.len() > 1
     }
 
     pub fn obstacle(&self) -> Option<&Obstacle> {

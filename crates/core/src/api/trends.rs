@@ -4,6 +4,7 @@ use chrono::{DateTime, Utc};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::{State, StepBisection};
 use crate::display;
 use crate::model::{Better, Sha};
 
@@ -67,7 +68,22 @@ pub struct Trend {
     pub change: Option<Figure>,
     /// The change is more than noise.
     pub is_clear: bool,
+    /// The two values that the change is of. It has no figure if one of them is not above zero.
+    #[serde(default)]
+    pub ends: Option<[f64; 2]>,
+    /// Set if the newest measured commit has no value.
+    #[serde(default)]
+    pub absence: Option<Absence>,
     pub drift: Option<Drift>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Absence {
+    /// The benchmark fails, or its whole suite does.
+    Fails,
+    Skipped,
+    Gone,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -121,8 +137,19 @@ pub struct Step {
     pub id: i64,
     #[serde(flatten)]
     pub series: Series,
-    /// The first measured commit of the new level.
+    /// The first measured commit of the new level. Any commit after `previous` may be the cause.
     pub commit: Sha,
+    /// The commit on which the old level was measured.
+    #[serde(default)]
+    pub previous: Option<Sha>,
+    /// How many follow `previous`, with `commit`, where git knows both.
+    #[serde(default)]
+    pub commits: Option<i32>,
+    #[serde(default)]
+    pub bisection: Option<StepBisection>,
+    /// The commit of a later step that has undone this one.
+    #[serde(default)]
+    pub recovered_at: Option<Sha>,
     pub subject: Option<String>,
     pub committed_at: DateTime<Utc>,
     pub before: f64,
@@ -131,6 +158,17 @@ pub struct Step {
     pub decision: Decision,
     /// Under the repository's path.
     pub comparison: String,
+}
+
+impl Step {
+    pub fn is_worse(&self) -> bool {
+        self.series.better.is_worse(self.before, self.after)
+    }
+
+    /// Whether asking for a bisection would start one, or let one go on that waits.
+    pub fn can_be_bisected(&self) -> bool {
+        self.bisection.as_ref().is_none_or(|bisection| !matches!(bisection.state, State::Running | State::Done))
+    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]

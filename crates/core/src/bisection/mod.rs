@@ -6,4 +6,4 @@ mod search;
 
 pub use findings::{Finding, Findings};
 pub use probe::{Outcome, Probe, names_of};
-pub use search::{Stop, search};
+pub use search::{Failure, Stop, search};

@@ -15,11 +15,15 @@ const MOST_UNCONFIRMED: u8 = 2;
 const MOST_COMPARISONS: usize = 200;
 
 /// Why a search has ended early.
-#[derive(Debug, thiserror::Error)]
+#[derive(Debug)]
 pub enum Stop<E> {
     /// The caller's own reason for giving no outcome.
-    #[error(transparent)]
     Caller(E),
+    Failed(Failure),
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum Failure {
     #[error("{} could not be compared with {}: {cause}", head.short(), base.short())]
     NotMeasured { base: Sha, head: Sha, cause: String },
     #[error("the limit is {MOST_COMPARISONS} comparisons; bisect a shorter range, or fewer benchmarks")]
@@ -32,6 +36,28 @@ struct Span {
     probe: Probe,
     comparison_id: i64,
     rows: Vec<Row>,
+}
+
+/// A benchmark's move in the sought direction, with half the width of its interval. Both are logarithms.
+#[derive(Clone, Copy, Default)]
+struct Change {
+    size: f64,
+    error: f64,
+    /// Its verdict is the sought one.
+    is_sought: bool,
+}
+
+impl Change {
+    /// A measurement stops as soon as it shows a change, so the size of that is rough, and more often too large than
+    /// too small. Such a verdict gets the benefit of both intervals.
+    fn is_past_half_way(self, before: Self, after: Self) -> bool {
+        let doubt = if self.is_sought { self.error + after.error / 2.0 } else { 0.0 };
+        self.size + doubt > before.size.midpoint(after.size)
+    }
+
+    fn least(self, other: Self) -> Self {
+        if self.size < other.size { self } else { other }
+    }
 }
 
 struct Search<'a, F> {
@@ -103,13 +129,14 @@ impl<E, F: FnMut(&Probe) -> Result<Outcome, E>> Search<'_, F> {
     ///
     /// Each commit is compared with `base`, whose set-up then serves throughout, and no errors add up.
     fn narrow(&mut self, base: usize, head: usize, lead: &Row) -> Result<(usize, usize), Stop<E>> {
-        let (mut before, mut after) = ((base, 0.0), (head, lead.size_of_change()));
+        let whole = self.change_in(std::slice::from_ref(lead), lead).unwrap_or_default();
+        let (mut before, mut after) = ((base, Change::default()), (head, whole));
         let (names, mut skipped) = (names_of([lead]), self.broken.clone());
         while let Some(middle) = next_between(before.0, after.0, &skipped) {
             let probe = Probe { base, head: middle, names: names.clone(), wants_profiles: middle == base + 1 };
             let rows = self.ask(probe)?.map(|span| span.rows).unwrap_or_default();
             match self.change_in(&rows, lead) {
-                Some(change) if change > (before.1 + after.1) / 2.0 => after = (middle, change),
+                Some(change) if change.is_past_half_way(before.1, after.1) => after = (middle, change.least(after.1)),
                 Some(change) => before = (middle, change),
                 None => _ = skipped.insert(middle),
             }
@@ -117,21 +144,23 @@ impl<E, F: FnMut(&Probe) -> Result<Outcome, E>> Search<'_, F> {
         Ok((before.0, after.0))
     }
 
-    /// How far `lead`'s benchmark has moved in the sought direction, as a logarithm. `None` if it was not measured.
-    fn change_in(&self, rows: &[Row], lead: &Row) -> Option<f64> {
+    /// How far `lead`'s benchmark has moved. `None` if it was not measured.
+    fn change_in(&self, rows: &[Row], lead: &Row) -> Option<Change> {
         let is_measured = |row: &&Row| row.is_decided() || row.status == Status::Inconclusive && row.speedup.is_some();
         let Some(row) = rows.iter().find(|row| is_same(row, lead)) else {
             // A further metric has a row only where it has changed.
-            return rows.iter().filter(is_measured).any(|row| has_same_name(row, lead)).then_some(0.0);
+            return rows.iter().filter(is_measured).any(|row| has_same_name(row, lead)).then(Change::default);
         };
-        let sign = if self.sought == Status::Regression { -1.0 } else { 1.0 };
-        Some(row).filter(is_measured).map(|row| match row.speedup.zip(lead.speedup) {
+        let (is_sought, sign) = (row.status == self.sought, if self.sought == Status::Regression { -1.0 } else { 1.0 });
+        let size = match row.speedup.zip(lead.speedup) {
             _ if row.unreached => 0.0,
             Some((speedup, _)) => sign * speedup.ln(),
             // A count that leaves zero has no speedup, so only its verdict can tell.
-            None if row.status == self.sought => lead.size_of_change().max(1.0),
+            None if is_sought => lead.size_of_change().max(1.0),
             None => 0.0,
-        })
+        };
+        let error = row.interval.map_or(0.0, |[low, high]| (high / low).ln() / 2.0);
+        is_measured(&row).then_some(Change { size, error, is_sought })
     }
 
     fn note_culprit(&mut self, mut pair: Span, whole: &[Row]) {
@@ -140,7 +169,7 @@ impl<E, F: FnMut(&Probe) -> Result<Outcome, E>> Search<'_, F> {
         }
         // An undecided row belongs here too if most of its change is here.
         let holds_most = |row: &Row, of: &Row| {
-            self.change_in(std::slice::from_ref(row), of).is_some_and(|change| 2.0 * change > of.size_of_change())
+            self.change_in(std::slice::from_ref(row), of).is_some_and(|change| 2.0 * change.size > of.size_of_change())
         };
         pair.rows.retain(|row| {
             row.status == self.sought
@@ -194,7 +223,7 @@ impl<E, F: FnMut(&Probe) -> Result<Outcome, E>> Search<'_, F> {
         }
         self.asked += 1;
         if self.asked > MOST_COMPARISONS {
-            return Err(Stop::TooLong);
+            return Err(Stop::Failed(Failure::TooLong));
         }
         match (self.measure)(&probe).map_err(Stop::Caller)? {
             Outcome::Measured { comparison_id, rows } => {
@@ -211,7 +240,7 @@ impl<E, F: FnMut(&Probe) -> Result<Outcome, E>> Search<'_, F> {
     }
 
     fn not_measured(&self, base: usize, head: usize, cause: String) -> Stop<E> {
-        Stop::NotMeasured { base: self.line[base].clone(), head: self.line[head].clone(), cause }
+        Stop::Failed(Failure::NotMeasured { base: self.line[base].clone(), head: self.line[head].clone(), cause })
     }
 }
 
@@ -224,9 +253,7 @@ fn next_between(before: usize, after: usize, skipped: &BTreeSet<usize>) -> Optio
 }
 
 fn has_same_name(one: &Row, other: &Row) -> bool {
-    one.name == other.name
-        || one.renamed_from.as_ref() == Some(&other.name)
-        || other.renamed_from.as_ref() == Some(&one.name)
+    one.has_name(&other.name) || other.has_name(&one.name)
 }
 
 fn is_same(one: &Row, other: &Row) -> bool {

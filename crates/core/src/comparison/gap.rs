@@ -25,6 +25,10 @@ pub enum Gap {
     Undecided,
     /// The same, for results that have no pair.
     TooNoisy,
+    /// Two commits that were measured apart look slower, by less than their noise.
+    NotPaired {
+        benchmarks: usize,
+    },
     AllSkipped,
     NoMatch {
         filter: String,
@@ -87,6 +91,9 @@ impl fmt::Display for Gap {
             Self::MemoryUnread => "the config gates peak memory, and the runner could not read it".into(),
             Self::Undecided => "no benchmark was decided; raise the budget or the threshold".into(),
             Self::TooNoisy => "no benchmark was decided; the results are too noisy".into(),
+            Self::NotPaired { benchmarks } => {
+                format!("{} may be slower, and only pairs could tell", text::count(*benchmarks, "benchmark"))
+            }
             Self::AllSkipped => "every benchmark was skipped on head, or is ignored".into(),
             Self::NoMatch { filter } => format!("no benchmark on head matches the filter {filter}"),
             Self::NoBenchmarks => "no benchmarks were found on head".into(),

@@ -12,6 +12,10 @@ pub enum Origin {
     Backfill,
     /// A scheduled run of the named suite.
     Schedule(String),
+    /// One of the comparisons of the bisection with this id.
+    Bisection(i64),
+    /// A pair of the named suite across a long chain, which limits the chain's error.
+    TieDown(String),
     /// Uploaded results, with their pull request. No job is planned, since an upload does not approve running code.
     Upload(Option<i32>),
 }
@@ -35,12 +39,13 @@ impl Origin {
 
     /// Whether the base is known from the start. Otherwise the planner finds it in git.
     pub fn has_given_base(&self) -> bool {
-        matches!(self, Self::MergeGroup(_) | Self::Request | Self::Backfill | Self::Schedule(_))
+        !matches!(self, Self::PullRequest(_) | Self::Push | Self::Upload(_))
     }
 
     /// The queue priority of its jobs; the lowest runs first. Checks come before history, since someone waits for them.
     pub fn priority(&self) -> i16 {
         match self {
+            Self::Bisection(_) | Self::TieDown(_) => 3,
             Self::Backfill | Self::Schedule(_) => 2,
             _ => i16::from(!self.is_proposed()),
         }

@@ -105,6 +105,11 @@ impl Row {
         self.status == Status::Skipped && self.base.is_some()
     }
 
+    /// On either side.
+    pub fn has_name(&self, name: &str) -> bool {
+        self.name == name || self.renamed_from.as_deref() == Some(name)
+    }
+
     pub fn is_decided(&self) -> bool {
         matches!(self.status, Status::Regression | Status::Improvement | Status::Untouched)
     }

@@ -9,7 +9,7 @@ mod when;
 
 use std::collections::{BTreeMap, HashSet};
 
-pub use github::{Commenting, GitHubConfig};
+pub use github::{Commenting, GitHubConfig, Telling};
 pub use harness::Harness;
 pub use policy::{Policy, Rule};
 use serde::{Deserialize, Serialize};

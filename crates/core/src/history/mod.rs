@@ -1,4 +1,5 @@
 //! Trends, steps and drift along the default branch.
 
 pub mod changes;
+pub mod recent;
 pub mod trend;

@@ -114,6 +114,11 @@ pub fn levels(observations: &[Observation]) -> Vec<Level> {
 }
 
 impl Level {
+    /// The position of the commit that a paired step at this one was measured against.
+    pub fn base_of_step(&self) -> Option<i32> {
+        self.change.map(|(link, _)| link.from)
+    }
+
     /// The `source` of the run that shows the step at this commit.
     pub fn source_of_step(&self) -> usize {
         self.change.map_or(self.source, |(_, source)| source)
@@ -140,7 +145,8 @@ pub fn steps(levels: &[Level]) -> Vec<Change> {
             let is_shorter = |shorter: &Link| {
                 shorter.from >= link.from && (shorter.from, inner.position) != (link.from, level.position)
             };
-            if let Some(shorter) = inner.link.filter(|shorter| inner.position <= reached && is_shorter(shorter)) {
+            let mut links = inner.change.map(|(link, _)| link).into_iter().chain(inner.link);
+            if let Some(shorter) = links.find(|shorter| inner.position <= reached && is_shorter(shorter)) {
                 (unexplained, reached) = (unexplained - shorter.factor.ln(), shorter.from);
             }
         }
@@ -163,7 +169,7 @@ pub fn steps(levels: &[Level]) -> Vec<Change> {
 }
 
 /// The index from which all levels were measured by the newest one's method.
-fn joint(levels: &[Level]) -> usize {
+pub(super) fn joint(levels: &[Level]) -> usize {
     levels.windows(2).rposition(|pair| pair[0].is_of_a_job != pair[1].is_of_a_job).map_or(0, |before| before + 1)
 }
 
@@ -199,27 +205,8 @@ pub fn noise(levels: &[Level]) -> Option<f64> {
     stats::median(errors).map(f64::exp)
 }
 
-fn middle(levels: &[Level]) -> f64 {
+pub(super) fn middle(levels: &[Level]) -> f64 {
     stats::median(levels.iter().map(|level| level.value)).unwrap_or_default()
-}
-
-/// The speedup over the [`RECENT`] commits, and whether it is more than noise.
-pub fn recent_change(levels: &[Level], steps: &[Change], better: Better, threshold: Threshold) -> Option<(f64, bool)> {
-    let joint = joint(levels);
-    let start = levels.len().saturating_sub(RECENT).max(joint);
-    let (recent, is_paired) = (&levels[start..], is_judged_in_pairs(&levels[joint..]));
-    let ends = if is_paired || recent.len() < 6 { 1 } else { 3 };
-    let speedup = better.speedup(middle(recent.get(..ends)?), middle(&recent[recent.len() - ends..]));
-    if recent.len() < 2 || !speedup.is_normal() || speedup < 0.0 {
-        return None;
-    }
-    let noise = noise::factor(&recent[..recent.len() - 1].iter().map(|level| level.value).collect::<Vec<_>>());
-    let (worse, improved) = threshold.bounds();
-    let is_large = !(worse..=improved).contains(&speedup);
-    let stands_out = !is_paired && is_large && noise.is_some_and(|noise| speedup.ln().abs() > noise.ln());
-    // What is left of a step that has mostly been undone is noise.
-    let remains = |step: &Change| is_large || 2.0 * speedup.ln().abs() > (step.after / step.before).ln().abs();
-    Some((speedup, stands_out || steps.iter().any(|step| step.index > start && remains(step))))
 }
 
 /// Finds a slowdown beyond the threshold that remains once the steps that the gate would catch are taken out.

@@ -6,10 +6,10 @@ use crate::stats::verdict::{self, Status, Verdict};
 use crate::{display, text};
 
 pub(crate) fn by_direction(better: Better, base: f64, head: f64) -> Status {
-    match (head > base) == (better == Better::Higher) {
+    match better.is_worse(base, head) {
         _ if base == head => Status::Untouched,
-        true => Status::Improvement,
-        false => Status::Regression,
+        true => Status::Regression,
+        false => Status::Improvement,
     }
 }
 

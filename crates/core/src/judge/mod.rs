@@ -1,6 +1,7 @@
 //! Turns a suite's samples into rows. The engine's stopping rule and every report use it.
 
 pub mod calibration;
+pub mod chained;
 mod coverage;
 pub mod few_pairs;
 mod figures;

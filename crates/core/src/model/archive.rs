@@ -12,11 +12,15 @@ use crate::{stats, text};
 
 /// The most benchmarks in one stored run.
 pub const MAX_BENCHMARKS: usize = 200_000;
+pub const MAX_SUBJECT_CHARS: usize = 300;
 const MAX_KEY_BYTES: usize = 500;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct StoredRun {
     pub commit: Sha,
+    /// The first line of the commit's message, for a commit that git may not have.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub subject: Option<String>,
     pub branch: Option<String>,
     /// A pull request's run is never the base of another comparison, since a fork may have made it.
     pub pull_request: Option<i32>,
@@ -36,6 +40,7 @@ impl StoredRun {
         check_suite_name(&self.suite)?;
         check_testbed(&self.testbed)?;
         check_origin(self.branch.as_deref(), self.pull_request)?;
+        line("a commit's subject", self.subject.as_deref().unwrap_or_default(), 0, MAX_SUBJECT_CHARS)?;
         line("the key", &self.key, 1, MAX_KEY_BYTES)?;
         if self.key.len() > MAX_KEY_BYTES {
             return Err(format!("the limit for a key is {MAX_KEY_BYTES} bytes"));

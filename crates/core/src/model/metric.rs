@@ -45,6 +45,11 @@ impl Better {
         }
     }
 
+    /// Unlike a speedup, this holds for values that are not above zero too.
+    pub fn is_worse(self, base: f64, head: f64) -> bool {
+        base != head && (head > base) == (self == Self::Lower)
+    }
+
     /// The value on head that has this speedup.
     pub fn head_for(self, base: f64, speedup: f64) -> f64 {
         match self {

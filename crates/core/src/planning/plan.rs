@@ -1,6 +1,6 @@
 //! Turns the two commits' config files into the suites to measure.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -67,6 +67,18 @@ pub struct SuitePlan {
 impl SuitePlan {
     pub fn threshold_of(&self, benchmark: &str) -> Threshold {
         self.policy.threshold(benchmark).unwrap_or(self.threshold)
+    }
+
+    /// The plan for some of its benchmarks on two other commits, which have these configs.
+    ///
+    /// Each uses its own commands, since builds change over history. One that has none uses this plan's head's.
+    pub fn for_bisection(&self, configs: [SideConfig; 2], names: &BTreeSet<String>) -> Self {
+        let [base, head] = configs.map(|config| {
+            let own = config.and_then(Result::ok).and_then(|config| config.suite(&self.name).map(Commands::of));
+            own.or_else(|| self.head.clone())
+        });
+        let filter = Filter::exactly(names.iter().map(String::as_str)).or_else(|| self.filter.clone());
+        Self { base, head, filter, optional: false, is_first_config: false, shards: None, shard: None, ..self.clone() }
     }
 }
 

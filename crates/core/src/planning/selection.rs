@@ -82,7 +82,7 @@ fn why_not(plan: &Plan, suite: &SuitePlan, occasion: &Occasion<'_>) -> Option<St
     let (when, runs_on_drafts) = plan.conditions.get(&suite.name)?;
     match origin {
         Origin::Request | Origin::Backfill => return None,
-        Origin::Schedule(due) => return (*due != suite.name).then(|| "is not due".to_owned()),
+        Origin::Schedule(due) | Origin::TieDown(due) => return (*due != suite.name).then(|| "is not due".to_owned()),
         // A suite that head drops is always selected, so that the gate reports it.
         _ if suite.head.is_none() => return None,
         _ if *is_draft && !runs_on_drafts => return Some("does not run on drafts".to_owned()),

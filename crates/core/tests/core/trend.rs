@@ -1,6 +1,8 @@
 //! Chains of paired ratios, and slow drift.
 
 use photofinish_core::config::Threshold;
+use photofinish_core::history::changes::Change;
+use photofinish_core::history::recent;
 use photofinish_core::history::trend::{self, Drift, Level, Link, Observation};
 use photofinish_core::model::Better;
 
@@ -91,7 +93,8 @@ fn the_joint_with_imported_history_is_no_step_and_hides_none() {
         let steps = trend::steps(&levels);
         assert_eq!(steps.iter().map(|step| step.index).collect::<Vec<_>>(), [20]);
         assert_eq!((levels[38].value, levels[39].raw), (value(38), 500.0));
-        assert_eq!(trend::recent_change(&levels, &steps, Better::Lower, Threshold::default()), Some((1.0, false)));
+        let change = recent::change(&levels, &steps, &[], Threshold::default()).unwrap();
+        assert_eq!((change.after / change.before, change.is_clear), (1.0, false));
         assert_eq!(drift(&levels, Better::Lower), None);
     }
 }
@@ -100,8 +103,31 @@ fn the_joint_with_imported_history_is_no_step_and_hides_none() {
 fn what_is_left_of_an_undone_step_is_no_clear_change() {
     let is_clear = |runs: &[Observation]| {
         let levels = trend::levels(runs);
-        trend::recent_change(&levels, &trend::steps(&levels), Better::Lower, Threshold::default()).unwrap().1
+        recent::change(&levels, &trend::steps(&levels), &[], Threshold::default()).unwrap().is_clear
     };
     let runs = [alone(0, 100.0), paired(0, 1, 120.0, 1.2), paired(1, 2, 100.6, 1.006 / 1.2)];
     assert_eq!([is_clear(&runs[..2]), is_clear(&runs)], [true, false]);
+}
+
+#[test]
+fn a_second_pair_across_the_same_drift_is_no_second_step() {
+    let mut runs = vec![alone(0, 100.0)];
+    for position in 1..=40 {
+        runs.push(paired(position - 1, position, 100.0, if position <= 20 { 1.01 } else { 1.0 }));
+        runs.extend((position % 20 == 0).then(|| paired(0, position, 100.0, 1.5)));
+    }
+    assert_eq!(trend::steps(&trend::levels(&runs)).iter().map(|step| step.index).collect::<Vec<_>>(), [20]);
+}
+
+#[test]
+fn a_loss_is_recovered_from_once_later_steps_have_given_it_back() {
+    let recovered = |values: &[f64], better| {
+        let step = |(index, ends): (usize, &[f64])| Change { index, before: ends[0], after: ends[1] };
+        let steps: Vec<Change> = values.windows(2).enumerate().map(step).collect();
+        recent::recovery(&steps, better, Threshold::default()).map(|step| step.index)
+    };
+    assert_eq!(recovered(&[100.0, 300.0, 150.0, 104.0, 400.0], Better::Lower), Some(2));
+    assert_eq!(recovered(&[100.0, 300.0, 150.0], Better::Lower), None);
+    assert_eq!(recovered(&[100.0, 300.0, 100.0], Better::Higher), None);
+    assert_eq!(recovered(&[0.0, 5.0, 2.0, 0.0], Better::Lower), Some(2));
 }

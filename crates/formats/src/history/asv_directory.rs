@@ -68,6 +68,7 @@ fn add(path: &Path, mut out: Collector, defaults: &Defaults, history: &mut Histo
         |name: &str| header.params.get(name).and_then(Value::as_str).map(|value| text::one_line(value, 100));
     history.runs.push(StoredRun {
         commit: header.commit_hash,
+        subject: None,
         branch: None,
         pull_request: None,
         suite: short_name(&environment),

@@ -1,8 +1,9 @@
 //! The `data.js` that github-action-benchmark keeps on a `gh-pages` branch.
 
 use chrono::DateTime;
-use photofinish_core::model::archive::StoredRun;
+use photofinish_core::model::archive::{MAX_SUBJECT_CHARS, StoredRun};
 use photofinish_core::model::{Better, Sha, Testbed};
+use photofinish_core::text;
 use serde::Deserialize;
 
 use super::model::{Defaults, History};
@@ -29,6 +30,7 @@ struct Entry {
 #[derive(Deserialize)]
 struct Commit {
     id: Sha,
+    message: Option<String>,
 }
 
 pub(super) fn read(bytes: &[u8], defaults: &Defaults) -> Result<History> {
@@ -50,6 +52,8 @@ pub(super) fn read(bytes: &[u8], defaults: &Defaults) -> Result<History> {
             history.runs.push(StoredRun {
                 measured_at: DateTime::from_timestamp_millis(date)
                     .ok_or_else(|| ParseError::new(format!("commit {}: {date} is no date", commit.id)))?,
+                subject: (commit.message.as_deref().and_then(|message| message.trim().lines().next()))
+                    .map(|line| text::one_line(line.trim_end(), MAX_SUBJECT_CHARS)),
                 commit: commit.id,
                 branch: None,
                 pull_request: None,

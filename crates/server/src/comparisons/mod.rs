@@ -1,5 +1,6 @@
 //! Planning a comparison, showing it, and the commands on it.
 
+mod chains;
 pub(crate) mod commands;
 mod page;
 pub(crate) mod planner;

@@ -80,6 +80,9 @@ impl<'a> ComparisonPage<'a> {
         let ComparisonView { state, comparison, review, .. } = self.view;
         let gate = comparison.as_ref().or(self.view.early_failure()).map(|comparison| comparison.gate);
         let idle = if self.view.waits_for_uploads() && gate.is_none() { Some(Idle::NoUploads) } else { review.idle };
+        if self.lacks_pairs() && matches!(gate, Some(Gate::Passed | Gate::NotMeasured)) {
+            return Badge::NOT_PAIRED;
+        }
         Badge::of_comparison(state, &gate, &review.is_acknowledged, &idle)
     }
 
@@ -152,9 +155,10 @@ impl<'a> ComparisonPage<'a> {
         rows.flat_map(|row| row.other_metrics.iter().map(|other| &*other.name).chain([&*row.metric])).collect()
     }
 
-    fn is_unpaired(&self) -> bool {
+    /// Whether two commits are shown that were measured apart. An upload's own page is the gate's verdict, and says so.
+    fn lacks_pairs(&self) -> bool {
         let mut rows = self.view.results().into_iter().flat_map(|results| &results.benchmarks);
-        rows.any(|row| row.speedup.is_some() && !row.method.is_paired())
+        self.range.is_some() && rows.any(|row| row.speedup.is_some() && !row.method.is_paired())
     }
 
     fn opens_first_row(&self) -> bool {

@@ -7,7 +7,7 @@ use photofinish_core::api::Idle;
 use photofinish_core::comparison::{Ending, Gate, Origin};
 use photofinish_core::config::GitHubConfig;
 use photofinish_core::model::Sha;
-use photofinish_core::planning::{Occasion, Plan, PlanError, Selection, SideConfig};
+use photofinish_core::planning::{Occasion, Plan, PlanError, Selection, SideConfig, SuitePlan};
 use photofinish_git::{GitError, Mirror};
 use photofinish_store::{ComparisonId, PlanInput, PlanOutcome, Planning};
 
@@ -104,6 +104,10 @@ async fn plan_from_git(app: &App, id: ComparisonId, input: &Arc<PlanInput>) -> R
             return Ok(Planning { outcome: not_measured(cause), github: None, trusted_by: None });
         };
         mirror.ensure(&base, None)?;
+        if let Some((plan, names)) = &input.bisected {
+            let plan = plan.for_bisection([mirror.config_at(&base)?, mirror.config_at(&input.head)?], names);
+            return plan_for_bisection(mirror, &input, base, plan);
+        }
         let mut fallback = input.fallback_config.clone();
         if input.origin.has_given_base() && !input.origin.is_proposed() {
             // A commit from before the config was added is measured with the default branch's present config.
@@ -203,6 +207,19 @@ fn read_configs(
     let advice = "this branch began before the base branch's config; merge that branch into it, or rebase";
     let outcome = if is_behind && runs_nothing { not_measured(advice.to_owned()) } else { outcome };
     Ok(Planning { outcome, github, trusted_by: None })
+}
+
+fn plan_for_bisection(mirror: &Mirror, input: &PlanInput, base: Sha, plan: SuitePlan) -> Result<Planning, GitError> {
+    let outcome = PlanOutcome::Planned {
+        commits: mirror.commits_between(&base, &input.head, MOST_COMMITS_LISTED)?,
+        base,
+        threshold: plan.threshold,
+        note: None,
+        selection: Selection { wanted: vec![plan], ..Selection::default() },
+        required_uploads: Vec::new(),
+        idle: Idle::NoSuite,
+    };
+    Ok(Planning { outcome, github: None, trusted_by: None })
 }
 
 fn not_measured(message: String) -> PlanOutcome {

@@ -39,7 +39,7 @@ pub(super) fn path(repository: &RepoName, comparison: i64) -> String {
 }
 
 /// The address of the page that shows one row in detail.
-pub(super) fn row_address(page: &str, row: &Row) -> String {
+pub(crate) fn row_address(page: &str, row: &Row) -> String {
     address(page, &[("open", &row.name), ("suite", &row.suite), ("testbed", &row.testbed), ("metric", &row.metric)])
 }
 

@@ -12,10 +12,13 @@ use photofinish_core::config;
 use photofinish_core::model::Sha;
 use photofinish_core::planning::Plan;
 use photofinish_git::GitError;
+use photofinish_store::Repository;
 
 use super::revisions;
 use crate::auth::{Administrator, Visible, Writer};
+use crate::history::default_branch::DefaultBranch;
 use crate::http::{Error, JsonBody, Result, Submitted};
+use crate::tasks::error::TaskError;
 use crate::ui::Frame;
 use crate::{App, git};
 
@@ -38,9 +41,7 @@ pub(crate) async fn measure(
         Ok(None)
     });
     if let Some(side) = foreign.await.map_err(git_failed)? {
-        return Err(Error::bad_request(format!(
-            "{side} is on no branch or tag of this repository, so it may be a fork's code. Push it to a branch to measure it."
-        )));
+        return Err(not_own(&side));
     }
     let ids = app.store.request_comparisons(repository.id, &[pair], Origin::Request).await?;
     let comparison_id = ids.first().map_or(0, |id| id.0);
@@ -54,17 +55,10 @@ pub(crate) async fn backfill(
     Visible(repository): Visible,
     JsonBody(choice): JsonBody<Backfill>,
 ) -> Result<Json<Backfilled>> {
-    let source = app.store.git_source(repository.id).await?;
-    let delivered = source.delivered_branch;
-    let read = git::with_mirror(&app, repository.id, move |mirror| {
-        mirror.update()?;
-        let Some((branch, tip)) = mirror.default_branch(delivered.as_deref())? else { return Ok(None) };
-        Ok(Some((branch, mirror.first_parent_history(&tip)?, mirror.refs()?, mirror.config_at(&tip)?)))
-    });
-    let (branch, line, refs, config) =
-        read.await.map_err(git_failed)?.ok_or_else(|| Error::bad_request("The repository has no default branch."))?;
+    let DefaultBranch { name, commits: line, refs, config, .. } = default_branch(&app, &repository).await?;
+    let branch = name.ok_or_else(|| Error::bad_request("The repository has no default branch."))?;
 
-    let suites = Plan::new(None, config.or(source.fallback_config)).map_err(Error::bad_request)?.suites;
+    let suites = Plan::new(None, config).map_err(Error::bad_request)?.suites;
     if suites.is_empty() {
         return Err(Error::bad_request(format!("The {} of {branch} has no suite to run.", config::FILE_NAME)));
     }
@@ -112,6 +106,19 @@ fn choose<'a>(line: &'a [Sha], tagged: &HashSet<&Sha>, choice: &Backfill) -> Vec
     within.filter(is_chosen).map(|(_, commit)| commit).collect()
 }
 
-fn git_failed(error: GitError) -> Error {
+pub(crate) async fn default_branch(app: &App, repository: &Repository) -> Result<DefaultBranch> {
+    DefaultBranch::read(app, repository.id).await.map_err(|error| match error {
+        TaskError::Git(error) => git_failed(error),
+        error => error.into(),
+    })
+}
+
+pub(crate) fn not_own(side: &Revision) -> Error {
+    Error::bad_request(format!(
+        "{side} is on no branch or tag of this repository, so it may be a fork's code. Push it to a branch to measure it."
+    ))
+}
+
+pub(crate) fn git_failed(error: GitError) -> Error {
     Error::new(StatusCode::FAILED_DEPENDENCY, format!("The repository cannot be read: {error}"))
 }

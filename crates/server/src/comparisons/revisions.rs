@@ -7,6 +7,7 @@ use photofinish_core::model::{Problem, Sha};
 use photofinish_core::{judge, text};
 use photofinish_store::{ComparisonId, MergedRun, Repository, Source, Stream};
 
+use super::chains;
 use crate::auth::Viewer;
 use crate::http::{Error, Result};
 use crate::uploads::unpaired;
@@ -62,7 +63,7 @@ async fn ask_git(app: &App, repository: &Repository, name: &str) -> Option<Sha> 
     found.await.inspect_err(|error| tracing::warn!(%error, "cannot look a name up in git")).ok().flatten()
 }
 
-/// The stored comparison of the two revisions, or else one that is judged now, without pairs.
+/// The stored comparison of the two revisions, or else one that is judged now: by a chain of pairs, or without any.
 pub(crate) async fn compare(
     app: &App,
     repository: &Repository,
@@ -116,6 +117,15 @@ pub(crate) async fn compare(
             verdict.summary.testbed = Some(stream.testbed.to_string());
             verdict.rows.iter_mut().for_each(|row| row.testbed = stream.testbed.to_string());
         }
+        // Runs that were chosen by their ids are compared as they are.
+        let ends = [&base.revision.sha, &head.revision.sha];
+        let links = match (&base.run, &head.run) {
+            (None, None) if of_base == stream => {
+                chains::links(&app.store, repository.id, stream, ends, verdict.rows.len()).await?
+            }
+            _ => Vec::new(),
+        };
+        judge::chained::apply(&mut verdict, &links, threshold);
         verdicts.push(verdict);
     }
     for (stream, _) in unmatched().filter(|(one, _)| after.iter().all(|(other, _)| one.suite != other.suite)) {

@@ -2,10 +2,11 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use photofinish_core::api::{BenchmarkHistory, Decision, Line, Point};
-use photofinish_core::display;
+use photofinish_core::api::{BenchmarkHistory, Decision, Line, Point, Standing, Step};
 use photofinish_core::model::RepoName;
+use photofinish_core::{display, text};
 
+use crate::ui::ShownChange;
 use crate::ui::axis::Axis;
 use crate::ui::chart::{Chart, Dot, TONES};
 
@@ -13,8 +14,7 @@ use crate::ui::chart::{Chart, Dot, TONES};
 const STRETCHES: usize = 250;
 const MOST_MARKS: usize = 60;
 const DATES: usize = 4;
-/// The space between two tags' labels, as a share of the chart's width.
-const ROOM_FOR_A_TAG: f64 = 0.09;
+const MOST_LABELLED_STEPS: usize = 12;
 
 pub(crate) struct Look {
     pub is_log: bool,
@@ -45,43 +45,63 @@ pub(crate) fn draw(repository: &RepoName, history: &BenchmarkHistory, look: &Loo
     chart.label_y(y.ticks(unit, 6));
     chart.label_x(dates(&own.points));
     chart.band(TONES[0], &band);
+    let shows_steps = history.trend.standing == Standing::Active;
+    let mut rings = Vec::new();
     for ((line, points), class) in history.lines.iter().zip(&shown).zip(TONES) {
-        let steps = line.steps.iter().filter(|step| step.decision != Decision::Dismissed);
-        let steps: HashMap<_, _> = steps.map(|step| (&step.commit, &step.change)).collect();
+        let steps = line.steps.iter().filter(|step| shows_steps && step.decision != Decision::Dismissed);
+        let steps: HashMap<_, _> = steps.map(|step| (&step.commit, step)).collect();
         chart.line(class, points.iter().map(|point| at(point)));
         for point in points {
             let day = point.committed_at.format("%-d %b %Y");
-            let mut title = format!("{} · {day} · {}", point.commit.short(), display::precise(value(point), unit));
-            let (class, label) = match steps.get(&point.commit) {
-                Some(Some(change)) => (if change.speedup < 1.0 { "step bad" } else { "step good" }, &*change.display),
-                Some(None) => ("step plain", ""),
-                None => (class, ""),
-            };
-            title.extend((!label.is_empty()).then(|| format!(" · a step of {label}")));
-            let label = if !label.is_empty() && steps.len() <= 12 && chart.has_room_for(label, at(point)) {
-                label.to_owned()
-            } else {
-                String::new()
-            };
+            let title = format!("{} · {day} · {}", point.commit.short(), display::precise(value(point), unit));
             let link = Some(format!("/repos/{repository}/{}", point.comparison));
-            chart.dot(at(point), Dot { class, title, label, link });
+            match steps.get(&point.commit) {
+                Some(step) => {
+                    rings.push((at(point), ring(repository, step, &title), steps.len() <= MOST_LABELLED_STEPS))
+                }
+                None => chart.dot(at(point), Dot { class, title, link, ..Dot::default() }),
+            }
         }
         chart.legend.extend((history.lines.len() > 1).then(|| (class, line.testbed.clone())));
     }
+    // The rings come last, so that no neighbour lies over one.
+    for (place, mut ring, is_labelled) in rings {
+        if !is_labelled || !chart.has_room_for(&ring.label, place) {
+            ring.label.clear();
+        }
+        chart.dot(place, ring);
+    }
 
-    let mut last_labelled = f64::INFINITY;
     for tag in history.tags.iter().rev().filter(|tag| (first..=last).contains(&tag.position)).take(MOST_MARKS) {
-        let share = x.share(tag.position.into());
-        let has_room = last_labelled - share > ROOM_FOR_A_TAG;
-        last_labelled = if has_room { share } else { last_labelled };
-        let label = if has_room { photofinish_core::text::shorten(&tag.name, 14) } else { String::new() };
-        chart.mark(tag.position.into(), Dot { class: "plain", title: format!("Tag {}", tag.name), label, link: None });
+        let (title, label) = (format!("Tag {}", tag.name), text::shorten(&tag.name, 14));
+        chart.mark(tag.position.into(), Dot { class: "plain", title, label, link: None });
     }
     let noted = own.points.iter().rev().filter_map(|point| Some((point, point.note.clone()?)));
     for (point, title) in noted.take(MOST_MARKS) {
         chart.mark(point.position.into(), Dot { class: "warn upgrade", title, ..Dot::default() });
     }
     Some(chart)
+}
+
+/// It leads to the culprit's comparison if the step has one culprit, and otherwise to the step's own.
+fn ring(repository: &RepoName, step: &Step, point: &str) -> Dot {
+    let ShownChange { tone, text, .. } = ShownChange::of_step(step);
+    let (cause, page) =
+        match (step.bisection.as_ref().map(|bisection| (bisection.id, &bisection.culprits[..])), step.commits) {
+            (Some((_, [only])), _) if only.or_one_of.is_empty() => {
+                (format!(" from {}", only.sha.short()), format!("comparisons/{}", only.comparison_id))
+            }
+            (Some((id, [_, ..])), _) => (", which has been bisected".to_owned(), format!("bisections/{id}")),
+            (_, Some(commits @ 2..)) => (format!(" within {commits} commits"), step.comparison.clone()),
+            _ => (String::new(), step.comparison.clone()),
+        };
+    let class = match tone {
+        "bad" => "step bad",
+        "good" => "step good",
+        _ => "step plain",
+    };
+    let title = format!("{point} · a step of {text}{cause}");
+    Dot { class, title, label: text, link: Some(format!("/repos/{repository}/{page}")) }
 }
 
 /// Drops points from a long line, but keeps every spike and both sides of each step.

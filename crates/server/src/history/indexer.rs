@@ -1,33 +1,29 @@
 //! Follows a repository's default branch, and puts each stream's runs in its order.
 
 use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
 
 use photofinish_core::model::Sha;
 use photofinish_core::{judge, text};
-use photofinish_store::{Candidate, EnvironmentChange, PlacedRun, RepositoryId, StreamId};
+use photofinish_store::{Candidate, EnvironmentChange, PlacedRun, RepositoryId, StreamId, Task};
 
-use super::trend_analysis;
+use super::default_branch::DefaultBranch;
+use super::{tie_down, trend_analysis};
+use crate::bisections::starting;
 use crate::tasks::error::TaskError;
 use crate::{App, git};
 
 /// How many earlier runs are searched for the system and packages to compare a new run with.
 const RUNS_LOOKED_BACK: usize = 50;
 
-/// The default branch's name, and the position of each commit on its first-parent line.
-#[derive(Default)]
-struct Line {
-    branch: Option<String>,
-    positions: HashMap<Sha, i32>,
-}
-
-impl Line {
+impl DefaultBranch {
     fn has(&self, run: &Candidate) -> bool {
         self.positions.contains_key(&run.commit)
     }
 
     /// False for a run that names another branch.
     fn may_own(&self, run: &Candidate) -> bool {
-        run.branch.as_ref().zip(self.branch.as_ref()).is_none_or(|(one, other)| one == other)
+        run.branch.as_ref().zip(self.name.as_ref()).is_none_or(|(one, other)| one == other)
     }
 
     /// Positions for the line's measured commits in git's order, with those of `others` slotted in by time.
@@ -56,44 +52,38 @@ pub(crate) async fn index(app: &App, repository: RepositoryId) -> Result<(), Tas
     if app.store.link(repository).await?.is_removed {
         return Ok(());
     }
-    let source = app.store.git_source(repository).await?;
-    let delivered = source.delivered_branch;
-    let read = git::with_mirror(app, repository, move |mirror| {
-        mirror.update()?;
-        let Some((name, tip)) = mirror.default_branch(delivered.as_deref())? else {
-            return Ok((Line::default(), mirror.refs()?, None));
-        };
-        let config = mirror.config_at(&tip)?;
-        let positions = mirror.first_parent_history(&tip)?.into_iter().zip(0..).collect();
-        Ok((Line { branch: Some(name), positions }, mirror.refs()?, config))
-    });
-    let (line, failure) = match read.await {
-        Ok((line, refs, config)) => {
-            app.store.save_config(repository, &config.or(source.fallback_config)).await?;
-            app.store.save_refs(repository, line.branch.as_deref(), &refs, &line.positions).await?;
-            (line, None)
+    let (line, failure) = match DefaultBranch::read(app, repository).await {
+        Ok(line) => {
+            app.store.save_config(repository, &line.config).await?;
+            app.store.save_refs(repository, line.name.as_deref(), &line.refs, &line.positions).await?;
+            (Arc::new(line), None)
         }
         // A repository that git has never read still gets trends, in the order of measuring.
-        Err(error) if source.known_branch.is_none() => (Line::default(), Some(error)),
-        Err(error) => return Err(error.into()),
+        Err(error @ TaskError::Git(_)) if app.store.git_source(repository).await?.known_branch.is_none() => {
+            (Arc::default(), Some(error))
+        }
+        Err(error) => return Err(error),
     };
     let threshold = app.store.usual_threshold(repository).await?;
     for (stream, was_in_git_order) in app.store.streams_to_index(repository).await? {
         // A remote that is empty for a while has not rewritten its history.
-        if was_in_git_order && line.branch.is_none() {
+        if was_in_git_order && line.name.is_none() {
             continue;
         }
         let positions = place(app, repository, &line, stream, was_in_git_order).await?;
-        trend_analysis::recompute(app, stream, &positions, threshold).await?;
+        trend_analysis::recompute(app, stream, &positions, &line, threshold).await?;
     }
-    failure.map_or(Ok(()), |error| Err(error.into()))
+    starting::start_for_new_steps(app, repository, &line).await?;
+    tie_down::queue_due(app, repository, &line).await?;
+    app.store.enqueue(Task::Bisect(repository)).await?;
+    failure.map_or(Ok(()), Err)
 }
 
 /// Puts the stream's runs in order, and returns the positions of its commits.
 async fn place(
     app: &App,
     repository: RepositoryId,
-    line: &Line,
+    line: &DefaultBranch,
     stream: StreamId,
     was_in_git_order: bool,
 ) -> Result<Vec<i32>, TaskError> {

@@ -3,13 +3,15 @@
 use std::collections::HashMap;
 
 use askama::Template;
-use photofinish_core::api::{BenchmarkHistory, Decision, Figure, Point, Standing, StepList, Trend, Trends};
+use photofinish_core::api::{
+    Absence, BenchmarkHistory, Decision, Point, Standing, State, Step, StepList, Trend, Trends,
+};
 use photofinish_core::model::{RepoName, TIME};
 use photofinish_core::{display, text};
 
 use super::history_chart::{self, Look};
 use crate::ui::chart::{self, Chart};
-use crate::ui::{Frame, age, benchmark_address, series_address, split_name};
+use crate::ui::{Frame, ShownChange, age, benchmark_address, series_address, split_name, step_address};
 
 const COMMITS_LISTED: usize = 15;
 
@@ -27,6 +29,14 @@ pub(crate) struct StepsPage {
     pub frame: Frame,
     pub repository: RepoName,
     pub list: StepList,
+}
+
+#[derive(Template)]
+#[template(path = "history/step.html")]
+pub(crate) struct StepPage {
+    pub frame: Frame,
+    pub repository: RepoName,
+    pub steps: [Step; 1],
 }
 
 #[derive(Template)]
@@ -66,13 +76,4 @@ impl BenchmarkPage {
 
 pub(crate) fn sparkline(trend: &Trend) -> String {
     chart::sparkline(&trend.recent.iter().map(|recent| recent.value).collect::<Vec<_>>())
-}
-
-/// The CSS class and the arrow for a change.
-pub(crate) fn tone(change: &Option<Figure>, is_clear: &bool) -> (&'static str, &'static str) {
-    match change.as_ref().filter(|_| *is_clear) {
-        Some(change) if change.speedup < 1.0 => ("bad", "▼"),
-        Some(_) => ("good", "▲"),
-        None => ("plain", ""),
-    }
 }

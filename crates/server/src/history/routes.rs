@@ -1,10 +1,10 @@
-//! The history of the default branch: all benchmarks, one benchmark, and the steps.
+//! The history of the default branch: all benchmarks, and one benchmark.
 
 use axum::Json;
 use axum::extract::State;
 use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
-use photofinish_core::api::{BenchmarkHistory, Decide, Decision, Line, Point, SetStanding, StepList};
+use photofinish_core::api::{BenchmarkHistory, Line, Point, SetStanding};
 use photofinish_core::history::trend;
 use photofinish_core::model::TIME;
 use photofinish_core::text;
@@ -12,14 +12,13 @@ use photofinish_store::{PlacedRun, Repository, StoredTrend, TrendFilter};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::pages::{BenchmarkPage, StepsPage, TrendsPage};
+use super::pages::{BenchmarkPage, TrendsPage};
 use crate::App;
 use crate::auth::Writer;
-use crate::http::{Error, Last, Path, Query, Result, Submitted};
+use crate::http::{Error, Query, Result, Submitted};
 use crate::ui::{self, Frame, Visit};
 
 const MOST_OVERLAID: usize = 6;
-const MOST_DRIFTS: usize = 20;
 
 #[derive(Deserialize, JsonSchema)]
 pub(crate) struct TrendsQuery {
@@ -40,29 +39,20 @@ pub(crate) struct SeriesQuery {
     suite: Option<String>,
     metric: Option<String>,
     testbed: Option<String>,
-    /// Before the newest measured commit.
-    #[serde(default)]
-    range: Range,
+    /// Before the newest measured commit. Left out, a year, or as far back as its recent values and open steps go.
+    range: Option<Range>,
     /// Add the other testbeds' lines.
     #[serde(default)]
     overlay: bool,
 }
 
-#[derive(Clone, Copy, Default, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 enum Range {
     Month,
     Quarter,
-    #[default]
     Year,
     All,
-}
-
-#[derive(Deserialize, JsonSchema)]
-pub(crate) struct StepChoice {
-    #[serde(default)]
-    decision: Decision,
-    page: Option<u32>,
 }
 
 pub(crate) async fn overview(visit: Visit, Query(choice): Query<TrendsQuery>) -> Result<Response> {
@@ -126,11 +116,17 @@ pub(crate) async fn find(
 pub(crate) async fn benchmark(visit: Visit, Query(which): Query<SeriesQuery>) -> Result<Response> {
     let Visit { app, frame, repository } = visit;
     let (chosen, others) = find(&app, &repository, &which).await?;
+    let days_back = |days| app.store.position_days_back(chosen.stream, days);
     let first = match which.range {
-        Range::Month => app.store.position_days_back(chosen.stream, 31).await?,
-        Range::Quarter => app.store.position_days_back(chosen.stream, 92).await?,
-        Range::Year => app.store.position_days_back(chosen.stream, 366).await?,
-        Range::All => 0,
+        Some(Range::Month) => days_back(31).await?,
+        Some(Range::Quarter) => days_back(92).await?,
+        Some(Range::Year) => days_back(366).await?,
+        Some(Range::All) => 0,
+        // The lists link here, so what they show must be in view.
+        None => {
+            let of_steps = app.store.start_of_open_steps(chosen.stream, chosen.series).await?;
+            days_back(366).await?.min(chosen.recent_start).min(of_steps.unwrap_or(i32::MAX))
+        }
     };
     let series = &chosen.trend.series;
     let alike = || others.iter().filter(|other| other.trend.series.metric == series.metric);
@@ -204,29 +200,4 @@ pub(crate) async fn set_standing(
         return Err(Error::not_found("That suite has no such benchmark."));
     }
     Ok(frame.after_action(StatusCode::NO_CONTENT, &format!("/repos/{}/trends", repository.name)))
-}
-
-pub(crate) async fn steps(visit: Visit, Query(StepChoice { decision, page }): Query<StepChoice>) -> Result<Response> {
-    let Visit { app, frame, repository } = visit;
-    let page = page.unwrap_or(1).saturating_sub(1);
-    let (steps, has_more) = app.store.steps(repository.id, decision, page).await?;
-    let drifting = TrendFilter { drifting: true, ..TrendFilter::default() };
-    let has_drifts = page == 0 && decision == Decision::Open;
-    let drifts = if has_drifts { app.store.stored_trends(repository.id, &drifting).await? } else { Vec::new() };
-    let drifts = drifts.into_iter().take(MOST_DRIFTS).map(|stored| stored.trend).collect();
-    let list = StepList { steps, drifts, next_page: has_more.then(|| page.saturating_add(2)) };
-    frame.respond(list, |frame, list| StepsPage { frame, repository: repository.name, list })
-}
-
-pub(crate) async fn decide(
-    State(app): State<App>,
-    frame: Frame,
-    Writer { repository, .. }: Writer,
-    Path((_, _, id)): Last<i64>,
-    Submitted(Decide { decision }): Submitted<Decide>,
-) -> Result<Response> {
-    if !app.store.decide_step(repository.id, id, decision).await? {
-        return Err(Error::not_found(format!("There is no step {id}. Newer results may have moved it.")));
-    }
-    Ok(frame.after_action(StatusCode::NO_CONTENT, &format!("/repos/{}/steps", repository.name)))
 }

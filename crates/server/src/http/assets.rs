@@ -16,6 +16,8 @@ pub(crate) async fn serve(Path(file): Path<String>) -> Result<impl IntoResponse>
         "live.js" => ("text/javascript; charset=utf-8", include_str!("../../../../static/live.js")),
         "morph.js" => ("text/javascript; charset=utf-8", include_str!("../../../../static/morph.js")),
         "forms.js" => ("text/javascript; charset=utf-8", include_str!("../../../../static/forms.js")),
+        "steps.js" => ("text/javascript; charset=utf-8", include_str!("../../../../static/steps.js")),
+        "chart.js" => ("text/javascript; charset=utf-8", include_str!("../../../../static/chart.js")),
         "page.js" => ("text/javascript; charset=utf-8", PAGE_SCRIPT),
         "flame-graph.js" => ("text/javascript; charset=utf-8", FLAME_GRAPH_SCRIPT),
         "logo.svg" => ("image/svg+xml", LOGO),

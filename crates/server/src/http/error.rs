@@ -52,6 +52,10 @@ impl Error {
         Self::new(StatusCode::NOT_FOUND, message)
     }
 
+    pub fn no_step(id: i64) -> Self {
+        Self::not_found(format!("There is no step {id}. Newer results may have moved it."))
+    }
+
     /// The cause goes to the log alone: it may name things that the caller must not see.
     pub fn internal(cause: impl std::fmt::Display) -> Self {
         tracing::error!(%cause, "a request failed");

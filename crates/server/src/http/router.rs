@@ -20,7 +20,7 @@ use crate::github::{setup, webhook};
 use crate::history::{self, shields};
 use crate::repositories::settings;
 use crate::ui::{Format, errors};
-use crate::{App, repositories, runs, uploads};
+use crate::{App, bisections, notices, repositories, runs, uploads};
 
 /// GitHub sends nothing larger.
 const MAX_DELIVERY_BYTES: usize = 25 << 20;
@@ -81,10 +81,22 @@ fn routes() -> Vec<Route> {
             .query::<history::routes::SeriesQuery>().gives::<api::BenchmarkHistory>(),
         post(repo("/benchmark"), history::routes::set_standing, "Archive, ignore or restore a benchmark").and_page().token("admin")
             .takes::<api::SetStanding>(),
-        get(repo("/steps"), history::routes::steps, "The steps and the drifts in the history").and_page()
-            .query::<history::routes::StepChoice>().gives::<api::StepList>(),
-        post(repo("/steps/{id}"), history::routes::decide, "Confirm, dismiss or reopen a step").and_page().token("admin")
+        get(repo("/steps"), history::steps::list, "The steps and the drifts in the history").and_page()
+            .query::<history::steps::StepChoice>().gives::<api::StepList>(),
+        get(repo("/steps/{id}"), history::steps::show, "One step").and_page().gives::<api::Step>(),
+        post(repo("/steps/{id}"), history::steps::decide, "Confirm, dismiss or reopen a step").and_page().token("admin")
             .takes::<api::Decide>(),
+        post(repo("/steps/{id}/bisect"), bisections::routes::of_step, "Find the commits behind a step").and_page().token("admin")
+            .gives::<api::StartedBisections>(),
+        post(repo("/comparisons/{id}/bisect"), bisections::routes::of_comparison, "Find the commits behind its regressions")
+            .and_page().token("admin").gives::<api::StartedBisections>(),
+        get(repo("/bisections"), bisections::routes::list, "The newest bisections").and_page().gives::<api::BisectionList>(),
+        get(repo("/bisections/{id}"), bisections::routes::show, "One bisection, with its culprits").and_page()
+            .gives::<api::Bisection>(),
+        post(repo("/bisections/{id}/cancel"), bisections::routes::cancel, "End a bisection").and_page().token("admin"),
+        get(repo("/notices"), notices::routes::list, "The confirmed regressions, and the recoveries").and_page()
+            .gives::<api::NoticeList>(),
+        get(repo("/notices.atom"), notices::routes::feed, "The same as a feed").and_page().gives_text(&["application/atom+xml"]),
         get(repo("/badge.svg"), shields::serve, "The last verdict on the default branch, or a benchmark's value").and_page()
             .query::<history::routes::SeriesQuery>().gives_text(&["image/svg+xml"]),
 

@@ -2,13 +2,12 @@
 
 use askama::Template;
 use photofinish_core::api::{
-    ComparisonSummary, Decision, NoisySeries, RepositoryList, RepositoryOverview, SeriesChange, SinceTag,
+    ComparisonSummary, Decision, NoisySeries, RepositoryList, RepositoryOverview, SeriesChange, SinceTag, State,
 };
 use photofinish_core::model::{RepoName, TIME};
 use photofinish_core::{display, text};
 
-use crate::history::pages::tone;
-use crate::ui::{Badge, Frame, address, age, benchmark_address, range_address, split_name};
+use crate::ui::{Badge, Frame, ShownChange, address, age, benchmark_address, range_address, split_name, step_address};
 
 /// How many of the losses since the last tag are listed, and how many of the gains.
 const CHANGES_LISTED: usize = 3;

@@ -28,7 +28,12 @@ pub(crate) const DATABASE_TIMEOUT: Duration = Duration::from_secs(60);
 pub(crate) enum Next {
     Done,
     Soon,
-    Retry { delay: Duration, error: String },
+    /// Nothing is wrong, and it waits for something that will not wake it.
+    After(Duration),
+    Retry {
+        delay: Duration,
+        error: String,
+    },
 }
 
 impl Next {

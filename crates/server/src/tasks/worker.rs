@@ -8,11 +8,12 @@ use tokio::time::{Instant, sleep, timeout, timeout_at};
 use tokio_util::sync::CancellationToken;
 
 use super::error::{DATABASE_TIMEOUT, Next, TaskError};
-use crate::App;
+use crate::bisections::advancing;
 use crate::comparisons::planner;
 use crate::github::{commands, commenter, publisher, reconciler};
 use crate::history::indexer;
 use crate::uploads::upload_judge;
+use crate::{App, notices};
 
 const POLL: Duration = Duration::from_secs(1);
 const LONGEST_TASK: Duration = Duration::from_secs(3600);
@@ -51,6 +52,9 @@ async fn handle(app: &App, task: Task, attempts: i32) -> Result<Next, TaskError>
         Task::Judge(comparison) => return upload_judge::judge(app, comparison, attempts).await,
         Task::Publish(comparison) => publisher::publish(app, comparison, attempts).await?,
         Task::Index(repository) => indexer::index(app, repository).await?,
+        Task::Bisect(repository) => return advancing::advance_all(app, repository).await,
+        Task::TellGitHub(repository) => notices::on_github::tell_all(app, repository, attempts).await?,
+        Task::TellWebhook(repository) => return notices::webhook::send_all(app, repository, attempts).await,
         Task::FollowPullRequest(repository, number) => commenter::follow(app, repository, number).await?,
         Task::RunCommands(repository) => commands::run_commands(app, repository).await?,
         Task::Reconcile(repository) => reconciler::reconcile(app, repository).await?,
@@ -68,6 +72,7 @@ async fn perform(app: &App, task: &ClaimedTask, stop: &CancellationToken) -> Res
     match next {
         Next::Done => app.store.complete_task(task).await?,
         Next::Soon => app.store.retry_task(task, POLL / 2, None).await?,
+        Next::After(delay) => app.store.retry_task(task, delay, None).await?,
         Next::Retry { delay, error } => {
             tracing::warn!(error, kind = ?TaskKind::from(task.task), ?delay, "a task failed, and will be tried again");
             app.store.retry_task(task, delay, Some(&error)).await?;

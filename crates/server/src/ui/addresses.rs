@@ -1,7 +1,7 @@
 //! The addresses of pages, with users' text encoded.
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
-use photofinish_core::api::Series;
+use photofinish_core::api::{Decision, Series, Step};
 use photofinish_core::model::RepoName;
 
 const IN_PATH: &AsciiSet = &NON_ALPHANUMERIC.remove(b'.').remove(b'-').remove(b'_').remove(b':');
@@ -31,6 +31,12 @@ pub(crate) fn new_runner_address(labels: &[String]) -> String {
 
 pub(crate) fn benchmark_address(repository: &RepoName, series: &Series) -> String {
     series_address(repository, "benchmark", series)
+}
+
+/// The benchmark's page, with a range that has the step. The default range has only the open ones.
+pub(crate) fn step_address(repository: &RepoName, step: &Step) -> String {
+    let range = if step.decision == Decision::Open { "" } else { "&range=all" };
+    benchmark_address(repository, &step.series) + range
 }
 
 pub(crate) fn series_address(repository: &RepoName, page: &str, series: &Series) -> String {

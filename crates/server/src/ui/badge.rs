@@ -37,6 +37,8 @@ impl Badge {
         Self { tone, sign, text }
     }
 
+    pub const NOT_PAIRED: Self = Self { tone: "warn", sign: "?", text: "Not measured in pairs" };
+
     /// For a metric that has no verdict of its own.
     pub const NOT_JUDGED: Self = Self { tone: "plain", sign: "", text: "Not judged" };
 

@@ -3,6 +3,7 @@
 use askama::Template;
 use plotters::coord::Shift;
 use plotters::prelude::*;
+use unicode_width::UnicodeWidthStr;
 
 use super::axis::Axis;
 
@@ -14,6 +15,8 @@ const INK: RGBColor = RGBColor(0, 0, 1);
 const CHARACTER_WIDTH: f64 = 0.027;
 /// The same for a dot's label, which a phone does not show, and the share of the chart's height that it takes.
 const DOT_LABEL_SIZE: (f64, f64) = (0.01, 0.05);
+/// The same for a mark's label: on the narrowest phone, and on the narrowest screen that is not laid out as one.
+const MARK_CHARACTER_WIDTHS: [f64; 2] = [0.045, 0.011];
 /// Classes in `style.css`. Each has a colour and a dash of its own.
 pub(crate) const TONES: [&str; 6] = ["line-1", "line-2", "line-3", "line-4", "line-5", "line-6"];
 
@@ -28,7 +31,7 @@ pub(crate) struct Chart {
     y: Axis,
     layers: Vec<(&'static str, String)>,
     dots: Vec<(Place, Dot)>,
-    marks: Vec<(Place, Dot)>,
+    marks: Vec<Mark>,
     x_labels: Vec<(Place, String)>,
     y_labels: Vec<(Place, String)>,
 }
@@ -41,6 +44,21 @@ pub(crate) struct Dot {
     /// Shown beside the dot.
     pub label: String,
     pub link: Option<String>,
+}
+
+struct Mark {
+    place: Place,
+    dot: Dot,
+    /// Whether its label is shown on a phone, and on a wider screen.
+    is_labelled: [bool; 2],
+}
+
+impl Mark {
+    /// The shares of the chart's width between which its label lies.
+    fn extent(&self, character_width: f64) -> (f64, f64) {
+        let (x, width) = (self.place.shares.0, (self.dot.label.width() + 1) as f64 * character_width);
+        if self.place.is_far_right { (x - width, x) } else { (x - width / 2.0, x + width / 2.0) }
+    }
 }
 
 struct Place {
@@ -100,9 +118,17 @@ impl Chart {
         })
     }
 
-    /// Draws a vertical line at `x`.
-    pub fn mark(&mut self, x: f64, mark: Dot) {
-        self.marks.push((self.place((x, 0.0)), mark));
+    /// Draws a vertical line at `x`. Its label is left out on the screens where it would run into an earlier one.
+    pub fn mark(&mut self, x: f64, dot: Dot) {
+        let mut mark = Mark { place: self.place((x, 0.0)), dot, is_labelled: [false; 2] };
+        for (screen, width) in MARK_CHARACTER_WIDTHS.into_iter().enumerate() {
+            let (left, right) = mark.extent(width);
+            let mut others =
+                self.marks.iter().filter(|other| other.is_labelled[screen]).map(|other| other.extent(width));
+            mark.is_labelled[screen] =
+                !mark.dot.label.is_empty() && others.all(|other| other.1 < left || right < other.0);
+        }
+        self.marks.push(mark);
     }
 
     fn place(&self, (x, y): (f64, f64)) -> Place {

@@ -3,6 +3,7 @@
 mod addresses;
 pub(crate) mod axis;
 mod badge;
+mod change;
 pub(crate) mod chart;
 pub(crate) mod errors;
 mod frame;
@@ -12,5 +13,6 @@ pub(crate) mod render;
 
 pub(crate) use addresses::*;
 pub(crate) use badge::Badge;
+pub(crate) use change::ShownChange;
 pub(crate) use frame::*;
 pub(crate) use render::*;

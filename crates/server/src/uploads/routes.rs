@@ -47,6 +47,7 @@ pub(crate) async fn upload(
         None => hex::encode(Sha256::digest(serde_json::to_vec(&results).map_err(Error::internal)?)),
     };
     let run = StoredRun {
+        subject: None,
         commit,
         branch,
         pull_request: pull_request.as_ref().map(|pull| pull.number),

@@ -7,7 +7,7 @@ use photofinish_core::model::Sha;
 use sqlx::PgConnection;
 
 use crate::db::columns::{from_optional_text, from_text, to_text};
-use crate::{ComparisonId, Result, Task, tasks};
+use crate::{ComparisonId, RepositoryId, Result, Task, tasks};
 
 /// What is known of a comparison when it is created, besides its origin.
 #[derive(Default)]
@@ -40,15 +40,22 @@ pub(crate) async fn create(
     let (requested, merged_number, suite) = match origin {
         Origin::PullRequest(_) | Origin::Push | Origin::Upload(_) => (None, None, None),
         Origin::MergeGroup(number) => (Some("request"), *number, None),
-        Origin::Request => (Some("request"), None, None),
+        Origin::Request | Origin::Bisection(_) | Origin::TieDown(_) => (Some("request"), None, None),
         Origin::Backfill => (Some("backfill"), None, None),
         Origin::Schedule(suite) => (Some("backfill"), None, Some(suite)),
     };
+    let (bisection, tied_suite) = match origin {
+        Origin::Bisection(id) => (Some(*id), None),
+        Origin::TieDown(suite) => (None, Some(suite)),
+        _ => (None, None),
+    };
     let id = sqlx::query_scalar!(
         "insert into comparisons (repository_id, pull_request_id, requested, is_merge_group, merged_number, scheduled_suite,
-             from_upload, head_sha, head_branch, base_hint_sha, base_branch, previous_sha, pushed_at, pusher, state)
+             from_upload, head_sha, head_branch, base_hint_sha, base_branch, previous_sha, pushed_at, pusher, state,
+             bisection_id, only_suite)
          values ($1, (select id from pull_requests where repository_id = $1 and number = $2),
-             $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, 'queued')
+             $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, 'queued',
+             $15, coalesce($16, (select plan ->> 'name' from bisections where id = $15)))
          returning id",
         repository,
         origin.pull_request(),
@@ -64,6 +71,8 @@ pub(crate) async fn create(
         new.previous_head.map(Sha::as_str),
         new.pushed_at,
         new.pusher,
+        bisection,
+        tied_suite,
     );
     let id = ComparisonId(id.fetch_one(&mut *tx).await?);
     if !origin.is_upload() {
@@ -96,7 +105,7 @@ pub(crate) async fn lock(tx: &mut PgConnection, id: ComparisonId) -> Result<Life
 pub(crate) async fn read(connection: &mut PgConnection, id: ComparisonId) -> Result<Lifecycle> {
     let row = sqlx::query!(
         r#"select (select number from pull_requests where id = pull_request_id), requested, is_merge_group, merged_number,
-               scheduled_suite, from_upload, state, gate, headline, display, is_acknowledged, idle,
+               scheduled_suite, bisection_id, only_suite, from_upload, state, gate, headline, display, is_acknowledged, idle,
                base_sha is not null as "has_base!", exists (select from jobs where comparison_id = $1) as "has_jobs!",
                exists (select from comparisons where (repository_id, head_sha) = (c.repository_id, c.head_sha) and id < $1) as "is_repeat!"
            from comparisons c where id = $1"#,
@@ -109,7 +118,9 @@ pub(crate) async fn read(connection: &mut PgConnection, id: ComparisonId) -> Res
         (Some(number), ..) => Origin::PullRequest(number),
         (_, Some(suite), _) => Origin::Schedule(suite),
         (.., Some("backfill")) => Origin::Backfill,
-        (.., Some(_)) => Origin::Request,
+        (.., Some(_)) => {
+            row.bisection_id.map(Origin::Bisection).or(row.only_suite.map(Origin::TieDown)).unwrap_or(Origin::Request)
+        }
         (.., None) => Origin::Push,
     };
     let (state, gate, idle) = (from_text(row.state)?, from_optional_text(row.gate)?, from_optional_text(row.idle)?);
@@ -131,7 +142,9 @@ pub(crate) async fn read(connection: &mut PgConnection, id: ComparisonId) -> Res
 
 /// False if the event does not apply in the comparison's present phase.
 pub(crate) async fn apply(tx: &mut PgConnection, id: ComparisonId, event: Event) -> Result<bool> {
-    let Some((phase, effects)) = lock(tx, id).await?.transition(event) else { return Ok(false) };
+    let lifecycle = lock(tx, id).await?;
+    let Some((phase, effects)) = lifecycle.transition(event) else { return Ok(false) };
+    let is_awaited = matches!(lifecycle.origin, Origin::Bisection(_)) && !phase.is_unfinished();
     write(tx, id, phase).await?;
     for effect in effects {
         let statement = match effect {
@@ -157,6 +170,11 @@ pub(crate) async fn apply(tx: &mut PgConnection, id: ComparisonId, event: Event)
             }
         };
         statement.execute(&mut *tx).await?;
+    }
+    if is_awaited {
+        let repository = sqlx::query_scalar!("select repository_id from comparisons where id = $1", id.0);
+        let repository = RepositoryId(repository.fetch_one(&mut *tx).await?);
+        tasks::enqueue(tx, Task::Bisect(repository)).await?;
     }
     Ok(true)
 }

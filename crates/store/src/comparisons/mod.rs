@@ -1,6 +1,7 @@
 //! Creating, planning, concluding and reading comparisons.
 
 pub(crate) mod acknowledgements;
+pub(crate) mod chains;
 pub(crate) mod conclusions;
 mod evidence;
 pub(crate) mod lifecycle;

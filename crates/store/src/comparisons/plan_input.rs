@@ -1,13 +1,16 @@
 //! What the planner reads.
 
+use std::collections::BTreeSet;
+
 use chrono::{DateTime, Utc};
 use photofinish_core::comparison::{Lifecycle, Origin, Phase};
 use photofinish_core::model::{Commit, Sha};
-use photofinish_core::planning::{RunRequest, SideConfig};
+use photofinish_core::planning::{RunRequest, SideConfig, SuitePlan};
 use sqlx::PgConnection;
 
 use super::lifecycle;
 use crate::db::columns::{from_optional_text, from_stored_config, from_text, to_json};
+use crate::db::stored;
 use crate::{ComparisonId, RepositoryId, Result, Store};
 
 /// What a delivery or an upload has said of a comparison.
@@ -22,6 +25,8 @@ pub struct PlanInput {
     /// The base, once the comparison has jobs. Further jobs must measure against the same commit.
     pub settled_base: Option<Sha>,
     pub is_cancelled: bool,
+    /// For a bisection's comparison: that bisection's plan, and the benchmarks to measure.
+    pub bisected: Option<(SuitePlan, BTreeSet<String>)>,
 
     /// The pull request's labels. A merge group has those of the pull request that it merges.
     pub labels: Vec<String>,
@@ -46,7 +51,8 @@ impl Store {
         let Lifecycle { origin, phase, .. } = lifecycle::read(&mut *self.pool.acquire().await?, comparison).await?;
         let row = sqlx::query!(
             r#"select c.repository_id, r.fallback_config, p.author, p.head_repository, c.head_sha, c.head_branch,
-                      c.base_branch, c.base_hint_sha, c.previous_sha, c.pusher, c.plans_asked, c.created_at, coalesce(p.is_draft, false) as "is_draft!",
+                      c.base_branch, c.base_hint_sha, c.previous_sha, c.pusher, c.plans_asked, c.created_at, c.only_benchmarks,
+                   (select plan from bisections where id = c.bisection_id) as bisected_plan, coalesce(p.is_draft, false) as "is_draft!",
                    coalesce(p.labels, merged.labels, '{}') as "labels!",
                    case when exists (select from jobs where comparison_id = c.id) then c.base_sha end as settled_base,
                    coalesce(p.is_fork, false) and not exists (select from approvals where (pull_request_id, sha) = (p.id, c.head_sha))
@@ -74,6 +80,8 @@ impl Store {
             base_hint: from_optional_text(row.base_hint_sha)?,
             previous: from_optional_text(row.previous_sha)?,
             settled_base: from_optional_text(row.settled_base)?,
+            bisected: (row.bisected_plan.map(stored::into_plan).transpose()?)
+                .zip(row.only_benchmarks.map(BTreeSet::from_iter)),
             is_cancelled: phase == Phase::Cancelled,
             labels: row.labels,
             is_draft: row.is_draft,
@@ -109,9 +117,12 @@ impl Store {
 pub(crate) async fn save_commits(tx: &mut PgConnection, repository: i64, commits: &[Commit]) -> Result<()> {
     sqlx::query!(
         "insert into commits (repository_id, sha, parents, author, committed_at, subject)
-         select $1, sha, parents, author, committed_at, subject
+         select distinct on (sha) $1::bigint, sha, parents, author, committed_at, subject
          from jsonb_to_recordset($2) as c (sha text, parents text[], author text, committed_at timestamptz, subject text)
-         order by sha on conflict do nothing",
+         where not exists (select from commits where (repository_id, sha) = ($1, c.sha) and not is_imported)
+         order by sha on conflict (repository_id, sha) do update set (parents, author, committed_at, subject, is_imported)
+             = (excluded.parents, excluded.author, excluded.committed_at, excluded.subject, false)
+         where commits.is_imported",
         repository,
         to_json(commits)?,
     )

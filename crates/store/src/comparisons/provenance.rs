@@ -9,6 +9,7 @@ use photofinish_core::planning::Commands;
 use sqlx::PgConnection;
 
 use super::lifecycle;
+use crate::bisections::summaries;
 use crate::db::columns::from_text;
 use crate::db::stored;
 use crate::{ComparisonId, Result};
@@ -38,6 +39,9 @@ pub(super) async fn of(connection: &mut PgConnection, id: ComparisonId) -> Resul
         superseded_by,
         part_of,
         last_verdict: last_verdicts(connection, &[id.0]).await?.remove(&id.0),
+        bisection_id: if let Origin::Bisection(id) = origin { Some(id) } else { None },
+        is_tie_down: matches!(origin, Origin::TieDown(_)),
+        bisections: summaries::ending_at_head_of(connection, id).await?,
         uses_stored_config: stored_config.is_some(),
         stored_config,
     })

@@ -72,7 +72,7 @@ impl Store {
             let known = sqlx::query_scalar!(
                 "select max(id) from comparisons
                  where repository_id = $1 and base_hint_sha = $2 and head_sha = $3 and (requested = 'backfill') = $4
-                     and state = 'queued' and scheduled_suite is null and not is_merge_group",
+                     and state = 'queued' and scheduled_suite is null and only_suite is null and not is_merge_group",
                 repository.0,
                 base.sha.as_str(),
                 head.sha.as_str(),
@@ -97,7 +97,7 @@ impl Store {
     pub async fn linked_pairs(&self, repository: RepositoryId) -> Result<HashSet<(String, String)>> {
         let rows = sqlx::query!(
             r#"select coalesce(base_sha, base_hint_sha, previous_sha, '') as "base!", head_sha from comparisons c
-               where repository_id = $1 and pull_request_id is null and not from_upload and scheduled_suite is null
+               where repository_id = $1 and pull_request_id is null and not from_upload and scheduled_suite is null and only_suite is null
                    and (state = 'queued' or state = 'done' and exists (select from jobs where comparison_id = c.id))"#,
             repository.0,
         );
@@ -111,6 +111,7 @@ impl Store {
                  select sum(extract(epoch from j.finished_at - j.started_at))::float8 as seconds
                  from comparisons c join jobs j on j.comparison_id = c.id
                  where c.repository_id = $1 and c.state = 'done' and j.started_at is not null and profiled_row is null
+                     and only_suite is null
                  group by c.id order by c.id desc limit 20) as recent",
             repository.0,
         );

@@ -47,8 +47,8 @@ impl Store {
     ) -> Result<Option<ComparisonId>> {
         let id = sqlx::query_scalar!(
             "select id from comparisons
-             where repository_id = $1 and base_sha = $2 and head_sha = $3 and headline is not null
-             order by state = 'done' desc, from_upload, id desc limit 1",
+             where repository_id = $1 and base_sha = $2 and head_sha = $3 and headline is not null and bisection_id is null
+             order by state = 'done' desc, from_upload, only_suite is not null, id desc limit 1",
             repository.0,
             base.as_str(),
             head.as_str(),

@@ -16,3 +16,6 @@ pub struct SeriesId(pub(crate) i64);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct StreamId(pub(crate) i64);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct BisectionId(pub i64);

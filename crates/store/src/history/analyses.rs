@@ -1,21 +1,24 @@
 //! Reads a series' values along its stream, and stores the trend and the steps found in them.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use chrono::{DateTime, Utc};
+use photofinish_core::api::Absence;
 use photofinish_core::history::trend::{Link, Observation};
-use photofinish_core::model::{Better, Sha};
+use photofinish_core::model::{Better, Outcome, Sha};
 use serde::Serialize;
 use sqlx::types::Json;
 
-use crate::db::columns::from_text;
+use crate::db::columns::{from_json, from_text};
 use crate::{PlacedRun, Result, SeriesId, Store, StreamId};
 
 pub struct IndexedSeries {
     pub id: SeriesId,
     pub better: Better,
-    /// The commits of the steps that someone has confirmed or dismissed.
-    pub decided: Vec<String>,
+    pub name: String,
+    /// The commits of the steps that stay where they are: someone has decided on them, or they have a bisection.
+    pub settled: Vec<String>,
+    pub dismissed: Vec<String>,
     /// The positions of all its steps.
     pub stepped: Vec<i32>,
 }
@@ -27,6 +30,15 @@ pub struct Observed {
     pub gated: bool,
 }
 
+/// What went wrong in the runs of a stream's newest commit.
+#[derive(Default)]
+pub struct NewestOutcomes {
+    /// A run has failed as a whole.
+    pub has_problem: bool,
+    /// The benchmarks that failed or were skipped.
+    pub by_name: HashMap<String, Outcome>,
+}
+
 #[derive(Serialize)]
 pub struct FoundTrend {
     pub series_id: SeriesId,
@@ -35,6 +47,9 @@ pub struct FoundTrend {
     pub recent_positions: Vec<i32>,
     pub speedup: Option<f64>,
     pub is_clear: bool,
+    pub value_before: Option<f64>,
+    pub value_after: Option<f64>,
+    pub absence: Option<Absence>,
     pub drift: Option<f64>,
     pub drift_commits: Option<usize>,
     pub weight: f64,
@@ -50,6 +65,11 @@ pub struct FoundStep {
     pub value_before: f64,
     pub value_after: f64,
     pub comparison: String,
+    pub previous_sha: Option<Sha>,
+    pub commits: Option<i32>,
+    pub search_from: Option<Sha>,
+    pub search_to: Sha,
+    pub recovered_sha: Option<Sha>,
 }
 
 /// What has been found in some series of one stream.
@@ -63,21 +83,29 @@ pub struct Analysis {
 }
 
 impl Store {
-    /// The position from which the stream's trends and steps are out of date.
-    pub async fn stale_from(&self, stream: StreamId) -> Result<Option<i32>> {
-        Ok(sqlx::query_scalar!("select stale_from from streams where id = $1", stream.0).fetch_one(&self.pool).await?)
+    /// The position from which the stream's trends and steps are out of date, and the revision for [`Self::mark_fresh`].
+    pub async fn stale_from(&self, stream: StreamId) -> Result<Option<(i32, i64)>> {
+        let row = sqlx::query!("select stale_from, revision from streams where id = $1", stream.0);
+        let row = row.fetch_one(&self.pool).await?;
+        Ok(row.stale_from.map(|position| (position, row.revision)))
     }
 
-    pub async fn mark_fresh(&self, stream: StreamId) -> Result<()> {
-        sqlx::query!("update streams set stale_from = null where id = $1", stream.0).execute(&self.pool).await?;
+    pub async fn mark_fresh(&self, stream: StreamId, revision: i64) -> Result<()> {
+        sqlx::query!("update streams set stale_from = null where (id, revision) = ($1, $2)", stream.0, revision)
+            .execute(&self.pool)
+            .await?;
         Ok(())
     }
 
     pub async fn series_of(&self, stream: StreamId) -> Result<Vec<IndexedSeries>> {
         let rows = sqlx::query!(
-            r#"select s.id, better, array(select sha from steps where series_id = s.id and decision <> 'open') as "decided!",
-                   array(select position from steps where series_id = s.id) as "stepped!"
-               from streams m join series s using (repository_id, testbed_id, suite) where m.id = $1 order by s.id"#,
+            r#"select s.id, better, benchmark, coalesce(settled, '{}') as "settled!", coalesce(dismissed, '{}') as "dismissed!",
+                   coalesce(stepped, '{}') as "stepped!"
+               from streams m join series s using (repository_id, testbed_id, suite) cross join lateral (
+                   select array_agg(sha) filter (where decision <> 'open' or bisection_id is not null) as settled,
+                       array_agg(sha) filter (where decision = 'dismissed') as dismissed, array_agg(position) as stepped
+                   from steps where series_id = s.id) p
+               where m.id = $1 order by s.id"#,
             stream.0,
         );
         (rows.fetch_all(&self.pool).await?.into_iter())
@@ -85,11 +113,31 @@ impl Store {
                 Ok(IndexedSeries {
                     id: SeriesId(row.id),
                     better: from_text(row.better)?,
-                    decided: row.decided,
+                    name: row.benchmark,
+                    settled: row.settled,
+                    dismissed: row.dismissed,
                     stepped: row.stepped,
                 })
             })
             .collect()
+    }
+
+    pub async fn outcomes_of(&self, runs: &[i64]) -> Result<NewestOutcomes> {
+        let has_problem = sqlx::query_scalar!(
+            r#"select exists (select from runs where id = any($1) and problem is not null) as "has!""#,
+            runs
+        );
+        let listed = sqlx::query!(
+            r#"select one ->> 'name' as "name!", one -> 'outcome' as "outcome!"
+               from run_benchmarks, jsonb_path_query(benchmarks, '$[*] ? (@.outcome.status != "ok")') as one
+               where run_id = any($1) order by run_id"#,
+            runs,
+        );
+        let listed = listed.fetch_all(&self.pool).await?.into_iter().map(|row| Ok((row.name, from_json(row.outcome)?)));
+        Ok(NewestOutcomes {
+            has_problem: has_problem.fetch_one(&self.pool).await?,
+            by_name: listed.collect::<Result<_>>()?,
+        })
     }
 
     pub async fn observe(&self, series: SeriesId, runs: &[PlacedRun]) -> Result<Observed> {
@@ -143,12 +191,14 @@ impl Store {
             .await?;
         sqlx::query!(
             "insert into trends select series_id, $1, gated, recent_values, recent_positions, speedup, is_clear, drift,
-                 drift_commits, weight, noise
+                 drift_commits, weight, noise, value_before, value_after, absence
              from jsonb_populate_recordset(null::trends, $2)
              on conflict (series_id) do update
-                 set (gated, recent_values, recent_positions, speedup, is_clear, drift, drift_commits, weight, noise) = (
+                 set (gated, recent_values, recent_positions, speedup, is_clear, drift, drift_commits, weight, noise,
+                     value_before, value_after, absence) = (
                      excluded.gated, excluded.recent_values, excluded.recent_positions, excluded.speedup,
-                     excluded.is_clear, excluded.drift, excluded.drift_commits, excluded.weight, excluded.noise)",
+                     excluded.is_clear, excluded.drift, excluded.drift_commits, excluded.weight, excluded.noise,
+                     excluded.value_before, excluded.value_after, excluded.absence)",
             stream.0,
             Json(&analysis.trends) as _,
         )
@@ -169,11 +219,14 @@ impl Store {
              gone as (
                  delete from steps s where series_id = any($2) and (position >= $3 or position < 0) and decision = 'open'
                      and (series_id, sha) not in (select series_id, sha from found))
-             insert into steps (repository_id, series_id, position, sha, committed_at, value_before, value_after, comparison)
+             insert into steps (repository_id, series_id, position, sha, committed_at, value_before, value_after, comparison,
+                 previous_sha, commits, search_from, search_to, recovered_sha)
              select (select repository_id from streams where id = $1), series_id, position, sha, committed_at,
-                 value_before, value_after, comparison
-             from found on conflict (series_id, sha) do update set (position, value_before, value_after, comparison)
-                 = (excluded.position, excluded.value_before, excluded.value_after, excluded.comparison)",
+                 value_before, value_after, comparison, previous_sha, commits, search_from, search_to, recovered_sha
+             from found on conflict (series_id, sha) do update
+                 set (position, value_before, value_after, comparison, previous_sha, commits, search_from, search_to, recovered_sha)
+                 = (excluded.position, excluded.value_before, excluded.value_after, excluded.comparison, excluded.previous_sha,
+                    excluded.commits, excluded.search_from, excluded.search_to, excluded.recovered_sha)",
             stream.0,
             &series,
             analysis.first,

@@ -47,10 +47,10 @@ impl Store {
         );
         let Some(last) = last.fetch_optional(&self.pool).await? else { return Ok(None) };
         let moves = sqlx::query!(
-            r#"select s.id, sum(ln(value_after) - ln(value_before)) as "logarithm!"
+            r#"select s.id, sum(ln(p.value_after) - ln(p.value_before)) as "logarithm!"
                from steps p join series s on s.id = p.series_id join trends t on t.series_id = s.id join streams m on m.id = stream_id
                where p.repository_id = $1 and position > $2 and decision <> 'dismissed' and gated and standing = 'active'
-                   and in_git_order and value_before > 0 and value_after > 0
+                   and in_git_order and p.value_before > 0 and p.value_after > 0
                group by s.id order by s.id"#,
             repository.0,
             last.position,

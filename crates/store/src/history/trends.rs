@@ -7,7 +7,7 @@ use photofinish_core::api::{Drift, Figure, RecentValue, Series, SetStanding, Tag
 use photofinish_core::comparison::Gate;
 use photofinish_core::model::Sha;
 
-use crate::db::columns::{from_text, to_text};
+use crate::db::columns::{from_optional_text, from_text, to_text};
 use crate::results::runs;
 use crate::{RepositoryId, Result, SeriesId, Store, StreamId};
 
@@ -34,6 +34,8 @@ pub struct StoredTrend {
     pub stream: StreamId,
     pub gated: bool,
     pub in_git_order: bool,
+    /// The position of the first of its recent values.
+    pub recent_start: i32,
 }
 
 impl Store {
@@ -77,7 +79,7 @@ impl Store {
         let testbeds: HashMap<i64, String> = testbeds.into_iter().collect();
         let rows = sqlx::query!(
             "select s.id, stream_id, in_git_order, s.testbed_id, s.suite, benchmark, metric, unit, better, standing, gated,
-                 recent_values, recent_positions, speedup, is_clear, drift, drift_commits
+                 recent_values, recent_positions, speedup, is_clear, drift, drift_commits, value_before, value_after, absence
              from series s join trends t on t.series_id = s.id join streams m on m.id = stream_id
              cross join (select max(newest_commit_at) - interval '60 days' as retired from streams where repository_id = $1) r
              where s.repository_id = $1 and s.testbed_id = any($2) and coalesce(s.suite = $3, true)
@@ -112,6 +114,8 @@ impl Store {
                 recent: recent.collect(),
                 change: figure(row.speedup),
                 is_clear: row.is_clear,
+                ends: row.value_before.zip(row.value_after).map(Into::into),
+                absence: from_optional_text(row.absence)?,
                 drift: figure(row.drift).zip(row.drift_commits).map(|(figure, commits)| Drift { figure, commits }),
                 series: Series {
                     suite: row.suite,
@@ -123,7 +127,15 @@ impl Store {
                 },
             };
             let (series, stream) = (SeriesId(row.id), StreamId(row.stream_id));
-            trends.push(StoredTrend { trend, series, stream, gated: row.gated, in_git_order: row.in_git_order });
+            let recent_start = row.recent_positions.first().copied().unwrap_or(0);
+            trends.push(StoredTrend {
+                trend,
+                series,
+                stream,
+                gated: row.gated,
+                in_git_order: row.in_git_order,
+                recent_start,
+            });
         }
         Ok(trends)
     }

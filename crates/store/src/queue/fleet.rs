@@ -105,6 +105,7 @@ impl Store {
                    (select percentile_cont(0.5) within group (order by seconds) from (
                         select extract(epoch from finished_at - started_at)::float8 as seconds from jobs
                         where (repository_id, suite) = (j.repository_id, j.suite) and state = 'done' and filter is null
+                            and (select (bisection_id is null) = (c.bisection_id is null) from comparisons where id = jobs.comparison_id)
                         order by id desc limit 10) recent) as usual_seconds
                from unnest($1::bigint[]) with ordinality as listed (id, place) join jobs j using (id)
                join comparisons c on c.id = comparison_id join repositories r on r.id = j.repository_id

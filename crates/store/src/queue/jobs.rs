@@ -22,7 +22,8 @@ pub struct JobAttempt {
 
 impl Store {
     /// Leases the next job. Pull requests go before history; then the repository with the fewest such jobs running goes
-    /// first, then the one that has waited longest. After an hour's wait, a history job ranks as a pull request's.
+    /// first, then the one that has waited longest. After an hour's wait, a history job ranks as a pull request's,
+    /// unless it is of the lowest priority.
     pub async fn lease_job(
         &self,
         holder: &LeaseHolder,
@@ -42,7 +43,7 @@ impl Store {
                    left join (select repository_id, needs, count(*) as jobs from jobs where state = 'running' group by 1, 2) running
                        on (running.repository_id, running.needs) = (r.id, first.needs)
                    where coalesce(r.id = any($5), true)
-                   order by case when greatest(served.at, first.created_at) < now() - interval '1 hour' then 0 else first.priority end,
+                   order by case when first.priority < 3 and greatest(served.at, first.created_at) < now() - interval '1 hour' then 0 else first.priority end,
                        running.jobs nulls first, served.at nulls first, first.id),
                leased as (
                    update jobs set state = 'running', attempt = attempt + 1, runner = $1, holder = $6, testbed = $7,

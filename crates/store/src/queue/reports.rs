@@ -20,6 +20,7 @@ pub(crate) struct Compared {
     id: i64,
     repository_id: i64,
     pull_request_id: Option<i64>,
+    bisection_id: Option<i64>,
     base_sha: String,
     head_sha: String,
 }
@@ -71,17 +72,17 @@ impl Compared {
     pub(crate) async fn lock(tx: &mut PgConnection, job: JobId) -> Result<Self> {
         let comparison = sqlx::query_as!(
             Compared,
-            r#"select id, repository_id, pull_request_id, base_sha as "base_sha!", head_sha from comparisons
+            r#"select id, repository_id, pull_request_id, bisection_id, base_sha as "base_sha!", head_sha from comparisons
                where id = (select comparison_id from jobs where id = $1) for no key update"#,
             job.0,
         );
         Ok(comparison.fetch_one(tx).await?)
     }
 
-    /// Renews the verdict, and the trends unless it is a pull request's.
+    /// Renews the verdict, and the trends unless it is a pull request's or a bisection's.
     pub(crate) async fn conclude(&self, tx: &mut PgConnection) -> Result<()> {
         conclusions::conclude(tx, ComparisonId(self.id)).await?;
-        if self.pull_request_id.is_none() {
+        if self.pull_request_id.is_none() && self.bisection_id.is_none() {
             tasks::enqueue(tx, Task::Index(RepositoryId(self.repository_id))).await?;
         }
         Ok(())
@@ -129,7 +130,8 @@ impl Compared {
         )
         .execute(&mut *tx)
         .await?;
-        let Some(measurement) = measurement else { return Ok(()) };
+        // A bisection measures a few benchmarks alone. As a commit's run, that would stand for the whole suite.
+        let Some(measurement) = measurement.filter(|_| self.bisection_id.is_none()) else { return Ok(()) };
         let base = measurement.substitute_base.as_ref().map_or(self.base_sha.as_str(), |base| base.commit.as_str());
         let origin = JobContext { repository: self.repository_id, job: job.0, suite, base, head: &self.head_sha };
         runs::save(tx, &origin, measurement).await?;

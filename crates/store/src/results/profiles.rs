@@ -142,7 +142,8 @@ pub(crate) async fn renew(
         "with outdated as (delete from profiles p using jobs j
              where j.id = $1 and (p.comparison_id, p.suite) = (j.comparison_id, j.suite) and benchmark = any($2))
          insert into profiles (comparison_id, job_id, suite, benchmark, due_at)
-         select comparison_id, id, suite, unnest($3::text[]), now() + make_interval(secs => $4) from jobs where id = $1",
+         select comparison_id, id, suite, unnest($3::text[]), now() + make_interval(secs => $4) from jobs
+         where id = $1 and (select wants_profiles from comparisons where id = comparison_id)",
         job.0,
         &decided.chain(names.iter().copied()).collect::<Vec<_>>() as _,
         names as _,

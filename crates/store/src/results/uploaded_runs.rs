@@ -251,6 +251,7 @@ impl Store {
         let mut tx = self.begin_snapshot().await?;
         let rows = sqlx::query!(
             r#"select r.id, r.sha, r.system, r.packages, r.problem, r.created_at, cpu, cores, gpu,
+                   (select subject from commits where (repository_id, sha) = ($1, r.sha) and is_imported) as subject,
                    coalesce(r.suite, j.suite) as "suite!",
                    coalesce(r.upload_key, 'job ' || j.id || ' ' || r.side) as "key!",
                    coalesce(r.branch, case r.side when 'head' then c.head_branch else c.base_branch end) as branch,
@@ -267,6 +268,7 @@ impl Store {
             count += run.benchmarks.len();
             let stored = StoredRun {
                 commit: from_text(row.sha)?,
+                subject: row.subject,
                 branch: row.branch,
                 pull_request: row.pull_request,
                 suite: row.suite,

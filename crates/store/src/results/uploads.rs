@@ -61,6 +61,18 @@ impl Store {
             }
         }
         let commits: Vec<String> = runs.iter().map(|run| run.commit.to_string()).collect();
+        sqlx::query!(
+            "insert into commits (repository_id, sha, parents, author, committed_at, subject, is_imported)
+             select $1, sha, '{}', '', measured_at, subject, true
+             from unnest($2::text[], $3::timestamptz[], $4::text[]) as listed (sha, measured_at, subject)
+             where subject <> '' order by sha on conflict do nothing",
+            repository.0,
+            &commits,
+            &runs.iter().map(|run| run.measured_at).collect::<Vec<_>>(),
+            &runs.iter().map(|run| run.subject.clone().unwrap_or_default()).collect::<Vec<_>>(),
+        )
+        .execute(&mut *tx)
+        .await?;
         tasks::judge_uploads(&mut tx, repository.0, &commits).await?;
         tasks::enqueue(&mut tx, Task::Index(repository)).await?;
         tx.commit().await?;

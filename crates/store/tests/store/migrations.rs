@@ -41,6 +41,8 @@ async fn the_rows_of_every_earlier_schema_are_read_by_todays_code() {
     assert_eq!(store.export(repository, 1).await.unwrap()[0].1.run.benchmarks[0].metrics[0].stated, Some(70.0));
     assert_eq!(store.steps(repository, Decision::Confirmed, 0).await.unwrap().0[0].after, 50.0);
 
+    assert_eq!(store.notices(repository).await.unwrap()[0].content.subject.as_deref(), Some("Slower"));
+
     let waiting = view(4).await;
     assert_eq!((waiting.state, waiting.obstacle().unwrap().reason.as_str()), (State::Queued, "it has no sandbox"));
     assert_eq!(store.plan_input(ComparisonId(4)).await.unwrap().origin, Origin::Backfill);

@@ -9,7 +9,8 @@ use crate::{Fixture, NO_TIME, sha};
 #[test]
 fn the_stored_names_are_those_of_the_release() {
     let names: Vec<&str> = TaskKind::VARIANTS.iter().map(Into::into).collect();
-    assert_eq!(names, ["plan", "judge", "publish", "survey", "follow", "obey", "reconcile", "installations"]);
+    let released = ["plan", "judge", "publish", "survey", "follow", "obey", "reconcile", "installations"];
+    assert_eq!(names, [&released[..], &["bisect", "tell_github", "tell_webhook"]].concat());
 }
 
 #[tokio::test]
@@ -24,6 +25,9 @@ async fn a_task_is_claimed_with_its_payload() {
         Task::RunCommands(repository),
         Task::Reconcile(repository),
         Task::ListInstallations,
+        Task::Bisect(repository),
+        Task::TellGitHub(repository),
+        Task::TellWebhook(repository),
     ] {
         fixture.store.enqueue(task).await.unwrap();
         assert_eq!(fixture.store.claim_task(task.into()).await.unwrap().unwrap().task, task);

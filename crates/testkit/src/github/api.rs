@@ -175,7 +175,8 @@ fn route(world: &mut World, path: &[&str], call: &Call<'_>) -> Answer {
 fn check_permission(path: &[&str], call: &Call<'_>) -> Answer {
     let needed = match path {
         ["check-runs", ..] | ["commits", _, "check-runs"] => "checks",
-        ["pulls" | "issues", ..] => "pull_requests",
+        ["issues"] | ["issues", _] if path.get(1) != Some(&"comments") => "issues",
+        ["pulls" | "issues", ..] | ["commits", _, "pulls"] => "pull_requests",
         ["git", ..] => "contents",
         ["statuses", ..] => "statuses",
         _ => "metadata",
@@ -207,6 +208,10 @@ fn in_repository(world: &mut World, path: &[&str], call: &Call<'_>) -> Answer {
         ("GET", []) => Ok(world.repository()),
         ("GET", ["pulls"]) => Ok(page(call, world.pulls.values().filter(|pull| pull["state"] == "open").cloned())),
         ("GET", ["pulls", number]) => found(world.pulls.get(&number.parse().unwrap()).cloned()),
+        ("GET", ["commits", sha, "pulls"]) => {
+            Ok(page(call, world.merged.get(*sha).map(|number| world.pulls[number].clone())))
+        }
+        ("GET", ["issues"]) => Ok(page(call, world.issues.values().cloned())),
         ("GET", ["collaborators", login, "permission"]) => {
             Ok(json!({"permission": world.rights.get(*login).unwrap_or(&"none"), "user": user(login)}))
         }
@@ -219,7 +224,18 @@ fn in_repository(world: &mut World, path: &[&str], call: &Call<'_>) -> Answer {
             comments(&|comment| comment["number"] == number.parse::<u32>().unwrap())
         }
         (_, ["issues", ..]) if text.len() > 65_536 => refuse(422, "Body is too long"),
-        ("POST", ["issues", number, "comments"]) if world.pulls.contains_key(&number.parse().unwrap()) => {
+        ("POST", ["issues"]) => {
+            let number = world.pulls.keys().chain(world.issues.keys()).max().unwrap_or(&0) + 1;
+            let issue = json!({"number": number, "state": "open", "title": call.body["title"], "body": text});
+            Ok(world.issues.entry(number).or_insert(issue).clone())
+        }
+        ("PATCH", ["issues", number]) => found(world.issues.get_mut(&number.parse().unwrap()).map(|issue| {
+            issue["state"] = call.body["state"].clone();
+            issue.clone()
+        })),
+        ("POST", ["issues", number, "comments"])
+            if world.pulls.keys().chain(world.issues.keys()).any(|known| known.to_string() == *number) =>
+        {
             let login = if matches!(call.grant, Grant::PersonalToken) { "maintainer" } else { "photofinish[bot]" };
             Ok(world.add_comment(number.parse().unwrap(), login, text, true))
         }

@@ -76,6 +76,14 @@ impl FakeGitHub {
         self.change(number, pusher, event, |pull| pull["head"]["sha"] = head.into()).await;
     }
 
+    /// Records that a pull request, of which the service has heard nothing, brought these commits to `main`.
+    pub fn merged(&self, number: u32, commits: &[String]) {
+        let mut world = self.world();
+        let pull = json!({"number": number, "state": "closed", "merged_at": now(), "head": {"sha": commits.last()}, "base": {"ref": "main"}});
+        world.pulls.insert(number, pull);
+        world.merged.extend(commits.iter().map(|commit| (commit.clone(), number)));
+    }
+
     fn note_push(&self, number: u32, pusher: &str, head: &str) {
         let mut world = self.world();
         world.run_git(&["update-ref", &format!("refs/pull/{number}/head"), head]).unwrap();

@@ -56,6 +56,9 @@ pub struct World {
     /// The login of the user who signs in next. If it is empty, the user denies access.
     pub visitor: String,
     pub pulls: BTreeMap<u32, Value>,
+    /// The pull request that was merged with each commit.
+    pub merged: HashMap<String, u32>,
+    pub issues: BTreeMap<u32, Value>,
     pub comments: Vec<Value>,
     pub checks: Vec<Value>,
     pub statuses: Vec<PostedStatus>,

@@ -3,12 +3,10 @@
 use std::collections::HashMap;
 use std::io::{self, Write};
 
-use anyhow::{anyhow, ensure};
+use anyhow::ensure;
 use photofinish_core::bisection::{self, Finding, Findings, Outcome, Probe, Stop};
 use photofinish_core::comparison::{Revision, Row};
-use photofinish_core::config::Filter;
 use photofinish_core::model::{Commit, Sha};
-use photofinish_core::planning::{Commands, SuitePlan};
 use photofinish_core::saved::{MeasuredSuite, SavedComparison};
 use photofinish_core::stats::verdict::Status;
 use photofinish_core::text;
@@ -70,7 +68,7 @@ pub(super) fn bisect(
         findings.merge(found, &commits);
         problem = problem.or(stop.map(|stop| match stop {
             Stop::Caller(error) => error,
-            stop => anyhow!("{stop}"),
+            Stop::Failed(failure) => failure.into(),
         }));
     }
     for finding in findings.culprits.iter_mut().chain(&mut findings.gradual) {
@@ -94,13 +92,9 @@ impl Bisector<'_> {
         ensure!(!self.cancel.is_raised(), "interrupted");
         let id = self.announce(probe.base, probe.head)?;
         let [base, head] = [probe.base, probe.head].map(|place| &self.line[place].sha);
-        let plan = SuitePlan {
-            base: self.commands_at(base, &suite.plan)?,
-            head: self.commands_at(head, &suite.plan)?,
-            filter: Filter::exactly(probe.names.iter().map(String::as_str)).or(suite.plan.filter.clone()),
-            is_first_config: false,
-            ..suite.plan.clone()
-        };
+        let config_at =
+            |commit| if self.flags.config.is_some() { Ok(None) } else { self.sources.mirror().config_at(commit) };
+        let plan = suite.plan.for_bisection([config_at(base)?, config_at(head)?], &probe.names);
         let display = |suite: &str| Display::brief(suite, self.flags.verbose);
         let (measured, verdict) =
             measuring::measure_suite(&self.sources, plan, &self.flags(probe.wants_profiles), self.cancel, display)?;
@@ -122,13 +116,6 @@ impl Bisector<'_> {
         say(&format!("{}. {} (commit {head} of {of}: {subject}) against {}", id + 1, sha.short(), against.short()));
         self.sources.choose(against, sha)?;
         Ok(id.try_into()?)
-    }
-
-    /// The commit's own commands, since builds change over history, or else those of the newest commit.
-    fn commands_at(&self, commit: &Sha, of_ends: &SuitePlan) -> anyhow::Result<Option<Commands>> {
-        let own = if self.flags.config.is_some() { None } else { self.sources.mirror().config_at(commit)? };
-        let own = own.and_then(Result::ok).and_then(|config| config.suite(&of_ends.name).map(Commands::of));
-        Ok(own.or(of_ends.head.clone()))
     }
 
     fn flags(&self, wants_profiles: bool) -> Flags {

@@ -5,7 +5,7 @@ use std::fs;
 use photofinish_testkit::Repo;
 use serde_json::{Value, json};
 
-use super::{SET_UP, commit_each};
+use super::{SET_UP, column, commit_each};
 use crate::{Compared, assert_has, parse, program_in, refused, text};
 
 fn history(commits: u32, at: impl Fn(u32) -> Option<Value>) -> (Repo, Vec<String>) {
@@ -16,10 +16,6 @@ fn history(commits: u32, at: impl Fn(u32) -> Option<Value>) -> (Repo, Vec<String
 
 fn bisect(repo: &Repo, good: &str, bad: &str) -> Compared {
     parse(program_in(repo).args(["bisect", good, bad, "--format", "json"]).output().unwrap())
-}
-
-fn column<'a>(list: &'a Value, key: &str) -> Vec<&'a str> {
-    list.as_array().unwrap().iter().map(|entry| text(&entry[key])).collect()
 }
 
 #[test]

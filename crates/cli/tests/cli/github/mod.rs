@@ -107,7 +107,7 @@ impl Story {
     }
 
     /// Waits until the server has nothing left to do, so that what has not happened never will.
-    async fn settle(&self) {
+    pub async fn settle(&self) {
         let count = "select count(*)::text from tasks";
         eventually("the tasks to end", async || (self.service.sql(count) == "0").then_some(())).await;
     }

@@ -49,3 +49,18 @@ fn a_bad_file_is_refused_with_the_place() {
         assert_has(String::from_utf8_lossy(&output.stderr), cause);
     }
 }
+
+#[test]
+fn a_spreadsheets_total_is_no_point() {
+    // With it, the last level would have the five points that a step needs.
+    let rows: String = (0..16).map(|index| format!("c{index},{}\n", if index < 12 { 10 } else { 50 })).collect();
+    for total in ["Total,320", "AVERAGE:,50", ",320", "Summe,320.0"] {
+        let output = changes(format!("commit,value\n{rows}{total}\n"));
+        assert_eq!(serde_json::from_slice::<Value>(&output.stdout).unwrap()["change_points"], json!([]), "{total}");
+        assert_has(
+            String::from_utf8_lossy(&output.stderr),
+            "1 row left out as a total or another summary, from line 18",
+        );
+    }
+    assert!(changes(format!("commit,value\n{rows}c16,50\n")).stderr.is_empty());
+}

@@ -82,6 +82,27 @@ pub async fn click(browser: &Client, selector: &str) {
     evaluate(browser, &format!("document.querySelector({selector:?}).click()")).await;
 }
 
+/// Makes the window a phone's, with a touch screen.
+pub async fn use_a_phone(browser: &Client, width: u32) {
+    let screen = json!({"width": width, "height": 800, "deviceScaleFactor": 1, "mobile": true});
+    devtools(browser, "Emulation.setDeviceMetricsOverride", screen).await;
+    devtools(browser, "Emulation.setTouchEmulationEnabled", json!({"enabled": true})).await;
+}
+
+/// Scrolls to the element that `expression` gives, and returns the middle of it.
+pub async fn middle_of(browser: &Client, expression: &str) -> Value {
+    let middle =
+        "(element) => { element.scrollIntoView({block: 'center'}); const box = element.getBoundingClientRect();
+                  return {x: box.x + box.width / 2, y: box.y + box.height / 2}; }";
+    evaluate(browser, &format!("({middle})({expression})")).await
+}
+
+/// Touches the screen there, whatever lies under the finger.
+pub async fn tap(browser: &Client, place: &Value) {
+    devtools(browser, "Input.dispatchTouchEvent", json!({"type": "touchStart", "touchPoints": [place]})).await;
+    devtools(browser, "Input.dispatchTouchEvent", json!({"type": "touchEnd", "touchPoints": []})).await;
+}
+
 /// Presses the button or follows the link that has exactly this text.
 pub async fn press(browser: &Client, label: &str) {
     let all = "[...document.querySelectorAll('main button, main a, main summary')]";

@@ -71,6 +71,13 @@ async fn populated() -> (Repo, Service) {
     service.post("/pulls/2/acknowledge", json!({"reason": "Known"})).await.error_for_status().unwrap();
     service.until("", |overview| overview["history"][0]["state"] == "done").await;
     indexed(&service).await;
+    let steps = service.json("/steps").await["steps"].take();
+    let step = steps.as_array().unwrap().iter().find(|step| step["name"] == "write").unwrap();
+    service.post(&format!("/steps/{}", step["id"]), json!({"decision": "confirmed"})).await.error_for_status().unwrap();
+    let bisect = format!("/comparisons/{}/bisect", service.json("/pulls/1").await["id"]);
+    service.post(&bisect, json!({})).await.error_for_status().unwrap();
+    service.until("/bisections", |list| list["bisections"][0]["state"] == "done").await;
+    service.until("/notices", |list| list["notices"][0].is_object()).await;
     (repo, service)
 }
 
@@ -114,7 +121,7 @@ async fn crawl(service: &Service, visitor: &mut Visitor) -> Vec<Url> {
 fn one_of_each_kind(pages: Vec<Url>) -> Vec<Url> {
     let mut kinds = BTreeMap::new();
     for url in pages {
-        let path = regex!(r"/(runs|comparisons|compare)/.+").replace(url.path(), "/$1/").into_owned();
+        let path = regex!(r"/(runs|comparisons|compare|steps)/.+").replace(url.path(), "/$1/").into_owned();
         let is_open = url.path().ends_with("/pulls/1") && url.query_pairs().any(|(name, _)| name == "open");
         kinds.entry((path, is_open)).or_insert(url);
     }
@@ -161,7 +168,8 @@ async fn no_link_is_dead_no_error_is_a_dead_end_and_no_page_has_a_serious_fault(
         administrator.post(&format!("{}/login", service.url), &[("token", ADMIN_TOKEN)]).await;
         let public = crawl(&service, &mut stranger).await;
         let all = crawl(&service, &mut administrator).await;
-        for path in ["/pulls/4", "/comparisons/2", "/runs/1", "/benchmark", "/steps"] {
+        for path in ["/pulls/4", "/comparisons/2", "/runs/1", "/benchmark", "/steps", "/bisections/2", "/notices.atom"]
+        {
             assert!(public.iter().any(|url| url.path() == format!("{REPOSITORY}{path}")), "{path} was not reached");
         }
 

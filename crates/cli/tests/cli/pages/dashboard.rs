@@ -64,7 +64,7 @@ async fn a_comparison_is_filtered_searched_opened_and_narrowed_to_another_range(
         assert_has(text(&evaluate(&browser, "document.querySelector('.commits').innerText").await), "−20%");
         click(&browser, &format!("[name=base][value='{middle}']")).await;
         click(&browser, "button[form=range]").await;
-        shown(&browser, "were not measured together").await;
+        shown(&browser, "were not measured in pairs").await;
         assert_eq!(evaluate(&browser, "document.querySelector('.figure strong').innerText").await, "−38%");
     })
     .await;
@@ -108,7 +108,7 @@ async fn two_runs_are_picked_and_a_trend_point_leads_to_its_comparison() {
         assert!(badge.contains("250 ns") && badge.contains("wasRun") && !badge.contains("<script"), "{badge}");
 
         click(&browser, "button[value=confirmed]").await;
-        shown(&browser, "Reopen").await;
+        shown(&browser, "Undo").await;
         browser.find(Locator::Css("circle.step")).await.unwrap().click().await.unwrap();
         let page = shown(&browser, "best improvement").await;
         [&commits[6][..7], &commits[7][..7], "×4.0"].iter().for_each(|part| assert_has(&page, part));

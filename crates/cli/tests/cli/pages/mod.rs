@@ -11,3 +11,5 @@ mod live;
 mod next_steps;
 mod overview;
 mod report;
+mod steps;
+mod trends;

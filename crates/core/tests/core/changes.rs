@@ -43,6 +43,35 @@ fn a_spell_in_a_known_second_mode_is_seldom_a_step() {
 }
 
 #[test]
+fn a_run_of_a_rare_second_mode_is_seldom_a_step() {
+    let level = |index: usize| if index % 20 == 3 || (50..56).contains(&index) { 130.0 } else { 100.0 };
+    let alarms = (0..20).filter(|seed| !indices(&noisy(*seed, 100, level)).is_empty()).count();
+    assert!(alarms <= 3, "{alarms} of 20");
+}
+
+#[test]
+fn one_narrow_mode_that_moves_a_little_in_wide_noise_is_seldom_a_step() {
+    let is_alarm = |seed: &u64| {
+        let mut random = fastrand::Rng::with_seed(*seed);
+        let mut value = |index: usize| match (random.u8(..5), random.f64()) {
+            (0 | 1, share) => share + if index < 50 { 100.0 } else { 102.0 },
+            (_, share) => 90.0 + 40.0 * share,
+        };
+        !indices(&(0..100).map(&mut value).collect::<Vec<_>>()).is_empty()
+    };
+    let alarms = (0..40).filter(is_alarm).count();
+    assert!(alarms <= 2, "{alarms} of 40");
+}
+
+#[test]
+fn a_clear_excursion_in_a_short_series_is_two_steps() {
+    for (length, end) in [(15, 10), (16, 10), (16, 11)] {
+        let value = |index: usize| (index * 7 % 5) as f64 + if (5..end).contains(&index) { 150.0 } else { 100.0 };
+        assert_eq!(indices(&(0..length).map(value).collect::<Vec<_>>()), [5, end]);
+    }
+}
+
+#[test]
 fn five_points_at_a_new_level_are_a_step() {
     for length in [10, 100, 450] {
         let level = |index: usize| if index < length - 5 { 100.0 } else { 130.0 };

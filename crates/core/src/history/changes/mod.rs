@@ -10,21 +10,28 @@ pub use partition::SHORTEST_LEVEL;
 use crate::stats;
 
 /// The penalty for a step in the first fit and in later ones, in units of the logarithm of the series' length.
-const FIRST_PENALTY: f64 = 1.5;
-const PENALTY: f64 = 3.75;
+const FIRST_PENALTY: f64 = 1.0;
+const PENALTY: f64 = 3.5;
 const REFITS: usize = 2;
 const MOST_CORRELATION: f64 = 0.8;
-/// The [`evidence`] that confirms a step, and a doubtful one.
-const EVIDENCE: f64 = 4.0;
-const EVIDENCE_IF_DOUBTFUL: f64 = 5.5;
-/// A step is doubtful if it is under this share of the value, or one of its levels has fewer than this many points.
-/// Even a quiet machine wanders a little, and has brief slow spells.
+/// The [`evidence`] that confirms a step, and one under [`SMALL_STEP`] of the value, as even a quiet machine wanders.
+const EVIDENCE: f64 = 3.0;
+const EVIDENCE_IF_SMALL: f64 = 5.5;
 const SMALL_STEP: f64 = 0.012;
+/// A clear step has this rank-sum score, and this height in units of the noise.
+const CLEAR_RANK_SCORE: f64 = 4.0;
+const CLEAR_HEIGHT: f64 = 0.6;
+/// The further evidence that a step needs if it has half of either, or less.
+const EVIDENCE_IF_FAINT: f64 = 10.0;
+/// A level of fewer points than this is only a spell if one in this many points around it is at its height.
 const BRIEF_LEVEL: usize = 10;
-/// Levels with fewer points than this between them cannot give as much evidence, so less is asked of them.
+const RAREST_MODE: usize = 50;
+/// Fewer points than this cannot give as much evidence, so less is asked of them.
 const ENOUGH_WITNESSES: usize = 100;
 /// The most points on each side that a confirmation reads, which bounds its running time.
 const MOST_WITNESSES: usize = 1000;
+/// Other levels within this many points of a step help to show the shape of its noise.
+const NEARBY: usize = 100;
 /// The most that one point's error counts when a line is compared with two levels, in units of the noise.
 const LARGEST_ERROR: f64 = 3.0;
 
@@ -104,30 +111,66 @@ fn fit(values: &[f64]) -> Fit {
 /// The fit's bounds, without the steps that their own two levels do not bear out.
 fn confirmed_bounds(values: &[f64], noise: f64, fit: &Fit) -> Vec<usize> {
     let level = |index: usize| values[index] - fit.residuals[index];
-    let mut bounds = vec![0];
-    for ends in fit.bounds()[1..].windows(2) {
-        let (start, step, end) = (bounds[bounds.len() - 1], ends[0], ends[1]);
+    let is_confirmed = |start: usize, step: usize, end: usize| {
         let before = &values[start.max(step.saturating_sub(MOST_WITNESSES))..step];
         let after = &values[step..end.min(step + MOST_WITNESSES)];
         let shift = level(step) - level(step - 1);
-        let is_doubtful = shift.abs() * noise < SMALL_STEP || before.len().min(after.len()) < BRIEF_LEVEL;
-        if evidence(before, after, shift) > if is_doubtful { EVIDENCE_IF_DOUBTFUL } else { EVIDENCE } {
-            bounds.push(step);
+        let nearby = (step.saturating_sub(NEARBY)..start).chain(end..values.len().min(step + NEARBY));
+        let nearby: Vec<f64> = nearby.map(|index| level(step - 1) + fit.residuals[index]).collect();
+        // One narrow mode that wanders gives much evidence, though the values as a whole have hardly moved.
+        let clarity = (shift.signum() * rank_support(before, after)).min(shift.abs() / CLEAR_HEIGHT);
+        let doubt = (2.0 * (1.0 - clarity)).clamp(0.0, 1.0);
+        let least = if shift.abs() * noise < SMALL_STEP { EVIDENCE_IF_SMALL } else { EVIDENCE };
+        !is_spell(before, after, nearby.iter().map(|value| value + shift))
+            && !is_spell(after, before, nearby.iter().copied())
+            && evidence(before, after, &nearby, shift) > least + doubt * EVIDENCE_IF_FAINT
+    };
+    let mut bounds = Vec::new();
+    for end in fit.bounds() {
+        // Dropping a step lengthens the level before it, so the step that starts that level is judged again.
+        while let [.., start, step] = bounds[..]
+            && !is_confirmed(start, step, end)
+        {
+            bounds.pop();
         }
+        bounds.push(end);
     }
-    bounds.push(values.len());
     bounds
 }
 
-/// How much better the values predict each other once the step is taken out of them.
+/// Whether a level is only a brief run of a mode that its neighbour has too. `nearby` is at the neighbour's height.
+fn is_spell(level: &[f64], neighbour: &[f64], nearby: impl ExactSizeIterator<Item = f64>) -> bool {
+    level.len() < BRIEF_LEVEL && {
+        let (height, others) = (middle(level), neighbour.len() + nearby.len());
+        let alike = neighbour.iter().copied().chain(nearby).filter(|value| (value - height).abs() < 1.0).count();
+        alike > 1 && alike * RAREST_MODE >= others
+    }
+}
+
+/// The rank-sum score of a rise, as a share of [`CLEAR_RANK_SCORE`]. Levels that are too short to reach that score are
+/// held to the most that they can reach.
+fn rank_support(before: &[f64], after: &[f64]) -> f64 {
+    let mut sorted = before.to_vec();
+    sorted.sort_unstable_by(f64::total_cmp);
+    let rank = |value: &f64| sorted.partition_point(|x| x < value) + sorted.partition_point(|x| x <= value);
+    let pairs = (before.len() * after.len()) as f64;
+    // The share of pairs that rise, less the share that fall.
+    let rising = after.iter().map(rank).sum::<usize>() as f64 / pairs - 1.0;
+    let highest_score = (3.0 * pairs / (before.len() + after.len() + 1) as f64).sqrt();
+    rising * (highest_score / CLEAR_RANK_SCORE).max(1.0)
+}
+
+/// How much better the values predict each other once the step is taken out of them. `nearby` is more of the same noise,
+/// at the height of `before`.
 ///
 /// A fit judges a step by a density that was learnt with that step in place, which flatters it. Here each reading gets
 /// a density of its own, so the one without a step can explain the same values as a second mode.
-fn evidence(before: &[f64], after: &[f64], shift: f64) -> f64 {
-    let cost = |shift: f64| Smoothing::best(before.iter().copied().chain(after.iter().map(|value| value - shift))).cost;
+fn evidence(before: &[f64], after: &[f64], nearby: &[f64], shift: f64) -> f64 {
+    let unmoved = || before.iter().chain(nearby).copied();
+    let cost = |shift: f64| Smoothing::best(unmoved().chain(after.iter().map(|value| value - shift))).cost;
     // The fit's levels are rounded, and a median can jump between modes, so both give a shift to try.
     let with_step = cost(shift).min(cost(middle(after) - middle(before)));
-    (cost(0.0) - with_step) / ((before.len() + after.len()).min(ENOUGH_WITNESSES) as f64).ln()
+    (cost(0.0) - with_step) / ((before.len() + after.len() + nearby.len()).min(ENOUGH_WITNESSES) as f64).ln()
 }
 
 /// Whether a line through the middles of two levels fits better than the levels do.

@@ -56,6 +56,7 @@ create index steps_of_bisection on steps (bisection_id) where bisection_id is no
 update steps set is_told = true where decision = 'confirmed';
 
 alter table trends
+    add column is_dismissed boolean not null default false,
     add column value_before double precision,
     add column value_after double precision,
     -- Why the newest measured commit has no value.
@@ -76,8 +77,10 @@ create table notices (
     regression_id bigint unique references notices on delete cascade,
     sha text not null,
     content jsonb not null,
-    -- The regression has been recovered from once all of these have.
-    step_ids bigint[] not null default '{}',
+    -- It names the commit, or the few that hide it.
+    is_exact boolean not null default false,
+    -- Where its steps were, as `[{"series_id": 1, "first": 5, "last": 9}]`. The steps themselves can be replaced.
+    places jsonb not null default '[]',
     -- By this, what was posted is found again if the answer is lost.
     marker uuid not null default gen_random_uuid(),
     is_due_on_github boolean not null default true,

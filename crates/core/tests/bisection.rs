@@ -94,6 +94,36 @@ fn an_overstated_loss_at_the_ends_does_not_lead_past_the_step() {
 }
 
 #[test]
+fn a_loss_that_was_reverted_is_not_blamed_and_hides_no_other() {
+    for lasting in [5, 30, 50] {
+        let level =
+            |place| Some(steps(&[10], 0.4)(place)? - steps(&[41], 0.4)(place)? + steps(&[lasting], 0.1)(place)?);
+        let (found, _) = search(64, Status::Regression, level, |_| 0.0);
+        assert_eq!((culprits(&found), found.gradual.len()), (vec![sha(lasting)], 0));
+    }
+}
+
+#[test]
+fn a_false_alarm_at_the_ends_is_no_gradual_change() {
+    let mut once = Some(0.05);
+    let (found, _) = search(64, Status::Regression, |_| Some(0.0), |_| once.take().unwrap_or_default());
+    assert_eq!(found, Findings::default());
+}
+
+#[test]
+fn a_suspect_whose_verdict_is_undecided_is_measured_again() {
+    let (line, level, mut is_first): (Vec<Sha>, _, _) = ((0..=8).map(sha).collect(), steps(&[6], 0.1), true);
+    let (found, _) = bisection::search(&line, Status::Regression, ["read".to_owned()].into(), |probe| {
+        let mut row = row(level(probe.head).unwrap() - level(probe.base).unwrap());
+        if probe.base == 5 && std::mem::take(&mut is_first) {
+            row.status = Status::Inconclusive;
+        }
+        Ok::<_, String>(Outcome::Measured { comparison_id: 0, rows: vec![row] })
+    });
+    assert_eq!(culprits(&found), [sha(6)]);
+}
+
+#[test]
 fn a_step_within_a_drift_is_named_and_the_drift_is_gradual() {
     let drift = |place: usize| place as f64 * 0.004;
     let (found, _) = search(64, Status::Regression, |place| Some(drift(place)), |_| 0.0);

@@ -39,7 +39,7 @@ pub use github::outbox::{OwnComment, Publication};
 pub use github::polling::{KnownPullRequest, RepositoryLink};
 pub use github::pull_requests::PullRequestChange;
 pub use github::pushes::Push;
-pub use history::analyses::{Analysis, FoundStep, FoundTrend, IndexedSeries, NewestOutcomes, Observed};
+pub use history::analyses::{Analysis, FoundRecovery, FoundStep, FoundTrend, IndexedSeries, NewestOutcomes, Observed};
 pub use history::streams::{Candidate, EnvironmentChange, GitSource, PlacedRun};
 pub use history::trends::{StoredTrend, TrendFilter};
 pub use notices::{Channel, DueNotice, Told};

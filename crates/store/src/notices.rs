@@ -38,7 +38,7 @@ impl Store {
              left join bisections b on b.id = bisection_id
              where p.repository_id = $1 and decision in ('open', 'confirmed') and not is_told and recovered_sha is null and position >= 0
                  and (p.value_after > p.value_before) = (better = 'lower') and gated and standing = 'active'
-                 and (decision = 'confirmed' or b.state = 'done' and exists (select from findings where bisection_id = b.id))
+                 and (decision = 'confirmed' or b.state in ('done', 'failed') and exists (select from findings where bisection_id = b.id))
                  and not exists (select from bisections where (repository_id, bad_sha) = ($1, b.bad_sha)
                                  and commits[1] = b.commits[1] and sought = 'regression' and state in ('queued', 'running'))
              order by position, p.id",
@@ -47,18 +47,25 @@ impl Store {
         self.steps_by_id(&ids.fetch_all(&self.pool).await?).await
     }
 
-    /// Each regression comes with the steps that it explains. A commit that has a notice gets no second.
+    /// Each regression comes with the steps that it explains. A commit that has a notice gets no second,
+    /// though a notice of a range that ends there is rewritten once the commit is found guilty.
     pub async fn add_notices(&self, repository: RepositoryId, regressions: &[(NoticeContent, Vec<i64>)]) -> Result<()> {
         let mut tx = self.pool.begin().await?;
         for (content, steps) in regressions {
             sqlx::query!(
-                "with told as (update steps set is_told = true where id = any($4))
-                 insert into notices (repository_id, sha, content, step_ids) values ($1, $2, $3, $4)
-                 on conflict (repository_id, sha) where regression_id is null do update set step_ids = notices.step_ids || $4",
+                "with told as (
+                     update steps set is_told = true where id = any($4)
+                     returning series_id, position - coalesce(commits, 1) + 1 as first, position as last)
+                 insert into notices as n (repository_id, sha, content, is_exact, places)
+                 select $1, $2, $3, $5, coalesce(jsonb_agg(told), '[]') from told
+                 on conflict (repository_id, sha) where regression_id is null do update set places = n.places || excluded.places,
+                     content = case when $5 > n.is_exact then $3 else n.content end, is_exact = n.is_exact or $5,
+                     is_due_on_github = n.is_due_on_github or $5 > n.is_exact and n.github_number is null",
                 repository.0,
                 content.commit.as_str(),
                 to_json(content)?,
                 steps,
+                !content.suspects().is_empty(),
             )
             .execute(&mut *tx)
             .await?;
@@ -148,10 +155,13 @@ impl Store {
 /// Makes a notice for each regression whose steps have all been undone. False if there is none.
 async fn add_recoveries(tx: &mut PgConnection, repository: RepositoryId) -> Result<bool> {
     let recovered = sqlx::query!(
-        r#"select n.id, content, last.sha as "sha!", last.step as "step!" from notices n cross join lateral (
+        r#"select n.id, content, repair.sha as "sha!", repair.step as "step!" from notices n cross join lateral (
                select (array_agg(p.recovered_sha order by later.position desc))[1] as sha, min(p.id) as step
-               from steps p left join steps later on (later.series_id, later.sha) = (p.series_id, p.recovered_sha)
-               where p.id = any(step_ids) and p.decision <> 'dismissed' having bool_and(p.recovered_sha is not null)) last
+               from jsonb_to_recordset(places) as place (series_id bigint, first integer, last integer)
+               join steps p on p.series_id = place.series_id and p.position between place.first and place.last
+               join series s on s.id = p.series_id
+               left join steps later on (later.series_id, later.sha) = (p.series_id, p.recovered_sha)
+               where (p.value_after > p.value_before) = (better = 'lower') and p.decision <> 'dismissed' having bool_and(p.recovered_sha is not null)) repair
            where repository_id = $1 and regression_id is null and not exists (select from notices where regression_id = n.id)
            order by n.id"#,
         repository.0,

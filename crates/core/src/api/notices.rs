@@ -41,6 +41,9 @@ pub struct NoticeContent {
     /// The commits before it that could not be measured, and may be to blame.
     pub or_one_of: Vec<Sha>,
     pub is_gradual: bool,
+    /// The commit is where unpaired results seem to change, and may be a few measured commits off.
+    #[serde(default)]
+    pub is_estimate: bool,
     /// The largest losses, and how many there are in all.
     pub benchmarks: Vec<NoticedBenchmark>,
     pub benchmark_count: usize,
@@ -74,7 +77,7 @@ pub struct NoticeList {
 impl NoticeContent {
     /// The commits of which one is to blame, oldest first. It is empty if the change has not been narrowed down.
     pub fn suspects(&self) -> Vec<&Sha> {
-        let is_narrow = self.commits == Some(self.or_one_of.len() + 1) && !self.is_gradual;
+        let is_narrow = self.commits == Some(self.or_one_of.len() + 1) && !self.is_gradual && !self.is_estimate;
         self.or_one_of.iter().chain([&self.commit]).filter(|_| is_narrow).collect()
     }
 }

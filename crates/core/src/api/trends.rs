@@ -68,6 +68,9 @@ pub struct Trend {
     pub change: Option<Figure>,
     /// The change is more than noise.
     pub is_clear: bool,
+    /// It is so only through steps that someone has dismissed.
+    #[serde(default)]
+    pub is_dismissed: bool,
     /// The two values that the change is of. It has no figure if one of them is not above zero.
     #[serde(default)]
     pub ends: Option<[f64; 2]>,
@@ -145,6 +148,9 @@ pub struct Step {
     /// How many follow `previous`, with `commit`, where git knows both.
     #[serde(default)]
     pub commits: Option<i32>,
+    /// It was found in unpaired values, so its place may be a few measured commits off.
+    #[serde(default)]
+    pub is_estimate: bool,
     #[serde(default)]
     pub bisection: Option<StepBisection>,
     /// The commit of a later step that has undone this one.

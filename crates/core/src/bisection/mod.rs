@@ -1,5 +1,6 @@
 //! Finds the commits that changed a benchmark. `docs/guides/bisect.md` describes the method.
 
+mod change;
 mod findings;
 mod probe;
 mod search;

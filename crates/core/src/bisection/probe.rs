@@ -15,6 +15,12 @@ pub struct Probe {
     pub wants_profiles: bool,
 }
 
+impl Probe {
+    pub(super) fn new(base: usize, head: usize, names: &BTreeSet<String>) -> Self {
+        Self { base, head, names: names.clone(), wants_profiles: head == base + 1 }
+    }
+}
+
 #[derive(Clone, Debug)]
 pub enum Outcome {
     Measured {

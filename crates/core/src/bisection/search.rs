@@ -1,7 +1,9 @@
 //! The search itself. It depends on nothing but the outcomes that it is given, so a server resumes it by replaying them.
 
 use std::collections::BTreeSet;
+use std::slice::from_ref;
 
+use super::change::{Change, is_same};
 use super::findings::{Finding, Findings};
 use super::probe::{Outcome, Probe, names_of};
 use crate::comparison::Row;
@@ -12,6 +14,8 @@ use crate::stats::verdict::Status;
 const MOST_BROKEN: usize = 12;
 /// A commit may fail to be confirmed through one noisy figure. When that happens again nearby, the change is gradual.
 const MOST_UNCONFIRMED: u8 = 2;
+/// A culprit counts as repaired if a later commit gives back this share of its change.
+const REPAIRED: f64 = 0.8;
 const MOST_COMPARISONS: usize = 200;
 
 /// Why a search has ended early.
@@ -38,28 +42,6 @@ struct Span {
     rows: Vec<Row>,
 }
 
-/// A benchmark's move in the sought direction, with half the width of its interval. Both are logarithms.
-#[derive(Clone, Copy, Default)]
-struct Change {
-    size: f64,
-    error: f64,
-    /// Its verdict is the sought one.
-    is_sought: bool,
-}
-
-impl Change {
-    /// A measurement stops as soon as it shows a change, so the size of that is rough, and more often too large than
-    /// too small. Such a verdict gets the benefit of both intervals.
-    fn is_past_half_way(self, before: Self, after: Self) -> bool {
-        let doubt = if self.is_sought { self.error + after.error / 2.0 } else { 0.0 };
-        self.size + doubt > before.size.midpoint(after.size)
-    }
-
-    fn least(self, other: Self) -> Self {
-        if self.size < other.size { self } else { other }
-    }
-}
-
 struct Search<'a, F> {
     line: &'a [Sha],
     sought: Status,
@@ -68,8 +50,8 @@ struct Search<'a, F> {
     asked: usize,
     /// The commits on which nothing can be measured.
     broken: BTreeSet<usize>,
-    /// Each with whether it is gradual.
-    found: Vec<(Finding, bool)>,
+    culprits: Vec<Span>,
+    gradual: Vec<Span>,
 }
 
 /// Explains the rows of the `sought` status in the comparison of `line`'s ends, which is the first that `measure` is
@@ -80,17 +62,36 @@ pub fn search<E>(
     names: BTreeSet<String>,
     measure: impl FnMut(&Probe) -> Result<Outcome, E>,
 ) -> (Findings, Option<Stop<E>>) {
-    let (measured, broken, found) = Default::default();
-    let mut search = Search { line, sought, measure, measured, asked: 0, broken, found };
-    let stop = search.follow(0, line.len().saturating_sub(1), &names, 0).err();
-    let mut findings = Findings::default();
-    for (finding, is_gradual) in search.found {
-        if is_gradual { &mut findings.gradual } else { &mut findings.culprits }.push(finding);
+    let (measured, broken, culprits, gradual) = Default::default();
+    let mut search = Search { line, sought, measure, measured, asked: 0, broken, culprits, gradual };
+    let stop = search.follow(0, line.len().saturating_sub(1), &names, 0).and_then(|()| search.confirm_gradual()).err();
+    let findings = |mut spans: Vec<Span>, are_culprits: bool| {
+        spans.retain(|span| span.rows.iter().any(|row| row.status == sought) && (are_culprits || stop.is_none()));
+        spans.sort_by_key(|span| span.probe.head);
+        spans.into_iter().map(|span| span.into_finding(line, are_culprits)).collect()
+    };
+    (Findings { culprits: findings(search.culprits, true), gradual: findings(search.gradual, false) }, stop)
+}
+
+impl Span {
+    fn largest_change(&self) -> Option<&Row> {
+        self.rows.iter().max_by(|one, other| one.size_of_change().total_cmp(&other.size_of_change()))
     }
-    for all in [&mut findings.culprits, &mut findings.gradual] {
-        all.sort_by_cached_key(|finding| line.iter().position(|commit| *commit == finding.sha));
+
+    fn into_finding(self, line: &[Sha], is_culprit: bool) -> Finding {
+        let Probe { base, head, .. } = self.probe;
+        let mut finding = Finding {
+            sha: line[head].clone(),
+            subject: None,
+            base: line[base].clone(),
+            commits: head - base,
+            or_one_of: if is_culprit { line[base + 1..head].to_vec() } else { Vec::new() },
+            benchmarks: Vec::new(),
+            comparison_id: self.comparison_id,
+        };
+        finding.add(self.rows);
+        finding
     }
-    (findings, stop)
 }
 
 impl<E, F: FnMut(&Probe) -> Result<Outcome, E>> Search<'_, F> {
@@ -99,18 +100,21 @@ impl<E, F: FnMut(&Probe) -> Result<Outcome, E>> Search<'_, F> {
         if base == head {
             return Ok(());
         }
-        let mut span = self.require(Probe { base, head, names: names.clone(), wants_profiles: head == base + 1 })?;
-        let is_asked_for = |row: &Row| !names.is_disjoint(&names_of([row]));
-        span.rows.retain(|row| row.status == self.sought && is_asked_for(row));
-        let Some(lead) = span.rows.iter().max_by(|one, other| one.size_of_change().total_cmp(&other.size_of_change()))
-        else {
-            return Ok(());
-        };
-        let (names, earlier) = (names_of(&span.rows), self.found.len());
+        let mut span = self.require(Probe::new(base, head, names))?;
+        span.rows.retain(|row| row.status == self.sought && !names.is_disjoint(&names_of([row])));
+        let Some(lead) = span.largest_change() else { return Ok(()) };
+        let (names, first_culprit, first_gradual) = (names_of(&span.rows), self.culprits.len(), self.gradual.len());
         let (before, after) = self.narrow(base, head, lead)?;
-        let pair = self.require(Probe { base: before, head: after, names: names.clone(), wants_profiles: true })?;
-        let is_confirmed = pair.rows.iter().any(|row| row.status == self.sought && is_same(row, lead));
-        self.note_culprit(pair, &span.rows);
+        let mut pair = self.confirm(Probe { wants_profiles: true, ..Probe::new(before, after, &names) }, lead)?;
+        let is_confirmed = Change::of(lead, &pair.rows).is_some_and(|change| change.is_confirmed);
+        // An undecided row belongs to the culprit too if most of its change is there.
+        let holds_most =
+            |row: &Row| span.rows.iter().any(|whole| is_same(row, whole) && Change::exceeds(0.5, whole, from_ref(row)));
+        pair.rows.retain(|row| row.status == self.sought || row.status == Status::Inconclusive && holds_most(row));
+        if pair.rows.iter().all(|row| row.status != self.sought) {
+            pair.rows.clear();
+        }
+        self.culprits.push(pair);
 
         let unconfirmed = unconfirmed + u8::from(!is_confirmed);
         if !is_confirmed {
@@ -118,10 +122,21 @@ impl<E, F: FnMut(&Probe) -> Result<Outcome, E>> Search<'_, F> {
             self.measured.retain(|earlier| earlier.probe.base != base);
         }
         if unconfirmed < MOST_UNCONFIRMED {
-            self.follow(base, before, &names, unconfirmed)?;
-            self.follow(after, head, &names, unconfirmed)?;
+            let repair = self.find_repair(first_culprit, head, &names)?;
+            let later = repair
+                .map_or(vec![(after, head)], |(unrepaired, repaired)| vec![(after, unrepaired), (repaired, head)]);
+            for (base, head) in [(base, before)].into_iter().chain(later) {
+                self.follow(base, head, &names, unconfirmed)?;
+            }
         }
-        self.note_rest_as_gradual(span, earlier);
+
+        if self.culprits[first_culprit..].iter().all(|culprit| culprit.rows.is_empty()) {
+            self.gradual.truncate(first_gradual);
+        }
+        let found = self.culprits[first_culprit..].iter().chain(&self.gradual[first_gradual..]);
+        let explained: Vec<&Row> = found.flat_map(|span| &span.rows).collect();
+        span.rows.retain(|row| !explained.iter().any(|other| is_same(row, other)));
+        self.gradual.extend((!span.rows.is_empty()).then_some(span));
         Ok(())
     }
 
@@ -129,13 +144,12 @@ impl<E, F: FnMut(&Probe) -> Result<Outcome, E>> Search<'_, F> {
     ///
     /// Each commit is compared with `base`, whose set-up then serves throughout, and no errors add up.
     fn narrow(&mut self, base: usize, head: usize, lead: &Row) -> Result<(usize, usize), Stop<E>> {
-        let whole = self.change_in(std::slice::from_ref(lead), lead).unwrap_or_default();
+        let whole = Change::of(lead, from_ref(lead)).unwrap_or_default();
         let (mut before, mut after) = ((base, Change::default()), (head, whole));
         let (names, mut skipped) = (names_of([lead]), self.broken.clone());
         while let Some(middle) = next_between(before.0, after.0, &skipped) {
-            let probe = Probe { base, head: middle, names: names.clone(), wants_profiles: middle == base + 1 };
-            let rows = self.ask(probe)?.map(|span| span.rows).unwrap_or_default();
-            match self.change_in(&rows, lead) {
+            let rows = self.ask(Probe::new(base, middle, &names))?.map(|span| span.rows).unwrap_or_default();
+            match Change::of(lead, &rows) {
                 Some(change) if change.is_past_half_way(before.1, after.1) => after = (middle, change.least(after.1)),
                 Some(change) => before = (middle, change),
                 None => _ = skipped.insert(middle),
@@ -144,65 +158,55 @@ impl<E, F: FnMut(&Probe) -> Result<Outcome, E>> Search<'_, F> {
         Ok((before.0, after.0))
     }
 
-    /// How far `lead`'s benchmark has moved. `None` if it was not measured.
-    fn change_in(&self, rows: &[Row], lead: &Row) -> Option<Change> {
-        let is_measured = |row: &&Row| row.is_decided() || row.status == Status::Inconclusive && row.speedup.is_some();
-        let Some(row) = rows.iter().find(|row| is_same(row, lead)) else {
-            // A further metric has a row only where it has changed.
-            return rows.iter().filter(is_measured).any(|row| has_same_name(row, lead)).then(Change::default);
-        };
-        let (is_sought, sign) = (row.status == self.sought, if self.sought == Status::Regression { -1.0 } else { 1.0 });
-        let size = match row.speedup.zip(lead.speedup) {
-            _ if row.unreached => 0.0,
-            Some((speedup, _)) => sign * speedup.ln(),
-            // A count that leaves zero has no speedup, so only its verdict can tell.
-            None if is_sought => lead.size_of_change().max(1.0),
-            None => 0.0,
-        };
-        let error = row.interval.map_or(0.0, |[low, high]| (high / low).ln() / 2.0);
-        is_measured(&row).then_some(Change { size, error, is_sought })
+    /// Measures a suspect against the commit before it. One that looks guilty without a verdict gets a second try.
+    fn confirm(&mut self, probe: Probe, lead: &Row) -> Result<Span, Stop<E>> {
+        let pair = self.require(probe.clone())?;
+        let is_undecided = pair.rows.iter().any(|row| is_same(row, lead) && row.status == Status::Inconclusive);
+        if is_undecided && Change::exceeds(0.5, lead, &pair.rows) { self.repeat(probe) } else { Ok(pair) }
     }
 
-    fn note_culprit(&mut self, mut pair: Span, whole: &[Row]) {
-        if !pair.rows.iter().any(|row| row.status == self.sought) {
-            return;
+    /// Looks for a commit up to `head` that undoes the culprit at this index, which would hide the change that lasts.
+    /// It clears the culprit of the rows that were undone, and returns the two commits around the repair.
+    fn find_repair(
+        &mut self,
+        index: usize,
+        head: usize,
+        names: &BTreeSet<String>,
+    ) -> Result<Option<(usize, usize)>, Stop<E>> {
+        let culprit = self.culprits[index].clone();
+        if culprit.probe.head == head || culprit.rows.is_empty() {
+            return Ok(None);
         }
-        // An undecided row belongs here too if most of its change is here.
-        let holds_most = |row: &Row, of: &Row| {
-            self.change_in(std::slice::from_ref(row), of).is_some_and(|change| 2.0 * change.size > of.size_of_change())
+        let mut rest = self.require(Probe::new(culprit.probe.head, head, names))?;
+        let opposite = if self.sought == Status::Regression { Status::Improvement } else { Status::Regression };
+        rest.rows.retain(|row| row.status == opposite && culprit.rows.iter().any(|own| is_same(row, own)));
+        let Some(lead) = rest.largest_change() else { return Ok(None) };
+        let (before, after) = self.narrow(culprit.probe.head, head, lead)?;
+        let repair = self.require(Probe::new(before, after, names))?;
+        let is_undone = |own: &Row| {
+            repair.rows.iter().any(|row| {
+                is_same(row, own) && row.status == opposite && row.size_of_change() >= REPAIRED * own.size_of_change()
+            })
         };
-        pair.rows.retain(|row| {
-            row.status == self.sought
-                || row.status == Status::Inconclusive && whole.iter().any(|of| is_same(row, of) && holds_most(row, of))
-        });
-        let or_one_of = self.line[pair.probe.base + 1..pair.probe.head].to_vec();
-        self.found.push((Finding { or_one_of, ..self.finding(pair) }, false));
+        self.culprits[index].rows.retain(|own| !is_undone(own));
+        Ok(Some((before, after)))
     }
 
-    /// Notes the span's rows that no finding from the index `first` on explains.
-    fn note_rest_as_gradual(&mut self, mut span: Span, first: usize) {
-        if self.found[first..].iter().all(|(_, is_gradual)| *is_gradual) {
-            self.found.truncate(first);
+    /// A gradual change rests on one verdict so far, so it is measured once more.
+    fn confirm_gradual(&mut self) -> Result<(), Stop<E>> {
+        for index in 0..self.gradual.len() {
+            let Span { probe, rows, .. } = &self.gradual[index];
+            let again = self.repeat(Probe::new(probe.base, probe.head, &names_of(rows)))?;
+            let is_there =
+                |row: &Row| again.rows.iter().any(|other| is_same(row, other) && other.status != Status::Untouched);
+            self.gradual[index].rows.retain(|row| is_there(row) && Change::exceeds(0.0, row, &again.rows));
         }
-        let explained: Vec<&Row> = self.found[first..].iter().flat_map(|(finding, _)| &finding.benchmarks).collect();
-        span.rows.retain(|row| !explained.iter().any(|other| is_same(row, other)));
-        if !span.rows.is_empty() {
-            self.found.push((self.finding(span), true));
-        }
+        Ok(())
     }
 
-    fn finding(&self, Span { probe, comparison_id, rows }: Span) -> Finding {
-        let mut finding = Finding {
-            sha: self.line[probe.head].clone(),
-            subject: None,
-            base: self.line[probe.base].clone(),
-            commits: probe.head - probe.base,
-            or_one_of: Vec::new(),
-            benchmarks: Vec::new(),
-            comparison_id,
-        };
-        finding.add(rows);
-        finding
+    fn repeat(&mut self, probe: Probe) -> Result<Span, Stop<E>> {
+        self.measured.retain(|earlier| (earlier.probe.base, earlier.probe.head) != (probe.base, probe.head));
+        self.require(probe)
     }
 
     /// Like [`Self::ask`], for a head that the search cannot do without.
@@ -250,12 +254,4 @@ fn next_between(before: usize, after: usize, skipped: &BTreeSet<usize>) -> Optio
     let may_try = |ends: &&[usize]| tried.len() < MOST_BROKEN + 2 || ends[0] == before || ends[1] == after;
     let longest = tried.windows(2).filter(may_try).max_by_key(|ends| ends[1] - ends[0])?;
     (longest[1] - longest[0] > 1).then(|| longest[0].midpoint(longest[1]))
-}
-
-fn has_same_name(one: &Row, other: &Row) -> bool {
-    one.has_name(&other.name) || other.has_name(&one.name)
-}
-
-fn is_same(one: &Row, other: &Row) -> bool {
-    one.metric == other.metric && has_same_name(one, other)
 }

@@ -139,6 +139,10 @@ pub fn is_judged_in_pairs(levels: &[Level]) -> bool {
 pub fn steps(levels: &[Level]) -> Vec<Change> {
     let judged = levels.iter().enumerate().filter_map(|(index, level)| {
         let (link, _) = level.change?;
+        // What lies before the levels that were read could explain such a pair.
+        if link.from < levels[0].position && level.link.is_some_and(|nearest| nearest.from > link.from) {
+            return None;
+        }
         // A pair across many commits may only repeat what the pairs between them have found.
         let (mut unexplained, mut reached) = (link.factor.ln(), level.position);
         for inner in levels[..=index].iter().rev().take_while(|inner| inner.position > link.from) {

@@ -50,7 +50,7 @@ fn sentences(finding: &Finding, is_gradual: bool) -> impl Iterator<Item = String
     let (title, remark) = match others.is_empty() {
         _ if is_gradual => (
             format!("Gradual: {base}..{sha}"),
-            Some(format!("The loss is spread over these {commits} commits. No single one was confirmed to cause it.")),
+            Some(format!("No single commit was confirmed, so the loss seems to be spread over these {commits}.")),
         ),
         true => (culprit, None),
         false => {

@@ -131,3 +131,9 @@ fn a_loss_is_recovered_from_once_later_steps_have_given_it_back() {
     assert_eq!(recovered(&[100.0, 300.0, 100.0], Better::Higher), None);
     assert_eq!(recovered(&[0.0, 5.0, 2.0, 0.0], Better::Lower), Some(2));
 }
+
+#[test]
+fn a_pair_from_before_the_levels_that_were_read_is_no_step() {
+    let runs = [paired(9, 10, 100.0, 1.0), paired(10, 11, 100.0, 1.0), paired(0, 11, 100.0, 1.5)];
+    assert_eq!(trend::steps(&trend::levels(&runs)), []);
+}

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use photofinish_core::api::{ComparisonView, State};
-use photofinish_core::bisection::{self, Findings, Outcome, Probe, Stop};
+use photofinish_core::bisection::{self, Outcome, Probe, Stop};
 use photofinish_core::comparison::Gate;
 use photofinish_core::report;
 use photofinish_store::{OpenBisection, RepositoryId, StoreError};
@@ -53,28 +53,27 @@ async fn advance(app: &App, bisection: &OpenBisection) -> Result<Progress, Store
         None => Err(probe.clone()),
     };
     let (found, stop) = bisection::search(&bisection.commits, bisection.sought, bisection.benchmarks.clone(), replay);
-    // A range that looks gradual may yet turn out to have a culprit.
-    let so_far = Findings { culprits: found.culprits.clone(), gradual: Vec::new() };
     let awaits_profile =
         found.culprits.iter().flat_map(|culprit| &culprit.benchmarks).any(|row| row.profile_is_pending);
-    let save = |state, message, found, next| app.store.save_progress(bisection, (state, message), found, next);
+    let save = |state, message, next| app.store.save_progress(bisection, (state, message), &found, next);
     let (state, message) = match (&stop, ends) {
         (Some(Stop::Caller(next)), _)
             if bisection.is_requested || budget::is_left(app, bisection.repository).await? =>
         {
-            return save(State::Running, None, &so_far, Some(next)).await.map(|()| Progress::Measuring);
+            return save(State::Running, None, Some(next)).await.map(|()| Progress::Measuring);
         }
         (Some(Stop::Caller(_)), _) => {
             let message = "The daily budget for bisections is used up. It goes on when some has come free.";
-            return save(State::Queued, Some(message), &so_far, None).await.map(|()| Progress::Paused(BUDGET_PAUSE));
+            return save(State::Queued, Some(message), None).await.map(|()| Progress::Paused(BUDGET_PAUSE));
         }
         // The notice is to name the function.
         _ if awaits_profile => {
-            return save(State::Running, None, &so_far, None)
-                .await
-                .map(|()| Progress::Paused(app.store.timings.heartbeat()));
+            return save(State::Running, None, None).await.map(|()| Progress::Paused(app.store.timings.heartbeat()));
         }
         (Some(Stop::Failed(failure)), _) => (State::Failed, failure.to_string()),
+        (None, Some(ends)) if found.is_empty() && ends.count(bisection.sought) > 0 => {
+            (State::Done, "The change between the two ends was not found again.".to_owned())
+        }
         (None, Some(ends)) if found.is_empty() && matches!(ends.gate, Gate::Failed | Gate::NotMeasured) => {
             (State::Failed, format!("The two ends could not be compared: {}", ends.headline))
         }

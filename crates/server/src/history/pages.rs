@@ -49,6 +49,15 @@ pub(crate) struct BenchmarkPage {
     pub subjects: HashMap<String, String>,
 }
 
+impl TrendsPage {
+    /// A dismissed change is no news, so it goes after the other active benchmarks.
+    fn in_order(&self) -> Vec<&Trend> {
+        let mut all: Vec<&Trend> = self.trends.benchmarks.iter().collect();
+        all.sort_by_key(|trend| (trend.standing == Standing::Ignored, trend.is_dismissed && trend.absence.is_none()));
+        all
+    }
+}
+
 impl BenchmarkPage {
     /// The points that are listed under the chart.
     pub fn newest(history: &BenchmarkHistory) -> impl Iterator<Item = &Point> {

@@ -8,8 +8,8 @@ use crate::bisections::budget;
 
 /// A chain is tied down whenever it has grown by this many commits.
 const LONGEST_UNTIED: usize = 20;
-/// A tag further back than this many measured commits is not used, since old commits tend to stop building.
-const FARTHEST: i64 = 500;
+/// A tag further back than this many measured commits is not used, since the analysis would not read all between.
+const FARTHEST: i64 = 120;
 
 pub(super) async fn queue_due(app: &App, repository: RepositoryId, branch: &DefaultBranch) -> Result<(), StoreError> {
     let Some((name, plan)) = branch.name.as_ref().zip(branch.plan()) else { return Ok(()) };
@@ -31,12 +31,13 @@ pub(super) async fn queue_due(app: &App, repository: RepositoryId, branch: &Defa
 
 /// The positions of base and head. Base is the first measured commit from the last tag that is far enough back.
 ///
-/// A tag that is not in the chain would tie nothing down.
+/// A tag that is not in the chain would tie nothing down. Where the tag is too far back, the last tie-down serves.
 fn due_pair(measured: &[i32], tied: Option<i32>, tags: &[i32]) -> Option<[i32; 2]> {
     let far_enough = measured.get(..measured.len().checked_sub(LONGEST_UNTIED)?)?;
     let latest = far_enough.last().filter(|latest| tied.is_none_or(|tied| tied <= **latest))?;
     let tag = tags.iter().filter(|tag| *tag <= latest).max();
-    Some([*far_enough.iter().find(|position| Some(*position) >= tag)?, *measured.last()?])
+    let start = tag.filter(|tag| Some(*tag) >= measured.first()).copied().or(tied);
+    Some([*far_enough.iter().find(|position| Some(**position) >= start)?, *measured.last()?])
 }
 
 #[cfg(test)]
@@ -50,5 +51,6 @@ mod tests {
         assert_eq!(due_pair(&even(21), None, &[]), Some([2, 42]));
         assert_eq!(due_pair(&even(40), Some(42), &[7]), None);
         assert_eq!(due_pair(&even(41), Some(42), &[4, 7, 80]), Some([8, 82]));
+        assert_eq!(due_pair(&even(41), Some(42), &[1]), Some([42, 82]));
     }
 }

@@ -10,7 +10,8 @@ use photofinish_core::history::recent;
 use photofinish_core::history::trend::{self, Level};
 use photofinish_core::model::Outcome;
 use photofinish_store::{
-    Analysis, FoundStep, FoundTrend, IndexedSeries, NewestOutcomes, Observed, PlacedRun, StoreError, StreamId,
+    Analysis, FoundRecovery, FoundStep, FoundTrend, IndexedSeries, NewestOutcomes, Observed, PlacedRun, StoreError,
+    StreamId,
 };
 
 use super::default_branch::DefaultBranch;
@@ -71,7 +72,8 @@ pub(crate) async fn recompute(
                 continue;
             };
             analysis.series.push(id);
-            if let Some((trend, steps)) = found {
+            if let Some((trend, steps, recoveries)) = found {
+                analysis.recoveries.extend(recoveries);
                 analysis.trends.push(trend);
                 analysis.steps.extend(steps);
             }
@@ -82,7 +84,11 @@ pub(crate) async fn recompute(
 }
 
 impl Window {
-    fn analyse(&self, series: &IndexedSeries, observed: &Observed) -> Option<(FoundTrend, Vec<FoundStep>)> {
+    fn analyse(
+        &self,
+        series: &IndexedSeries,
+        observed: &Observed,
+    ) -> Option<(FoundTrend, Vec<FoundStep>, Vec<FoundRecovery>)> {
         let levels = trend::levels(&observed.observations);
         let mut steps = trend::steps(&levels);
         for step in steps.iter_mut().filter(|step| levels[step.index].link.is_none()) {
@@ -93,14 +99,32 @@ impl Window {
         steps.dedup_by_key(|step| step.index);
         let trend = self.trend(series, observed.gated, &levels, &steps)?;
         let found = (0..steps.len()).filter_map(|first| self.step(series, &levels, &steps[first..]));
-        Some((trend, found.collect()))
+        let found: Vec<FoundStep> = found.collect();
+        let recoveries = self.recoveries_of_older_steps(series, &found);
+        Some((trend, found, recoveries))
+    }
+
+    fn recoveries_of_older_steps(&self, series: &IndexedSeries, found: &[FoundStep]) -> Vec<FoundRecovery> {
+        let start = found.first().map_or(0, |step| step.position.min(self.first));
+        let older = &series.steps[..series.steps.partition_point(|(position, ..)| *position < start)];
+        let values = older.iter().map(|(_, before, after)| (*before, *after));
+        let values = values.chain(found.iter().map(|step| (step.value_before, step.value_after)));
+        let all: Vec<Change> =
+            values.zip(0..).map(|((before, after), index)| Change { index, before, after }).collect();
+        let recovery = |(index, (position, ..)): (usize, &(i32, f64, f64))| {
+            let by = recent::recovery(&all[index..], series.better, self.threshold)?.index.checked_sub(older.len())?;
+            Some(FoundRecovery { series_id: series.id, position: *position, recovered_sha: found[by].sha.clone() })
+        };
+        older.iter().enumerate().filter_map(recovery).collect()
     }
 
     fn trend(&self, series: &IndexedSeries, gated: bool, levels: &[Level], steps: &[Change]) -> Option<FoundTrend> {
         let (is_current, absence) = (levels.last()?.position >= self.recent, self.absence(series, levels.last()?));
         let (dismissed, standing): (Vec<Change>, Vec<Change>) =
             steps.iter().partition(|step| self.is_among(&levels[step.index], &series.dismissed));
-        let change = recent::change(levels, &standing, &dismissed, self.threshold);
+        let change = recent::change(levels, steps, &[], self.threshold);
+        let is_clear_without_dismissed =
+            || recent::change(levels, &standing, &dismissed, self.threshold).is_some_and(|change| change.is_clear);
         let drift = trend::drift(levels, steps, series.better, self.threshold);
         let is_clear = change.is_some_and(|change| change.is_clear);
         let speedup = change
@@ -126,6 +150,7 @@ impl Window {
             recent_positions: recent.iter().map(|level| level.position).collect(),
             speedup,
             is_clear,
+            is_dismissed: is_clear && !dismissed.is_empty() && !is_clear_without_dismissed(),
             value_before: change.map(|change| change.before),
             value_after: change.map(|change| change.after),
             absence,
@@ -151,7 +176,9 @@ impl Window {
     fn step(&self, series: &IndexedSeries, levels: &[Level], steps: &[Change]) -> Option<FoundStep> {
         let step = steps.first().filter(|step| step.before.is_finite())?;
         let (level, near) = (&levels[step.index], &levels[near(step.index, levels)]);
-        let is_kept = |level: &Level| level.position < self.first && series.stepped.contains(&level.position);
+        let is_kept = |level: &Level| {
+            level.position < self.first && series.steps.iter().any(|(position, ..)| *position == level.position)
+        };
         let has_moved = level.link.is_none() && !self.is_among(level, &series.settled) && near.iter().any(is_kept);
         if has_moved || near.last()?.position < self.first {
             return None;

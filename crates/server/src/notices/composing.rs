@@ -1,6 +1,6 @@
 //! Decides which steps call for a notice, and what it holds.
 
-use photofinish_core::api::{Decision, NoticeContent, NoticedBenchmark, State, Step};
+use photofinish_core::api::{Decision, NoticeContent, NoticedBenchmark, Step};
 use photofinish_core::bisection::{Finding, Findings};
 use photofinish_core::comparison::Row;
 use photofinish_core::display;
@@ -17,7 +17,7 @@ struct Drafts(Vec<(NoticeContent, Vec<i64>)>);
 
 pub(crate) async fn add_due(app: &App, repository: RepositoryId) -> Result<(), StoreError> {
     let mut steps = app.store.untold_steps(repository).await?;
-    let bisection_of = |step: &Step| step.bisection.as_ref().filter(|one| one.state == State::Done).map(|one| one.id);
+    let bisection_of = |step: &Step| step.bisection.as_ref().map(|one| one.id);
     steps.sort_by_key(|step| std::cmp::Reverse(bisection_of(step)));
     let mut drafts = Drafts::default();
     for steps in steps.chunk_by(|one, other| bisection_of(one) == bisection_of(other)) {
@@ -26,8 +26,9 @@ pub(crate) async fn add_due(app: &App, repository: RepositoryId) -> Result<(), S
             Some(id) => app.store.findings(BisectionId(id)).await?,
             None => Findings::default(),
         };
-        let explains =
-            |finding: &Finding, step: &Step| finding.benchmarks.iter().any(|row| row.has_name(&step.series.name));
+        let explains = |finding: &Finding, step: &Step| {
+            finding.benchmarks.iter().any(|row| row.has_name(&step.series.name) && row.metric == step.series.metric)
+        };
         for (finding, is_gradual) in findings.all() {
             let ids: Vec<i64> = steps.iter().filter(|step| explains(finding, step)).map(|step| step.id).collect();
             if let Some(id) = id.filter(|_| !ids.is_empty()) {
@@ -91,6 +92,7 @@ fn of_finding(finding: &Finding, is_gradual: bool, bisection: i64) -> NoticeCont
         commits: Some(finding.commits),
         or_one_of: finding.or_one_of.clone(),
         is_gradual,
+        is_estimate: false,
         benchmarks: finding.benchmarks.iter().filter(|row| row.status == Status::Regression).map(benchmark).collect(),
         benchmark_count: 0,
         recovered_at: None,
@@ -118,6 +120,7 @@ fn of_step(step: &Step) -> NoticeContent {
         commits: step.commits.and_then(|commits| commits.try_into().ok()),
         or_one_of: Vec::new(),
         is_gradual: false,
+        is_estimate: step.is_estimate,
         benchmarks: vec![benchmark],
         benchmark_count: 0,
         recovered_at: None,

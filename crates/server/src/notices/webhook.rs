@@ -58,7 +58,7 @@ pub(crate) async fn send_all(app: &App, repository: RepositoryId, attempts: i32)
 async fn send(app: &App, webhook: &NoticeWebhook, repository: &str, notice: &Notice) -> Result<(), Failure> {
     let wording = Wording { notice, repository, public_url: &app.settings.public_url };
     let body = match webhook.is_for_slack {
-        true => json!({"text": wording.for_slack()}),
+        true => wording.for_slack(),
         false => json!({"repository": repository, "title": wording.title(), "text": wording.plain(), "url": wording.url(), "notice": notice}),
     }
     .to_string();

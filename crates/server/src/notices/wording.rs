@@ -4,9 +4,11 @@ use photofinish_core::api::{Notice, NoticedBenchmark};
 use photofinish_core::model::TIME;
 use photofinish_core::report::{Align, Table, escape_markdown};
 use photofinish_core::{display, text};
+use serde_json::{Value, json};
 
 const MOST_COMMITS_NAMED: usize = 10;
 const MOST_CELL_CHARS: usize = 300;
+const MOST_SLACK_CHARS: usize = 3000;
 
 pub(super) struct Wording<'a> {
     pub notice: &'a Notice,
@@ -34,7 +36,7 @@ impl Wording<'_> {
     }
 
     /// Which commit it is of. `escape` is for the users' text.
-    pub fn cause(&self, escape: impl Fn(&str) -> String) -> String {
+    fn cause(&self, escape: impl Fn(&str) -> String) -> String {
         let content = &self.notice.content;
         let commit = content.commit.short();
         let subject = content.subject.as_ref().map(|subject| format!(" (“{}”)", escape(subject))).unwrap_or_default();
@@ -49,7 +51,10 @@ impl Wording<'_> {
             (Some(now), _) => {
                 format!("The loss that was first measured at {commit} has been made good, as of {}.", now.short())
             }
-            _ if content.is_gradual => format!("The loss is spread over {commits}{after} up to {commit}."),
+            _ if content.is_estimate => {
+                format!("It began at about commit {commit}, by results that were not measured in pairs.")
+            }
+            _ if content.is_gradual => format!("The loss seems to be spread over {commits}{after} up to {commit}."),
             (None, 0) => format!("It came with one of {commits}{after} up to {commit}."),
             (None, 1) => format!("It came with commit {commit}{subject}."),
             _ => format!(
@@ -60,7 +65,7 @@ impl Wording<'_> {
     }
 
     /// A line for each benchmark of a regression.
-    pub fn lines(&self) -> Vec<String> {
+    fn lines(&self) -> Vec<String> {
         let line = |one: &NoticedBenchmark| {
             let function = one.function.as_ref().map(|function| format!(" ({function})")).unwrap_or_default();
             text::one_line(&format!("{} {}{function}", one.display, name(one)), 2 * MOST_CELL_CHARS)
@@ -90,12 +95,14 @@ impl Wording<'_> {
         parts.join("\n\n") + "\n"
     }
 
-    pub fn for_slack(&self) -> String {
-        // Slack reads only these three as markup for links and mentions.
+    /// Users' text is in a block of plain text, where Slack makes no links and no styles of it.
+    pub fn for_slack(&self) -> Value {
         let escape = |text: &str| text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
-        let title = format!("{}: <{}|{}>", self.repository, escape(&self.url()), escape(&self.title()));
-        let lines = self.lines().into_iter().map(|line| format!("• {}", escape(&line)));
-        [title, self.cause(escape)].into_iter().chain(lines).collect::<Vec<_>>().join("\n")
+        let title = escape(&format!("{}: {}", self.repository, self.title()));
+        let body = text::shorten(&format!("{title}\n{}", escape(&self.plain())), MOST_SLACK_CHARS);
+        let section = |text: Value| json!({"type": "section", "text": text});
+        let link = json!({"type": "mrkdwn", "text": format!("<{}|Details>", escape(&self.url()))});
+        json!({"text": title, "blocks": [section(json!({"type": "plain_text", "text": body, "emoji": false})), section(link)]})
     }
 
     fn losses(&self) -> &[NoticedBenchmark] {

@@ -25,7 +25,10 @@ impl ShownChange {
             (None, Some([before, after])) if change.is_some() || before != after => {
                 let text =
                     display::change(change.as_ref().map(|change| &*change.display), [*before, *after], &series.unit);
-                Self::new(trend.is_clear.then(|| series.better.is_worse(*before, *after)), text)
+                Self::new(
+                    (trend.is_clear && !trend.is_dismissed).then(|| series.better.is_worse(*before, *after)),
+                    text,
+                )
             }
             (None, _) => Self::new(None, String::new()),
         };

@@ -70,7 +70,8 @@ impl Store {
                from steps p join series s on s.id = series_id join bisections b on b.id = p.bisection_id
                left join lateral (
                    select * from findings, jsonb_path_query_first(
-                       benchmarks, '$[*] ? (@.name == $name || @.renamed_from == $name)', jsonb_build_object('name', s.benchmark)) as own
+                       benchmarks, '$[*] ? ((@.name == $name || @.renamed_from == $name) && @.metric == $metric)',
+                       jsonb_build_object('name', s.benchmark, 'metric', s.metric)) as own
                    where bisection_id = b.id and own is not null) f on true
                where p.id = any($1) order by f.position"#,
             steps,

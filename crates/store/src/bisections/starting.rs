@@ -118,7 +118,9 @@ impl Store {
             new.is_requested,
         );
         let id = id.fetch_one(&mut *tx).await?;
-        sqlx::query!("update steps set bisection_id = $1 where id = any($2)", id, &new.steps).execute(&mut *tx).await?;
+        sqlx::query!("update steps set bisection_id = $1, is_told = false where id = any($2)", id, &new.steps)
+            .execute(&mut *tx)
+            .await?;
         tasks::enqueue(&mut tx, Task::Bisect(repository)).await?;
         tx.commit().await?;
         Ok(BisectionId(id))

@@ -11,6 +11,9 @@ use crate::db::columns::{from_optional_text, from_text};
 use crate::db::stored::{self, StoredRow};
 use crate::{JobId, RepositoryId, Result, Store, Stream};
 
+/// Anyone can ask for a chain, so it is looked for among this many jobs.
+const MOST_PAIRED_JOBS: i64 = 2000;
+
 /// A job that has measured its whole suite on two commits.
 pub struct PairedJob {
     pub id: JobId,
@@ -19,7 +22,8 @@ pub struct PairedJob {
 }
 
 impl Store {
-    /// Newest first. A fork's upload can claim any commit, so one for a pull request counts only for one of `ends`.
+    /// The newest, newest first. Those of pull requests count only where their head is one of `ends`. A fork's upload
+    /// can claim any commit, so it does not count for one that was measured on a branch.
     pub async fn paired_jobs(
         &self,
         repository: RepositoryId,
@@ -30,12 +34,14 @@ impl Store {
             r#"select j.id, base_sha as "base!", head_sha from jobs j join comparisons c on c.id = comparison_id
                where j.repository_id = $1 and suite = $2 and j.state = 'done' and filter is null and bisection_id is null
                    and summary ->> 'testbed' = $3 and not summary ? 'substitute_base' and base_sha is not null
-                   and (not from_upload or pull_request_id is null or head_sha = any($4))
-               order by j.id desc"#,
+                   and (pull_request_id is null or head_sha = any($4) and not (from_upload and exists (
+                       select from placed_runs where repository_id = $1 and sha = head_sha and pull_request is null)))
+               order by j.id desc limit $5"#,
             repository.0,
             stream.suite,
             stream.testbed.to_string(),
             &ends.map(Sha::to_string),
+            MOST_PAIRED_JOBS,
         );
         (rows.fetch_all(&self.pool).await?.into_iter())
             .map(|row| Ok(PairedJob { id: JobId(row.id), base: from_text(row.base)?, head: from_text(row.head_sha)? }))

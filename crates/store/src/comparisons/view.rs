@@ -195,6 +195,7 @@ async fn commits(connection: &mut PgConnection, id: ComparisonId) -> Result<Vec<
            left join lateral (
                select id, display from comparisons
                where repository_id = c.repository_id and head_sha = k.sha and headline is not null
+                   and (bisection_id is null or id = c.id)
                    and case when requested is null then pull_request_id is not distinct from c.pull_request_id else base_sha = c.base_sha end
                order by id = c.id desc, id desc limit 1) m on true
            where c.id = $1 order by listed.position"#,

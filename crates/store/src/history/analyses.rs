@@ -19,8 +19,8 @@ pub struct IndexedSeries {
     /// The commits of the steps that stay where they are: someone has decided on them, or they have a bisection.
     pub settled: Vec<String>,
     pub dismissed: Vec<String>,
-    /// The positions of all its steps.
-    pub stepped: Vec<i32>,
+    /// All its steps that are in the history, oldest first: each one's position, and its values before and after.
+    pub steps: Vec<(i32, f64, f64)>,
 }
 
 pub struct Observed {
@@ -47,6 +47,7 @@ pub struct FoundTrend {
     pub recent_positions: Vec<i32>,
     pub speedup: Option<f64>,
     pub is_clear: bool,
+    pub is_dismissed: bool,
     pub value_before: Option<f64>,
     pub value_after: Option<f64>,
     pub absence: Option<Absence>,
@@ -72,6 +73,14 @@ pub struct FoundStep {
     pub recovered_sha: Option<Sha>,
 }
 
+/// A step from before those that are replaced, which one of these has undone.
+#[derive(Serialize)]
+pub struct FoundRecovery {
+    pub series_id: SeriesId,
+    pub position: i32,
+    pub recovered_sha: Sha,
+}
+
 /// What has been found in some series of one stream.
 #[derive(Default)]
 pub struct Analysis {
@@ -80,6 +89,7 @@ pub struct Analysis {
     pub first: i32,
     pub trends: Vec<FoundTrend>,
     pub steps: Vec<FoundStep>,
+    pub recoveries: Vec<FoundRecovery>,
 }
 
 impl Store {
@@ -100,10 +110,11 @@ impl Store {
     pub async fn series_of(&self, stream: StreamId) -> Result<Vec<IndexedSeries>> {
         let rows = sqlx::query!(
             r#"select s.id, better, benchmark, coalesce(settled, '{}') as "settled!", coalesce(dismissed, '{}') as "dismissed!",
-                   coalesce(stepped, '{}') as "stepped!"
+                   coalesce(steps, '[]') as "steps!: Json<Vec<(i32, f64, f64)>>"
                from streams m join series s using (repository_id, testbed_id, suite) cross join lateral (
                    select array_agg(sha) filter (where decision <> 'open' or bisection_id is not null) as settled,
-                       array_agg(sha) filter (where decision = 'dismissed') as dismissed, array_agg(position) as stepped
+                       array_agg(sha) filter (where decision = 'dismissed') as dismissed,
+                       jsonb_agg(jsonb_build_array(position, value_before, value_after) order by position) filter (where position >= 0) as steps
                    from steps where series_id = s.id) p
                where m.id = $1 order by s.id"#,
             stream.0,
@@ -116,7 +127,7 @@ impl Store {
                     name: row.benchmark,
                     settled: row.settled,
                     dismissed: row.dismissed,
-                    stepped: row.stepped,
+                    steps: row.steps.0,
                 })
             })
             .collect()
@@ -191,14 +202,14 @@ impl Store {
             .await?;
         sqlx::query!(
             "insert into trends select series_id, $1, gated, recent_values, recent_positions, speedup, is_clear, drift,
-                 drift_commits, weight, noise, value_before, value_after, absence
+                 drift_commits, weight, noise, is_dismissed, value_before, value_after, absence
              from jsonb_populate_recordset(null::trends, $2)
              on conflict (series_id) do update
                  set (gated, recent_values, recent_positions, speedup, is_clear, drift, drift_commits, weight, noise,
-                     value_before, value_after, absence) = (
+                     is_dismissed, value_before, value_after, absence) = (
                      excluded.gated, excluded.recent_values, excluded.recent_positions, excluded.speedup,
                      excluded.is_clear, excluded.drift, excluded.drift_commits, excluded.weight, excluded.noise,
-                     excluded.value_before, excluded.value_after, excluded.absence)",
+                     excluded.is_dismissed, excluded.value_before, excluded.value_after, excluded.absence)",
             stream.0,
             Json(&analysis.trends) as _,
         )
@@ -231,6 +242,13 @@ impl Store {
             &series,
             analysis.first,
             Json(&analysis.steps) as _,
+        )
+        .execute(&mut *tx)
+        .await?;
+        sqlx::query!(
+            "update steps s set recovered_sha = r.recovered_sha from jsonb_populate_recordset(null::steps, $1) r
+             where (s.series_id, s.position) = (r.series_id, r.position) and s.recovered_sha is null",
+            Json(&analysis.recoveries) as _,
         )
         .execute(&mut *tx)
         .await?;

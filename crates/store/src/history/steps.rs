@@ -53,7 +53,7 @@ impl Store {
     pub(crate) async fn steps_by_id(&self, ids: &[i64]) -> Result<Vec<Step>> {
         let rows = sqlx::query!(
             r#"select p.id, series_id, p.sha, p.committed_at, value_before, value_after, comparison, decision,
-                   previous_sha, commits, recovered_sha,
+                   previous_sha, commits, recovered_sha, search_to is distinct from p.sha as "is_estimate!",
                    (select subject from commits where repository_id = p.repository_id and sha = p.sha) as subject
                from unnest($1::bigint[]) with ordinality as listed (id, place) join steps p on p.id = listed.id order by place"#,
             ids,
@@ -68,6 +68,7 @@ impl Store {
                     commit: from_text(row.sha)?,
                     previous: from_optional_text(row.previous_sha)?,
                     commits: row.commits,
+                    is_estimate: row.is_estimate,
                     bisection: bisections.remove(&row.id),
                     recovered_at: from_optional_text(row.recovered_sha)?,
                     subject: row.subject,
@@ -117,7 +118,7 @@ impl Store {
             to_text(decision)?,
         );
         let Some(series) = series.fetch_optional(&mut *tx).await? else { return Ok(false) };
-        // The recent change leaves dismissed steps out, and a confirmed one may be due a notice.
+        // The trend says whether its change is a dismissed one, and a confirmed one may be due a notice.
         sqlx::query!(
             "update streams set stale_from = coalesce(stale_from, $2), revision = revision + 1
              where id = (select stream_id from trends where series_id = $1)",

@@ -79,7 +79,7 @@ impl Store {
         let testbeds: HashMap<i64, String> = testbeds.into_iter().collect();
         let rows = sqlx::query!(
             "select s.id, stream_id, in_git_order, s.testbed_id, s.suite, benchmark, metric, unit, better, standing, gated,
-                 recent_values, recent_positions, speedup, is_clear, drift, drift_commits, value_before, value_after, absence
+                 recent_values, recent_positions, speedup, is_clear, is_dismissed, drift, drift_commits, value_before, value_after, absence
              from series s join trends t on t.series_id = s.id join streams m on m.id = stream_id
              cross join (select max(newest_commit_at) - interval '60 days' as retired from streams where repository_id = $1) r
              where s.repository_id = $1 and s.testbed_id = any($2) and coalesce(s.suite = $3, true)
@@ -114,6 +114,7 @@ impl Store {
                 recent: recent.collect(),
                 change: figure(row.speedup),
                 is_clear: row.is_clear,
+                is_dismissed: row.is_dismissed,
                 ends: row.value_before.zip(row.value_after).map(Into::into),
                 absence: from_optional_text(row.absence)?,
                 drift: figure(row.drift).zip(row.drift_commits).map(|(figure, commits)| Drift { figure, commits }),

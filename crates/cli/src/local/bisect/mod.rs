@@ -9,6 +9,7 @@ use std::process::ExitCode;
 use anyhow::{Context, ensure};
 use photofinish_core::bisection::Findings;
 use photofinish_core::comparison::Revision;
+use photofinish_core::stats::verdict::Status;
 use photofinish_core::{report, text};
 use photofinish_git::WorkTree;
 use run::Bisected;
@@ -87,7 +88,7 @@ impl Args {
             text::count(commits, "commit"),
             text::count(*comparisons, "comparison"),
         );
-        let ends_agree = findings.is_empty() && problem.is_none();
+        let ends_agree = ends.comparison.count(Status::Regression) == 0;
         match self.format {
             ComparisonFormat::Json => {
                 let problem = match problem {
@@ -106,6 +107,6 @@ impl Args {
         if let Some(problem) = problem {
             anyhow::bail!("the search did not end: {problem:#}");
         }
-        Ok(if ends_agree { ends.exit_code() } else { 1 }.into())
+        Ok(if ends_agree { ends.exit_code() } else { u8::from(!findings.is_empty()) }.into())
     }
 }

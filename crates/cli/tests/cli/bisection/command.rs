@@ -66,7 +66,7 @@ fn a_gradual_loss_blames_no_commit() {
     let output = program_in(&repo).args(["bisect", &commits[0], "main"]).output().unwrap();
     let printed = String::from_utf8(output.stdout).unwrap();
     assert_eq!(output.status.code(), Some(1));
-    assert_has(&printed, "The loss is spread over these 8 commits");
+    assert_has(&printed, "the loss seems to be spread over these 8.");
     assert!(!printed.contains("Culprit"), "{printed}");
 }
 

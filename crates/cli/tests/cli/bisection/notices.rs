@@ -160,9 +160,11 @@ async fn a_step_that_a_person_confirms_reaches_slack_and_the_feed_as_text() {
 
     let [(_, body)] = &hook.requests(1).await[..] else { panic!("it was sent more than once") };
     let body: Value = serde_json::from_str(body).unwrap();
-    assert_eq!(body.as_object().unwrap().keys().collect::<Vec<_>>(), ["text"]);
-    assert_has(text(&body["text"]), &format!("{step}|Regression of −20% in read&lt;!channel&gt;&amp;]]&gt;>"));
-    assert_has(text(&body["text"]), "It came with one of the 2 commits after ");
+    let [message, link] = [0, 1].map(|place| &body["blocks"][place]["text"]);
+    assert_eq!(body["text"], "acme/arrays: Regression of −20% in read&lt;!channel&gt;&amp;]]&gt;");
+    assert!(message["type"] == "plain_text" && !message.to_string().contains('<'), "{message}");
+    assert_has(text(&message["text"]), "It began at about commit ");
+    assert_has(text(&link["text"]), &format!("{step}|Details>"));
     assert_eq!(
         service.json("/notices").await["notices"][0]["problems"],
         json!(["The webhook answered 404 Not Found."])
@@ -173,4 +175,41 @@ async fn a_step_that_a_person_confirms_reaches_slack_and_the_feed_as_text() {
     let parsed =
         succeeded(Command::new(photofinish_testkit::python()).args(["-Xutf8", "-c", titles, &feed]).output().unwrap());
     assert_eq!(parsed.trim(), format!("['Regression of −20% in {NAME}']"));
+}
+
+#[tokio::test]
+async fn a_range_that_a_person_has_confirmed_still_reaches_its_pull_request_once_it_is_bisected() {
+    let story = Story::with("", &[], &[("PHOTOFINISH_BISECT_BUDGET", "off")]).await;
+    let commits = commit_each(&story.repo, 1..=2, |number| Some(json!({"a": 100 * number, "b": 100})));
+    story.github().merged(2, &commits[1..]);
+    announce_push(&story, &story.base).await;
+    let step = story.service.until("/steps", |list| list["steps"][0].is_object()).await["steps"][0]["id"].take();
+    story.service.post(&format!("/steps/{step}"), json!({"decision": "confirmed"})).await.error_for_status().unwrap();
+    finish(&story).await;
+    assert_eq!(
+        (&story.service.json("/notices").await["notices"][0]["commits"], story.github().our_comments(2).len()),
+        (&json!(2), 0)
+    );
+    story.service.post(&format!("/steps/{step}/bisect"), json!({})).await.error_for_status().unwrap();
+    story.github().comment(2, &format!("It came with commit {}", &commits[1][..7])).await;
+}
+
+#[tokio::test]
+async fn a_recovery_is_told_though_a_backfill_has_replaced_the_step() {
+    // With no budget, the new step gets no bisection that would tie it to the notice.
+    let story = Story::with("", &[], &[("PHOTOFINISH_BISECT_BUDGET", "off")]).await;
+    let commits = commit_each(&story.repo, 1..=3, |number| Some(json!({"a": if number < 2 { 100 } else { 200 }})));
+    story.github().merged(2, &commits[1..2]);
+    announce_push(&story, &story.base).await;
+    let step = story.service.until("/steps", |list| list["steps"][0].is_object()).await["steps"][0]["id"].take();
+    story.service.post(&format!("/steps/{step}/bisect"), json!({})).await.error_for_status().unwrap();
+    story.github().comment(2, "Regression").await;
+    story.service.post("/backfill", json!({})).await.error_for_status().unwrap();
+    finish(&story).await;
+    assert_eq!(column(&story.service.json("/steps").await["steps"], "commit"), [&commits[1]]);
+    story.repo.script(json!({"a": 100})).commit("Repair");
+    announce_push(&story, &commits[2]).await;
+    story.service.until("/notices", |list| list["notices"][0]["kind"] == "recovery").await;
+    finish(&story).await;
+    assert_eq!(story.github().our_comments(2).len(), 2);
 }

@@ -98,7 +98,7 @@ async fn a_long_history_is_thinned_without_losing_a_spike_or_a_step() {
         let value = if number == 701 {
             900.0
         } else {
-            100.0 + (number * 7 % 5) as f64 + if number < 1003 { 0.0 } else { 50.0 }
+            100.0 + (number * 7 % 5) as f64 + if (1003..1500).contains(&number) { 50.0 } else { 0.0 }
         };
         let metric =
             json!({"name": "time", "unit": "ns", "better": "lower", "gated": true, "samples": {}, "stated": value});
@@ -121,6 +121,15 @@ async fn a_long_history_is_thinned_without_losing_a_spike_or_a_step() {
         service.json("/benchmark?name=read&range=month").await["lines"][0]["points"].as_array().unwrap().len(),
         745
     );
+
+    // The step is now before all that is analysed again, and a repair must still reach it.
+    service
+        .post("/import", json!({"runs": (1500..1510).map(run).collect::<Value>()}))
+        .await
+        .error_for_status()
+        .unwrap();
+    indexed(&service).await;
+    assert_eq!(service.json("/steps").await["steps"][1]["recovered_at"], commit(1500));
 }
 
 #[tokio::test]

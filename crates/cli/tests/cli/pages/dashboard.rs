@@ -64,7 +64,7 @@ async fn a_comparison_is_filtered_searched_opened_and_narrowed_to_another_range(
         assert_has(text(&evaluate(&browser, "document.querySelector('.commits').innerText").await), "−20%");
         click(&browser, &format!("[name=base][value='{middle}']")).await;
         click(&browser, "button[form=range]").await;
-        shown(&browser, "were not measured in pairs").await;
+        shown(&browser, "Chained: ").await;
         assert_eq!(evaluate(&browser, "document.querySelector('.figure strong').innerText").await, "−38%");
     })
     .await;

@@ -41,11 +41,14 @@ async fn a_backfill_makes_a_chain_from_commits_that_are_older_than_the_config() 
     );
     assert_eq!(service.json("/runs?q=v1").await["runs"][0]["trigger"], "backfill");
 
-    // Never measured together, so it has no pairs until someone asks.
-    assert_eq!(service.json("/compare/v1...main").await["benchmarks"][0]["pairs"], 0);
+    // Never measured together, so it is a chain until someone asks.
+    let chained = service.json("/compare/v1...main").await;
+    assert_has(text(&chained["suites"][0]["remarks"][0]), "from the 2 paired comparisons");
+    assert_eq!([&chained["display"], &chained["gate"]], ["×2.0 slower", "regression"]);
     let queued: Value = service.post("/measure", json!({"base": "v1", "head": "main"})).await.json().await.unwrap();
     service.until(&format!("/comparisons/{}", queued["comparison_id"]), |view| view["state"] == "done").await;
-    assert_eq!(service.json("/compare/v1...main").await["benchmarks"][0]["method"], "lockstep");
+    let direct = service.json("/compare/v1...main").await;
+    assert_eq!([&direct["benchmarks"][0]["method"], &direct["suites"][0]["remarks"]], [&json!("lockstep"), &json!([])]);
     indexed(&service).await;
     assert_eq!(service.json("/steps").await["steps"].as_array().unwrap().len(), 1);
     assert_eq!((service.github.states(&commits[3]), &service.json("").await["history"]), (Vec::new(), &json!([])));

@@ -37,6 +37,9 @@ create table findings (
     or_one_of text[] not null,
     comparison_id bigint not null,
     benchmarks jsonb not null,
+    -- The commit that holds much of a gradual change, and its figure.
+    part_sha text,
+    part_display text,
     primary key (bisection_id, position)
 );
 

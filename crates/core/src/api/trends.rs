@@ -173,7 +173,8 @@ impl Step {
 
     /// Whether asking for a bisection would start one, or let one go on that waits.
     pub fn can_be_bisected(&self) -> bool {
-        self.bisection.as_ref().is_none_or(|bisection| !matches!(bisection.state, State::Running | State::Done))
+        self.commits.is_some()
+            && self.bisection.as_ref().is_none_or(|bisection| !matches!(bisection.state, State::Running | State::Done))
     }
 }
 

@@ -44,6 +44,11 @@ impl Change {
         self.size + doubt > before.size.midpoint(after.size)
     }
 
+    /// Whether it is more than noise, whatever the threshold.
+    pub fn is_clear(self) -> bool {
+        self.size > 2.0 * self.error
+    }
+
     pub fn least(self, other: Self) -> Self {
         if self.size < other.size { self } else { other }
     }

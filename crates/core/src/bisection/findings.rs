@@ -26,10 +26,21 @@ pub struct Finding {
     pub commits: usize,
     /// For a culprit: the commits before it that could not be measured, and may be to blame. Oldest first.
     pub or_one_of: Vec<Sha>,
+    /// For a gradual change: a commit that holds much of it, though by itself it stays within the threshold.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub part: Option<Part>,
     /// The rows that changed, the largest change first.
     pub benchmarks: Vec<Row>,
     /// The comparison that has these rows. Without a server, comparisons count from 0.
     pub comparison_id: i64,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Part {
+    pub sha: Sha,
+    pub subject: Option<String>,
+    /// Its change against its parent, in the benchmark that changed most.
+    pub display: String,
 }
 
 impl Findings {

@@ -5,6 +5,6 @@ mod findings;
 mod probe;
 mod search;
 
-pub use findings::{Finding, Findings};
+pub use findings::{Finding, Findings, Part};
 pub use probe::{Outcome, Probe, names_of};
 pub use search::{Failure, Stop, search};

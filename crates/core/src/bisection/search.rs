@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::slice::from_ref;
 
 use super::change::{Change, is_same};
-use super::findings::{Finding, Findings};
+use super::findings::{Finding, Findings, Part};
 use super::probe::{Outcome, Probe, names_of};
 use crate::comparison::Row;
 use crate::model::Sha;
@@ -40,6 +40,7 @@ struct Span {
     probe: Probe,
     comparison_id: i64,
     rows: Vec<Row>,
+    part: Option<Part>,
 }
 
 struct Search<'a, F> {
@@ -86,6 +87,7 @@ impl Span {
             base: line[base].clone(),
             commits: head - base,
             or_one_of: if is_culprit { line[base + 1..head].to_vec() } else { Vec::new() },
+            part: self.part,
             benchmarks: Vec::new(),
             comparison_id: self.comparison_id,
         };
@@ -107,6 +109,7 @@ impl<E, F: FnMut(&Probe) -> Result<Outcome, E>> Search<'_, F> {
         let (before, after) = self.narrow(base, head, lead)?;
         let mut pair = self.confirm(Probe { wants_profiles: true, ..Probe::new(before, after, &names) }, lead)?;
         let is_confirmed = Change::of(lead, &pair.rows).is_some_and(|change| change.is_confirmed);
+        let part = self.part(&pair, lead).filter(|_| !is_confirmed);
         // An undecided row belongs to the culprit too if most of its change is there.
         let holds_most =
             |row: &Row| span.rows.iter().any(|whole| is_same(row, whole) && Change::exceeds(0.5, whole, from_ref(row)));
@@ -136,7 +139,7 @@ impl<E, F: FnMut(&Probe) -> Result<Outcome, E>> Search<'_, F> {
         let found = self.culprits[first_culprit..].iter().chain(&self.gradual[first_gradual..]);
         let explained: Vec<&Row> = found.flat_map(|span| &span.rows).collect();
         span.rows.retain(|row| !explained.iter().any(|other| is_same(row, other)));
-        self.gradual.extend((!span.rows.is_empty()).then_some(span));
+        self.gradual.extend((!span.rows.is_empty()).then_some(Span { part, ..span }));
         Ok(())
     }
 
@@ -163,6 +166,17 @@ impl<E, F: FnMut(&Probe) -> Result<Outcome, E>> Search<'_, F> {
         let pair = self.require(probe.clone())?;
         let is_undecided = pair.rows.iter().any(|row| is_same(row, lead) && row.status == Status::Inconclusive);
         if is_undecided && Change::exceeds(0.5, lead, &pair.rows) { self.repeat(probe) } else { Ok(pair) }
+    }
+
+    /// The pair's one commit, if it clearly holds over a third of `lead`'s change.
+    fn part(&self, Span { probe, rows, .. }: &Span, lead: &Row) -> Option<Part> {
+        let holds_much = Change::of(lead, rows)?.is_clear() && Change::exceeds(1.0 / 3.0, lead, rows);
+        let display = rows.iter().find(|row| is_same(row, lead))?.display.clone()?;
+        (holds_much && probe.head == probe.base + 1).then(|| Part {
+            sha: self.line[probe.head].clone(),
+            subject: None,
+            display,
+        })
     }
 
     /// Looks for a commit up to `head` that undoes the culprit at this index, which would hide the change that lasts.
@@ -231,7 +245,7 @@ impl<E, F: FnMut(&Probe) -> Result<Outcome, E>> Search<'_, F> {
         }
         match (self.measure)(&probe).map_err(Stop::Caller)? {
             Outcome::Measured { comparison_id, rows } => {
-                let span = Span { probe, comparison_id, rows };
+                let span = Span { probe, comparison_id, rows, part: None };
                 self.measured.push(span.clone());
                 Ok(Ok(span))
             }

@@ -2,7 +2,7 @@
 
 use super::comparison::labelled_table;
 use super::{Table, escape_markdown};
-use crate::bisection::{Finding, Findings};
+use crate::bisection::{Finding, Findings, Part};
 use crate::comparison::Row;
 use crate::text;
 
@@ -58,5 +58,9 @@ fn sentences(finding: &Finding, is_gradual: bool) -> impl Iterator<Item = String
             (culprit, Some(format!("Or the {count} before it that could not be measured: {}.", others.join(", "))))
         }
     };
-    [title].into_iter().chain(remark)
+    let part = finding.part.as_ref().map(|Part { sha, subject, display }| {
+        let subject = subject.as_deref().unwrap_or_default();
+        format!("Of that, {display} came with {} ({subject}), which alone is no regression.", sha.short())
+    });
+    [title].into_iter().chain(remark).chain(part)
 }

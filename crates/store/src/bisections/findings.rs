@@ -3,12 +3,12 @@
 use std::collections::HashMap;
 
 use photofinish_core::api::{StepBisection, StepCulprit};
-use photofinish_core::bisection::{Finding, Findings};
+use photofinish_core::bisection::{Finding, Findings, Part};
 use photofinish_core::model::Sha;
 use sqlx::PgConnection;
 use sqlx::types::Json;
 
-use crate::db::columns::from_text;
+use crate::db::columns::{from_optional_text, from_text};
 use crate::db::stored::{self, StoredRow};
 use crate::results::profiles;
 use crate::{BisectionId, ComparisonId, Result, Store};
@@ -17,7 +17,7 @@ pub(super) async fn replace(tx: &mut PgConnection, bisection: BisectionId, found
     sqlx::query!("delete from findings where bisection_id = $1", bisection.0).execute(&mut *tx).await?;
     for ((finding, is_gradual), position) in found.all().zip(0..) {
         sqlx::query!(
-            "insert into findings values ($1, $2, $3, $4, $5, $6, $7, $8, $9)",
+            "insert into findings values ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)",
             bisection.0,
             position,
             is_gradual,
@@ -27,6 +27,8 @@ pub(super) async fn replace(tx: &mut PgConnection, bisection: BisectionId, found
             &finding.or_one_of.iter().map(Sha::to_string).collect::<Vec<_>>(),
             finding.comparison_id,
             stored::from_rows(&finding.benchmarks) as _,
+            finding.part.as_ref().map(|part| part.sha.as_str()),
+            finding.part.as_ref().map(|part| &part.display),
         )
         .execute(&mut *tx)
         .await?;
@@ -40,7 +42,9 @@ impl Store {
         let mut connection = self.pool.acquire().await?;
         let rows = sqlx::query!(
             r#"select is_gradual, base_sha, f.sha, f.commits, or_one_of, comparison_id, f.benchmarks as "rows: Json<Vec<StoredRow>>",
-                   (select subject from commits where (repository_id, sha) = (b.repository_id, f.sha)) as subject
+                   (select subject from commits where (repository_id, sha) = (b.repository_id, f.sha)) as subject,
+                   (select subject from commits where (repository_id, sha) = (b.repository_id, part_sha)) as part_subject,
+                   part_sha, part_display
                from findings f join bisections b on b.id = bisection_id where b.id = $1 order by position"#,
             bisection.0,
         );
@@ -54,6 +58,11 @@ impl Store {
                 base: from_text(row.base_sha)?,
                 commits: row.commits.unsigned_abs() as usize,
                 or_one_of: row.or_one_of.into_iter().map(from_text).collect::<Result<_>>()?,
+                part: (from_optional_text(row.part_sha)?.zip(row.part_display)).map(|(sha, display)| Part {
+                    sha,
+                    subject: row.part_subject,
+                    display,
+                }),
                 benchmarks,
                 comparison_id: row.comparison_id,
             });

@@ -71,8 +71,10 @@ pub(super) fn bisect(
             Stop::Failed(failure) => failure.into(),
         }));
     }
+    let subject = |sha: &Sha| line.iter().find(|commit| commit.sha == *sha).map(|commit| commit.subject.clone());
     for finding in findings.culprits.iter_mut().chain(&mut findings.gradual) {
-        finding.subject = line.iter().find(|commit| commit.sha == finding.sha).map(|commit| commit.subject.clone());
+        finding.subject = subject(&finding.sha);
+        finding.part.iter_mut().for_each(|part| part.subject = subject(&part.sha));
     }
     Ok(Bisected { ends, findings, problem, comparisons: bisector.comparisons, profiled: bisector.profiled })
 }

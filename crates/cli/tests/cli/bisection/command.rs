@@ -67,7 +67,16 @@ fn a_gradual_loss_blames_no_commit() {
     let printed = String::from_utf8(output.stdout).unwrap();
     assert_eq!(output.status.code(), Some(1));
     assert_has(&printed, "the loss seems to be spread over these 8.");
-    assert!(!printed.contains("Culprit"), "{printed}");
+    assert!(!printed.contains("Culprit") && !printed.contains("Of that"), "{printed}");
+}
+
+#[test]
+fn a_commit_that_holds_most_of_a_loss_is_named_though_alone_it_passes() {
+    let times = [1000, 1025, 1025, 1068, 1068];
+    let (repo, commits) = history(4, |number| Some(json!({"read": times[number as usize]})));
+    let Compared { code, json, .. } = bisect(&repo, &commits[0], "main");
+    assert_eq!((code, &json["culprits"]), (1, &json!([])));
+    assert_eq!(json["gradual"][0]["part"], json!({"sha": commits[3], "subject": "Commit 3", "display": "−4%"}));
 }
 
 #[test]

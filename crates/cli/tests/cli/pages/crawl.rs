@@ -168,8 +168,7 @@ async fn no_link_is_dead_no_error_is_a_dead_end_and_no_page_has_a_serious_fault(
         administrator.post(&format!("{}/login", service.url), &[("token", ADMIN_TOKEN)]).await;
         let public = crawl(&service, &mut stranger).await;
         let all = crawl(&service, &mut administrator).await;
-        for path in ["/pulls/4", "/comparisons/2", "/runs/1", "/benchmark", "/steps", "/bisections/2", "/notices"]
-        {
+        for path in ["/pulls/4", "/comparisons/2", "/runs/1", "/benchmark", "/steps", "/bisections/2", "/notices"] {
             assert!(public.iter().any(|url| url.path() == format!("{REPOSITORY}{path}")), "{path} was not reached");
         }
 

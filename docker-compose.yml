@@ -18,7 +18,10 @@ x-runner: &runner
     PHOTOFINISH_TOKEN_FILE: /secrets/runner/token
   # These let bubblewrap make its namespaces and mounts. It drops them before any job runs, and adds a seccomp filter.
   cap_add: [SYS_ADMIN, NET_ADMIN, SYS_PTRACE]
-  security_opt: ["seccomp=unconfined", "apparmor=unconfined"]
+  security_opt:
+    - seccomp=unconfined
+    # Docker cannot start a container under a profile that the host has not loaded, so none is named by default.
+    - apparmor=${RUNNER_APPARMOR_PROFILE:-unconfined}
   networks: [outer]
 
 services:

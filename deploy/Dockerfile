@@ -10,8 +10,11 @@ RUN --mount=type=cache,target=/usr/local/cargo/registry --mount=type=cache,targe
 # It stays root, to make the sandbox; jobs run as nobody.
 FROM rust:1.95-trixie AS runner
 RUN apt-get update \
-    && apt-get install -y --no-install-recommends bubblewrap cmake python3-dev python3-venv tini \
-    && rm -rf /var/lib/apt/lists/*
+    && apt-get install -y --no-install-recommends bubblewrap cmake git-lfs python3-dev python3-venv tini \
+    && rm -rf /var/lib/apt/lists/* \
+    && git lfs install --system --skip-repo
+# GKE mounts NVIDIA's driver here, and leaves it to the image to look there.
+ENV PATH=$PATH:/usr/local/nvidia/bin LD_LIBRARY_PATH=/usr/local/nvidia/lib64
 COPY --from=build /built/bin/ /usr/local/bin/
 ENTRYPOINT ["tini", "--", "photofinish"]
 CMD ["runner"]

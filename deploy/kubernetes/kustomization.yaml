@@ -7,6 +7,8 @@ resources:
   - runner-token.yaml
   - runner-cpu.yaml
   - runner-gpu.yaml
+# For nodes with Ubuntu 25.04 or later, load deploy/apparmor/photofinish-runner on each, and uncomment the next line.
+# components: [apparmor]
 # Where you have pushed the two images.
 images:
   - {name: photofinish-server, newName: registry.example.org/photofinish-server, newTag: 0.1.0}

@@ -1,3 +1,4 @@
+# It needs KEDA 2.16 or later, for `appArmorProfile`. Before 2.19, `accurate` starts spare pods near the maximum.
 apiVersion: keda.sh/v1alpha1
 kind: ScaledJob
 metadata:
@@ -8,7 +9,7 @@ spec:
   maxReplicaCount: 20
   successfulJobsHistoryLimit: 3
   failedJobsHistoryLimit: 5
-  # `queued` leaves out the jobs that pods have taken.
+  # `queued` leaves out the jobs that pods have taken, so only the pods that have not started are subtracted from it.
   scalingStrategy: {strategy: accurate}
   rollout: {strategy: gradual}
   triggers:

@@ -1,4 +1,4 @@
-# As runner-cpu.yaml, for the jobs that need a GPU. For suites that name a model, add labels=MODEL to the address.
+# As runner-cpu.yaml, for the jobs that need a GPU. For suites that name a model, add &labels=MODEL to the address.
 apiVersion: keda.sh/v1alpha1
 kind: ScaledJob
 metadata:

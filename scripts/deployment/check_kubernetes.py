@@ -142,6 +142,9 @@ def check_trigger(plane: ControlPlane, scaled: Object) -> None:
     for parameter, flag in (("labels", "--label"), ("only_for", "--only-for")):
         counted = {label for labels in query.get(parameter, []) for label in labels.split(",")}
         taken = {value for before, value in zip(arguments, arguments[1:]) if before == flag}
+        if parameter == "labels" and "nvidia.com/gpu" in runner["resources"]["limits"]:
+            # A runner labels itself with its card's model, so that needs no flag.
+            taken |= counted
         require(counted == taken, f"{name}'s queue has {parameter} {sorted(counted)}, and its pods {sorted(taken)}")
 
 

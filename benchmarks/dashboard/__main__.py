@@ -7,31 +7,24 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
 from urllib.parse import quote
 
+from . import large
+from .figure import Figure, ratio
 from .project import Project
 from .service import Command, Service, seconds, serving
 
+PARTS = {
+    "large": "a pull request of 300,000 results",
+    "wide": "uploads and comparisons of 3,000",
+    "long": "a history of 10 million",
+}
 ROUNDS = 15
 UPLOADS = 51
 UPLOADED, COPIED = 3000, 150_000
 BENCHMARK = quote("tests/benchmarks/test_group_0.py::test_read_array[case_7-memory-gzip]", safe="")
-
-
-@dataclass(frozen=True)
-class Figure:
-    label: str
-    measured: str
-    required: str
-    is_met: bool
-
-
-def ratio(label: str, ours: float, theirs: float, most: float) -> Figure:
-    measured = f"{ours / theirs:.1f} ({ours * 1e3:.0f} ms, {theirs * 1e3:.0f} ms)"
-    return Figure(label, measured, f"{most:g} or less", ours <= most * theirs)
 
 
 def beside_psql(label: str, ours: Command, theirs: Command) -> Figure:
@@ -100,8 +93,8 @@ def growth(service: Service, long: Project) -> Iterator[Figure]:
     long.fill(1, 999)
     small = pages(service, long, 999)
     long.fill(1000, 9999)
-    for name, large in pages(service, long, 9999).items():
-        yield ratio(f"10 million results over 1 million: {name}", large, small[name], 2)
+    for name, taken in pages(service, long, 9999).items():
+        yield ratio(f"10 million results over 1 million: {name}", taken, small[name], 2)
     series = service.sql(f"select min(id) from series where repository_id = {long.id}")
     values = service.psql(f"""
         select sha, created_at, median from samples join runs r on r.id = run_id
@@ -111,21 +104,28 @@ def growth(service: Service, long: Project) -> Iterator[Figure]:
         yield beside_psql(f"A history of 10,000 commits, {form}", history, values)
 
 
-def figures(service: Service, scratch: Path, is_quick: bool) -> Iterator[Figure]:
-    wide = Project(service, scratch / "wide", UPLOADED, UPLOADS)
-    yield from uploads(service, wide, scratch)
-    yield from comparisons(service, wide)
-    if not is_quick:
-        yield from growth(service, Project(service, scratch / "long", 1000, 10_000))
-    peak = service.peak_mebibytes()
-    yield Figure("The server's peak memory", f"{peak:.0f} MiB", "under 150 MiB", peak < 150)
+def figures(program: Path, scratch: Path, parts: list[str]) -> Iterator[Figure]:
+    if "large" in parts:
+        yield from large.figures(program, scratch)
+    if "wide" in parts or "long" in parts:
+        with serving(program, scratch / "data") as service:
+            if "wide" in parts:
+                wide = Project(service, scratch / "wide", UPLOADED, UPLOADS)
+                yield from uploads(service, wide, scratch)
+                yield from comparisons(service, wide)
+            if "long" in parts:
+                yield from growth(service, Project(service, scratch / "long", 1000, 10_000))
+            peak = service.peak_mebibytes()
+            yield Figure("The server's peak memory", f"{peak:.0f} MiB", "under 150 MiB", peak < 150)
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="scripts/dashboard-benchmark", description=__doc__)
     parser.add_argument("--photofinish", type=Path, required=True, metavar="PATH", help="time this, and build nothing")
     parser.add_argument("--quick", action="store_true", help="leave out the 10 million results, which need 3 GB")
+    parser.add_argument("--only", choices=PARTS, action="append", help="; ".join(map(": ".join, PARTS.items())))
     options = parser.parse_args()
+    parts = [part for part in options.only or PARTS if not (options.quick and part == "long")]
     are_met = True
     print("| Figure | Measured | Required | Result |\n|---|---|---|---|")
     try:
@@ -133,11 +133,10 @@ def main() -> int:
             scratch = Path(directory)
             # Started as root, Postgres runs as another user.
             scratch.chmod(0o755)
-            with serving(options.photofinish.absolute(), scratch / "data") as service:
-                for figure in figures(service, scratch, options.quick):
-                    result = "met" if figure.is_met else "NOT met"
-                    print(f"| {figure.label} | {figure.measured} | {figure.required} | {result} |", flush=True)
-                    are_met &= figure.is_met
+            for figure in figures(options.photofinish.absolute(), scratch, parts):
+                result = "met" if figure.is_met else "NOT met"
+                print(f"| {figure.label} | {figure.measured} | {figure.required} | {result} |", flush=True)
+                are_met &= figure.is_met
     except (OSError, subprocess.CalledProcessError) as error:
         print(f"dashboard-benchmark: {error}", file=sys.stderr)
         return 2

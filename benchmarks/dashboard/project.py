@@ -24,21 +24,22 @@ class Project:
         self._add()
         self.id = service.sql(f"select id from repositories where name = '{self.name}'")
 
-    def upload(self, commit: int) -> Command:
-        """Writes the file, and returns the command that sends it."""
-        random = Random(commit)
+    def upload(self, commit: int, *flags: str, numbers: range | None = None) -> Command:
+        """Writes the file, with all benchmarks or those with these numbers, and returns the command that sends it."""
+        numbers = numbers or range(self.benchmarks)
+        random = Random(commit * self.benchmarks + numbers.start)
         entries = [
             {
                 "name": f"tests/benchmarks/test_group_{number // 50}.py::test_read_array[case_{number}-memory-gzip]",
                 "unit": "ns",
                 "value": (1000 + number) * random.lognormvariate(0, 0.02),
             }
-            for number in range(self.benchmarks)
+            for number in numbers
         ]
-        file = self.root / "results.json"
+        file = self.root / f"results-{numbers.start}.json"
         file.write_text(json.dumps(entries))
         place = ["--repo", self.name, "--commit", self.commits[commit], "--branch", "main", "--testbed", "box"]
-        return self.service.client("upload", str(file), *place)
+        return self.service.client("upload", str(file), *place, *flags)
 
     def fill(self, first: int, last: int) -> None:
         """Gives these commits copies of the first upload. In SQL, since ten million results are the point."""

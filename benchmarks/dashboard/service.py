@@ -6,8 +6,9 @@ import os
 import subprocess
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
+from http.client import HTTPConnection
 from pathlib import Path
 
 Command = Sequence[str]
@@ -26,6 +27,18 @@ class Service:
     def curl(self, path: str) -> Command:
         return ["curl", "--silent", "--show-error", "--fail", "--noproxy", "*", self.url + path]
 
+    def request(self, path: str, body: bytes | None = None, headers: dict[str, str] | None = None) -> tuple[int, float]:
+        """The answer's status, or 0 if none came, and the seconds until its end."""
+        start = time.perf_counter()
+        with closing(HTTPConnection(self.url.removeprefix("http://"))) as connection:
+            try:
+                connection.request("POST" if body else "GET", path, body, headers or {})
+                response = connection.getresponse()
+                response.read()
+            except OSError:
+                return 0, time.perf_counter() - start
+        return response.status, time.perf_counter() - start
+
     def psql(self, statement: str) -> Command:
         # Debian's wrapper would add the start of Perl to each time.
         real = max(Path("/usr/lib/postgresql").glob("*/bin/psql"), default="psql")
@@ -35,9 +48,10 @@ class Service:
     def sql(self, statement: str) -> str:
         return subprocess.run(self.psql(statement), check=True, stdout=subprocess.PIPE, text=True).stdout.strip()
 
-    def wait_until_idle(self) -> None:
-        while self.sql("select count(*) from tasks") != "0":
-            if error := self.sql("select max(last_error) from tasks"):
+    def wait_until_idle(self, kinds: str = ".") -> None:
+        """Waits for the background work whose kind matches the pattern."""
+        while self.sql(f"select count(*) from tasks where kind ~ '{kinds}'") != "0":
+            if error := self.sql(f"select max(last_error) from tasks where kind ~ '{kinds}'"):
                 raise OSError(f"the server's background work failed: {error}")
             time.sleep(0.2)
 
@@ -53,12 +67,12 @@ def seconds(command: Command) -> float:
 
 
 @contextmanager
-def serving(program: Path, data: Path) -> Iterator[Service]:
+def serving(program: Path, data: Path, **variables: str) -> Iterator[Service]:
     """It also points the client commands at the server."""
     for name in ("DATABASE_URL", "PHOTOFINISH_ADMIN_TOKEN", "PHOTOFINISH_GITHUB_TOKEN", "GITHUB_SHA"):
         os.environ.pop(name, None)
     command = [str(program), "serve", "--no-runner", "--listen", "127.0.0.1:0", "--data-dir", str(data)]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=os.environ | variables) as server:
         try:
             url = next((line.split()[-1] for line in server.stdout or () if "listening on" in line), None)
             if url is None:

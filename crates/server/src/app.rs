@@ -12,6 +12,7 @@ use photofinish_store::Store;
 use tokio::sync::{Mutex, Notify, Semaphore, watch};
 use tokio::time::Instant;
 
+use crate::http::capacity::Capacity;
 use crate::http::rates::Rates;
 use crate::{Secret, metrics};
 
@@ -57,8 +58,16 @@ pub(crate) struct App {
     pub(crate) reports: Arc<Semaphore>,
     /// Limits how many large bodies are read at once, since anyone can send one before its signature is checked.
     pub(crate) large_deliveries: Arc<Semaphore>,
+    pub(crate) capacity: Arc<Capacity>,
     pub(crate) rates: Option<Arc<Rates>>,
     pub(crate) metrics: Arc<metrics::Metrics>,
+}
+
+impl App {
+    /// The same, on the database connections that are kept for deliveries.
+    pub fn for_deliveries(&self) -> Self {
+        Self { store: self.store.for_deliveries(), ..self.clone() }
+    }
 }
 
 pub struct GitHubSettings {

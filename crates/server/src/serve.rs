@@ -16,6 +16,7 @@ use tokio_util::sync::CancellationToken;
 use crate::app::GitHub;
 use crate::auth::token_hash;
 use crate::github::{inbox, reconciler};
+use crate::http::capacity::Capacity;
 use crate::http::rates::Rates;
 use crate::http::router;
 use crate::tasks::{timers, worker};
@@ -51,13 +52,14 @@ async fn run(listener: TcpListener, store: Store, settings: Settings, stop: Canc
         inbox_load: Arc::default(),
         reports: Arc::new(Semaphore::new(2)),
         large_deliveries: Arc::new(Semaphore::new(2)),
+        capacity: Arc::new(Capacity::new()?),
         metrics: Arc::new(metrics::Metrics::new()),
     };
     // Each loop is a tokio task of its own, so that slow work in one cannot delay a request.
     let mut loops = JoinSet::new();
     // A second planner keeps one slow clone from holding up every repository.
     for kind in TaskKind::VARIANTS.iter().chain([&TaskKind::Plan]) {
-        loops.spawn(worker::work_on(*kind, app.clone(), stop.clone()).map(Ok));
+        loops.spawn_on(worker::work_on(*kind, app.clone(), stop.clone()).map(Ok), &app.capacity.workers);
     }
     let periodic = [
         reconciler::reconcile_periodically(app.clone()).boxed(),
@@ -66,7 +68,7 @@ async fn run(listener: TcpListener, store: Store, settings: Settings, stop: Canc
         inbox::drain_backlog(app.clone()).boxed(),
     ];
     for work in periodic {
-        loops.spawn(stop.clone().run_until_cancelled_owned(work).map(|_| Ok(())));
+        loops.spawn_on(stop.clone().run_until_cancelled_owned(work).map(|_| Ok(())), &app.capacity.workers);
     }
     loops.spawn(answer_requests(listener, app, stop.clone()));
     stop_together(loops, &stop).await

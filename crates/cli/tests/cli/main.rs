@@ -9,6 +9,7 @@ mod gate;
 mod github;
 mod history;
 mod init;
+mod large;
 mod measuring;
 mod pages;
 mod profiles;

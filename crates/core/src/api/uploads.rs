@@ -17,7 +17,7 @@ pub const MAX_UPLOAD_BYTES: usize = 256 << 20;
 const MAX_PAIRED_SUITES: usize = 100;
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
-pub struct Upload {
+pub struct Upload<R = Results> {
     pub commit: Sha,
     pub branch: Option<String>,
     pub pull_request: Option<UploadedPullRequest>,
@@ -25,7 +25,7 @@ pub struct Upload {
     pub testbed: Option<Label>,
     /// Left out, it is made from the results, so that sending them again does not double them.
     pub key: Option<String>,
-    pub results: Results,
+    pub results: R,
 }
 
 /// Base and head, measured together by `photofinish compare`. The server judges the samples itself.

@@ -4,7 +4,7 @@ use chrono::{DateTime, Utc};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Gap, Row, SuiteState, SuiteSummary};
+use super::{Gap, Row, RowKind, SuiteState, SuiteSummary};
 use crate::config::Threshold;
 use crate::display;
 use crate::model::{Sha, TIME};
@@ -18,6 +18,19 @@ pub enum BlockerKind {
     Gap,
     /// An inconclusive row that is suspect (see [`Row::is_suspect`]), or any one under `fail_on_inconclusive`.
     Inconclusive,
+}
+
+impl BlockerKind {
+    /// How rows of this kind block the gate, if they do.
+    pub fn of_rows(kind: RowKind, counts_inconclusive: bool, counts_removed: bool) -> Option<Self> {
+        match kind.status {
+            Status::Failed => Some(Self::Failure),
+            Status::Regression => Some(Self::Regression),
+            Status::Inconclusive if counts_inconclusive || kind.is_suspect => Some(Self::Inconclusive),
+            Status::Removed if counts_removed => Some(Self::Gap),
+            _ => kind.is_skipped_on_head_alone.then_some(Self::Gap),
+        }
+    }
 }
 
 /// Identifies a blocker across pushes, so that its acknowledgement still applies. Its JSON form is stored.
@@ -69,14 +82,7 @@ impl Blocker {
     }
 
     pub(crate) fn of_row(row: &Row, counts_inconclusive: bool, counts_removed: bool) -> Option<Self> {
-        let kind = match row.status {
-            Status::Failed => BlockerKind::Failure,
-            Status::Regression => BlockerKind::Regression,
-            Status::Inconclusive if counts_inconclusive || row.is_suspect() => BlockerKind::Inconclusive,
-            Status::Removed if counts_removed => BlockerKind::Gap,
-            _ if row.is_skipped_on_head_alone() => BlockerKind::Gap,
-            _ => return None,
-        };
+        let kind = BlockerKind::of_rows(RowKind::of(row), counts_inconclusive, counts_removed)?;
         Some(Self {
             key: BlockerKey { kind, suite: row.suite.clone(), about: vec![row.name.clone(), row.metric.clone()] },
             speedup: row.speedup,

@@ -3,12 +3,12 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::{
-    Acknowledgement, Blocker, BlockerKey, BlockerKind, Comparison, Gap, Gate, Revision, Row, SuiteSummary, SuiteVerdict,
+    Acknowledgement, Blocker, BlockerKey, BlockerKind, Comparison, Gap, Gate, Revision, Row, SuiteSummary,
+    SuiteVerdict, Tally,
 };
 use crate::config::Threshold;
-use crate::model::TIME;
+use crate::display;
 use crate::stats::verdict::Status;
-use crate::{display, stats};
 
 /// The gate's inputs besides the rows and their suites.
 #[derive(Debug, Default)]
@@ -20,6 +20,9 @@ pub struct GateContext {
     pub unfinished_suites: Vec<String>,
     /// Set while the planner may still add jobs, so the gate cannot pass yet.
     pub is_being_planned: bool,
+    /// The stored rows that have not been read. No acknowledgement lifts one, so a reader with acknowledgements reads
+    /// every row that may block. It also reads the first row of each status.
+    pub unread: Tally,
 }
 
 #[derive(Debug)]
@@ -28,6 +31,8 @@ struct Decision {
     gate: Option<Gate>,
     /// The blockers that no acknowledgement lifts.
     open: Vec<Blocker>,
+    /// The same among the unread rows, as numbers.
+    unread: Vec<(BlockerKind, usize)>,
     /// The indices, in [`GateContext::acknowledgements`], of those that lift a blocker.
     used: BTreeSet<usize>,
     /// For each row whose blocker is lifted: the row's index and the acknowledgement's.
@@ -41,7 +46,8 @@ fn decide(comparison: &Comparison, context: &GateContext) -> Decision {
     }
 
     let (mut open, mut used, mut lifted_rows) = (Vec::new(), BTreeSet::new(), Vec::new());
-    for FoundBlocker { blocker, row, carries_over } in find_blockers(comparison, context) {
+    let (found, unread) = find_blockers(comparison, context);
+    for FoundBlocker { blocker, row, carries_over } in found {
         let threshold = row.and_then(|row| comparison.benchmarks[row].threshold).unwrap_or(comparison.threshold);
         let applies = |index: usize| carries_over || context.acknowledgements[index].0.commit == comparison.head.sha;
         let lifter = (blocker.keys_that_can_lift_it().iter())
@@ -54,7 +60,8 @@ fn decide(comparison: &Comparison, context: &GateContext) -> Decision {
         open.extend(lifter.is_none().then_some(blocker));
     }
 
-    let has = |kind| open.iter().any(|blocker| blocker.key.kind == kind);
+    let kinds = || open.iter().map(|blocker| blocker.key.kind).chain(unread.iter().map(|(kind, _)| *kind));
+    let has = |wanted| kinds().any(|kind| kind == wanted);
     let is_pending = context.is_being_planned
         || !context.unfinished_suites.is_empty()
         || comparison.suites.iter().any(SuiteSummary::is_awaited);
@@ -64,12 +71,12 @@ fn decide(comparison: &Comparison, context: &GateContext) -> Decision {
         Some(Gate::Regression)
     } else if is_pending {
         None
-    } else if !open.is_empty() || comparison.suites.is_empty() {
+    } else if kinds().next().is_some() || comparison.suites.is_empty() {
         Some(Gate::NotMeasured)
     } else {
         Some(Gate::Passed)
     };
-    Decision { gate, open, used, lifted_rows }
+    Decision { gate, open, unread, used, lifted_rows }
 }
 
 struct FoundBlocker {
@@ -80,11 +87,12 @@ struct FoundBlocker {
     carries_over: bool,
 }
 
-/// Lists all blockers, acknowledged or not.
-fn find_blockers(comparison: &Comparison, context: &GateContext) -> Vec<FoundBlocker> {
+/// Lists all blockers, acknowledged or not, and counts those of the unread rows.
+fn find_blockers(comparison: &Comparison, context: &GateContext) -> (Vec<FoundBlocker>, Vec<(BlockerKind, usize)>) {
+    let tally = comparison.tally();
     let measured: HashSet<&str> =
-        comparison.benchmarks.iter().filter(|row| row.is_decided()).map(|row| row.suite.as_str()).collect();
-    let is_finished = |suite: &String| !context.unfinished_suites.contains(suite);
+        tally.kinds().filter(|(_, kind, _)| kind.status.is_decided()).map(|(suite, ..)| suite).collect();
+    let is_finished = |suite: &str| context.unfinished_suites.iter().all(|unfinished| unfinished != suite);
     let mut found = Vec::new();
     let mut with_many_removed = HashSet::new();
     for suite in comparison.suites.iter().filter(|suite| is_finished(&suite.name)) {
@@ -94,7 +102,7 @@ fn find_blockers(comparison: &Comparison, context: &GateContext) -> Vec<FoundBlo
             match gap {
                 Gap::UploadAwaited { .. } => {}
                 // Each removed row counts by itself, so that accepting these does not accept the loss of others.
-                Gap::ManyRemoved { .. } => drop(with_many_removed.insert(&suite.name)),
+                Gap::ManyRemoved { .. } => drop(with_many_removed.insert(suite.name.as_str())),
                 gap => {
                     let blocker = Blocker::of_gap(suite, gap);
                     found.push(FoundBlocker { blocker, row: None, carries_over: *gap == Gap::Dropped });
@@ -103,13 +111,16 @@ fn find_blockers(comparison: &Comparison, context: &GateContext) -> Vec<FoundBlo
         }
     }
     for (place, row) in comparison.benchmarks.iter().enumerate().filter(|(_, row)| is_finished(&row.suite)) {
-        let blocker = Blocker::of_row(row, context.fail_on_inconclusive, with_many_removed.contains(&row.suite));
+        let blocker = Blocker::of_row(row, context.fail_on_inconclusive, with_many_removed.contains(&*row.suite));
         let Some(blocker) = blocker else { continue };
         let has_no_figure = blocker.key.kind == BlockerKind::Inconclusive && row.speedup.is_none();
         let carries_over = measured.contains(row.suite.as_str()) && !has_no_figure;
         found.push(FoundBlocker { blocker, row: Some(place), carries_over });
     }
-    found
+    let unread = context.unread.kinds().filter(|(suite, ..)| is_finished(suite)).filter_map(|(suite, kind, count)| {
+        Some((BlockerKind::of_rows(kind, context.fail_on_inconclusive, with_many_removed.contains(suite))?, count))
+    });
+    (found, unread.collect())
 }
 
 impl Comparison {
@@ -127,14 +138,11 @@ impl Comparison {
     ) -> Self {
         let (suites, rows): (Vec<_>, Vec<_>) = verdicts.into_iter().map(|suite| (suite.summary, suite.rows)).unzip();
         let mut rows: Vec<Row> = rows.into_iter().flatten().collect();
-        rows.sort_by(|a, b| a.status.cmp(&b.status).then(b.size_of_change().total_cmp(&a.size_of_change())));
+        rows.sort_by_cached_key(Row::rank);
 
-        let counts = (Status::ALL.into_iter())
-            .map(|status| (status, rows.iter().filter(|row| row.status == status).count()))
-            .collect();
+        let tally = context.unread.with(&rows);
         let leader = rows.iter().find(|row| matches!(row.status, Status::Regression | Status::Improvement));
-        let speedups: Vec<f64> = rows.iter().filter(|row| row.metric == TIME).filter_map(|row| row.speedup).collect();
-        let speedup = leader.map_or_else(|| stats::geometric_mean(&speedups), |row| row.speedup);
+        let speedup = leader.map_or_else(|| tally.geometric_mean(), |row| row.speedup);
         let display = speedup.map(|speedup| display::speedup(speedup, leader.map_or("ns", |row| &row.unit)));
         let mut comparison = Self {
             base,
@@ -144,11 +152,13 @@ impl Comparison {
             headline: String::new(),
             gate: Gate::NotMeasured,
             threshold,
-            counts,
+            counts: tally.by_status(),
             suites,
             benchmarks: rows,
             acknowledgements: Vec::new(),
             blockers: Vec::new(),
+            unread: context.unread.clone(),
+            unread_blockers: Vec::new(),
             is_pending: false,
         };
         let decision = decide(&comparison, context);
@@ -159,7 +169,7 @@ impl Comparison {
         (comparison.gate, comparison.is_pending) =
             (decision.gate.unwrap_or(Gate::NotMeasured), decision.gate.is_none());
         comparison.acknowledgements = decision.used.into_iter().map(given).collect();
-        comparison.blockers = decision.open;
+        (comparison.blockers, comparison.unread_blockers) = (decision.open, decision.unread);
         comparison.headline = comparison.write_headline();
         comparison
     }

@@ -9,6 +9,7 @@ mod phase;
 mod row;
 mod suite;
 mod summary;
+mod tally;
 
 pub use blocker::*;
 pub use decision::*;
@@ -19,3 +20,4 @@ pub use phase::*;
 pub use row::*;
 pub use suite::*;
 pub use summary::*;
+pub use tally::*;

@@ -1,5 +1,7 @@
 //! One metric of one benchmark, on both sides.
 
+use std::cmp::Reverse;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -111,7 +113,7 @@ impl Row {
     }
 
     pub fn is_decided(&self) -> bool {
-        matches!(self.status, Status::Regression | Status::Improvement | Status::Untouched)
+        self.status.is_decided()
     }
 
     /// Whether the row is inconclusive, and yet its estimate is at least [`FAR_SLOWER`] times slower.
@@ -198,7 +200,16 @@ impl Row {
     pub fn size_of_change(&self) -> f64 {
         self.speedup.map_or(0.0, |speedup| speedup.ln().abs())
     }
+
+    pub fn rank(&self) -> Rank {
+        // The bits of a number that is not negative are ordered as the number is.
+        Rank(self.status, Reverse(self.size_of_change().to_bits()))
+    }
 }
+
+/// A row's place in the usual order: by status, and then with the largest change first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Rank(pub Status, Reverse<u64>);
 
 impl OtherMetric {
     /// `2.1`, or `2.1 → 2.4`. `None` for a peak memory below [`MEMORY_RESOLUTION`].

@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Acknowledgement, Blocker, BlockerKind, Gate, Row, SuiteSummary};
+use super::{Acknowledgement, Blocker, BlockerKind, Gate, Row, SuiteSummary, Tally};
 use crate::config::Threshold;
-use crate::model::{Method, Sha, TIME};
+use crate::model::Sha;
 use crate::stats::verdict::{FAR_SLOWER, Status};
 use crate::text;
 
@@ -31,6 +31,12 @@ pub struct Comparison {
     /// What the gate still counts.
     #[serde(skip)]
     pub blockers: Vec<Blocker>,
+    /// The rows that `benchmarks` lacks, since a large comparison is read only in part.
+    #[serde(skip)]
+    pub unread: Tally,
+    /// How many of them block the gate, by kind.
+    #[serde(skip)]
+    pub unread_blockers: Vec<(BlockerKind, usize)>,
     /// Something is still to come, and nothing has failed or regressed. `gate` is `not_measured` meanwhile.
     #[serde(skip)]
     pub is_pending: bool,
@@ -86,6 +92,20 @@ impl Comparison {
         self.counts.get(&status).copied().unwrap_or(0)
     }
 
+    /// The counts of all its rows, read or not.
+    pub fn tally(&self) -> Tally {
+        self.unread.with(&self.benchmarks)
+    }
+
+    /// How many blockers of the chosen kinds the gate still counts.
+    pub fn count_blockers(&self, is_chosen: impl Fn(BlockerKind) -> bool) -> usize {
+        let read = self.blockers.iter().map(|blocker| (blocker.key.kind, 1));
+        read.chain(self.unread_blockers.iter().copied())
+            .filter(|(kind, _)| is_chosen(*kind))
+            .map(|(_, count)| count)
+            .sum()
+    }
+
     /// Whether it has more to tell than that nothing has changed.
     pub fn is_news(&self) -> bool {
         self.gate != Gate::Passed || self.count(Status::Improvement) > 0
@@ -94,16 +114,16 @@ impl Comparison {
     /// The warnings that lead the headline: failures, gaps, and suspect or numerous inconclusive rows.
     pub fn warnings(&self) -> Vec<String> {
         let mut warnings = Vec::new();
-        let (inconclusive, total) = (self.count(Status::Inconclusive), self.benchmarks.len());
-        let rows = |test: fn(&Row) -> bool| self.benchmarks.iter().filter(|row| test(row)).count();
-        let (far_slower, suspect) = (rows(Row::is_far_slower), rows(Row::is_suspect));
+        let tally = self.tally();
+        let (inconclusive, total) = (self.count(Status::Inconclusive), tally.count(|_| true));
+        let (far_slower, suspect) = (tally.count(|kind| kind.is_far_slower), tally.count(|kind| kind.is_suspect));
         if far_slower > 0 {
             warnings.push(format!("{far_slower} undecided at ×{FAR_SLOWER} slower or worse"));
         }
         if suspect > far_slower {
             warnings.push(format!("{} undecided with parameters that change", suspect - far_slower));
         }
-        if self.blockers.iter().filter(|blocker| blocker.key.kind == BlockerKind::Inconclusive).count() > suspect {
+        if self.count_blockers(|kind| kind == BlockerKind::Inconclusive) > suspect {
             warnings.push(format!("{inconclusive} of {total} inconclusive, and fail_on_inconclusive is set"));
         } else if inconclusive * 5 > total {
             warnings.push(format!("{inconclusive} of {total} inconclusive"));
@@ -116,11 +136,11 @@ impl Comparison {
                 warnings.push(format!("{} (optional) was not measured", suite.name));
             }
         }
-        match rows(Row::is_skipped_on_head_alone) {
+        match tally.count(|kind| kind.is_skipped_on_head_alone) {
             0 => {}
             skipped => warnings.push(format!("{skipped} ran on base but not on head")),
         }
-        if self.benchmarks.iter().any(|row| row.base_is_broken) {
+        if tally.count(|kind| kind.base_is_broken) > 0 {
             warnings.push("base is broken".to_owned());
         } else if let Some(commit) = self.suites.iter().find_map(|suite| suite.substitute_base.as_ref()) {
             warnings.push(format!("base is broken, so {} served", commit.short()));
@@ -130,10 +150,10 @@ impl Comparison {
 
     /// The remark for benchmarks that fell back from lockstep to rounds, if there are any.
     pub fn remark_on_rounds(&self) -> Option<String> {
-        let is_explained =
-            |row: &Row| self.suites.iter().any(|suite| suite.name == row.suite && !suite.remarks.is_empty());
-        let in_rounds = self.benchmarks.iter().filter(|row| row.method == Method::Rounds && row.metric == TIME);
-        let count = in_rounds.filter(|row| !is_explained(row)).count();
+        let is_explained = |name: &str| self.suites.iter().any(|suite| suite.name == name && !suite.remarks.is_empty());
+        let tally = self.tally();
+        let in_rounds = tally.kinds().filter(|(suite, kind, _)| kind.is_time_in_rounds && !is_explained(suite));
+        let count: usize = in_rounds.map(|(.., count)| count).sum();
         (count > 0).then(|| {
             format!(
                 "{} measured in rounds, one process at a time, because base and head could not run at once: they do not \

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::figures::apply_figures;
-use crate::comparison::{Gap, Row, SuiteState, SuiteVerdict};
+use crate::comparison::{Gap, Row, SuiteState, SuiteSummary, SuiteVerdict};
 use crate::config::Threshold;
 use crate::stats::verdict::{Statistic, Status, Verdict};
 use crate::{display, text};
@@ -40,11 +40,20 @@ pub fn apply(unpaired: &mut SuiteVerdict, links: &[PairedLink], threshold: Thres
         let (rows, links) = (text::count(chained, "row"), text::count(links.len(), "paired comparison"));
         summary.remarks.insert(0, format!("Chained: {rows} from the {links} between base and head."));
     }
-    let mut gaps = std::mem::take(&mut summary.gaps);
-    if gaps == [Gap::TooNoisy] && rows.iter().any(Row::is_decided) {
-        (gaps, summary.state, summary.problem) = (Vec::new(), SuiteState::Measured, None);
+    if summary.gaps == [Gap::TooNoisy] && rows.iter().any(Row::is_decided) {
+        (summary.gaps, summary.state, summary.problem) = (Vec::new(), SuiteState::Measured, None);
     }
-    let doubtful = left().filter(|row| row.status == Status::Inconclusive && row.speedup < Some(1.0)).count();
+    add_gap(summary, count_doubtful(rows));
+}
+
+/// The rows that look slower without being decided, and have no pairs.
+pub fn count_doubtful(rows: &[Row]) -> usize {
+    let looks_slower = |row: &&Row| row.speedup.is_some_and(|speedup| speedup < 1.0);
+    rows.iter().filter(|row| row.status == Status::Inconclusive && !row.method.is_paired()).filter(looks_slower).count()
+}
+
+pub fn add_gap(summary: &mut SuiteSummary, doubtful: usize) {
+    let mut gaps = std::mem::take(&mut summary.gaps);
     gaps.extend((doubtful > 0).then_some(Gap::NotPaired { benchmarks: doubtful }));
     summary.set_gaps(gaps);
 }

@@ -17,10 +17,10 @@ mod variants;
 use std::collections::BTreeSet;
 
 use chrono::{DateTime, Utc};
-use coverage::{Basis, SuiteFacts, conclude};
-pub use matching::{Sides, match_sides};
+use coverage::{Basis, Coverage, SuiteFacts};
+pub use matching::{Identified, Sides, match_sides};
 pub use rows::{RowJudge, main_metrics};
-pub use unpaired::{History, Unpaired};
+pub use unpaired::{History, Unpaired, UnpairedProgress};
 
 use crate::comparison::{Gap, PackageDifference, Row, SuiteState, SuiteSummary, SuiteVerdict};
 use crate::config::{Harness, TimeLimit};
@@ -63,9 +63,10 @@ pub fn judge(plan: &SuitePlan, measurement: &Measurement) -> SuiteVerdict {
         ..SuiteSummary::new(&plan.name, plan.optional)
     };
     let basis = basis(plan, measurement);
-    let facts =
-        SuiteFacts { basis, is_paired: true, sides: &sides, policy: &plan.policy, filter: plan.filter.as_ref() };
-    conclude(&mut summary, head, &rows, &facts);
+    let facts = SuiteFacts { basis, is_paired: true, filter: plan.filter.as_ref(), problem: head.problem.as_ref() };
+    let mut coverage = Coverage::default();
+    coverage.add(&plan.policy, &sides, &rows);
+    coverage.conclude(&mut summary, &facts);
     SuiteVerdict { summary, rows }
 }
 

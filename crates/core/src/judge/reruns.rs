@@ -33,18 +33,18 @@ pub fn latest(earlier: &[SuiteVerdict], jobs: Vec<(SuiteVerdict, Option<String>)
             }
         }
     }
-    suites.iter_mut().for_each(|suite| restore(suite, &regressions));
+    suites.iter_mut().for_each(|suite| restore(&suite.summary.name, &mut suite.rows, &regressions));
     suites
 }
 
 /// For an upload that is judged again: puts back the `regressions` that `later` does not decide.
-pub fn keep_regressions(regressions: &[Row], later: &mut SuiteVerdict) {
+pub fn keep_regressions(suite: &str, regressions: &[Row], later: &mut Vec<Row>) {
     if !regressions.is_empty() {
         let standing = {
-            let is_decided = decided_by(&later.rows);
+            let is_decided = decided_by(later);
             regressions.iter().map(|row| (key(row), row.clone())).filter(|(old, _)| !is_decided(old)).collect()
         };
-        restore(later, &standing);
+        restore(suite, later, &standing);
     }
 }
 
@@ -82,15 +82,14 @@ fn standing_regressions<'a>(jobs: impl Iterator<Item = &'a SuiteVerdict>) -> BTr
     standing
 }
 
-fn restore(suite: &mut SuiteVerdict, regressions: &BTreeMap<RowKey, Row>) {
-    let shown: HashSet<RowKey> = suite.rows.iter().filter(|row| row.status == Status::Regression).map(key).collect();
-    let is_lost =
-        |old: &RowKey| old.suite == suite.summary.name && regressions.contains_key(old) && !shown.contains(old);
+fn restore(suite: &str, rows: &mut Vec<Row>, regressions: &BTreeMap<RowKey, Row>) {
+    let shown: HashSet<RowKey> = rows.iter().filter(|row| row.status == Status::Regression).map(key).collect();
+    let is_lost = |old: &RowKey| old.suite == suite && regressions.contains_key(old) && !shown.contains(old);
     // A failed row stays, beside the restored regression.
-    suite.rows.retain(|row| row.status == Status::Failed || regressions.is_empty() || !is_lost(&key(row)));
+    rows.retain(|row| row.status == Status::Failed || regressions.is_empty() || !is_lost(&key(row)));
     let note = Some("from an earlier run, since the last one did not decide it".to_owned());
     let lost = regressions.iter().filter(|(old, _)| is_lost(old));
-    suite.rows.extend(lost.map(|(_, row)| Row { note: note.clone(), ..row.clone() }));
+    rows.extend(lost.map(|(_, row)| Row { note: note.clone(), ..row.clone() }));
 }
 
 /// Merges a rerun's rows into `known`. The suite keeps its state, since a few rows cannot make up for a gap.

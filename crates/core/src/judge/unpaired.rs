@@ -2,9 +2,9 @@
 
 use std::collections::HashMap;
 
-use super::coverage::{Basis, SuiteFacts};
+use super::coverage::{Basis, Coverage, SuiteFacts};
 use super::figures::{apply_figures, by_direction, further_row};
-use super::matching::match_sides;
+use super::matching::{Sides, match_sides};
 use super::rows::RowJudge;
 use crate::comparison::{Row, SuiteSummary, SuiteVerdict};
 use crate::config::{Policy, Threshold};
@@ -25,8 +25,28 @@ pub struct Unpaired<'a> {
     pub history: Option<&'a History>,
 }
 
+/// What the batches of one suite have shown so far.
+#[derive(Default)]
+pub struct UnpairedProgress {
+    coverage: Coverage,
+    /// The numbers of rows with a figure, in the order of [`METHODS`].
+    judged: [usize; 3],
+    base_failures: usize,
+    base_has_a_result: bool,
+}
+
+const METHODS: [Method; 3] = [Method::History, Method::Samples, Method::Threshold];
+
 impl Unpaired<'_> {
     pub fn judge(&self, base: Option<&Run>, head: &Run) -> SuiteVerdict {
+        let mut progress = UnpairedProgress::default();
+        let sides = match_sides(self.policy, base.map_or(&[], |base| &base.benchmarks), &head.benchmarks);
+        let rows = self.judge_batch(base, &sides, &mut progress);
+        SuiteVerdict { summary: self.summary(base, head, &progress), rows }
+    }
+
+    /// The rows of some of the suite's benchmarks. `base` need not hold its benchmarks.
+    pub fn judge_batch(&self, base: Option<&Run>, sides: &[Sides<'_>], progress: &mut UnpairedProgress) -> Vec<Row> {
         let judge = RowJudge {
             suite: self.suite,
             threshold: self.threshold,
@@ -35,9 +55,12 @@ impl Unpaired<'_> {
             base_is_broken: base.is_some_and(|base| base.problem.is_some()),
             benchmarks: 1,
         };
-        let mut rows = Vec::new();
-        let sides = match_sides(self.policy, base.map_or(&[], |base| &base.benchmarks), &head.benchmarks);
-        for &(base, head) in &sides {
+        let mut rows = Vec::with_capacity(sides.len());
+        for &(base, head) in sides {
+            if let Some(base) = base.filter(|base| !base.details.borrowed) {
+                progress.base_failures += usize::from(base.outcome.failure().is_some());
+                progress.base_has_a_result |= base.has_a_result();
+            }
             let Some(row) = judge.main_row(base, head) else { continue };
             let row = Row { method: Method::Threshold, pairs: 0, speedup: None, display: None, interval: None, ..row };
             match base.zip(head).filter(|(base, head)| self.is_comparable(base, head)) {
@@ -45,20 +68,31 @@ impl Unpaired<'_> {
                 None => rows.push(Row { head: row.head_median, ..row }),
             }
         }
+        progress.coverage.add(self.policy, sides, &rows);
+        for (count, method) in progress.judged.iter_mut().zip(METHODS) {
+            *count += rows.iter().filter(|row| row.method == method && row.speedup.is_some()).count();
+        }
+        rows
+    }
+
+    /// The suite's summary, after its last batch. Neither run need hold its benchmarks.
+    pub fn summary(&self, base: Option<&Run>, head: &Run, progress: &UnpairedProgress) -> SuiteSummary {
         let mut summary = SuiteSummary {
             testbed: self.testbed.clone(),
             base_problem: base.and_then(|base| base.problem.clone()),
-            remarks: self.remarks(&rows),
+            remarks: self.remarks(progress),
             ..SuiteSummary::new(self.suite, false)
         };
         let basis = match base {
             None => Basis::Absent,
-            Some(base) if base.problem.is_some() || base.total_failure(2).is_some() => Basis::Broken,
+            Some(base) if base.problem.is_some() => Basis::Broken,
+            // A single failure may be what head repairs.
+            Some(_) if progress.base_failures >= 2 && !progress.base_has_a_result => Basis::Broken,
             Some(_) => Basis::Working,
         };
-        let facts = SuiteFacts { basis, is_paired: false, sides: &sides, policy: self.policy, filter: None };
-        super::coverage::conclude(&mut summary, head, &rows, &facts);
-        SuiteVerdict { summary, rows }
+        let facts = SuiteFacts { basis, is_paired: false, filter: None, problem: head.problem.as_ref() };
+        progress.coverage.conclude(&mut summary, &facts);
+        summary
     }
 
     fn is_comparable(&self, base: &BenchmarkRun, head: &BenchmarkRun) -> bool {
@@ -128,18 +162,14 @@ impl Unpaired<'_> {
         row
     }
 
-    fn remarks(&self, rows: &[Row]) -> Vec<String> {
+    fn remarks(&self, progress: &UnpairedProgress) -> Vec<String> {
         let alone = match self.history {
             Some(_) => format!("by the threshold alone, having under {} earlier results", noise::LEAST_HISTORY),
             None => "by the threshold alone, having too few samples to show any noise".to_owned(),
         };
-        let ways = [
-            (Method::History, "against past noise"),
-            (Method::Samples, "by the spread of samples, which cannot show a drift between the two runs"),
-            (Method::Threshold, alone.as_str()),
-        ];
-        let judged: Vec<String> = (ways.into_iter())
-            .map(|(method, way)| (rows.iter().filter(|row| row.method == method && row.speedup.is_some()).count(), way))
+        let ways =
+            ["against past noise", "by the spread of samples, which cannot show a drift between the two runs", &alone];
+        let judged: Vec<String> = (progress.judged.into_iter().zip(ways))
             .filter(|(count, _)| *count > 0)
             .map(|(count, way)| format!("{} judged {way}", text::count(count, "row")))
             .collect();

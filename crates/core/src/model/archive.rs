@@ -1,6 +1,7 @@
 //! A run with its commit, suite and testbed, as `upload` and `import` store it and `export` writes it.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
+use std::hash::{BuildHasher, RandomState};
 
 use chrono::{DateTime, Datelike, Utc};
 use schemars::JsonSchema;
@@ -12,6 +13,8 @@ use crate::{stats, text};
 
 /// The most benchmarks in one stored run.
 pub const MAX_BENCHMARKS: usize = 200_000;
+/// The most benchmarks that one commit brings to a comparison, over all its suites, testbeds and uploads.
+pub const MAX_BENCHMARKS_OF_A_COMPARISON: usize = 500_000;
 pub const MAX_SUBJECT_CHARS: usize = 300;
 const MAX_KEY_BYTES: usize = 500;
 
@@ -69,18 +72,29 @@ pub(crate) fn check_origin(branch: Option<&str>, pull_request: Option<i32>) -> R
 }
 
 pub(crate) fn check_run(run: &Run) -> Result<(), String> {
-    if run.benchmarks.len() > MAX_BENCHMARKS {
-        return Err(format!("the limit is {MAX_BENCHMARKS} benchmarks a run; send them in several uploads"));
-    }
-    let mut names = HashSet::new();
-    for benchmark in &run.benchmarks {
+    let mut check = RunCheck::default();
+    run.benchmarks.iter().try_for_each(|benchmark| check.add(benchmark))
+}
+
+/// Checks a run's benchmarks one by one, so that a large run need not be held whole.
+#[derive(Default)]
+pub struct RunCheck {
+    /// Two hashes of each name stand for it, which makes a false match as good as impossible.
+    names: HashSet<[u64; 2]>,
+    hasher: RandomState,
+}
+
+impl RunCheck {
+    /// The error names the limit that is broken.
+    pub fn add(&mut self, benchmark: &BenchmarkRun) -> Result<(), String> {
+        if self.names.len() == MAX_BENCHMARKS {
+            return Err(format!("the limit is {MAX_BENCHMARKS} benchmarks a run; send them in several uploads"));
+        }
         let name = || text::one_line(&benchmark.name, 200);
         check_benchmark(benchmark).map_err(|cause| format!("benchmark {:?}: {cause}", name()))?;
-        if !names.insert(&benchmark.name) {
-            return Err(format!("two benchmarks are named {:?}", name()));
-        }
+        let is_new = self.names.insert([0_u8, 1].map(|salt| self.hasher.hash_one((salt, &benchmark.name))));
+        is_new.then_some(()).ok_or_else(|| format!("two benchmarks are named {:?}", name()))
     }
-    Ok(())
 }
 
 fn check_benchmark(benchmark: &BenchmarkRun) -> Result<(), String> {

@@ -119,7 +119,7 @@ impl Run {
     pub fn total_failure(&self, least: usize) -> Option<&Problem> {
         let own = || self.benchmarks.iter().filter(|run| !run.details.borrowed);
         let mut failures = own().filter_map(|run| run.outcome.failure());
-        let has_a_result = own().any(|run| run.outcome == Outcome::Ok && !run.metrics.is_empty());
+        let has_a_result = own().any(BenchmarkRun::has_a_result);
         failures.next().filter(|_| !has_a_result && 1 + failures.count() >= least)
     }
 }
@@ -263,6 +263,10 @@ impl Details {
 }
 
 impl BenchmarkRun {
+    pub fn has_a_result(&self) -> bool {
+        self.outcome == Outcome::Ok && !self.metrics.is_empty()
+    }
+
     pub fn new(name: String, file: Option<String>) -> Self {
         let (metrics, variant, method, details) = Default::default();
         Self { name, file, outcome: Outcome::Ok, metrics, variant, method, details }

@@ -59,6 +59,12 @@ pub fn markdown(comparison: &Comparison) -> String {
     out
 }
 
+/// A table of some rows, with their notes. A comparison that is too large to hold is written as a series of these.
+pub fn markdown_of_rows(comparison: &Comparison, rows: &[Row]) -> String {
+    let notes = row_details(comparison, rows).into_iter().map(|(title, log)| note(&title, log));
+    format!("\n{}{}", table(comparison, rows.iter()).to_markdown(), notes.collect::<String>())
+}
+
 pub(super) fn note(title: &str, log: &str) -> String {
     // A title that began a list would take the log in as its own Markdown.
     let guard = if title.starts_with(char::is_alphabetic) { "" } else { "&#8288;" };
@@ -162,15 +168,20 @@ pub(super) fn variants(comparison: &Comparison) -> Option<Table> {
 /// Everything that does not fit a cell: a line, and the log that goes under it.
 pub(super) fn details(comparison: &Comparison) -> Vec<(String, &str)> {
     let suites = comparison.suites.iter().flat_map(suite_details);
+    let on_rounds = comparison.remark_on_rounds().map(|remark| (remark, ""));
+    suites.chain(on_rounds).chain(row_details(comparison, &comparison.benchmarks)).collect()
+}
+
+fn row_details<'a>(comparison: &Comparison, rows: &'a [Row]) -> Vec<(String, &'a str)> {
     // A base that is broken as a whole is explained once, with its suite.
     let is_explained = |row: &Row| {
         let has_no_base = |suite: &SuiteSummary| suite.base_problem.is_some() && suite.substitute_base.is_none();
         row.base_is_broken && comparison.suites.iter().any(|suite| suite.name == row.suite && has_no_base(suite))
     };
-    let rows = comparison.benchmarks.iter().filter(|row| !is_explained(row)).filter_map(|row| {
+    let notes = rows.iter().filter(|row| !is_explained(row)).filter_map(|row| {
         Some((format!("{}: {}", label(comparison, row), row.note.as_ref()?), row.log.as_deref().unwrap_or("")))
     });
-    let flagged = comparison.benchmarks.iter().filter(|row| row.status == Status::Regression);
+    let flagged = rows.iter().filter(|row| row.status == Status::Regression);
     let causes = flagged.filter(|row| !row.changed_functions.is_empty()).map(|row| {
         (
             format!("{}: it ran these changed functions: {}", label(comparison, row), row.changed_functions.join(", ")),
@@ -179,16 +190,11 @@ pub(super) fn details(comparison: &Comparison) -> Vec<(String, &str)> {
     });
     // One function often serves many rows, and its difference is shown once.
     let mut shown = HashSet::new();
-    let edits = comparison.benchmarks.iter().filter_map(|row| {
+    let edits = rows.iter().filter_map(|row| {
         let diff = row.function_diff.as_deref().filter(|diff| shown.insert(*diff))?;
         Some((format!("{}: its own function changed", label(comparison, row)), diff))
     });
-    suites
-        .chain(comparison.remark_on_rounds().map(|remark| (remark, "")))
-        .chain(rows)
-        .chain(causes)
-        .chain(edits)
-        .collect()
+    notes.chain(causes).chain(edits).collect()
 }
 
 fn suite_details(suite: &SuiteSummary) -> Vec<(String, &str)> {

@@ -43,6 +43,10 @@ pub enum Status {
 }
 
 impl Status {
+    pub fn is_decided(self) -> bool {
+        matches!(self, Self::Regression | Self::Improvement | Self::Untouched)
+    }
+
     pub const ALL: [Self; 8] = [
         Self::Regression,
         Self::Failed,

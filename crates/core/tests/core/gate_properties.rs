@@ -137,6 +137,20 @@ proptest! {
     }
 
     #[test]
+    fn rows_that_are_only_counted_give_the_same_gate_and_headline(all in cases(0.7..1.9), loss in losses(), fail_on_inconclusive: bool) {
+        let mut verdict = verdict(lose(loss, sides(&all)));
+        let mut context = GateContext { fail_on_inconclusive, ..GateContext::default() };
+        let whole = of_head("b", vec![verdict.clone()], &context);
+        verdict.rows.clear();
+        for same_status in whole.benchmarks.chunk_by(|one, next| one.status == next.status) {
+            verdict.rows.push(same_status[0].clone());
+            same_status[1..].iter().for_each(|row| context.unread.add(row));
+        }
+        let part = of_head("b", vec![verdict], &context);
+        prop_assert_eq!((part.gate, &part.headline, part.count_blockers(|_| true)), (whole.gate, &whole.headline, whole.blockers.len()));
+    }
+
+    #[test]
     fn a_suite_that_is_lost_or_still_to_come_is_never_green(all in cases(0.9..1.1), is_being_planned: bool) {
         let lost = not_measured(&plan(false), Problem::new("no runner came"));
         prop_assert!(!is_green(vec![verdict(sides(&all)), lost], false));

@@ -2,6 +2,8 @@
 
 mod chains;
 pub(crate) mod commands;
+mod downloads;
+mod on_request;
 mod page;
 pub(crate) mod planner;
 pub(crate) mod profiles;
@@ -12,3 +14,4 @@ mod revisions;
 pub(crate) mod routes;
 pub(crate) mod row_choice;
 mod row_detail;
+mod row_reader;

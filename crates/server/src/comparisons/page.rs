@@ -1,6 +1,6 @@
 //! The comparison page.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use askama::Template;
 use photofinish_core::api::{ComparisonView, Idle, Job, State, Trigger, jobs};
@@ -13,22 +13,20 @@ use super::profiles;
 use super::results::Results;
 use super::row_choice::{RowChoice, Shown, figure_of};
 use super::row_detail::{RowDetail, compare_arguments};
+use super::row_reader::{ChosenRows, MOST_BLOCKERS_LISTED};
 use crate::history::pages::sparkline;
 use crate::ui::chart::Chart;
 use crate::ui::pictures::{self, Case};
 use crate::ui::{Badge, Frame, ROWS_A_PAGE, address, age, benchmark_address, new_runner_address, split_name};
 
-const MOST_BLOCKERS_LISTED: usize = 20;
-
 #[derive(Template)]
 #[template(path = "comparison.html")]
-pub(crate) struct ComparisonPage<'a> {
+pub(super) struct ComparisonPage<'a> {
     frame: Frame,
     repository: RepoName,
     view: &'a ComparisonView,
     choice: &'a RowChoice,
-    /// The chosen rows, across all pages.
-    chosen: Vec<Shown<'a>>,
+    chosen: ChosenRows<'a>,
     /// The detail of the first chosen row, if the address opens one.
     detail: Option<RowDetail>,
     results: Results<'a>,
@@ -42,9 +40,9 @@ impl<'a> ComparisonPage<'a> {
         repository: RepoName,
         view: &'a ComparisonView,
         choice: &'a RowChoice,
+        chosen: ChosenRows<'a>,
         detail: Option<RowDetail>,
     ) -> Self {
-        let chosen = view.results().map(|results| choice.select(results)).unwrap_or_default();
         let mut results = Results::new(view.results());
         results.is_final = view.comparison.is_some();
         results.has_several_jobs = view.jobs.len() > 1;
@@ -105,7 +103,7 @@ impl<'a> ComparisonPage<'a> {
     fn blockers(&self) -> (Vec<String>, usize) {
         let Some(comparison) = &self.view.comparison else { return (vec!["Nothing was measured".to_owned()], 0) };
         let listed = comparison.blockers.iter().take(MOST_BLOCKERS_LISTED).map(|blocker| blocker.description());
-        (listed.collect(), comparison.blockers.len().saturating_sub(MOST_BLOCKERS_LISTED))
+        (listed.collect(), comparison.count_blockers(|_| true) - comparison.blockers.len().min(MOST_BLOCKERS_LISTED))
     }
 
     fn can_run_again(&self) -> bool {
@@ -124,26 +122,23 @@ impl<'a> ComparisonPage<'a> {
     }
 
     fn has_more(&self) -> bool {
-        self.frame.page() < self.chosen.len().div_ceil(ROWS_A_PAGE)
+        self.frame.page() < self.chosen.total.div_ceil(ROWS_A_PAGE)
     }
 
     /// This page's visible rows, and its untouched rows that are folded away.
     fn rows(&self) -> (Vec<&Shown<'a>>, Vec<&Shown<'a>>) {
-        let rows = self.chosen.chunks(ROWS_A_PAGE).nth(self.frame.page() - 1).unwrap_or_default();
+        let rows = self
+            .chosen
+            .rows
+            .chunks(ROWS_A_PAGE)
+            .nth(self.frame.page() - 1 - self.chosen.skipped / ROWS_A_PAGE)
+            .unwrap_or_default();
         let folds = self.choice.folds() && self.frame.page() == 1;
         rows.iter().partition(|shown| !folds || shown.row.status != Status::Untouched)
     }
 
-    /// The number of rows of each status under the other filters, and their total.
-    fn counts(&self) -> (BTreeMap<Status, usize>, usize) {
-        let rows = self.view.results().map(|results| self.choice.of_any_status(results)).unwrap_or_default();
-        let mut counts = BTreeMap::new();
-        rows.iter().filter(|shown| shown.is_judged).for_each(|shown| *counts.entry(shown.row.status).or_default() += 1);
-        (counts, rows.len())
-    }
-
     fn untouched(&self) -> usize {
-        self.chosen.iter().filter(|shown| shown.row.status == Status::Untouched).count()
+        self.chosen.counts.get(&Status::Untouched).copied().unwrap_or(0)
     }
 
     fn suite_names(&self) -> BTreeSet<&str> {
@@ -151,14 +146,12 @@ impl<'a> ComparisonPage<'a> {
     }
 
     fn metrics(&self) -> BTreeSet<&str> {
-        let rows = self.view.results().into_iter().flat_map(|results| &results.benchmarks);
-        rows.flat_map(|row| row.other_metrics.iter().map(|other| &*other.name).chain([&*row.metric])).collect()
+        self.results.tally.metrics.iter().map(String::as_str).collect()
     }
 
     /// Whether two commits are shown that were measured apart. An upload's own page is the gate's verdict, and says so.
     fn lacks_pairs(&self) -> bool {
-        let mut rows = self.view.results().into_iter().flat_map(|results| &results.benchmarks);
-        self.range.is_some() && rows.any(|row| row.speedup.is_some() && !row.method.is_paired())
+        self.range.is_some() && self.results.tally.count(|kind| kind.is_unpaired) > 0
     }
 
     fn opens_first_row(&self) -> bool {
@@ -171,7 +164,7 @@ impl<'a> ComparisonPage<'a> {
 
     /// Whether work is under way that will change the page.
     fn is_busy(&self) -> bool {
-        self.view.state.is_active() || self.chosen.iter().any(|shown| shown.row.profile_is_pending)
+        self.view.state.is_active() || self.chosen.rows.iter().any(|shown| shown.row.profile_is_pending)
     }
 
     fn profile_path(&self) -> String {
@@ -182,8 +175,10 @@ impl<'a> ComparisonPage<'a> {
         address(&self.profile_path(), &[("suite", &row.suite), ("name", &row.name)])
     }
 
+    /// There are none if some chosen rows are unread, since a chart would then lack points without saying so.
     fn pictures(&self) -> Vec<Chart> {
-        pictures::draw(&self.chosen.iter().filter_map(|shown| Case::of_row(&shown.row)).collect::<Vec<_>>())
+        let rows = self.chosen.rows.iter().filter(|_| self.chosen.rows.len() == self.chosen.total);
+        pictures::draw(&rows.filter_map(|shown| Case::of_row(&shown.row)).collect::<Vec<_>>())
     }
 
     /// A sentence on the threshold that the job's runner could hold, and whether that is wider than this comparison's.

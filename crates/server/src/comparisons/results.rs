@@ -1,8 +1,8 @@
 //! How a comparison's suites and rows are worded and drawn, on its page and in the HTML report alike.
 
-use photofinish_core::comparison::{Comparison, OtherMetric, Row, SuiteSummary};
+use photofinish_core::comparison::{Comparison, OtherMetric, Row, SuiteSummary, Tally};
 use photofinish_core::diagnosis::Diagnosis;
-use photofinish_core::model::{Method, PEAK_MEMORY, Problem, TIME};
+use photofinish_core::model::{Method, PEAK_MEMORY, Problem};
 use photofinish_core::profile::{Profile, ProfiledFunction};
 use photofinish_core::stats::verdict::Status;
 use photofinish_core::{display, text};
@@ -21,14 +21,24 @@ pub(super) struct Results<'a> {
     pub is_of_a_pull_request: bool,
     /// The address of head's files on GitHub, if they are there.
     pub tree: Option<String>,
+    pub tally: Tally,
     scale: Option<Scale>,
 }
 
 impl<'a> Results<'a> {
     /// For a finished comparison of two commits.
     pub fn new(comparison: Option<&'a Comparison>) -> Self {
-        let scale = comparison.map(|comparison| Scale::new(comparison.threshold, &comparison.benchmarks));
-        Self { comparison, is_final: true, has_several_jobs: false, is_of_a_pull_request: false, tree: None, scale }
+        let tally = comparison.map(Comparison::tally).unwrap_or_default();
+        let scale = comparison.map(|comparison| Scale::new(comparison.threshold, tally.largest_change));
+        Self {
+            comparison,
+            is_final: true,
+            has_several_jobs: false,
+            is_of_a_pull_request: false,
+            tree: None,
+            tally,
+            scale,
+        }
     }
 
     pub fn suites(&self) -> &'a [SuiteSummary] {
@@ -62,8 +72,7 @@ impl<'a> Results<'a> {
             (Some(row), _) => ("bad", format!("worst regression, in {}", place(row))),
             (None, Some(row)) => ("good", format!("best improvement, in {}", place(row))),
             (None, None) => {
-                let compared =
-                    comparison.benchmarks.iter().filter(|row| row.metric == TIME && row.speedup.is_some()).count();
+                let compared = comparison.tally().count(|kind| kind.is_compared_time);
                 ("plain", format!("geometric mean of {}", text::count(compared, "benchmark")))
             }
         }

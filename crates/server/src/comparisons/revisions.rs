@@ -1,16 +1,15 @@
 //! Resolves a commit, a branch, a tag or a run by its name, and compares two such revisions.
 
 use photofinish_core::api::{ComparisonView, Provenance, Review, RunSummary, State};
-use photofinish_core::comparison::{Comparison, Revision};
-use photofinish_core::config::Policy;
-use photofinish_core::model::{Problem, Sha};
-use photofinish_core::{judge, text};
-use photofinish_store::{ComparisonId, MergedRun, Repository, Source, Stream};
+use photofinish_core::comparison::{Comparison, GateContext, Revision};
+use photofinish_core::model::Sha;
+use photofinish_core::text;
+use photofinish_store::{ComparisonId, Excerpt, MergedRun, Repository, Source, Stream};
 
-use super::chains;
+use super::on_request::Request;
+use super::row_reader::excerpt;
 use crate::auth::Viewer;
 use crate::http::{Error, Result};
-use crate::uploads::unpaired;
 use crate::{App, git};
 
 /// No branch or tag can have a colon, so this prefix is unambiguous.
@@ -69,18 +68,18 @@ pub(crate) async fn compare(
     repository: &Repository,
     base: ResolvedRevision,
     head: ResolvedRevision,
-) -> Result<ComparisonView> {
+) -> Result<Excerpt> {
     let stored = match (&base.run, &head.run) {
         (None, None) => app.store.comparison_between(repository.id, &base.revision.sha, &head.revision.sha).await?,
         (Some(one), Some(other)) if one.job == other.job && one.id < other.id => one.comparison_id.map(ComparisonId),
         _ => None,
     };
     // An upload's comparison names a base even if that had no results, and is then of no use here.
-    let compares = |view: &ComparisonView| {
+    let compares = |Excerpt { view, .. }: &Excerpt| {
         view.comparison.as_ref().is_some_and(|comparison| comparison.speedup.is_some() || !view.jobs.is_empty())
     };
     if let Some(id) = stored
-        && let Some(mut view) = app.store.comparison(repository.id, id).await?.filter(compares)
+        && let Some(Excerpt { mut view, unread }) = excerpt(app, repository.id, id).await?.filter(compares)
     {
         // A tag says more than the branch that the two were measured on.
         let results = view.comparison.iter_mut().flat_map(|results| [&mut results.base, &mut results.head]);
@@ -89,55 +88,27 @@ pub(crate) async fn compare(
                 [&base, &head].into_iter().filter(|asked| asked.run.is_none() && asked.revision.sha == side.sha);
             side.label = named.find_map(|asked| asked.revision.label.clone()).or(side.label.take());
         }
-        return Ok(view);
+        return Ok(Excerpt { view, unread });
     }
 
     let (before, after) = tokio::try_join!(runs_of(app, repository, &base), runs_of(app, repository, &head))?;
     if !after.iter().any(|(one, _)| before.iter().any(|(other, _)| one.suite == other.suite)) {
         return Err(Error::not_found(format!("{} and {} have no suite in common.", base.revision, head.revision)));
     }
-    let unmatched = || before.iter().filter(|(one, _)| after.iter().all(|(other, _)| one != other));
     let threshold = app.store.usual_threshold(repository.id).await?;
-    let mut verdicts = Vec::new();
-    for (stream, sum) in &after {
-        let partner = before
-            .iter()
-            .find(|(other, _)| other == stream)
-            .or_else(|| unmatched().find(|(other, _)| other.suite == stream.suite));
-        // The noise is estimated from the history of base's testbed.
-        let of_base = partner.map_or(stream, |(of_base, _)| of_base);
-        let sides = (partner.map(|(_, sum)| sum), sum);
-        let mut verdict = unpaired::judge(&app.store, of_base, sides, threshold, &Policy::default()).await?;
-        if of_base != stream {
-            let warning = format!(
-                "Across testbeds: base ran on {}, and head on {}. The figures compare the machines as much as the commits.",
-                of_base.testbed, stream.testbed
-            );
-            verdict.summary.remarks.insert(0, warning);
-            verdict.summary.testbed = Some(stream.testbed.to_string());
-            verdict.rows.iter_mut().for_each(|row| row.testbed = stream.testbed.to_string());
-        }
-        // Runs that were chosen by their ids are compared as they are.
-        let ends = [&base.revision.sha, &head.revision.sha];
-        let links = match (&base.run, &head.run) {
-            (None, None) if of_base == stream => {
-                chains::links(&app.store, repository.id, stream, ends, verdict.rows.len()).await?
-            }
-            _ => Vec::new(),
-        };
-        judge::chained::apply(&mut verdict, &links, threshold);
-        verdicts.push(verdict);
-    }
-    for (stream, _) in unmatched().filter(|(one, _)| after.iter().all(|(other, _)| one.suite != other.suite)) {
-        verdicts.push(judge::missing(&stream.suite, true, Problem::new("base has this suite, and head does not")));
-    }
+    // Runs that were chosen by their ids are compared as they are.
+    let ends = (base.run.is_none() && head.run.is_none()).then_some([&base.revision.sha, &head.revision.sha]);
+    let request = Request { app, repository: repository.id, before: &before, after: &after, threshold, ends };
+    let (verdicts, list) = request.verdicts().await?;
+    let (unread, tally) = list.unzip();
+    let context = GateContext { unread: tally.unwrap_or_default(), ..GateContext::default() };
     let (base, head) = (base.revision, head.revision);
-    Ok(ComparisonView {
+    let view = ComparisonView {
         id: 0,
         state: State::Done,
         message: None,
         pull_request: None,
-        comparison: Some(Comparison::new(base.clone(), head.clone(), threshold, verdicts)),
+        comparison: Some(Comparison::in_context(base.clone(), head.clone(), threshold, verdicts, &context)),
         base: Some(base),
         head,
         partial: None,
@@ -145,7 +116,8 @@ pub(crate) async fn compare(
         commits: Vec::new(),
         review: Review::default(),
         provenance: Provenance::default(),
-    })
+    };
+    Ok(Excerpt { view, unread: unread.into_iter().collect() })
 }
 
 /// The revision's runs, one for each suite and testbed. It is an error if there are none.

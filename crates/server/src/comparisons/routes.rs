@@ -4,25 +4,25 @@ use std::time::{Duration, Instant};
 
 use axum::Json;
 use axum::extract::State;
-use axum::http::{StatusCode, header};
+use axum::http::StatusCode;
 use axum::response::{IntoResponse, Redirect, Response};
 use photofinish_core::api::{ComparisonView, State as ComparisonState};
 use photofinish_core::comparison::Row;
-use photofinish_core::model::{Measurement, Side};
-use photofinish_core::report;
-use photofinish_store::{ComparisonId, JobId, Repository, TrendFilter};
+use photofinish_core::model::Side;
+use photofinish_store::{ComparisonId, Excerpt, JobId, Repository, TrendFilter};
 use serde::Deserialize;
 
 use super::page::ComparisonPage;
-use super::revisions;
-use super::row_choice::{Download, RowChoice};
+use super::row_choice::RowChoice;
 use super::row_detail::RowDetail;
+use super::row_reader::{self, ChosenRows, LEADING_ROWS, RowReader};
+use super::{downloads, revisions};
 use crate::App;
 use crate::auth::Visible;
 use crate::github::inbox;
 use crate::http::{Error, Last, Path, Query, Result};
 use crate::runs::pages::{Choices, ChoosePage};
-use crate::ui::{self, Visit, range_address};
+use crate::ui::{self, ROWS_A_PAGE, Visit, range_address};
 
 /// How long a request waits for the planner to decide whether a fork needs approval. Scripts ask straight away.
 const WAIT_FOR_TRUST: Duration = Duration::from_secs(5);
@@ -49,11 +49,14 @@ pub(crate) async fn of_pull_request(
             Err(error) if error.is_a_lock_timeout() => {}
             caught_up => caught_up?,
         }
-        let view = app.store.pull_request(repository.id, number).await?.ok_or_else(missing)?;
+        let turn = app.capacity.views.turn().await;
+        let excerpt = app.store.pull_request(repository.id, number, LEADING_ROWS).await?.ok_or_else(missing)?;
+        drop(turn);
+        let view = &excerpt.view;
         let is_undecided =
             view.state == ComparisonState::Queued && view.review.is_fork && view.review.approved_by.is_none();
         if !is_undecided || asked.elapsed() > WAIT_FOR_TRUST {
-            return show(visit, view, choice, None).await;
+            return show(visit, excerpt, choice, None).await;
         }
         tokio::time::sleep(WAIT_FOR_TRUST / 50).await;
     }
@@ -64,9 +67,9 @@ pub(crate) async fn by_id(
     Path((_, _, id)): Last<i64>,
     Query(choice): Query<RowChoice>,
 ) -> Result<Response> {
-    let view = visit.app.store.comparison(visit.repository.id, ComparisonId(id)).await?;
-    let view = view.ok_or_else(|| Error::not_found(format!("There is no comparison {id}.")))?;
-    show(visit, view, choice, None).await
+    let excerpt = row_reader::excerpt(&visit.app, visit.repository.id, ComparisonId(id)).await?;
+    let excerpt = excerpt.ok_or_else(|| Error::not_found(format!("There is no comparison {id}.")))?;
+    show(visit, excerpt, choice, None).await
 }
 
 pub(crate) async fn between(
@@ -83,8 +86,8 @@ pub(crate) async fn between(
         revisions::compare(app, repository, base, head).await
     };
     match compared.await {
-        Ok(view) if frame.is_json() && choice.format.is_none() => Ok(Json(view.comparison).into_response()),
-        Ok(view) => show(visit, view, choice, Some([base, head])).await,
+        Ok(excerpt) if frame.is_json() && choice.format.is_none() => downloads::json_of_results(app, &excerpt).await,
+        Ok(excerpt) => show(visit, excerpt, choice, Some([base, head])).await,
         Err(error) if [StatusCode::NOT_FOUND, StatusCode::BAD_REQUEST].contains(&error.status) && !frame.is_json() => {
             let page = chooser(visit, [base, head].map(str::to_owned), Some(error.message)).await?;
             Ok((error.status, page).into_response())
@@ -111,37 +114,27 @@ async fn chooser(visit: Visit, [base, head]: [String; 2], problem: Option<String
     ui::render(&ChoosePage { frame, repository: repository.name, base, head, problem, choices })
 }
 
-async fn show(visit: Visit, mut view: ComparisonView, choice: RowChoice, range: Option<[&str; 2]>) -> Result<Response> {
+async fn show(visit: Visit, mut excerpt: Excerpt, choice: RowChoice, range: Option<[&str; 2]>) -> Result<Response> {
     let Visit { app, frame, repository } = visit;
     if let Some(format) = choice.format {
-        return download(&view, &choice, format);
+        return downloads::file(&app, &excerpt, &choice, format).await;
     }
     if frame.is_json() {
-        return Ok(Json(view).into_response());
+        return downloads::json_of_view(&app, &excerpt).await;
     }
-    view.provenance.stored_config.take_if(|_| !frame.may_act());
-    let opened =
-        view.results().filter(|_| choice.open.is_some()).and_then(|results| choice.select(results).into_iter().next());
-    let detail = match opened {
-        Some(shown) => Some(detail(&app, &repository, &view, &shown.row).await?),
+    excerpt.view.provenance.stored_config.take_if(|_| !frame.may_act());
+    let first = (frame.page() - 1).saturating_mul(ROWS_A_PAGE);
+    let chosen = match RowReader::new(&app, &excerpt) {
+        Some(reader) => reader.read(&choice, first..first.saturating_add(ROWS_A_PAGE)).await?,
+        None => ChosenRows::default(),
+    };
+    let detail = match chosen.rows.first().filter(|_| choice.open.is_some()) {
+        Some(shown) => Some(detail(&app, &repository, &excerpt.view, &shown.row).await?),
         None => None,
     };
-    let mut page = ComparisonPage::new(frame, repository.name, &view, &choice, detail);
+    let mut page = ComparisonPage::new(frame, repository.name, &excerpt.view, &choice, chosen, detail);
     page.range = range;
     ui::render(&page)
-}
-
-fn download(view: &ComparisonView, choice: &RowChoice, format: Download) -> Result<Response> {
-    let comparison =
-        view.comparison.as_ref().ok_or_else(|| Error::not_found("This comparison has no verdict to download yet."))?;
-    let (media, extension, body) = match format {
-        Download::Markdown => ("text/markdown; charset=utf-8", "md", report::markdown(comparison).into_bytes()),
-        Download::Csv => ("text/csv; charset=utf-8", "csv", choice.csv(comparison).map_err(Error::internal)?),
-        Download::Json => ("application/json", "json", serde_json::to_vec(comparison).map_err(Error::internal)?),
-    };
-    let file =
-        format!("attachment; filename=\"{}-{}.{extension}\"", comparison.base.sha.short(), comparison.head.sha.short());
-    Ok(([(header::CONTENT_TYPE, media), (header::CONTENT_DISPOSITION, &file)], body).into_response())
 }
 
 async fn detail(app: &App, repository: &Repository, view: &ComparisonView, row: &Row) -> Result<RowDetail> {
@@ -173,7 +166,9 @@ pub(crate) async fn samples(
     State(app): State<App>,
     Visible(repository): Visible,
     Path((_, _, id)): Last<i64>,
-) -> Result<Json<Measurement>> {
+) -> Result<Response> {
+    let _turn = app.capacity.large_reads.turn_for(app.store.size_of_job(JobId(id)).await?).await;
     let measurement = app.store.measurement(repository.id, JobId(id)).await?;
-    measurement.map(Json).ok_or_else(|| Error::not_found(format!("There is no job {id} with samples.")))
+    let measurement = measurement.ok_or_else(|| Error::not_found(format!("There is no job {id} with samples.")))?;
+    Ok(Json(measurement).into_response())
 }

@@ -2,18 +2,18 @@
 
 use std::borrow::Cow;
 use std::collections::HashSet;
+use std::hash::{BuildHasher, RandomState};
 
 use photofinish_core::api::Figure;
-use photofinish_core::comparison::{Comparison, OtherMetric, Row};
+use photofinish_core::comparison::{OtherMetric, Rank, Row};
 use photofinish_core::stats::verdict::{Statistic, Status};
-use photofinish_core::text::csv_cell;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::ui::Badge;
 
 /// It applies to the page and to CSV. JSON and Markdown are always whole.
-#[derive(Deserialize, JsonSchema)]
+#[derive(Default, Deserialize, JsonSchema)]
 pub(crate) struct RowChoice {
     pub status: Option<Status>,
     /// A part of the name or the file.
@@ -68,66 +68,136 @@ impl RowChoice {
         self.status.is_none() && self.q.is_none() && self.sort.is_none() && self.open.is_none() && self.metric.is_none()
     }
 
-    pub fn select<'a>(&self, comparison: &'a Comparison) -> Vec<Shown<'a>> {
-        let mut rows = self.of_any_status(comparison);
-        rows.retain(|shown| self.status.is_none_or(|status| shown.is_judged && shown.row.status == status));
-        // Rows that lack the figure come last.
-        let by = |rows: &mut [Shown<'_>], figure: fn(&Row) -> Option<f64>| {
-            let key = |shown: &Shown<'_>| figure(&shown.row).unwrap_or(f64::INFINITY);
-            rows.sort_by(|one, other| key(one).total_cmp(&key(other)));
-        };
-        match self.sort {
-            Some(Sort::Worst) => by(&mut rows, |row| row.speedup),
-            Some(Sort::Best) => by(&mut rows, |row| Some(-row.speedup?)),
-            Some(Sort::Largest) => by(&mut rows, |row| Some(-row.head?)),
-            Some(Sort::Name) => {
-                rows.sort_by(|one, other| alphanumeric_sort::compare_str(&one.row.name, &other.row.name))
-            }
-            None => rows.sort_by_key(|shown| !shown.is_judged),
-        }
-        rows
+    pub(super) fn is_sorted(&self) -> bool {
+        self.sort.is_some()
     }
 
-    pub(crate) fn of_any_status<'a>(&self, comparison: &'a Comparison) -> Vec<Shown<'a>> {
+    pub(super) fn is_by_status_alone(&self) -> bool {
+        [&self.q, &self.metric, &self.suite, &self.testbed, &self.open].iter().all(|filter| filter.is_none())
+            && !self.is_sorted()
+    }
+
+    pub(super) fn filter(&self) -> RowFilter<'_> {
         let search = self.q.as_ref().map(|search| search.trim().to_lowercase());
-        let is = |wanted: &Option<String>, value: &str| wanted.as_ref().is_none_or(|wanted| wanted == value);
-        let rows = comparison.benchmarks.iter().filter(|row| {
-            let mentions =
-                |search: &String| row.file.iter().chain([&row.name]).any(|text| text.to_lowercase().contains(search));
-            is(&self.suite, &row.suite)
-                && is(&self.testbed, &row.testbed)
-                && is(&self.open, &row.name)
-                && search.as_ref().is_none_or(mentions)
-        });
-        let judged = rows.clone().filter(|row| is(&self.metric, &row.metric));
-        let mut shown: Vec<_> = judged.clone().map(|row| Shown { row: Cow::Borrowed(row), is_judged: true }).collect();
-        if let Some(metric) = &self.metric {
-            let mut seen: HashSet<_> = judged.map(|row| (&row.suite, &row.testbed, &row.name)).collect();
-            for row in rows {
-                let other = row.other_metrics.iter().find(|other| other.name == *metric);
-                if let Some(other) = other.filter(|_| seen.insert((&row.suite, &row.testbed, &row.name))) {
-                    shown.push(Shown { row: Cow::Owned(row_for(row, other)), is_judged: false });
-                }
-            }
-        }
-        shown
+        RowFilter { choice: self, search, hasher: RandomState::new() }
     }
 
-    pub fn csv(&self, comparison: &Comparison) -> Result<Vec<u8>, csv::Error> {
-        let mut out = csv::Writer::from_writer(Vec::new());
-        let header = "suite,testbed,benchmark,metric,unit,status,base,head,speedup,interval_low,interval_high,pairs";
-        out.write_record(header.split(','))?;
-        for Shown { row, is_judged } in self.select(comparison) {
-            let status = if is_judged { row.status.name() } else { "" };
-            let words = [&*row.suite, &row.testbed, &row.name, &row.metric, &row.unit, status].map(csv_cell);
-            let [low, high] = [0, 1].map(|end| row.interval.map(|interval| interval[end]));
-            let [base, head] = row.values();
-            let figures = [base, head, row.speedup, low, high, Some(row.pairs as f64)];
-            out.write_record(
-                words.into_iter().chain(figures.map(|figure| figure.map(|x| x.to_string()).unwrap_or_default())),
-            )?;
+    /// The row as it is shown under the chosen metric. `None` if it lacks that metric.
+    pub(super) fn show<'a>(&self, row: Cow<'a, Row>) -> Option<Shown<'a>> {
+        let Some(metric) = self.metric.as_ref().filter(|metric| **metric != row.metric) else {
+            return Some(Shown { row, is_judged: true });
+        };
+        let other = row.other_metrics.iter().find(|other| other.name == *metric)?;
+        Some(Shown { row: Cow::Owned(row_for(&row, other)), is_judged: false })
+    }
+
+    /// Keeps those of the chosen status, and puts them in the chosen order.
+    pub(super) fn arrange(&self, rows: &mut Vec<Candidate>) {
+        rows.retain(|row| self.status.is_none() || row.status() == self.status);
+        let usual = |one: &Candidate, other: &Candidate| one.usual_order().cmp(&other.usual_order());
+        match self.sort {
+            Some(Sort::Name) => rows.sort_unstable_by(|one, other| {
+                alphanumeric_sort::compare_str(&*one.name, &*other.name).then_with(|| usual(one, other))
+            }),
+            Some(_) => {
+                rows.sort_unstable_by(|one, other| one.figure.total_cmp(&other.figure).then_with(|| usual(one, other)))
+            }
+            None => {}
         }
-        Ok(out.into_inner().map_err(csv::IntoInnerError::into_error)?)
+    }
+}
+
+/// Where a row is: in memory, or in one of the lists that are partly unread.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(super) struct Place {
+    list: Option<u8>,
+    index: u32,
+}
+
+impl Place {
+    pub fn new(list: Option<usize>, index: usize) -> Self {
+        Self { list: list.map(|list| list as u8), index: index as u32 }
+    }
+
+    pub fn list(self) -> Option<usize> {
+        self.list.map(usize::from)
+    }
+
+    pub fn index(self) -> usize {
+        self.index as usize
+    }
+}
+
+/// What ordering needs of a row. It is small, since there is one for each row of a large comparison.
+pub(super) struct Candidate {
+    pub place: Place,
+    rank: Rank,
+    is_judged: bool,
+    /// The figure to sort by. Rows that lack it come last.
+    figure: f64,
+    /// Empty unless the order is by name.
+    name: Box<str>,
+    /// A hash of its suite, testbed and name, where a metric is chosen.
+    benchmark: u64,
+}
+
+impl Candidate {
+    /// `None` for a metric that is not judged.
+    pub fn status(&self) -> Option<Status> {
+        self.is_judged.then_some(self.rank.0)
+    }
+
+    fn usual_order(&self) -> (bool, Rank, Place) {
+        (!self.is_judged, self.rank, self.place)
+    }
+}
+
+/// Every filter of a choice but the status.
+pub(super) struct RowFilter<'a> {
+    choice: &'a RowChoice,
+    search: Option<String>,
+    hasher: RandomState,
+}
+
+impl RowFilter<'_> {
+    /// Text that each row which passes has in its name or file, in lower case.
+    pub fn mention(&self) -> Option<String> {
+        self.choice.open.as_ref().map(|name| name.to_lowercase()).or_else(|| self.search.clone())
+    }
+
+    pub fn candidate(&self, place: Place, row: &Row) -> Option<Candidate> {
+        let RowChoice { suite, testbed, open, metric, sort, .. } = self.choice;
+        let is = |wanted: &Option<String>, value: &str| wanted.as_ref().is_none_or(|wanted| wanted == value);
+        let mentions =
+            |search: &String| row.file.iter().chain([&row.name]).any(|text| text.to_lowercase().contains(search));
+        let passes = is(suite, &row.suite)
+            && is(testbed, &row.testbed)
+            && is(open, &row.name)
+            && self.search.as_ref().is_none_or(mentions);
+        let Shown { row: shown, is_judged } = self.choice.show(Cow::Borrowed(passes.then_some(row)?))?;
+        let figure = match sort {
+            Some(Sort::Worst) => shown.speedup,
+            Some(Sort::Best) => shown.speedup.map(|speedup| -speedup),
+            Some(Sort::Largest) => shown.head.map(|value| -value),
+            Some(Sort::Name) | None => None,
+        };
+        Some(Candidate {
+            place,
+            rank: row.rank(),
+            is_judged,
+            figure: figure.unwrap_or(f64::INFINITY),
+            name: if matches!(sort, Some(Sort::Name)) { row.name.as_str().into() } else { Box::default() },
+            benchmark: metric.as_ref().map_or(0, |_| self.hasher.hash_one((&row.suite, &row.testbed, &row.name))),
+        })
+    }
+
+    /// Puts the candidates in their usual order. A metric that is not judged is kept once, where it has no row of its own.
+    pub fn settle(&self, rows: &mut Vec<Candidate>) {
+        rows.sort_unstable_by_key(Candidate::usual_order);
+        if self.choice.metric.is_some() {
+            let mut seen = HashSet::new();
+            rows.retain(|row| seen.insert(row.benchmark) || row.is_judged);
+        }
     }
 }
 

@@ -11,13 +11,14 @@ use photofinish_core::api::{
     RunnerCalibration,
 };
 use photofinish_core::comparison::Row;
+use photofinish_core::model::Problem;
 use photofinish_core::profile::{self, ProfileOutcome};
 use photofinish_core::{judge, text};
 use photofinish_git::CloneUrl;
-use photofinish_store::{JobAttempt, JobId};
+use photofinish_store::{JobAttempt, JobId, StoreError};
 
 use crate::auth::{Administrator, Runner};
-use crate::http::{Error, JsonBody, Path, Result};
+use crate::http::{Error, JsonBody, LargeJson, Path, Result};
 use crate::tasks::error::TaskError;
 use crate::{App, github};
 
@@ -79,11 +80,19 @@ pub(crate) async fn report(
     State(app): State<App>,
     Runner(holder): Runner,
     Path(id): Path<i64>,
-    JsonBody(mut report): JsonBody<Report>,
+    LargeJson(mut report, _parsed): LargeJson<Report>,
 ) -> Result<StatusCode> {
     let job = app.store.held_job(&holder, JobId(id), report.attempt).await?.ok_or_else(lease_is_lost)?;
     let texts = report.result.problems_mut().into_iter().flat_map(|problem| [&mut problem.message, &mut problem.log]);
     conceal_clone_address(&app, job.id, texts.collect()).await?;
+    if let JobResult::Measured(measurement) = &report.result {
+        match app.store.check_room_for(job.id, measurement.head.benchmarks.len()).await {
+            Err(refusal @ StoreError::TooManyBenchmarks(_)) => {
+                report.result = JobResult::Trouble(Problem::new(format!("its results were not stored: {refusal}")));
+            }
+            checked => checked?,
+        }
+    }
     let outcome = match report.result {
         JobResult::Measured(_) => "measured",
         JobResult::Trouble(_) => "trouble",
@@ -123,7 +132,7 @@ pub(crate) async fn add_profiles(
     State(app): State<App>,
     Runner(holder): Runner,
     Path(id): Path<i64>,
-    JsonBody(ProfileReport { attempt, mut profiles }): JsonBody<ProfileReport>,
+    LargeJson(ProfileReport { attempt, mut profiles }, _turn): LargeJson<ProfileReport>,
 ) -> Result<StatusCode> {
     if !profiles.values().all(ProfileOutcome::is_within_limits) {
         return Err(Error::bad_request("A profile is too large, or has a name that is not one short line."));

@@ -2,11 +2,11 @@
 
 use photofinish_core::config::Commenting;
 use photofinish_github::{ApiError, COMMENT_MARKER, RepositoryApi};
-use photofinish_store::{OwnComment, RepositoryId, RepositoryLink};
+use photofinish_store::{Excerpt, OwnComment, RepositoryId, RepositoryLink};
 use sha2::{Digest, Sha256};
 
 use super::changes;
-use super::wording::Wording;
+use super::wording::{ROWS_SHOWN, Wording};
 use crate::tasks::error::TaskError;
 use crate::{App, github};
 
@@ -52,7 +52,9 @@ async fn update_comment(
     (repository, number): (RepositoryId, i32),
     own: OwnComment,
 ) -> Result<(), TaskError> {
-    let Some(view) = app.store.comparison(repository, own.comparison).await? else { return Ok(()) };
+    let Some(Excerpt { view, .. }) = app.store.excerpt(repository, own.comparison, ROWS_SHOWN).await? else {
+        return Ok(());
+    };
     if view.is_being_judged() {
         return Err(TaskError::TooEarly);
     }

@@ -13,13 +13,17 @@ use crate::tasks::error::DATABASE_TIMEOUT;
 /// How many deliveries are applied before it is another repository's turn.
 const BATCH_SIZE: i64 = 50;
 const PAUSE: Duration = Duration::from_secs(1);
+/// How long the repository's lock is awaited.
+const PATIENCE: Duration = Duration::from_secs(2);
+/// The same while GitHub waits for our answer.
+const PATIENCE_IN_A_DELIVERY: Duration = Duration::from_millis(300);
 
 /// Applies the repository's deliveries now, unless there is a burst. [`drain_backlog`] applies whatever is left.
 pub(crate) async fn act_if_quiet(app: &App, repository: RepositoryId) {
     let is_a_burst = app.inbox_load.busy_at.borrow().is_some_and(|time| time.elapsed() < PAUSE);
     match app.inbox_load.acting.try_lock() {
         Ok(_) if is_a_burst => {}
-        Ok(_acting) => drop(timeout(DATABASE_TIMEOUT, act_on(app, repository, None)).await),
+        Ok(_acting) => drop(timeout(DATABASE_TIMEOUT, act_on(app, repository, None, PATIENCE_IN_A_DELIVERY)).await),
         Err(_) => app.inbox_load.note_busy(),
     }
 }
@@ -27,7 +31,7 @@ pub(crate) async fn act_if_quiet(app: &App, repository: RepositoryId) {
 /// Applies the pull request's waiting deliveries, so that an old head's verdict is not shown once a new head is stored.
 pub(crate) async fn catch_up(app: &App, repository: RepositoryId, pull_request: i32) -> Result<(), StoreError> {
     if app.store.has_waiting_delivery(repository, pull_request).await? {
-        while act_on(app, repository, Some(pull_request)).await? {}
+        while act_on(app, repository, Some(pull_request), PATIENCE).await? {}
     }
     Ok(())
 }
@@ -39,7 +43,7 @@ pub(crate) async fn drain_backlog(app: App) {
         let backlog = timeout(DATABASE_TIMEOUT, app.store.repositories_with_backlog()).await;
         for repository in backlog.ok().and_then(Result::ok).unwrap_or_default() {
             app.inbox_load.note_busy();
-            match timeout(DATABASE_TIMEOUT, act_on(&app, repository, None)).await {
+            match timeout(DATABASE_TIMEOUT, act_on(&app, repository, None, PATIENCE)).await {
                 Ok(Ok(_)) => has_acted = true,
                 Ok(Err(error)) => tracing::warn!(%error, "stored deliveries are held up"),
                 Err(error) => tracing::warn!(%error, "stored deliveries are held up"),
@@ -52,8 +56,13 @@ pub(crate) async fn drain_backlog(app: App) {
 }
 
 /// Applies one batch. True if more may be waiting.
-async fn act_on(app: &App, repository: RepositoryId, pull_request: Option<i32>) -> Result<bool, StoreError> {
-    let (mut batch, taken) = app.store.take_waiting(repository, pull_request, BATCH_SIZE).await?;
+async fn act_on(
+    app: &App,
+    repository: RepositoryId,
+    pull_request: Option<i32>,
+    patience: Duration,
+) -> Result<bool, StoreError> {
+    let (mut batch, taken) = app.store.take_waiting(repository, pull_request, BATCH_SIZE, patience).await?;
     for waiting in &taken {
         let cause = match read(app, waiting) {
             Some((identity, change)) => match batch.apply(waiting, &identity, &change).await {

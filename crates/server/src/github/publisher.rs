@@ -2,7 +2,7 @@
 
 use photofinish_store::{ComparisonId, Task};
 
-use super::wording::Wording;
+use super::wording::{ROWS_SHOWN, Wording};
 use crate::tasks::error::TaskError;
 use crate::{App, github};
 
@@ -15,8 +15,8 @@ pub(crate) async fn publish(app: &App, id: ComparisonId, attempts: i32) -> Resul
     let mut views = Vec::new();
     // A status cannot be deleted, so none is posted while the repository may turn out to have no config.
     for publication in publications.iter().filter(|one| api.app_id.is_some() || !one.may_have_no_config) {
-        let view = app.store.comparison(repository, publication.comparison).await?;
-        views.extend(view.map(|view| (view, &publication.config)));
+        let view = app.store.excerpt(repository, publication.comparison, ROWS_SHOWN).await?;
+        views.extend(view.map(|excerpt| (excerpt.view, &publication.config)));
     }
     if views.iter().any(|(view, _)| view.is_being_judged()) {
         return Err(TaskError::TooEarly);

@@ -6,7 +6,6 @@ use axum::body::{Body, Bytes};
 use axum::extract::{FromRequest, Request, State};
 use axum::http::{HeaderMap, StatusCode};
 use axum::{Json, RequestExt};
-use http_body_util::{BodyExt, LengthLimitError};
 use photofinish_github::payload::Event;
 use photofinish_github::signature;
 use photofinish_store::{Delivery, Received, Task};
@@ -14,7 +13,7 @@ use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
 use super::{changes, inbox};
-use crate::http::{Error, Result};
+use crate::http::{Error, Result, limits};
 use crate::{App, github};
 
 const LARGE_BYTES: usize = 1 << 20;
@@ -50,7 +49,7 @@ impl FromRequest<App> for Signed {
         if is_signed_with(app.settings.webhook_secret.expose()) || is_by_the_app() {
             return Ok(Self(body));
         }
-        let secret = github::credentials(app).await?.and_then(|own| own.webhook_secret);
+        let secret = github::credentials(&app.for_deliveries()).await?.and_then(|own| own.webhook_secret);
         app.github.webhook_secret.send_replace(secret.clone().map(|secret| (secret, Instant::now())));
         if !secret.is_some_and(|secret| is_signed_with(&secret)) {
             return Err(Error::unauthorized(
@@ -63,12 +62,8 @@ impl FromRequest<App> for Signed {
 
 async fn read(app: &App, mut body: Body) -> Result<Bytes> {
     let (mut bytes, mut room) = (Vec::new(), None);
-    while let Some(frame) = body.frame().await {
-        let frame = frame.map_err(|error| match error.into_inner().is::<LengthLimitError>() {
-            true => Error::new(StatusCode::PAYLOAD_TOO_LARGE, "The body is too large."),
-            false => Error::bad_request("The body ended early."),
-        })?;
-        bytes.extend_from_slice(frame.data_ref().map_or(&[], |data| data));
+    while let Some(piece) = limits::next_bytes(&mut body).await? {
+        bytes.extend_from_slice(&piece);
         if bytes.len() > LARGE_BYTES && room.is_none() {
             room = app.large_deliveries.acquire().await.ok();
         }
@@ -81,6 +76,7 @@ pub(crate) async fn receive(
     headers: HeaderMap,
     Signed(payload): Signed,
 ) -> Result<(StatusCode, Json<Value>)> {
+    let app = app.for_deliveries();
     let ignored = |reason| Ok((StatusCode::OK, Json(json!({"result": "ignored", "reason": reason}))));
     let header = |name| headers.get(name).and_then(|value| value.to_str().ok());
     let event = header("x-github-event").ok_or_else(|| Error::bad_request("X-GitHub-Event is missing."))?;

@@ -8,8 +8,11 @@ use photofinish_core::planning::BotCommand;
 use photofinish_core::report::{self, escape_markdown};
 use photofinish_core::text;
 use photofinish_github::{Button, CheckRun, CommitStatus, Conclusion, MAX_TEXT_BYTES, Progress, StatusState};
+use photofinish_store::Extent;
 
 pub(crate) const ADVISORY: &str = "Advisory: ";
+/// No more rows than these fit in a check or a comment.
+pub(crate) const ROWS_SHOWN: Extent = Extent::Leading(report::rows_within(MAX_TEXT_BYTES));
 const MARKER_BYTES: usize = 100;
 
 const RUN_AGAIN: Button = Button { label: "Run again", description: "Measure this commit again", identifier: "rerun" };

@@ -159,7 +159,8 @@ fn sorted<'a>(names: impl Iterator<Item = &'a String>) -> Vec<String> {
 
 async fn line(app: &App, stored: &StoredTrend, first: i32) -> Result<Line> {
     let runs = app.store.stream_runs(stored.stream, first).await?;
-    let levels = trend::levels(&app.store.observe(stored.series, &runs).await?.observations);
+    let levels =
+        trend::levels(&app.store.observe(&[stored.series], &runs).await?.pop().unwrap_or_default().observations);
     let mut previous = None;
     let points = levels.iter().zip(trend::bands(&levels)).map(|(level, band)| {
         let run = &runs[level.source];

@@ -1,6 +1,7 @@
 //! Recomputes the trend and the steps of each series in a stream.
 
 use std::ops::Range;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
 use photofinish_core::api::Absence;
@@ -21,7 +22,9 @@ use crate::App;
 const COMMITS_READ_AGAIN: usize = 300;
 /// The first this many of those commits are context only: their steps are not replaced.
 const CONTEXT: usize = 150;
-const SERIES_A_TRANSACTION: usize = 200;
+/// A batch of series is read, analysed and stored together.
+const MOST_SERIES_A_BATCH: usize = 1000;
+const VALUES_A_BATCH: usize = 30_000;
 /// With new values, a step can move by this many commits. It is still the same step.
 const SLACK: usize = 2;
 /// It exceeds the logarithm of any speedup, so that clear changes are listed before noise.
@@ -62,28 +65,34 @@ pub(crate) async fn recompute(
         recent: at(positions.len().saturating_sub(trend::RECENT)),
         threshold,
     });
-    let mut all = app.store.series_of(stream).await?.into_iter().peekable();
-    while all.peek().is_some() {
-        let mut analysis = Analysis { first: window.first, ..Analysis::default() };
-        for series in all.by_ref().take(SERIES_A_TRANSACTION) {
-            let (id, observed, window) =
-                (series.id, app.store.observe(series.id, &window.runs).await?, Arc::clone(&window));
-            let Ok(found) = tokio::task::spawn_blocking(move || window.analyse(&series, &observed)).await else {
-                continue;
-            };
-            analysis.series.push(id);
+    let at_once = (VALUES_A_BATCH / window.runs.len().max(1)).clamp(1, MOST_SERIES_A_BATCH);
+    for ids in app.store.series_of(stream).await?.chunks(at_once) {
+        let batch = app.store.indexed_series(ids).await?;
+        let ids: Vec<_> = batch.iter().map(|series| series.id).collect();
+        let (observed, window) = (app.store.observe(&ids, &window.runs).await?, Arc::clone(&window));
+        if let Ok(analysis) = tokio::task::spawn_blocking(move || window.analyse_all(&batch, &observed)).await {
+            app.store.save_analysis(stream, &analysis).await?;
+        }
+    }
+    app.store.mark_fresh(stream, revision).await
+}
+
+impl Window {
+    fn analyse_all(&self, batch: &[IndexedSeries], observed: &[Observed]) -> Analysis {
+        let mut analysis = Analysis { first: self.first, ..Analysis::default() };
+        for (series, observed) in batch.iter().zip(observed) {
+            // A fault in one series must not cost the others their trends.
+            let Ok(found) = catch_unwind(AssertUnwindSafe(|| self.analyse(series, observed))) else { continue };
+            analysis.series.push(series.id);
             if let Some((trend, steps, recoveries)) = found {
                 analysis.recoveries.extend(recoveries);
                 analysis.trends.push(trend);
                 analysis.steps.extend(steps);
             }
         }
-        app.store.save_analysis(stream, &analysis).await?;
+        analysis
     }
-    app.store.mark_fresh(stream, revision).await
-}
 
-impl Window {
     fn analyse(
         &self,
         series: &IndexedSeries,

@@ -56,6 +56,10 @@ impl Error {
         Self::not_found(format!("There is no step {id}. Newer results may have moved it."))
     }
 
+    pub fn of_temporary_file(cause: std::io::Error) -> Self {
+        StoreError::TemporaryFile(cause).into()
+    }
+
     /// The cause goes to the log alone: it may name things that the caller must not see.
     pub fn internal(cause: impl std::fmt::Display) -> Self {
         tracing::error!(%cause, "a request failed");
@@ -73,6 +77,18 @@ impl From<StoreError> for Error {
                 tracing::error!(%cause, "the database failed");
                 Self::new(StatusCode::SERVICE_UNAVAILABLE, "The database is not available. Try again shortly.")
             }
+            StoreError::TemporaryFile(cause) => {
+                tracing::error!(%cause, "cannot use a temporary file");
+                Self::new(
+                    StatusCode::SERVICE_UNAVAILABLE,
+                    "The server cannot write a temporary file. Its log has the cause.",
+                )
+            }
+            StoreError::Replaced => Self::new(
+                StatusCode::SERVICE_UNAVAILABLE,
+                "The results were replaced while they were being read. Try again.",
+            ),
+            StoreError::TooManyBenchmarks(_) => Self::bad_request(format!("Nothing was stored: {error}.")),
             error => Self::internal(error),
         }
     }

@@ -3,15 +3,15 @@
 use std::net::{IpAddr, Ipv6Addr, SocketAddr};
 use std::time::Duration;
 
-use axum::body::{Body, HttpBody};
+use axum::body::{Body, Bytes, HttpBody};
 use axum::extract::{ConnectInfo, Request, State};
 use axum::http::header::{EXPECT, RETRY_AFTER};
 use axum::http::{HeaderMap, StatusCode};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
-use http_body_util::BodyExt;
+use http_body_util::{BodyExt, LengthLimitError};
 
-use super::Error;
+use super::{Error, Result};
 use crate::App;
 use crate::auth::bearer_token;
 
@@ -32,6 +32,15 @@ pub(crate) async fn limit_body(State(limit): State<usize>, request: Request, nex
     }
     let response = next.run(request).await;
     if response.status() == StatusCode::PAYLOAD_TOO_LARGE { refusal() } else { response }
+}
+
+/// The next piece of a body that has a limit.
+pub(crate) async fn next_bytes(body: &mut Body) -> Result<Option<Bytes>> {
+    let frame = body.frame().await.transpose().map_err(|error| match error.into_inner().is::<LengthLimitError>() {
+        true => Error::new(StatusCode::PAYLOAD_TOO_LARGE, "The body is too large."),
+        false => Error::bad_request("The body ended early."),
+    })?;
+    Ok(frame.map(|frame| frame.into_data().unwrap_or_default()))
 }
 
 /// Drains a refused body. Otherwise a client that is still sending would see a reset in place of the answer.

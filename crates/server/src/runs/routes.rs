@@ -26,6 +26,7 @@ pub(crate) async fn list(visit: Visit, Query(Search { q, before }): Query<Search
 pub(crate) async fn show(visit: Visit, Path((_, _, id)): Last<i64>) -> Result<Response> {
     let Visit { app, frame, repository } = visit;
     let missing = || Error::not_found(format!("There is no run {id}. A later upload may have replaced it."));
+    let _turn = app.capacity.large_reads.turn_for(app.store.size_of_run(repository.id, id).await?).await;
     let mut run = app.store.run_view(repository.id, id).await?.ok_or_else(missing)?;
     if frame.is_json() {
         return Ok(Json(run).into_response());

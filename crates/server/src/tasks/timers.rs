@@ -54,6 +54,7 @@ pub(crate) async fn apply_retention(app: App) {
                 while app.store.prune_results(age).await? {}
                 while app.store.prune_deliveries(age).await? {}
             }
+            app.store.remove_expired_lists().await?;
             app.store.forget_old_runners().await
         };
         if let Ok(Err(error)) = timeout(TIDYING_PERIOD, pass).await {

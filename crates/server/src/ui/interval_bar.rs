@@ -19,14 +19,10 @@ pub(crate) struct Scale {
 }
 
 impl Scale {
-    pub fn new(threshold: Threshold, rows: &[Row]) -> Self {
-        let mut scale = Self { threshold, extent: 2.0 };
-        scale.extent = rows
-            .iter()
-            .filter_map(|row| row.speedup)
-            .map(|speedup| scale.compress(speedup).abs() * 1.05)
-            .fold(2.0, f64::max);
-        scale
+    /// `largest_change` is the logarithm of the speedup that is furthest from 1.
+    pub fn new(threshold: Threshold, largest_change: f64) -> Self {
+        let scale = Self { threshold, extent: 2.0 };
+        Self { extent: (scale.compress(largest_change.exp()) * 1.05).max(scale.extent), ..scale }
     }
 
     /// Draws the row's bar, as an `<svg>` that holds no text.

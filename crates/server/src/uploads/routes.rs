@@ -3,20 +3,22 @@
 use axum::Json;
 use axum::extract::State;
 use axum::http::StatusCode;
+use axum::response::{IntoResponse, Response};
 use photofinish_core::api::{DEFAULT_NAME, Imported, PairedUpload, Runs, Upload, Uploaded, UploadedPullRequest};
 use photofinish_core::comparison::SuiteVerdict;
 use photofinish_core::config::Label;
-use photofinish_core::model::Testbed;
 use photofinish_core::model::archive::StoredRun;
+use photofinish_core::model::{Problem, Run, Testbed};
 use photofinish_core::saved::{MeasuredSuite, SuiteResult};
 use photofinish_store::{ComparisonId, PairedRefusal, Repository};
 use schemars::JsonSchema;
 use serde::Deserialize;
-use sha2::{Digest, Sha256};
 
+use super::receiving::ReceivedResults;
 use crate::App;
 use crate::auth::{Administrator, Uploader, Visible};
-use crate::http::{Error, JsonBody, Query, Result};
+use crate::http::large_answer::{JSON, LargeAnswer};
+use crate::http::{Error, LargeJson, Query, Result};
 
 /// How far an uploader's clock may be ahead of ours.
 const CLOCK_SKEW: chrono::TimeDelta = chrono::TimeDelta::minutes(5);
@@ -30,22 +32,17 @@ pub(crate) struct Paging {
 pub(crate) async fn upload(
     State(app): State<App>,
     uploader: Uploader,
-    JsonBody(upload): JsonBody<Upload>,
+    LargeJson(upload, _turn): LargeJson<Upload<ReceivedResults>>,
 ) -> Result<(StatusCode, Json<Uploaded>)> {
     uploader.check(upload.pull_request.as_ref(), upload.branch.as_deref())?;
     let repository = uploader.repository;
     let Upload { commit, branch, mut pull_request, suite, testbed, key, results } = upload;
-    if results.benchmarks.is_empty() {
-        return Err(Error::bad_request("The upload holds no benchmark."));
-    }
+    let problem = results.problem.clone().map(Problem::new);
+    let (benchmarks, digest) = results.into_benchmarks()?;
     if pull_request.as_ref().is_some_and(|pull| pull.base.is_none() && pull.base_branch.is_none()) {
         return Err(Error::bad_request("A pull request needs its `base` or its `base_branch`."));
     }
     pull_request.iter_mut().for_each(hold_to_the_present);
-    let key = match key {
-        Some(key) => key,
-        None => hex::encode(Sha256::digest(serde_json::to_vec(&results).map_err(Error::internal)?)),
-    };
     let run = StoredRun {
         subject: None,
         commit,
@@ -53,13 +50,13 @@ pub(crate) async fn upload(
         pull_request: pull_request.as_ref().map(|pull| pull.number),
         suite: suite.as_ref().map_or(DEFAULT_NAME, Label::as_str).to_owned(),
         testbed: Testbed::named(testbed.as_ref().map_or(DEFAULT_NAME, Label::as_str)),
-        key,
+        key: key.unwrap_or(digest),
         measured_at: chrono::Utc::now(),
         system: String::new(),
-        run: results.into_run(),
+        run: Run { problem, ..Run::default() },
     };
     run.check().map_err(Error::bad_request)?;
-    let stored = app.store.add_upload(repository.id, &run, pull_request.as_ref()).await?;
+    let stored = app.store.add_upload(repository.id, &run, &benchmarks, pull_request.as_ref()).await?;
     app.new_tasks.notify_waiters();
     let url = page_address(&app, &repository, run.pull_request, stored.comparison);
     let status = if stored.replaced { StatusCode::OK } else { StatusCode::CREATED };
@@ -69,7 +66,7 @@ pub(crate) async fn upload(
 pub(crate) async fn upload_paired(
     State(app): State<App>,
     uploader: Uploader,
-    JsonBody(mut upload): JsonBody<PairedUpload>,
+    LargeJson(mut upload, _parsed): LargeJson<PairedUpload>,
 ) -> Result<(StatusCode, Json<Uploaded>)> {
     uploader.check(upload.pull_request.as_ref(), upload.branch.as_deref())?;
     upload.check().map_err(Error::bad_request)?;
@@ -124,7 +121,7 @@ pub(crate) async fn import(
     State(app): State<App>,
     _: Administrator,
     Visible(repository): Visible,
-    JsonBody(Runs { runs, .. }): JsonBody<Runs>,
+    LargeJson(Runs { runs, .. }, _turn): LargeJson<Runs>,
 ) -> Result<Json<Imported>> {
     for run in &runs {
         run.check().map_err(|cause| Error::bad_request(format!("commit {}: {cause}", run.commit)))?;
@@ -138,7 +135,21 @@ pub(crate) async fn export(
     State(app): State<App>,
     Visible(repository): Visible,
     Query(Paging { after }): Query<Paging>,
-) -> Result<Json<Runs>> {
-    let (ids, runs): (Vec<i64>, _) = app.store.export(repository.id, after).await?.into_iter().unzip();
-    Ok(Json(Runs { runs, next: ids.last().copied() }))
+) -> Result<Response> {
+    let page = app.store.export(repository.id, after).await?;
+    // Only the last run of a page can be large.
+    let (next, is_large) = page.last().map(|run| (run.id, run.lacks_benchmarks)).unzip();
+    let mut page = Runs { runs: page.into_iter().map(|run| run.stored).collect(), next };
+    let Some((id, large)) = next.zip(page.runs.pop_if(|_| is_large == Some(true))) else {
+        return Ok(Json(page).into_response());
+    };
+    if !page.runs.is_empty() {
+        // It gets a page of its own.
+        return Ok(Json(Runs { next: Some(id - 1), ..page }).into_response());
+    }
+    let mut out = LargeAnswer::new(app.capacity.downloads.turn().await);
+    let _turn = app.capacity.large_reads.turn().await;
+    out.open_list(&Runs { runs: vec![large], next })?;
+    app.store.visit_benchmarks(repository.id, id, |batch| out.add_to_list(&batch)).await?;
+    out.into_response(JSON)
 }

@@ -3,15 +3,16 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use photofinish_core::comparison::{Gap, SuiteVerdict};
+use photofinish_core::comparison::{Gap, Row, SuiteSummary};
 use photofinish_core::config::{Config, TimeLimit};
+use photofinish_core::judge::reruns;
 use photofinish_core::model::{Commit, Problem, Sha};
 use photofinish_core::planning::SideConfig;
 use photofinish_core::{judge, text};
 use photofinish_git::{GitError, Mirror};
-use photofinish_store::{ComparisonId, JudgedUploads, PlanInput, Source, StoreError, Stream};
+use photofinish_store::{BATCH, ComparisonId, JudgedUploads, PlanInput, RowSorter, Source, StoreError, Stream};
 
-use super::unpaired;
+use super::unpaired::SuiteJudge;
 use crate::comparisons::planner::{self, MOST_ANCESTORS_SEARCHED, MOST_COMMITS_LISTED};
 use crate::tasks::error::{Next, TaskError};
 use crate::{App, git};
@@ -82,22 +83,34 @@ pub(crate) async fn judge(app: &App, id: ComparisonId, attempts: i32) -> Result<
         awaited: Vec::new(),
         wants_runner: context.wants_runner,
         suites: Vec::new(),
+        rows: RowSorter::holding(BATCH),
         last_upload,
     };
-    let mut bases = Vec::new();
+    let (mut bases, mut earlier) = (Vec::new(), app.store.regressions_of_uploads(id).await?);
     for stream in &streams {
         let place = app.store.first_uploaded(stream, &context.bases).await?;
         let awaited = place.map_or(MOST_AWAITED, |place| place + 1).min(MOST_AWAITED).max(judged.awaited.len());
         judged.awaited = context.bases.iter().take(awaited).cloned().collect();
-        if let Some((verdict, base)) = judge_stream(app, &input, &context, stream, source, place).await? {
-            judged.suites.push(verdict);
+        // A regression stands until a later verdict decides it, even if its row is gone.
+        let index = judged.suites.len();
+        let take = |mut rows: Vec<Row>| {
+            reruns::keep_regressions(&stream.suite, &earlier.take_for(stream, &rows)?, &mut rows);
+            judged.rows.push(index, rows)
+        };
+        if let Some((summary, base)) = judge_stream(app, &input, &context, (stream, source), place, take).await? {
+            while let lost @ [_, ..] = &earlier.take_more(stream)?[..] {
+                let mut rows = Vec::new();
+                reruns::keep_regressions(&stream.suite, lost, &mut rows);
+                judged.rows.push(index, rows)?;
+            }
+            judged.suites.push(summary);
             bases.extend(base.map(|base| (stream.suite.clone(), base)));
         }
     }
     if input.origin.pull_request().is_some() {
         let is_first_upload = !app.store.has_uploads_of_branches(input.repository).await?;
         let has_base = |suite: &str| bases.iter().any(|(name, _)| name == suite);
-        for summary in judged.suites.iter_mut().map(|verdict| &mut verdict.summary) {
+        for summary in &mut judged.suites {
             // A misnamed testbed, or a base branch that uploads nothing, must not pass every pull request.
             let is_required = wait_for(&context.config, &summary.name).is_some();
             let is_first =
@@ -120,7 +133,7 @@ fn wait_for(config: &Option<Config>, suite: &str) -> Option<TimeLimit> {
     config.as_ref()?.wait_for_upload(suite)
 }
 
-/// Verdicts for the suites that head lacks: those that base has uploaded, and those that a runner should measure.
+/// The suites that head lacks: those that base has uploaded, and those that a runner should measure.
 async fn missing_suites(
     app: &App,
     id: ComparisonId,
@@ -128,7 +141,7 @@ async fn missing_suites(
     context: &GitContext,
     streams: &[Stream],
     base: &Sha,
-) -> Result<Vec<SuiteVerdict>, StoreError> {
+) -> Result<Vec<SuiteSummary>, StoreError> {
     let of_base = app.store.uploaded_streams(input.repository, base, Source::Branches).await?;
     let lacking = of_base.iter().filter(|stream| !streams.contains(stream));
     let not_uploaded = lacking.map(|Stream { suite, testbed, .. }| match wait_for(&context.config, suite) {
@@ -144,7 +157,7 @@ async fn missing_suites(
         .filter(|suite| input.origin.is_upload() && paired.iter().all(|name| name != suite.name()));
     let cause = "it needs a runner, and no webhook has asked for one";
     let not_run = for_runners.map(|suite| judge::missing(suite.name(), suite.optional, Problem::new(cause)));
-    Ok(not_uploaded.chain(not_run).collect())
+    Ok(not_uploaded.chain(not_run).map(|verdict| verdict.summary).collect())
 }
 
 /// Judges one stream's uploads. Also returns the commit that they were compared with.
@@ -152,10 +165,10 @@ async fn judge_stream(
     app: &App,
     input: &PlanInput,
     context: &GitContext,
-    stream: &Stream,
-    source: Source,
+    (stream, source): (&Stream, Source),
     place: Option<usize>,
-) -> Result<Option<(SuiteVerdict, Option<Sha>)>, StoreError> {
+    take: impl FnMut(Vec<Row>) -> Result<(), StoreError> + Send,
+) -> Result<Option<(SuiteSummary, Option<Sha>)>, StoreError> {
     let Some(head) = app.store.uploaded(stream, &input.head, source).await? else { return Ok(None) };
     let wanted = if input.origin.pull_request().is_some() { "merge base" } else { "parent" };
     let (commit, why) = match (place, &context.caveat) {
@@ -181,14 +194,16 @@ async fn judge_stream(
     let mut policy = policy_of(&context.config).unwrap_or_default();
     // Renames come from head's config too, since the pull request that renames a benchmark declares it.
     policy.renamed.extend(policy_of(&context.config_of_head).unwrap_or_default().renamed);
-    let mut verdict = unpaired::judge(&app.store, stream, (base.as_ref(), &head), threshold, &policy).await?;
+    let (store, testbed) = (&app.store, stream.testbed.to_string());
+    let judge = SuiteJudge { store, stream, testbed, base: base.as_ref(), head: &head, threshold, policy: &policy };
+    let mut summary = judge.judge(take).await?;
     let first = match &base {
         Some(base) => format!("Uploaded from {}, and compared with {}, {why}.", stream.testbed, base.commit.short()),
         None => format!("Uploaded from {}. No earlier commit has this suite on that testbed.", stream.testbed),
     };
-    verdict.summary.remarks.insert(0, first);
-    verdict.summary.remarks.extend(context.caveat.clone());
-    Ok(Some((verdict, base.map(|base| base.commit))))
+    summary.remarks.insert(0, first);
+    summary.remarks.extend(context.caveat.clone());
+    Ok(Some((summary, base.map(|base| base.commit))))
 }
 
 fn trace(mirror: &Mirror, input: &PlanInput) -> Result<GitContext, GitError> {

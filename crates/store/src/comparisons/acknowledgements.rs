@@ -3,8 +3,9 @@
 use photofinish_core::api::Withdrawal;
 use photofinish_core::comparison::{Acknowledgement, Blocker};
 use sqlx::PgConnection;
+use sqlx::types::Json;
 
-use crate::db::columns::{from_json, from_text, to_json};
+use crate::db::columns::from_text;
 use crate::{ComparisonId, Result};
 
 /// Both lists have the oldest first.
@@ -17,12 +18,13 @@ pub(crate) struct Acknowledgements {
 
 pub(crate) async fn of(connection: &mut PgConnection, id: ComparisonId) -> Result<Acknowledgements> {
     let rows = sqlx::query!(
-        "select a.given_by, a.reason, a.given_at, a.concerns, a.withdrawn_by, a.withdrawn_at, given.head_sha
+        r#"select a.given_by, a.reason, a.given_at, a.withdrawn_by, a.withdrawn_at, given.head_sha,
+             case when withdrawn_at is null then concerns else '[]' end as "concerns!: Json<Vec<Blocker>>"
          from comparisons c left join pull_requests p on p.id = c.pull_request_id
          join acknowledgements a on a.repository_id = c.repository_id and a.comparison_id <= c.id
              and (a.pull_request = coalesce(p.number, c.merged_number) or a.comparison_id = c.id)
          join comparisons given on given.id = a.comparison_id
-         where c.id = $1 order by a.id",
+         where c.id = $1 order by a.id"#,
         id.0,
     );
     let mut all = Acknowledgements::default();
@@ -35,7 +37,7 @@ pub(crate) async fn of(connection: &mut PgConnection, id: ComparisonId) -> Resul
         };
         match row.withdrawn_by.zip(row.withdrawn_at) {
             Some((by, at)) => all.withdrawn.push(Withdrawal { by, at, acknowledgement }),
-            None => all.standing.push((acknowledgement, from_json(row.concerns)?)),
+            None => all.standing.push((acknowledgement, row.concerns.0)),
         }
     }
     Ok(all)
@@ -55,7 +57,7 @@ pub(crate) async fn add(
         id.0,
         by,
         reason,
-        to_json(blockers)?,
+        Json(blockers) as _,
     )
     .execute(tx)
     .await?;

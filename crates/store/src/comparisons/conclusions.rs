@@ -5,11 +5,13 @@ use sqlx::PgConnection;
 
 use super::evidence::{self, Assembled};
 use super::lifecycle;
-use crate::{ComparisonId, Result, Store};
+use crate::rows::of_jobs;
+use crate::{ComparisonId, Extent, Result, Store};
 
 /// Ends the comparison, or keeps it open while something is still to come. The caller holds its lock.
 pub(crate) async fn conclude(tx: &mut PgConnection, id: ComparisonId) -> Result<()> {
-    let Assembled { comparison, is_busy, .. } = evidence::assemble(tx, id).await?;
+    of_jobs::renew_list(tx, id).await?;
+    let Assembled { comparison, is_busy, .. } = evidence::assemble(tx, id, Extent::Leading(1)).await?;
     let due_at = comparison.iter().flat_map(|comparison| &comparison.suites).filter_map(SuiteSummary::due_at).min();
     sqlx::query!(
         "update comparisons set upload_due_at = $2 where id = $1 and upload_due_at is distinct from $2",

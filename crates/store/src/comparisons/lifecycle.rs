@@ -7,6 +7,7 @@ use photofinish_core::model::Sha;
 use sqlx::PgConnection;
 
 use crate::db::columns::{from_optional_text, from_text, to_text};
+use crate::rows::lists::{self, ListSource};
 use crate::{ComparisonId, RepositoryId, Result, Task, tasks};
 
 /// What is known of a comparison when it is created, besides its origin.
@@ -151,11 +152,14 @@ pub(crate) async fn apply(tx: &mut PgConnection, id: ComparisonId, event: Event)
             Effect::SetMessage(message) => {
                 sqlx::query!("update comparisons set message = $2 where id = $1", id.0, message)
             }
-            Effect::ForgetBase => sqlx::query!(
-                "with unjudged as (delete from upload_verdicts where comparison_id = $1)
+            Effect::ForgetBase => {
+                lists::make_present(tx, id, ListSource::Uploads, None).await?;
+                sqlx::query!(
+                    "with unjudged as (delete from upload_verdicts where comparison_id = $1)
                  update comparisons set base_sha = null where id = $1",
-                id.0,
-            ),
+                    id.0,
+                )
+            }
             Effect::StopAwaitingUploads => {
                 sqlx::query!("update comparisons set required_uploads = '[]', upload_due_at = null where id = $1", id.0)
             }

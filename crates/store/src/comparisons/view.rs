@@ -12,7 +12,13 @@ use super::provenance;
 use crate::db::columns::{from_json, from_optional_text, from_text};
 use crate::queue::{calibrations, job_logs, shards};
 use crate::results::profiles;
-use crate::{ComparisonId, RepositoryId, Result, Store};
+use crate::{ComparisonId, Extent, RepositoryId, Result, Store, UnreadRows};
+
+/// A comparison's view, which lacks the `unread` rows.
+pub struct Excerpt {
+    pub view: ComparisonView,
+    pub unread: Vec<UnreadRows>,
+}
 
 impl Store {
     /// The comparison of a pull request's newest head.
@@ -27,11 +33,11 @@ impl Store {
     }
 
     /// The view of the newest comparison. Its verdict is hidden while a waiting delivery may bring a newer head.
-    pub async fn pull_request(&self, repository: RepositoryId, number: i32) -> Result<Option<ComparisonView>> {
+    pub async fn pull_request(&self, repository: RepositoryId, number: i32, extent: Extent) -> Result<Option<Excerpt>> {
         let is_behind = self.has_waiting_delivery(repository, number).await?;
         let Some(id) = self.newest_comparison(repository, number).await? else { return Ok(None) };
-        let mut found = self.comparison(repository, id).await?;
-        if let Some(view) = found.as_mut().filter(|_| is_behind) {
+        let mut found = self.excerpt(repository, id, extent).await?;
+        if let Some(Excerpt { view, .. }) = found.as_mut().filter(|_| is_behind) {
             (view.state, view.comparison, view.partial, view.review) = (State::Queued, None, None, Review::default());
             view.message = Some("A newer delivery is stored, and waits for other work on this repository.".to_owned());
         }
@@ -56,10 +62,15 @@ impl Store {
         Ok(id.fetch_optional(&self.pool).await?.map(ComparisonId))
     }
 
+    /// It reads every row, so whatever anyone can ask for takes an [excerpt](Self::excerpt) instead.
     pub async fn comparison(&self, repository: RepositoryId, id: ComparisonId) -> Result<Option<ComparisonView>> {
+        Ok(self.excerpt(repository, id, Extent::Whole).await?.map(|whole| whole.view))
+    }
+
+    pub async fn excerpt(&self, repository: RepositoryId, id: ComparisonId, extent: Extent) -> Result<Option<Excerpt>> {
         // One snapshot, so that a report which lands meanwhile is seen whole or not at all.
         let mut tx = self.begin_snapshot().await?;
-        let view = view(&mut tx, repository, id).await?;
+        let view = view(&mut tx, repository, id, extent).await?;
         tx.commit().await?;
         Ok(view)
     }
@@ -69,7 +80,8 @@ pub(crate) async fn view(
     tx: &mut PgConnection,
     repository: RepositoryId,
     id: ComparisonId,
-) -> Result<Option<ComparisonView>> {
+    extent: Extent,
+) -> Result<Option<Excerpt>> {
     let row = sqlx::query!(
         r#"select c.state, c.head_sha, c.head_branch, c.base_sha, c.base_branch,
                coalesce(c.message, (select 'Trying again: ' || last_error from tasks where kind = 'plan' and comparison_id = c.id)) as message,
@@ -88,7 +100,8 @@ pub(crate) async fn view(
         State::Done | State::Failed if row.is_being_judged => State::Running,
         state => state,
     };
-    let Assembled { comparison: assembled, acknowledgements, withdrawals, .. } = evidence::assemble(tx, id).await?;
+    let Assembled { comparison: assembled, unread, acknowledgements, withdrawals, .. } =
+        evidence::assemble(tx, id, extent).await?;
     let mut review = Review { acknowledgements, withdrawals, ..review(tx, id, state).await? };
     let awaited = assembled.iter().flat_map(|comparison| &comparison.suites).filter(|suite| suite.is_awaited());
     review.awaited_uploads = awaited.map(|suite| suite.name.clone()).collect::<BTreeSet<_>>().into_iter().collect();
@@ -111,7 +124,7 @@ pub(crate) async fn view(
         author: row.author,
         closed: row.closed.unwrap_or_default(),
     });
-    Ok(Some(ComparisonView {
+    let view = ComparisonView {
         id: id.0,
         state,
         message: row.message,
@@ -124,7 +137,8 @@ pub(crate) async fn view(
         commits: commits(tx, id).await?,
         review,
         provenance: provenance::of(tx, id).await?,
-    }))
+    };
+    Ok(Some(Excerpt { view, unread }))
 }
 
 async fn review(connection: &mut PgConnection, id: ComparisonId, state: State) -> Result<Review> {

@@ -3,6 +3,8 @@
 use std::io;
 use std::path::PathBuf;
 
+use photofinish_core::model::archive::MAX_BENCHMARKS_OF_A_COMPARISON;
+
 #[derive(Debug, thiserror::Error)]
 pub enum StoreError {
     #[error(transparent)]
@@ -13,6 +15,14 @@ pub enum StoreError {
     Migration(sqlx::migrate::MigrateError),
     #[error("a stored value cannot be read: {0}")]
     Unreadable(#[from] serde_json::Error),
+    #[error("cannot use a temporary file: {0}")]
+    TemporaryFile(io::Error),
+    #[error("the results were replaced while they were being read")]
+    Replaced,
+    #[error(
+        "that makes {0} benchmarks for this commit, and the limit for a comparison is {MAX_BENCHMARKS_OF_A_COMPARISON}"
+    )]
+    TooManyBenchmarks(usize),
 }
 
 impl StoreError {

@@ -21,6 +21,8 @@ pub struct Store {
     pub(crate) pool: PgPool,
     /// Deliveries have a pool of their own, so that they never wait behind reports and pages.
     pub(crate) inbox_pool: PgPool,
+    /// The same for what a delivery's request does besides storing it, which may wait for a lock.
+    delivery_pool: PgPool,
     pub(crate) inbox_writer: tokio::sync::mpsc::Sender<inbox_writer::Entry>,
 }
 
@@ -35,7 +37,19 @@ impl Store {
         })?;
         sqlx::Connection::close(connection).await?;
         let inbox_pool = pool(2, options.clone());
-        Ok(Self { timings, pool: pool(10, options), inbox_writer: inbox_writer::start(inbox_pool.clone()), inbox_pool })
+        let delivery_pool = pool(3, options.clone());
+        Ok(Self {
+            timings,
+            pool: pool(10, options),
+            inbox_writer: inbox_writer::start(inbox_pool.clone()),
+            inbox_pool,
+            delivery_pool,
+        })
+    }
+
+    /// The same store, on the connections that are kept for deliveries.
+    pub fn for_deliveries(&self) -> Self {
+        Self { pool: self.delivery_pool.clone(), ..self.clone() }
     }
 
     /// False for a standby, or a database that has been made read-only.
@@ -50,6 +64,7 @@ impl Store {
 
     pub async fn close(&self) {
         self.inbox_pool.close().await;
+        self.delivery_pool.close().await;
         self.pool.close().await;
     }
 }

@@ -9,7 +9,7 @@ use sqlx::PgConnection;
 use super::{command_queue, pull_requests};
 use crate::comparisons::plans::{self, approve};
 use crate::comparisons::{acknowledgements, conclusions, lifecycle, view};
-use crate::{Command, CommandId, ComparisonId, RepositoryId, Result, Store, Target, Task, repositories, tasks};
+use crate::{Command, CommandId, ComparisonId, Extent, RepositoryId, Result, Store, Target, Task, repositories, tasks};
 
 /// The allowance when a command's time is compared with ours. A comment has GitHub's time, in whole seconds.
 const CLOCK_MARGIN: TimeDelta = TimeDelta::seconds(2);
@@ -183,7 +183,8 @@ async fn acknowledge(
     by: &str,
     reason: &str,
 ) -> Result<bool> {
-    let Some(view) = view::view(tx, repository, id).await?.filter(ComparisonView::can_be_acknowledged) else {
+    let excerpt = view::view(tx, repository, id, Extent::Blockers(1)).await?;
+    let Some(view) = excerpt.map(|excerpt| excerpt.view).filter(ComparisonView::can_be_acknowledged) else {
         return Ok(false);
     };
     let blockers = view.comparison.as_ref().map_or(&[][..], |comparison| &comparison.blockers);

@@ -1,8 +1,9 @@
 //! The inbox: deliveries are stored in one statement and applied later, so that a burst waits for no lock.
 
 use std::collections::BTreeSet;
+use std::time::Duration;
 
-use sqlx::{Postgres, Transaction};
+use sqlx::{AssertSqlSafe, Postgres, Transaction};
 use tokio::sync::oneshot;
 
 use super::deliveries;
@@ -61,16 +62,18 @@ impl Store {
         Ok(found.fetch_one(&self.pool).await?)
     }
 
-    /// Takes the oldest waiting deliveries. It fails if the repository stays locked, as during a long import.
+    /// Takes the oldest waiting deliveries. It fails if the repository stays locked for `patience`, as during an import.
     pub async fn take_waiting(
         &self,
         repository: RepositoryId,
         pull_request: Option<i32>,
         most: i64,
+        patience: Duration,
     ) -> Result<(InboxBatch, Vec<PendingDelivery>)> {
         // The commit need not be durable: if it is lost, the deliveries are back in the inbox.
-        let mut tx =
-            self.pool.begin_with("begin; set local lock_timeout = '2s'; set local synchronous_commit = off").await?;
+        let begin =
+            format!("begin; set local lock_timeout = {}; set local synchronous_commit = off", patience.as_millis());
+        let mut tx = self.pool.begin_with(AssertSqlSafe(begin)).await?;
         repositories::lock(&mut tx, repository).await?;
         let taken = sqlx::query_as!(
             PendingDelivery,

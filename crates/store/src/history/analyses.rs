@@ -23,6 +23,7 @@ pub struct IndexedSeries {
     pub steps: Vec<(i32, f64, f64)>,
 }
 
+#[derive(Default)]
 pub struct Observed {
     /// The `source` of each is an index into the runs that were asked for.
     pub observations: Vec<Observation>,
@@ -107,17 +108,24 @@ impl Store {
         Ok(())
     }
 
-    pub async fn series_of(&self, stream: StreamId) -> Result<Vec<IndexedSeries>> {
+    pub async fn series_of(&self, stream: StreamId) -> Result<Vec<SeriesId>> {
+        let ids = sqlx::query_scalar!(
+            "select array_agg(s.id order by s.id) from streams m join series s using (repository_id, testbed_id, suite) where m.id = $1",
+            stream.0,
+        );
+        Ok(ids.fetch_one(&self.pool).await?.into_iter().flatten().map(SeriesId).collect())
+    }
+
+    pub async fn indexed_series(&self, ids: &[SeriesId]) -> Result<Vec<IndexedSeries>> {
         let rows = sqlx::query!(
             r#"select s.id, better, benchmark, coalesce(settled, '{}') as "settled!", coalesce(dismissed, '{}') as "dismissed!",
                    coalesce(steps, '[]') as "steps!: Json<Vec<(i32, f64, f64)>>"
-               from streams m join series s using (repository_id, testbed_id, suite) cross join lateral (
+               from unnest($1::bigint[]) as asked cross join lateral (select * from series where id = asked limit 1) s cross join lateral (
                    select array_agg(sha) filter (where decision <> 'open' or bisection_id is not null) as settled,
                        array_agg(sha) filter (where decision = 'dismissed') as dismissed,
                        jsonb_agg(jsonb_build_array(position, value_before, value_after) order by position) filter (where position >= 0) as steps
-                   from steps where series_id = s.id) p
-               where m.id = $1 order by s.id"#,
-            stream.0,
+                   from steps where series_id = s.id) p"#,
+            &ids.iter().map(|series| series.0).collect::<Vec<_>>(),
         );
         (rows.fetch_all(&self.pool).await?.into_iter())
             .map(|row| {
@@ -151,37 +159,48 @@ impl Store {
         })
     }
 
-    pub async fn observe(&self, series: SeriesId, runs: &[PlacedRun]) -> Result<Observed> {
+    /// One for each of `series`.
+    pub async fn observe(&self, series: &[SeriesId], runs: &[PlacedRun]) -> Result<Vec<Observed>> {
         let ids: Vec<i64> = runs.iter().map(|run| run.run_id).collect();
         let has_pairs = runs.iter().any(|run| run.base_position.is_some());
         // `limit 1` keeps this to one index lookup for each run, however long the series is.
         let rows = sqlx::query!(
-            r#"select place as "place!", median as "median!", gated as "gated!",
+            r#"select slot as "slot!", place as "place!", median as "median!", gated as "gated!",
                    factor as "factor?", error as "error?", is_change
-               from unnest($2::bigint[]) with ordinality as listed (id, place)
-               cross join lateral (select median, gated from samples where run_id = listed.id and series_id = $1 limit 1) s
-               left join lateral (select * from ratios where $3 and run_id = listed.id and series_id = $1 limit 1) r on true
-               where median between '-1e300' and '1e300' order by place"#,
-            series.0,
+               from unnest($1::bigint[]) with ordinality as asked (series, slot)
+               cross join unnest($2::bigint[]) with ordinality as listed (id, place)
+               cross join lateral (select median, gated from samples where run_id = listed.id and series_id = series limit 1) s
+               left join lateral (select * from ratios where $3 and run_id = listed.id and series_id = series limit 1) r on true
+               where median between '-1e300' and '1e300' order by slot, place"#,
+            &series.iter().map(|series| series.0).collect::<Vec<_>>(),
             &ids,
             has_pairs,
         );
-        let rows = rows.fetch_all(&self.pool).await?;
-        let observations = rows.iter().filter_map(|row| {
-            let source = usize::try_from(row.place - 1).ok()?;
-            let run = runs.get(source)?;
-            let link = (run.base_position.zip(row.factor.zip(row.error))).map(|(from, (factor, error))| Link {
-                from,
-                factor,
-                error,
-                is_change: row.is_change,
-            });
-            Some(Observation { position: run.position, value: row.median, link, is_of_a_job: run.is_of_a_job, source })
-        });
-        Ok(Observed {
-            observations: observations.collect(),
-            gated: rows.last().is_some_and(|row| row.gated) || rows.iter().any(|row| row.is_change.is_some()),
-        })
+        let all = rows.fetch_all(&self.pool).await?;
+        let of_series =
+            |slot: i64| {
+                let rows =
+                    &all[all.partition_point(|row| row.slot < slot)..all.partition_point(|row| row.slot <= slot)];
+                let observations =
+                    rows.iter().filter_map(|row| {
+                        let source = usize::try_from(row.place - 1).ok()?;
+                        let run = runs.get(source)?;
+                        let link = (run.base_position.zip(row.factor.zip(row.error)))
+                            .map(|(from, (factor, error))| Link { from, factor, error, is_change: row.is_change });
+                        Some(Observation {
+                            position: run.position,
+                            value: row.median,
+                            link,
+                            is_of_a_job: run.is_of_a_job,
+                            source,
+                        })
+                    });
+                Observed {
+                    observations: observations.collect(),
+                    gated: rows.last().is_some_and(|row| row.gated) || rows.iter().any(|row| row.is_change.is_some()),
+                }
+            };
+        Ok((1..).take(series.len()).map(of_series).collect())
     }
 
     pub async fn save_analysis(&self, stream: StreamId, analysis: &Analysis) -> Result<()> {

@@ -5,7 +5,7 @@ use photofinish_core::comparison::{Origin, SuiteVerdict};
 use photofinish_core::saved::MeasuredSuite;
 use sqlx::PgConnection;
 
-use super::{profiles, uploads};
+use super::{locks, profiles, sizes, uploads};
 use crate::comparisons::lifecycle::{self, NewComparison};
 use crate::db::columns::to_json;
 use crate::db::stored::StoredPlan;
@@ -31,6 +31,7 @@ impl Store {
         verdicts: &[SuiteVerdict],
     ) -> Result<std::result::Result<ComparisonId, PairedRefusal>> {
         let mut tx = self.pool.begin().await?;
+        locks::lock_uploads(&mut tx, repository).await?;
         repositories::lock(&mut tx, repository).await?;
         let (head, branch) = (&upload.head, upload.branch.as_deref());
         let id = match &upload.pull_request {
@@ -101,6 +102,7 @@ async fn add_ended_job(
         reports::final_state(verdict, suite.measurement()).name(),
     );
     let job = JobId(job.fetch_one(&mut *tx).await?);
+    sizes::check_job(tx, job, suite.measurement().map_or(0, |measured| measured.head.benchmarks.len())).await?;
     let compared = Compared::lock(tx, job).await?;
     compared.save_result(tx, job, verdict, suite.measurement()).await?;
     let names: Vec<&str> = suite.profiles.keys().map(String::as_str).collect();

@@ -98,6 +98,11 @@ impl Store {
         Ok(true)
     }
 
+    /// For rows that were read after their comparison's view.
+    pub async fn attach_profiles(&self, comparison: ComparisonId, rows: &mut [Row]) -> Result<()> {
+        attach(&mut *self.pool.acquire().await?, comparison, rows).await
+    }
+
     pub async fn has_stacks(&self, comparison: ComparisonId, row: &Row) -> Result<bool> {
         let found = sqlx::query!(
             "select job_id from profiles where (comparison_id, suite, benchmark) = ($1, $2, $3) and stacks is not null",
@@ -179,11 +184,16 @@ pub(crate) async fn save(tx: &mut PgConnection, job: JobId, name: &str, outcome:
 
 /// Gives each row its profile, or the reason why it has none.
 pub(crate) async fn attach(connection: &mut PgConnection, comparison: ComparisonId, rows: &mut [Row]) -> Result<()> {
+    let timed: Vec<&str> = rows.iter().filter(|row| row.is_timed()).map(|row| &*row.name).collect();
+    if timed.is_empty() {
+        return Ok(());
+    }
     let stored = sqlx::query!(
         r#"select p.suite, benchmark, note, functions as "functions: Json<Vec<StoredFunction>>", state = 'cancelled' as "is_cancelled!",
                coalesce(state in ('queued', 'running') or due_at > now(), false) as "may_come!"
-           from profiles p join jobs j on j.id = job_id where p.comparison_id = $1"#,
+           from profiles p join jobs j on j.id = job_id where p.comparison_id = $1 and benchmark = any($2)"#,
         comparison.0,
+        &timed as _,
     );
     let stored = stored.fetch_all(connection).await?;
     let by_row: HashMap<_, _> = stored.iter().map(|one| ((&*one.suite, &*one.benchmark), one)).collect();

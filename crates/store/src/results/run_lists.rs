@@ -5,7 +5,7 @@ use photofinish_core::comparison::Revision;
 use photofinish_core::model::TIME;
 use photofinish_core::model::results::Benchmark;
 
-use super::runs;
+use super::{batches, runs};
 use crate::db::columns::{from_json, from_optional_text, from_text};
 use crate::queue::job_logs;
 use crate::queue::shards;
@@ -130,8 +130,9 @@ impl Store {
             id,
         );
         let Some(row) = row.fetch_optional(&mut *tx).await? else { return Ok(None) };
-        let benchmarks: Vec<Benchmark> =
-            runs::benchmarks(&mut tx, id).await?.into_iter().map(Benchmark::of_run).collect();
+        let mut benchmarks = Vec::new();
+        batches::visit(&mut tx, repository, id, |batch| benchmarks.extend(batch.into_iter().map(Benchmark::of_run)))
+            .await?;
         let times = benchmarks.iter().flat_map(|benchmark| &benchmark.metrics).filter(|metric| metric.name == TIME);
         let total = times.map(|metric| metric.value).reduce(|sum, time| sum + time);
         let log = match summary.job.zip(row.attempt) {

@@ -1,6 +1,8 @@
 //! Saves and reads runs.
 
-use photofinish_core::model::{BenchmarkRun, Details, Measurement, Method, Outcome, Run, Side, Testbed, Variant};
+use photofinish_core::model::{
+    BenchmarkRun, Details, Measurement, Method, Metric, Outcome, Run, Side, Testbed, Variant,
+};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use sqlx::PgConnection;
@@ -8,15 +10,15 @@ use sqlx::types::Json;
 
 use super::samples::{self, RunLocation};
 use crate::db::columns::{from_json, to_json};
-use crate::{JobId, RepositoryId, Result, Store};
+use crate::{BATCH, JobId, RepositoryId, Result, Store};
 
-/// A run's benchmarks are stored in parts, to bound the size of one JSON document.
+/// A run's benchmarks are stored in parts, to bound the size of one JSON document. `benchmark_count` relies on it.
 const BENCHMARKS_A_PART: usize = 1000;
 
 /// A stored benchmark, without its metrics. Default values are left out.
-#[derive(Serialize, Deserialize)]
-struct Listed {
-    name: String,
+#[derive(Debug, Serialize, Deserialize)]
+pub(super) struct Listed {
+    pub name: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     file: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -30,6 +32,13 @@ struct Listed {
 }
 
 impl Listed {
+    pub fn with_metrics(self, metrics: Vec<Metric>) -> BenchmarkRun {
+        let Self { name, file, outcome, variant, method, details } = self;
+        let (outcome, method, details) =
+            (outcome.unwrap_or(Outcome::Ok), method.unwrap_or_default(), details.unwrap_or_default());
+        BenchmarkRun { name, file, outcome, metrics, variant, method, details }
+    }
+
     fn of(run: &BenchmarkRun) -> Self {
         Self {
             name: run.name.clone(),
@@ -84,20 +93,30 @@ pub(crate) async fn save(tx: &mut PgConnection, origin: &JobContext<'_>, measure
             run.problem.as_ref().map(to_json).transpose()?,
         );
         let id = id.fetch_one(&mut *tx).await?;
-        save_benchmarks(tx, &RunLocation { repository: origin.repository, testbed, suite: origin.suite, run: id }, run)
-            .await?;
+        let place = RunLocation { repository: origin.repository, testbed, suite: origin.suite, run: id };
+        save_benchmarks(tx, &place, 0, &run.benchmarks).await?;
     }
     Ok(())
 }
 
-pub(crate) async fn save_benchmarks(tx: &mut PgConnection, place: &RunLocation<'_>, run: &Run) -> Result<()> {
-    for (part, benchmarks) in (0_i32..).zip(run.benchmarks.chunks(BENCHMARKS_A_PART)) {
+/// Saves benchmarks that follow `earlier` others, which must fill whole parts.
+pub(crate) async fn save_benchmarks(
+    tx: &mut PgConnection,
+    place: &RunLocation<'_>,
+    earlier: usize,
+    benchmarks: &[BenchmarkRun],
+) -> Result<()> {
+    const { assert!(BATCH.is_multiple_of(BENCHMARKS_A_PART)) };
+    for (part, benchmarks) in (0_i32..).skip(earlier / BENCHMARKS_A_PART).zip(benchmarks.chunks(BENCHMARKS_A_PART)) {
         let listed: Vec<Listed> = benchmarks.iter().map(Listed::of).collect();
         sqlx::query!("insert into run_benchmarks values ($1, $2, $3)", place.run, part, Json(listed) as _)
             .execute(&mut *tx)
             .await?;
     }
-    samples::save(tx, place, &run.benchmarks).await
+    for batch in benchmarks.chunks(BATCH) {
+        samples::save(tx, place, batch).await?;
+    }
+    Ok(())
 }
 
 impl Store {
@@ -139,10 +158,9 @@ pub(crate) async fn benchmarks(connection: &mut PgConnection, run: i64) -> Resul
         r#"select benchmarks as "part: Json<Vec<Listed>>" from run_benchmarks where run_id = $1 order by run_benchmarks.part"#,
         run,
     );
-    let whole = |Listed { name, file, outcome, variant, method, details }| {
-        let (metrics, outcome) = (metrics.remove(&name).unwrap_or_default(), outcome.unwrap_or(Outcome::Ok));
-        let (method, details) = (method.unwrap_or_default(), details.unwrap_or_default());
-        BenchmarkRun { name, file, outcome, metrics, variant, method, details }
+    let whole = |listed: Listed| {
+        let metrics = metrics.remove(&listed.name).unwrap_or_default();
+        listed.with_metrics(metrics)
     };
     Ok(parts.fetch_all(connection).await?.into_iter().flat_map(|part| part.0).map(whole).collect())
 }

@@ -7,6 +7,7 @@ use photofinish_core::comparison::Row;
 use photofinish_core::model::{BenchmarkRun, Metric, Sha, Side, TIME};
 use sqlx::PgConnection;
 
+use super::locks;
 use crate::db::columns::from_text;
 use crate::{RepositoryId, Result, Store};
 
@@ -69,27 +70,45 @@ impl KnownSeries {
     }
 }
 
+/// For the rest of the transaction. A plan that was kept from when a table was small would scan it for each name.
+pub(super) async fn plan_afresh(tx: &mut PgConnection) -> Result<()> {
+    sqlx::raw_sql("set local plan_cache_mode = force_custom_plan").execute(tx).await?;
+    Ok(())
+}
+
 /// The id of each key's series. New series are added.
 async fn series_ids(tx: &mut PgConnection, place: &RunLocation<'_>, keys: &[SeriesKey<'_>]) -> Result<Vec<i64>> {
-    let read = || {
-        sqlx::query_as!(
+    // Reading a small suite's series is quicker than looking each one up.
+    let known = sqlx::query_as!(
+        KnownSeries,
+        "select id, benchmark, metric, unit, better from series where repository_id = $1 and testbed_id = $2 and suite = $3 limit $4",
+        place.repository,
+        place.testbed,
+        place.suite,
+        (keys.len() + keys.len() / 4) as i64,
+    );
+    let known = known.fetch_all(&mut *tx).await?;
+    let mut ids: HashMap<SeriesKey<'_>, i64> = known.iter().map(KnownSeries::entry).collect();
+    let mut unknown: Vec<&str> = keys.iter().filter(|key| !ids.contains_key(*key)).map(|key| key[0]).collect();
+    unknown.dedup();
+    let mut found = Vec::new();
+    if !unknown.is_empty() {
+        // Two runs must not deadlock on the series that both add.
+        locks::lock_series(tx, place.repository, place.testbed).await?;
+        plan_afresh(tx).await?;
+        let lookup = sqlx::query_as!(
             KnownSeries,
-            "select id, benchmark, metric, unit, better from series where repository_id = $1 and testbed_id = $2 and suite = $3",
+            "select id, benchmark, metric, unit, better from unnest($4::text[]) as name cross join lateral (
+                 select * from series
+                 where repository_id = $1 and testbed_id = $2 and suite = $3 and md5(benchmark) = md5(name) offset 0) s",
             place.repository,
             place.testbed,
             place.suite,
-        )
-    };
-    let known = read().fetch_all(&mut *tx).await?;
-    let ids: HashMap<SeriesKey<'_>, i64> = known.iter().map(KnownSeries::entry).collect();
-    if let Some(all) = keys.iter().map(|key| ids.get(key).copied()).collect() {
-        return Ok(all);
+            &unknown as _,
+        );
+        found = lookup.fetch_all(&mut *tx).await?;
     }
-
-    // The testbed is locked, so that two runs cannot deadlock on the series that both add.
-    sqlx::query!("select from testbeds where id = $1 for no key update", place.testbed).execute(&mut *tx).await?;
-    let known = read().fetch_all(&mut *tx).await?;
-    let mut ids: HashMap<SeriesKey<'_>, i64> = known.iter().map(KnownSeries::entry).collect();
+    ids.extend(found.iter().map(KnownSeries::entry));
     let new: Vec<&SeriesKey<'_>> = keys.iter().filter(|key| !ids.contains_key(*key)).collect();
     let [benchmarks, metrics, units, directions]: [Vec<String>; 4] =
         std::array::from_fn(|part| new.iter().map(|key| key[part].to_owned()).collect());
@@ -114,22 +133,22 @@ async fn series_ids(tx: &mut PgConnection, place: &RunLocation<'_>, keys: &[Seri
     keys.iter().map(|key| Ok(*ids.get(key).ok_or(sqlx::Error::RowNotFound)?)).collect()
 }
 
-struct Stored {
-    benchmark: String,
-    metric: String,
-    unit: String,
-    better: String,
-    gated: bool,
-    median: Option<f64>,
-    raw_values: Option<Vec<f64>>,
-    pairs: Option<Vec<i32>>,
-    steady_values: Option<Vec<f64>>,
-    steady_pairs: Option<Vec<i32>>,
+pub(super) struct StoredMetric {
+    pub benchmark: String,
+    pub metric: String,
+    pub unit: String,
+    pub better: String,
+    pub gated: bool,
+    pub median: Option<f64>,
+    pub raw_values: Option<Vec<f64>>,
+    pub pairs: Option<Vec<i32>>,
+    pub steady_values: Option<Vec<f64>>,
+    pub steady_pairs: Option<Vec<i32>>,
 }
 
-impl Stored {
+impl StoredMetric {
     /// Returns the benchmark's name and the metric.
-    fn into_metric(self) -> Result<(String, Metric)> {
+    pub fn into_metric(self) -> Result<(String, Metric)> {
         let (samples, steady) = (by_pair(self.pairs, self.raw_values), by_pair(self.steady_pairs, self.steady_values));
         let (better, stated) = (from_text(self.better)?, self.median.filter(|_| samples.is_empty()));
         let metric = Metric { name: self.metric, unit: self.unit, better, gated: self.gated, samples, steady, stated };
@@ -148,7 +167,7 @@ fn by_pair(pairs: Option<Vec<i32>>, values: Option<Vec<f64>>) -> BTreeMap<u16, V
 /// The run's metrics, by benchmark name.
 pub(crate) async fn of_run(connection: &mut PgConnection, run: i64) -> Result<HashMap<String, Vec<Metric>>> {
     let rows = sqlx::query_as!(
-        Stored,
+        StoredMetric,
         "select benchmark, metric, unit, better, gated, median, raw_values, pairs, steady_values, steady_pairs
          from samples join series s on s.id = series_id where run_id = $1",
         run,
@@ -158,9 +177,12 @@ pub(crate) async fn of_run(connection: &mut PgConnection, run: i64) -> Result<Ha
         let (benchmark, metric) = row.into_metric()?;
         metrics.entry(benchmark).or_default().push(metric);
     }
-    let order = |metric: &Metric| (metric.name != TIME, !metric.gated, metric.name.clone());
-    metrics.values_mut().for_each(|metrics| metrics.sort_by_key(order));
+    metrics.values_mut().for_each(|metrics| put_in_order(metrics));
     Ok(metrics)
+}
+
+pub(super) fn put_in_order(metrics: &mut [Metric]) {
+    metrics.sort_by_key(|metric| (metric.name != TIME, !metric.gated, metric.name.clone()));
 }
 
 impl Store {
@@ -177,7 +199,7 @@ impl Store {
             Side::Head => (&row.name, row.head_median.or(row.head)),
         };
         let found = sqlx::query_as!(
-            Stored,
+            StoredMetric,
             "select benchmark, metric, unit, better, gated, median, raw_values, pairs, steady_values, steady_pairs
              from runs r left join jobs j on j.id = r.job_id
              join series s on s.repository_id = $1 and md5(benchmark) = md5($3) and metric = $4
@@ -193,7 +215,12 @@ impl Store {
             row.suite,
             value,
         );
-        Ok(found.fetch_optional(&self.pool).await?.map(Stored::into_metric).transpose()?.map(|(_, metric)| metric))
+        Ok(found
+            .fetch_optional(&self.pool)
+            .await?
+            .map(StoredMetric::into_metric)
+            .transpose()?
+            .map(|(_, metric)| metric))
     }
 }
 

@@ -1,16 +1,14 @@
 //! The verdicts on a comparison's uploads. They join those of its jobs, if it has any.
 
-use photofinish_core::comparison::{Ending, Lifecycle, Phase, Row, SuiteVerdict};
+use photofinish_core::comparison::{Ending, Lifecycle, Phase, SuiteSummary};
 use photofinish_core::config::{GitHubConfig, Threshold, TimeLimit};
-use photofinish_core::judge::reruns;
 use photofinish_core::model::{Commit, Sha};
-use sqlx::PgConnection;
-use sqlx::types::Json;
 
 use crate::comparisons::{conclusions, lifecycle, plan_input};
 use crate::db::columns::{from_optional_text, to_json};
-use crate::db::stored::{self, StoredRow, StoredSummary};
-use crate::{ComparisonId, RepositoryId, Result, Store, repositories, tasks};
+use crate::db::stored::{self, StoredSummary};
+use crate::rows::lists::{self, ListSource};
+use crate::{ComparisonId, RepositoryId, Result, RowSorter, Store, repositories, tasks};
 
 pub struct JudgedUploads {
     /// The commit that the uploads were compared with.
@@ -24,7 +22,8 @@ pub struct JudgedUploads {
     pub awaited: Vec<Sha>,
     /// The config has suites that a runner must measure.
     pub wants_runner: bool,
-    pub suites: Vec<SuiteVerdict>,
+    pub suites: Vec<SuiteSummary>,
+    pub rows: RowSorter,
     /// The value of [`Store::last_upload`] before the uploads were read, to detect any that arrived meanwhile.
     pub last_upload: i64,
 }
@@ -49,9 +48,17 @@ impl Store {
         &self,
         repository: RepositoryId,
         id: ComparisonId,
-        judged: JudgedUploads,
+        mut judged: JudgedUploads,
     ) -> Result<()> {
         let mut tx = self.pool.begin().await?;
+        // A list is written before any lock is taken, since that takes long.
+        let held = judged.rows.take_held();
+        let list = match held {
+            Some(_) => None,
+            None => {
+                Some(lists::write(&mut tx, repository.0, (ListSource::Uploads, ""), &judged.suites, judged.rows).await?)
+            }
+        };
         repositories::lock(&mut tx, repository).await?;
         let Lifecycle { origin, phase, has_base, .. } = lifecycle::lock(&mut tx, id).await?;
         match phase {
@@ -60,14 +67,10 @@ impl Store {
             Phase::Ended { how: Ending::PlanFailed(_), .. } | Phase::Cancelled => return Ok(()),
             _ => {}
         }
-        let earlier = regressions_of(&mut tx, id).await?;
         sqlx::query!("delete from upload_verdicts where comparison_id = $1", id.0).execute(&mut *tx).await?;
-        for (position, mut suite) in (0_i32..).zip(judged.suites) {
-            let (name, testbed) = (&suite.summary.name, &suite.summary.testbed);
-            let own = earlier.iter().filter(|row| row.suite == *name && Some(&row.testbed) == testbed.as_ref());
-            let own: Vec<Row> = own.cloned().collect();
-            reruns::keep_regressions(&own, &mut suite);
-            let (summary, rows) = (to_json(StoredSummary::from(&suite.summary))?, stored::from_rows(&suite.rows));
+        lists::make_present(&mut tx, id, ListSource::Uploads, list).await?;
+        for (position, (summary, rows)) in (0_i32..).zip(judged.suites.iter().zip(held.into_iter().flatten())) {
+            let (summary, rows) = (to_json(StoredSummary::from(summary))?, stored::from_rows(&rows));
             sqlx::query!("insert into upload_verdicts values ($1, $2, $3, $4)", id.0, position, summary, rows as _)
                 .execute(&mut *tx)
                 .await?;
@@ -124,13 +127,4 @@ impl Store {
         );
         Ok(from_optional_text(found.fetch_optional(&self.pool).await?.flatten())?.unwrap_or_default())
     }
-}
-
-async fn regressions_of(connection: &mut PgConnection, id: ComparisonId) -> Result<Vec<Row>> {
-    let rows = sqlx::query_scalar!(
-        r#"select jsonb_path_query(verdicts, '$[*] ? (@.status == "regression")') as "row!: Json<StoredRow>"
-           from upload_verdicts where comparison_id = $1"#,
-        id.0,
-    );
-    Ok(rows.fetch_all(connection).await?.into_iter().map(|row| row.0.into()).collect())
 }

@@ -1,19 +1,22 @@
 //! Reads runs for unpaired judging (a commit's, its nearest base and the history before that), and for export.
 
-use std::collections::HashSet;
-
 use chrono::{DateTime, Utc};
 use photofinish_core::judge::History;
-use photofinish_core::model::archive::{self, StoredRun};
+use photofinish_core::model::archive::StoredRun;
 use photofinish_core::model::{Run, Sha, Testbed};
 use photofinish_core::stats;
 
-use super::runs;
-use crate::db::columns::{from_optional_text, from_text};
-use crate::{RepositoryId, Result, Store};
+use super::sizes::{self, to_size};
+use super::{runs, samples};
+use crate::db::columns::{from_json, from_optional_text, from_text};
+use crate::{BATCH, RepositoryId, Result, Store};
 
-/// An export's page ends with the run that passes this many benchmarks.
-const BENCHMARKS_A_PAGE: usize = 5000;
+pub struct ExportedRun {
+    pub id: i64,
+    pub stored: StoredRun,
+    /// It is large, so its benchmarks are left to [`Store::visit_benchmarks`].
+    pub lacks_benchmarks: bool,
+}
 
 /// One suite on one testbed.
 #[derive(Clone, Debug, PartialEq)]
@@ -45,14 +48,15 @@ impl Source {
     }
 }
 
-/// A commit's uploads of one stream, merged into one run.
+/// A commit's uploads of one stream, which count as one run. [`Store::send_batches`] reads their benchmarks.
 pub struct MergedRun {
     pub commit: Sha,
+    /// Oldest first.
+    pub ids: Vec<i64>,
+    /// The benchmarks in all of them.
+    pub size: usize,
+    /// It holds only the first problem.
     pub run: Run,
-    /// How many uploads brought a benchmark that no earlier one had.
-    pub parts: usize,
-    /// How many benchmarks are in more than one upload.
-    pub repeated: usize,
     pub measured_at: DateTime<Utc>,
     pub branch: Option<String>,
     /// The job's id, if this is a job's run and not an upload.
@@ -87,10 +91,8 @@ impl Store {
 
     /// `None` if the commit has no such upload.
     pub async fn uploaded(&self, stream: &Stream, commit: &Sha, source: Source) -> Result<Option<MergedRun>> {
-        // One snapshot, since an upload may be replaced meanwhile.
-        let mut tx = self.begin_snapshot().await?;
         let rows = sqlx::query!(
-            "select id, packages, problem, created_at, branch, pull_request from runs
+            "select id, benchmark_count(id) as size, problem, created_at, branch, pull_request from runs
              where job_id is null and repository_id = $1 and sha = $2 and suite = $3 and testbed_id = $4
                  and (pull_request is null or $5 in (0, pull_request))
              order by created_at, id",
@@ -100,25 +102,17 @@ impl Store {
             stream.testbed_id,
             source.number(),
         );
-        let mut rows = rows.fetch_all(&mut *tx).await?;
+        let mut rows = rows.fetch_all(&self.pool).await?;
         if matches!(source, Source::Any) && rows.iter().any(|row| row.pull_request.is_none()) {
             rows.retain(|row| row.pull_request.is_none());
         }
         let Some((measured_at, branch)) = rows.last().map(|row| (row.created_at, row.branch.clone())) else {
             return Ok(None);
         };
-        let mut all = Vec::new();
-        for row in rows {
-            all.push(runs::read(&mut tx, row.id, row.problem, row.packages).await?);
-        }
-        tx.commit().await?;
-        let mut seen = HashSet::new();
-        let parts = all
-            .iter()
-            .filter(|run| run.benchmarks.iter().filter(|benchmark| seen.insert(&benchmark.name)).count() > 0)
-            .count();
-        let (run, repeated) = archive::add_up(all);
-        Ok(Some(MergedRun { commit: commit.clone(), run, parts, repeated, measured_at, branch, job: None }))
+        let ids = rows.iter().map(|row| row.id).collect();
+        let size = rows.iter().filter_map(|row| row.size).map(to_size).sum();
+        let run = with_problem(rows.into_iter().find_map(|row| row.problem))?;
+        Ok(Some(MergedRun { commit: commit.clone(), ids, size, run, measured_at, branch, job: None }))
     }
 
     /// The index of the first of `commits` with an upload for a branch. Uploads with no samples are a last resort.
@@ -210,7 +204,10 @@ impl Store {
             let commits = placed.chunk_by(|one, other| one.0 == other.0);
             commits.filter_map(|runs| stats::median(runs.iter().map(|(_, value)| *value))).collect()
         };
-        let rows = rows.fetch_all(&self.pool).await?.into_iter();
+        let mut tx = self.begin_snapshot().await?;
+        samples::plan_afresh(&mut tx).await?;
+        let rows = rows.fetch_all(&mut *tx).await?.into_iter();
+        tx.commit().await?;
         Ok(rows.map(|row| ((row.benchmark, row.metric, row.unit), by_commit(row.places, row.medians))).collect())
     }
 
@@ -228,26 +225,24 @@ impl Store {
 
     /// Reads any single run in the form of an upload, so that it can be judged without pairs.
     pub async fn single_run(&self, repository: RepositoryId, id: i64) -> Result<Option<(Stream, MergedRun)>> {
-        let mut tx = self.begin_snapshot().await?;
         let row = sqlx::query!(
-            r#"select r.sha, r.testbed_id, r.job_id, r.created_at, r.problem, packages, p.branch, p.suite as "suite!", cpu, cores, gpu
+            r#"select r.sha, r.testbed_id, r.job_id, r.created_at, r.problem, benchmark_count(r.id) as "size!", p.branch, p.suite as "suite!", cpu, cores, gpu
                from runs r join placed_runs p using (id) join testbeds t on t.id = r.testbed_id
                where r.repository_id = $1 and r.id = $2"#,
             repository.0,
             id,
         );
-        let Some(row) = row.fetch_optional(&mut *tx).await? else { return Ok(None) };
-        let run = runs::read(&mut tx, id, row.problem, row.packages).await?;
-        tx.commit().await?;
+        let Some(row) = row.fetch_optional(&self.pool).await? else { return Ok(None) };
+        let (run, size) = (with_problem(row.problem)?, to_size(row.size));
         let testbed = runs::testbed(row.cpu, row.cores, row.gpu);
         let (commit, measured_at) = (from_text(row.sha)?, row.created_at);
         let stream = Stream { repository, testbed_id: row.testbed_id, testbed, suite: row.suite };
-        let merged = MergedRun { commit, run, parts: 1, repeated: 0, measured_at, branch: row.branch, job: row.job_id };
+        let merged = MergedRun { commit, ids: vec![id], size, run, measured_at, branch: row.branch, job: row.job_id };
         Ok(Some((stream, merged)))
     }
 
-    /// A page of all runs, uploaded or made by jobs, each with its id.
-    pub async fn export(&self, repository: RepositoryId, after: i64) -> Result<Vec<(i64, StoredRun)>> {
+    /// A page of all runs, uploaded or made by jobs. It ends with the run that fills a batch.
+    pub async fn export(&self, repository: RepositoryId, after: i64) -> Result<Vec<ExportedRun>> {
         let mut tx = self.begin_snapshot().await?;
         let rows = sqlx::query!(
             r#"select r.id, r.sha, r.system, r.packages, r.problem, r.created_at, cpu, cores, gpu,
@@ -264,8 +259,11 @@ impl Store {
         );
         let (mut page, mut count) = (Vec::new(), 0);
         for row in rows.fetch_all(&mut *tx).await? {
-            let run = runs::read(&mut tx, row.id, row.problem, row.packages).await?;
-            count += run.benchmarks.len();
+            let size = sizes::of_run(&mut tx, repository, row.id).await?;
+            let lacks_benchmarks = size > BATCH;
+            let benchmarks = if lacks_benchmarks { Vec::new() } else { runs::benchmarks(&mut tx, row.id).await? };
+            let run = Run { benchmarks, packages: from_json(row.packages)?, ..with_problem(row.problem)? };
+            count += size;
             let stored = StoredRun {
                 commit: from_text(row.sha)?,
                 subject: row.subject,
@@ -278,12 +276,16 @@ impl Store {
                 system: row.system,
                 run,
             };
-            page.push((row.id, stored));
-            if count >= BENCHMARKS_A_PAGE {
+            page.push(ExportedRun { id: row.id, stored, lacks_benchmarks });
+            if count >= BATCH {
                 break;
             }
         }
         tx.commit().await?;
         Ok(page)
     }
+}
+
+fn with_problem(problem: Option<serde_json::Value>) -> Result<Run> {
+    Ok(Run { problem: problem.map(from_json).transpose()?, ..Run::default() })
 }

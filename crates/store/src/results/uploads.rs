@@ -2,16 +2,17 @@
 
 use photofinish_core::api::{Imported, UploadedPullRequest};
 use photofinish_core::comparison::Origin;
-use photofinish_core::model::Sha;
 use photofinish_core::model::archive::StoredRun;
+use photofinish_core::model::{BenchmarkRun, Sha};
 use photofinish_core::text;
 use sqlx::PgConnection;
 
-use super::{runs, samples};
+use super::samples::RunLocation;
+use super::{locks, runs, sizes};
 use crate::comparisons::lifecycle::{self, NewComparison};
 use crate::db::columns::to_json;
 use crate::repositories::lock;
-use crate::{ComparisonId, RepositoryId, Result, Store, Task, tasks};
+use crate::{BATCH, ComparisonId, Record, RepositoryId, Result, Spool, Store, Task, tasks};
 
 pub struct StoredUpload {
     pub replaced: bool,
@@ -19,20 +20,53 @@ pub struct StoredUpload {
     pub comparison: Option<ComparisonId>,
 }
 
+/// An upload's benchmarks. All but the last batch wait in a temporary file.
+#[derive(Default)]
+pub struct ReceivedBenchmarks {
+    spool: Spool,
+    batches: Vec<Record>,
+    last: Vec<BenchmarkRun>,
+}
+
+impl ReceivedBenchmarks {
+    pub fn push(&mut self, benchmark: BenchmarkRun) -> Result<()> {
+        if self.last.len() == BATCH {
+            self.batches.push(self.spool.push(&self.last)?);
+            self.last.clear();
+        }
+        self.last.push(benchmark);
+        Ok(())
+    }
+
+    pub fn count(&self) -> usize {
+        self.batches.len() * BATCH + self.last.len()
+    }
+}
+
 impl Store {
+    /// `benchmarks` take the place of the run's own.
     pub async fn add_upload(
         &self,
         repository: RepositoryId,
         run: &StoredRun,
+        benchmarks: &ReceivedBenchmarks,
         pull_request: Option<&UploadedPullRequest>,
     ) -> Result<StoredUpload> {
         let mut tx = self.pool.begin().await?;
+        locks::lock_uploads(&mut tx, repository).await?;
+        let (place, replaced) = add_run(&mut tx, repository, run).await?;
+        sizes::check_upload(&mut tx, repository, run, benchmarks.count()).await?;
+        for (index, batch) in benchmarks.batches.iter().enumerate() {
+            let batch: Vec<BenchmarkRun> = benchmarks.spool.read(*batch)?;
+            runs::save_benchmarks(&mut tx, &place, index * BATCH, &batch).await?;
+        }
+        runs::save_benchmarks(&mut tx, &place, benchmarks.batches.len() * BATCH, &benchmarks.last).await?;
+        // Deliveries wait for this lock, so it is taken after the long part.
         lock(&mut tx, repository).await?;
         let comparison = match pull_request {
             Some(pull) => of_pull_request(&mut tx, repository, (&run.commit, run.branch.as_deref()), pull).await?,
             None => Some(of_push(&mut tx, repository, run).await?),
         };
-        let replaced = save(&mut tx, repository, run).await?;
         tasks::judge_uploads(&mut tx, repository.0, &[run.commit.to_string()]).await?;
         if pull_request.is_none() {
             tasks::enqueue(&mut tx, Task::Index(repository)).await?;
@@ -44,6 +78,7 @@ impl Store {
     /// Stores past runs. They get no comparison, and serve only as bases and as history.
     pub async fn import(&self, repository: RepositoryId, runs: &[StoredRun]) -> Result<Imported> {
         let mut tx = self.pool.begin().await?;
+        locks::lock_uploads(&mut tx, repository).await?;
         lock(&mut tx, repository).await?;
         let mut imported = Imported::default();
         for run in runs {
@@ -82,6 +117,16 @@ impl Store {
 
 /// True if it replaced a run.
 async fn save(tx: &mut PgConnection, repository: RepositoryId, stored: &StoredRun) -> Result<bool> {
+    let (place, replaced) = add_run(tx, repository, stored).await?;
+    runs::save_benchmarks(tx, &place, 0, &stored.run.benchmarks).await.map(|()| replaced)
+}
+
+/// Adds a run with no benchmarks yet. Also says whether it replaced one.
+async fn add_run<'a>(
+    tx: &mut PgConnection,
+    repository: RepositoryId,
+    stored: &'a StoredRun,
+) -> Result<(RunLocation<'a>, bool)> {
     let testbed = runs::testbed_id(tx, &stored.testbed).await?;
     let replaced = sqlx::query!(
         "delete from runs where job_id is null and repository_id = $1 and sha = $2 and suite = $3 and testbed_id = $4
@@ -111,9 +156,7 @@ async fn save(tx: &mut PgConnection, repository: RepositoryId, stored: &StoredRu
         stored.pull_request,
     );
     let run = id.fetch_one(&mut *tx).await?;
-    let place = samples::RunLocation { repository: repository.0, testbed, suite: &stored.suite, run };
-    runs::save_benchmarks(tx, &place, &stored.run).await?;
-    Ok(replaced)
+    Ok((RunLocation { repository: repository.0, testbed, suite: &stored.suite, run }, replaced))
 }
 
 async fn of_push(tx: &mut PgConnection, repository: RepositoryId, run: &StoredRun) -> Result<ComparisonId> {

@@ -38,7 +38,7 @@ async fn the_rows_of_every_earlier_schema_are_read_by_todays_code() {
     assert_eq!((&fleet.runners[0].labels, fleet.runners[0].job), (&vec!["gpu".to_owned()], Some(2)));
     assert_eq!(store.calibrations().await.unwrap()[0].threshold, "2%".parse().ok());
     assert_eq!(store.upload_tokens(repository).await.unwrap()[0].name, "ci");
-    assert_eq!(store.export(repository, 1).await.unwrap()[0].1.run.benchmarks[0].metrics[0].stated, Some(70.0));
+    assert_eq!(store.export(repository, 1).await.unwrap()[0].stored.run.benchmarks[0].metrics[0].stated, Some(70.0));
     assert_eq!(store.steps(repository, Decision::Confirmed, 0).await.unwrap().0[0].after, 50.0);
 
     assert_eq!(store.notices(repository).await.unwrap()[0].content.subject.as_deref(), Some("Slower"));

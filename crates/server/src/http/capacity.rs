@@ -1,0 +1,82 @@
+//! Shares the server out, so that large inputs cannot hold up deliveries, health checks or other people's pages.
+
+use std::sync::{Arc, LazyLock};
+
+use axum::extract::{Request, State};
+use axum::middleware::Next;
+use axum::response::{IntoResponse, Response};
+use photofinish_store::BATCH;
+use tokio::runtime::{Builder, Handle, Runtime};
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+use tokio::task::JoinSet;
+
+use super::Error;
+use super::limits::EXEMPT;
+use crate::App;
+
+/// Enough that the few large tasks which have a turn leave a thread for small ones.
+const LEAST_THREADS: usize = 4;
+
+/// The threads for all but deliveries and health checks. They last as long as the process, since the store's
+/// connections are tied to them.
+static WORKERS: LazyLock<std::io::Result<Runtime>> = LazyLock::new(|| {
+    let threads = std::thread::available_parallelism().map_or(0, usize::from).max(LEAST_THREADS);
+    Builder::new_multi_thread().worker_threads(threads).enable_all().build()
+});
+
+/// The right to go ahead, until it is dropped.
+pub(crate) type Turn = Option<OwnedSemaphorePermit>;
+
+/// A line in which one kind of work waits.
+pub(crate) struct Line(Arc<Semaphore>);
+
+impl Line {
+    fn new(at_once: usize) -> Self {
+        Self(Arc::new(Semaphore::new(at_once)))
+    }
+
+    pub async fn turn(&self) -> Turn {
+        Arc::clone(&self.0).acquire_owned().await.ok()
+    }
+
+    /// Work on few benchmarks does not wait.
+    pub async fn turn_for(&self, benchmarks: usize) -> Turn {
+        if benchmarks > BATCH { self.turn().await } else { None }
+    }
+}
+
+pub(crate) struct Capacity {
+    pub workers: Handle,
+    /// Reading a comparison. Viewers wait here, so that they never use up the database's connections.
+    pub views: Line,
+    /// Requests that read all of a large run or comparison.
+    pub large_reads: Line,
+    /// Parsing and storing large bodies.
+    pub large_bodies: Line,
+    /// Large answers that wait in a temporary file for their reader.
+    pub downloads: Line,
+}
+
+impl Capacity {
+    pub fn new() -> std::io::Result<Self> {
+        let workers = WORKERS.as_ref().map_err(std::io::Error::other)?.handle().clone();
+        let [views, large_reads, large_bodies, downloads] = [3, 1, 2, 8].map(Line::new);
+        Ok(Self { workers, views, large_reads, large_bodies, downloads })
+    }
+}
+
+/// Middleware that moves a request to the workers, unless it is a delivery or a health check.
+pub(crate) async fn hand_to_workers(State(app): State<App>, request: Request, next: Next) -> Response {
+    if EXEMPT.contains(&request.uri().path()) {
+        return next.run(request).await;
+    }
+    // The set ends the work if the client goes away.
+    let mut work = JoinSet::new();
+    work.spawn_on(next.run(request), &app.capacity.workers);
+    match work.join_next().await {
+        Some(Ok(response)) => response,
+        failure => {
+            Error::internal(format!("its handler ended early: {:?}", failure.and_then(Result::err))).into_response()
+        }
+    }
+}

@@ -15,6 +15,7 @@ use photofinish_core::text;
 use photofinish_launcher::{Output, ProcessTree, Supervisor, daemon};
 
 use crate::files::BUBBLEWRAP;
+use crate::host::stage::Stage;
 use crate::inside::init;
 use crate::messages::{self, Event, StartRequest};
 use crate::{Limit, Mounts, Sandbox};
@@ -37,13 +38,17 @@ impl SandboxedCommand<'_> {
     /// Returns once the command has started, so that a sandbox's failure is never blamed on a commit.
     /// Nothing else may be running in the directories of `mounts`.
     pub fn spawn(self, command: &Command, kept_bytes: usize) -> io::Result<(ProcessTree, Output)> {
-        let mut bubblewrap = self.bubblewrap()?;
+        let mut stage = self.sandbox.drops_root_outside.then(Stage::default);
+        let mut bubblewrap = self.bubblewrap(stage.as_mut())?;
         let (line, their_end) = UnixStream::pair()?;
         let on_limit = Arc::clone(&self.on_limit);
         let (output, writer) =
             Output::watched_pipe(kept_bytes, self.sandbox.settings.limits.log.0, move || on_limit(Limit::Log))?;
         bubblewrap.stdin(OwnedFd::from(their_end)).stdout(writer.try_clone()?).stderr(writer).process_group(0);
-        let mut child = bubblewrap.spawn()?;
+        let mut child = match stage {
+            Some(stage) => stage.spawn(&mut bubblewrap, self.sandbox.account)?,
+            None => bubblewrap.spawn()?,
+        };
         drop(bubblewrap);
 
         let mut init = Init { line: BufReader::new(line), on_limit: Arc::clone(&self.on_limit) };
@@ -57,18 +62,18 @@ impl SandboxedCommand<'_> {
         Err(io::Error::other(format!("the sandbox did not start ({status}): {said}")))
     }
 
-    fn bubblewrap(&self) -> io::Result<Command> {
+    fn bubblewrap(&self, stage: Option<&mut Stage>) -> io::Result<Command> {
         let mut command = Command::new(BUBBLEWRAP);
         command.env_clear().envs(std::env::var_os("PATH").map(|path| ("PATH", path)));
         command.args(["--unshare-pid", "--unshare-ipc", "--unshare-uts", "--unshare-cgroup-try"]);
         command.args(["--as-pid-1", "--new-session", "--hostname", "localhost", "--chdir", "/"]);
         command.args((!self.has_network).then_some("--unshare-net"));
-        if self.sandbox.account.drops_root {
+        if self.sandbox.account.drops_root && stage.is_none() {
             command.args(["--cap-drop", "ALL"]).args(ROOTS_CAPABILITIES.iter().flat_map(|name| ["--cap-add", name]));
         } else {
             command.arg("--unshare-user");
         }
-        self.sandbox.view.mount(&mut command, self.mounts, self.devices)?;
+        self.sandbox.view.mount(&mut command, self.mounts, self.devices, stage)?;
         let program = &self.sandbox.program;
         command.arg("--").arg(daemon::path_through_descriptor(program));
         command.args([init::COMMAND, &program.as_raw_fd().to_string()]);

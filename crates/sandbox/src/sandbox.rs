@@ -13,12 +13,14 @@ use crate::host::package_mirrors::{self, PackageMirrors};
 use crate::host::toolchains::{self, Toolchains};
 use crate::host::view::View;
 use crate::mounts::{CHECKOUT, DOWNLOADS, HOME, KEPT};
-use crate::{Mounts, Settings, files};
+use crate::{Mounts, Settings, devices, files};
 
 /// A sandbox that has been seen to work on this machine.
 pub struct Sandbox {
     pub settings: Settings,
     pub(crate) account: Account,
+    /// Set where root's first process cannot become the job's user, so that bubblewrap starts as that user.
+    pub(crate) drops_root_outside: bool,
     pub(crate) toolchains: Toolchains,
     pub(crate) mirrors: PackageMirrors,
     pub(crate) view: View,
@@ -75,6 +77,11 @@ impl Sandbox {
     /// Makes the job's user the owner of a tree that we have made in its directories.
     pub fn chown_to_job(&self, tree: &Path) -> io::Result<()> {
         self.account.chown_to_job(tree)
+    }
+
+    /// Whether a job that is given the card `uuid` can open no other.
+    pub fn shows_card_alone(&self, uuid: &str) -> bool {
+        devices::own_file(uuid).is_some_and(|own| devices::is_only_card(&own, self.view.shown()))
     }
 
     /// A user's command line, with the variables that it has inside.

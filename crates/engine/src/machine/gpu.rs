@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use photofinish_core::config::Label;
 use photofinish_launcher::{Cancel, Ending, Output, ProcessTree};
-use photofinish_sandbox::devices;
+use photofinish_sandbox::{Sandbox, devices};
 
 const VISIBLE_VARIABLE: &str = "CUDA_VISIBLE_DEVICES";
 const GPU_LABEL: &str = "gpu";
@@ -114,10 +114,14 @@ impl<'a> Access<'a> {
         }
     }
 
-    pub(crate) fn grant(self, command: &mut Command) {
+    pub(crate) fn grant(self, command: &mut Command, sandbox: Option<&Sandbox>) {
         match self {
             Self::Inherited => command,
             Self::Hidden => command.env(VISIBLE_VARIABLE, ""),
+            // Some libraries take only a number here, and a card that is alone is number 0.
+            Self::Only(claim) if sandbox.is_some_and(|sandbox| sandbox.shows_card_alone(&claim.card.uuid)) => {
+                command.env(VISIBLE_VARIABLE, "0")
+            }
             Self::Only(claim) => command.env(VISIBLE_VARIABLE, &claim.card.uuid),
         };
     }

@@ -32,7 +32,7 @@ impl Job<'_> {
         {
             shell.env(tool, temporary.join(tool.to_lowercase()));
         }
-        self.gpu.grant(&mut shell);
+        self.gpu.grant(&mut shell, self.workspace.sandbox.as_deref());
         shell
     }
 

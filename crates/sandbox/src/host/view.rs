@@ -5,10 +5,12 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, io};
 
+use super::stage::Stage;
 use super::toolchains;
 use crate::mounts::{self, TEMPORARY};
 use crate::{Mounts, Settings, files};
 
+const SYMLINK: &str = "--symlink";
 const SYSTEM: [&str; 10] =
     ["/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32", "/opt", "/nix/store", "/sys"];
 /// The rest of `/etc` is where services keep their secrets. A name that ends in `*` is a prefix.
@@ -64,8 +66,14 @@ impl View {
         self.0.iter().filter(|(_, kind)| **kind != Kind::Hidden).map(|(path, _)| path.as_path())
     }
 
-    /// Adds bubblewrap's arguments for the whole file system.
-    pub fn mount(&self, command: &mut Command, mounts: &Mounts, devices: &[PathBuf]) -> io::Result<()> {
+    /// Adds bubblewrap's arguments for the whole file system. With a `stage`, they name each source by its name there.
+    pub fn mount(
+        &self,
+        command: &mut Command,
+        mounts: &Mounts,
+        devices: &[PathBuf],
+        mut stage: Option<&mut Stage>,
+    ) -> io::Result<()> {
         let mut made = BTreeSet::new();
         let mut mount = |how: &str, source: Option<&Path>, target: &Path| {
             // bubblewrap would copy the mode of a home directory, which the job's user cannot enter.
@@ -74,7 +82,9 @@ impl View {
                     command.args(["--perms", "0755", "--dir"]).arg(parent);
                 }
             }
-            command.arg(how).args(source).arg(target);
+            // A link's source is only its text.
+            let staged = stage.as_mut().zip(source).filter(|_| how != SYMLINK).map(|(stage, source)| stage.add(source));
+            command.arg(how).args(staged.as_deref().or(source)).arg(target);
         };
         mount("--proc", None, Path::new("/proc"));
         mount("--dev", None, Path::new("/dev"));
@@ -91,7 +101,7 @@ impl View {
             }
             match kind {
                 Kind::Hidden => mount("--tmpfs", None, path),
-                Kind::Link(target) => mount("--symlink", Some(target), path),
+                Kind::Link(target) => mount(SYMLINK, Some(target), path),
                 Kind::Writable if path.starts_with("/dev") => mount("--dev-bind-try", Some(path), path),
                 Kind::Writable => mount("--bind-try", Some(path), path),
                 Kind::Readable => mount("--ro-bind-try", Some(path), path),

@@ -74,6 +74,43 @@ fn a_job_gets_toolchains_and_mirrors_and_no_secret_beside_them() {
     }
 }
 
+/// Imitates AppArmor's `bwrap-userns-restrict`: bubblewrap keeps its own capabilities, and its children get none.
+const RESTRICTED_BUBBLEWRAP: &str = r#"#!/bin/bash
+exec /usr/bin/bwrap "${@/#--cap-add/--cap-drop}""#;
+
+#[test]
+fn root_has_a_sandbox_where_bubblewraps_children_get_no_capability() {
+    let Some(machine) = Machine::of_each_kind().next().filter(|_| nix::unistd::Uid::effective().is_root()) else {
+        return;
+    };
+    machine.plant("restricted/bwrap", RESTRICTED_BUBBLEWRAP);
+    // Only root can enter the home, which also holds the checkouts.
+    machine.plant("home/sdk/bin/tool", "#!/bin/sh\necho the tool works");
+    let (secret, temporary) = (machine.plant("home/secret", "hush"), machine.home().join("tmp"));
+    fs::create_dir(&temporary).unwrap();
+    let path = format!("{}:{}/sdk/bin:/usr/bin:/bin", machine.path("restricted").display(), machine.home().display());
+    let variables =
+        [("PATH", &*path), ("TMPDIR", temporary.to_str().unwrap()), ("PHOTOFINISH_EXPOSE", "/dev/random:rw")];
+    let script = format!(
+        "tool; echo $(id -u) $(id -G) $(cat /proc/self/uid_map); grep CapEff /proc/self/status; \
+         head -c1 /dev/random >/dev/null && echo a device; echo shared [$(ls /dev/shm)]; cat {}",
+        secret.display()
+    );
+    for seen in on_head(&machine, &script, &["--sandbox"], &variables) {
+        assert_has(&seen, "the tool works\n65534 65534 65534 ");
+        assert_has(&seen, "CapEff:\t0000000000000000\na device\nshared []\n");
+        assert!(!seen.contains("hush"), "{seen}");
+    }
+
+    machine.plant("restricted/bwrap", "#!/bin/sh\nexit 1");
+    let repo = Machine::repo(Scripts::default(), Scripts::default());
+    let mut command = crate::program_in(&repo);
+    assert_has(
+        crate::refused(command.args(["compare", "main", "topic", "--sandbox"]).env("PATH", &path)),
+        "bwrap-userns-restrict",
+    );
+}
+
 #[test]
 fn a_job_writes_only_in_its_own_directories() {
     for machine in Machine::of_each_kind() {

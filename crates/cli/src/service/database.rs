@@ -19,7 +19,9 @@ impl Database {
     pub fn given() -> anyhow::Result<Option<Self>> {
         let Some(url) = environment::secret("DATABASE_URL")? else { return Ok(None) };
         ensure!(url.starts_with("postgres"), "DATABASE_URL must start with postgres://");
-        let options = url.parse().context("DATABASE_URL is not valid")?;
+        let options: PgConnectOptions = url.parse().context("DATABASE_URL is not valid")?;
+        // PgBouncer refuses this parameter. Since version 12, Postgres prints floats exactly without it.
+        let options = options.extra_float_digits(None);
         Ok(Some(Self::Given(url.parse().context("DATABASE_URL is not valid")?, Box::new(options))))
     }
 

@@ -2,15 +2,18 @@
 
 use std::fs;
 use std::net::TcpListener;
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
+use std::os::unix::process::CommandExt;
 use std::process::{Command, Stdio};
 
-use photofinish_store::PrivateCluster;
+use photofinish_store::{PgConnectOptions, PrivateCluster};
 use photofinish_testkit::{Process, Service, eventually};
 use reqwest::Method;
+use serde_json::{Value, json};
 use sqlx::ConnectOptions;
 use tempfile::TempDir;
 
+use crate::project::Project;
 use crate::{PROGRAM, assert_has};
 
 fn serve(data_dir: &std::path::Path, address: &str) -> Command {
@@ -89,4 +92,36 @@ async fn the_private_cluster_is_durable_and_private_and_serves_as_a_database_url
         .await
         .unwrap();
     assert_has(refusal(&mut command), "written by a newer Photofinish");
+}
+
+#[tokio::test]
+async fn the_service_works_through_pgbouncer_in_session_mode() {
+    let directory = TempDir::new().unwrap();
+    let _cluster = PrivateCluster::start(directory.path()).await.unwrap();
+    let sockets = directory.path().join("postgres");
+    let (config, place) = (sockets.join("pgbouncer.ini"), sockets.display());
+    let settings = format!(
+        "[databases]\npostgres = host={place} user=photofinish\n\
+         [pgbouncer]\nunix_socket_dir = {place}\nlisten_port = 6432\nauth_type = any\npool_mode = session\n"
+    );
+    fs::write(&config, settings).unwrap();
+    // It refuses to run as root.
+    let owner = fs::metadata(&sockets).unwrap();
+    let mut pooler = Process::spawn(Command::new("/usr/sbin/pgbouncer").arg(config).uid(owner.uid()).gid(owner.gid()));
+    pooler.line_after("process up").await;
+
+    let url = format!("postgres://photofinish@localhost:6432/postgres?host={place}");
+    let project = Project::with(&["--no-runner"], &[("DATABASE_URL", &url)]).await;
+    // These need all 17 digits.
+    let values = [0.1 + 0.2, 1.000_000_000_000_000_2];
+    let metric = json!({"name": "time", "unit": "ns", "better": "lower", "value": 0.65, "samples": values});
+    let benchmarks = json!([{"name": "a", "status": "ok", "metrics": [metric]}]);
+    project.upload(&project.repo.commit("One"), None, "s", benchmarks).await;
+    let export = project.service.page("/api/v1/repos/acme/arrays/export").await;
+    values.iter().for_each(|value| assert_has(&export, &value.to_string()));
+    assert_has(pooler.output(), "login attempt");
+    // Some statements turn floats into JSON, which goes through their text.
+    let options = url.parse::<PgConnectOptions>().unwrap().extra_float_digits(None);
+    let as_json = sqlx::query_scalar::<_, Value>("select to_jsonb($1::float8[])").bind(values);
+    assert_eq!(as_json.fetch_one(&mut options.connect().await.unwrap()).await.unwrap(), json!(values));
 }

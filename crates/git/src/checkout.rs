@@ -1,5 +1,6 @@
 //! A work tree of one commit, for one side of a job.
 
+use std::io::ErrorKind;
 use std::path::Path;
 
 use photofinish_core::model::Sha;
@@ -23,12 +24,11 @@ impl Mirror {
 
     /// Moves a checkout that has no submodules to change to `commit`. Only the files that differ are written.
     pub fn move_checkout(&self, commit: &Sha, target: &Path) -> Result<(), GitError> {
-        let git = |action| Git::new(target, action, &self.cancel);
-        git("fetch")
+        Git::new(target, "fetch", &self.cancel)
             .args(["--quiet", "--no-tags", "--update-shallow", "--"])
             .args([self.path.as_os_str(), commit.as_str().as_ref()])
             .run()?;
-        git("checkout").args(["--quiet", "--detach", commit.as_str(), "--"]).run()
+        self.write_files(commit, target)
     }
 
     /// Makes a self-contained checkout. Our credentials and this machine's directories are used only for the
@@ -64,7 +64,7 @@ impl Mirror {
         }
         // git resolves relative submodule URLs and LFS files against this address.
         git("remote").args(["set-url", "--", "origin", &self.url.to_string()]).run()?;
-        git("checkout").args(["--quiet", "--detach", commit.as_str(), "--"]).run()?;
+        self.write_files(commit, target)?;
         let has_submodules = target.join(".gitmodules").symlink_metadata().is_ok_and(|file| file.is_file());
         if has_submodules && trust != Trust::None {
             self.check_out_submodules(target, trust == Trust::All)?;
@@ -73,6 +73,16 @@ impl Mirror {
             self.check_out_public_submodules(target)?;
         }
         completeness::check_work_tree(target, commit, &self.cancel)
+    }
+
+    fn write_files(&self, commit: &Sha, target: &Path) -> Result<(), GitError> {
+        let checkout = Git::new(target, "checkout", &self.cancel).args(["--quiet", "--detach", commit.as_str(), "--"]);
+        let written = self.url.sign_in_to_lfs(checkout).run();
+        // git-lfs logs its environment, and so the password, at an error. A commit can ask it to go on after one.
+        match std::fs::remove_dir_all(target.join(".git/lfs/logs")) {
+            Err(error) if error.kind() != ErrorKind::NotFound => Err(command::io_error("remove git-lfs's logs")(error)),
+            _ => written,
+        }
     }
 
     fn check_out_public_submodules(&self, target: &Path) -> Result<(), GitError> {

@@ -4,6 +4,7 @@ use std::fmt;
 use std::path::Path;
 use std::str::FromStr;
 
+use percent_encoding::percent_decode_str;
 use photofinish_launcher::Cancel;
 use url::Url;
 
@@ -29,13 +30,26 @@ impl CloneUrl {
         self.ask_remote(Git::new(Path::new("/"), "ls-remote", cancel).args([REMOTE, "HEAD"])).map(drop)
     }
 
-    /// Runs git with [`REMOTE`] defined in the environment, since other users can read a command line, and a job
-    /// can read a config file.
+    /// Runs git with [`REMOTE`] defined.
     pub(crate) fn ask_remote(&self, git: Git<'_>) -> Result<String, GitError> {
-        (git.env("GIT_CONFIG_COUNT", "1").env("GIT_CONFIG_KEY_0", format!("remote.{REMOTE}.url")))
-            .env("GIT_CONFIG_VALUE_0", &self.0)
-            .text()
-            .map_err(|error| self.redact(error))
+        let mut settings = vec![(format!("remote.{REMOTE}.url"), self.0.clone())];
+        // git hands a password that has worked to every helper, which may save it in the place of the user's own.
+        settings.extend(self.user_and_password().map(|_| ("credential.helper".to_owned(), String::new())));
+        git.secret_settings(&settings).text().map_err(|error| self.redact(error))
+    }
+
+    /// Lets git-lfs use the password, but only for this repository: a commit can name any server in `.lfsconfig`.
+    pub(crate) fn sign_in_to_lfs<'a>(&self, git: Git<'a>) -> Git<'a> {
+        let Some(user_and_password) = self.user_and_password() else { return git };
+        let shown = self.to_string();
+        let repository = shown.trim_end_matches('/');
+        let repository = repository.strip_suffix(".git").unwrap_or(repository);
+        git.signed_in(&format!("{repository}.git/info/lfs"), &user_and_password)
+    }
+
+    fn user_and_password(&self) -> Option<Vec<u8>> {
+        let url = self.as_http()?;
+        Some(percent_decode_str(&format!("{}:{}", url.username(), url.password()?)).collect())
     }
 
     /// Takes the address out of text that anyone may read. It can name a host or a directory of the operator's.

@@ -6,6 +6,8 @@ use std::path::Path;
 use std::process::Command;
 use std::time::Duration;
 
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD as BASE64;
 use photofinish_core::model::Sha;
 use photofinish_core::text;
 use photofinish_launcher::{Cancel, Ending, Output, ProcessTree};
@@ -85,7 +87,8 @@ impl<'a> Git<'a> {
         }
         command.arg(action).envs([("GIT_TERMINAL_PROMPT", "0"), ("GIT_OPTIONAL_LOCKS", "0"), ("LC_ALL", "C")]);
         // git may use the operator's keys and settings. A job's own commands do not get these.
-        for name in ["SSH_AUTH_SOCK", "GIT_SSH_COMMAND", "GIT_CONFIG_GLOBAL", "XDG_CONFIG_HOME"] {
+        // Under sudo, `SUDO_UID` makes git trust the caller's repository.
+        for name in ["SSH_AUTH_SOCK", "GIT_SSH_COMMAND", "GIT_CONFIG_GLOBAL", "XDG_CONFIG_HOME", "SUDO_UID"] {
             command.envs(std::env::var_os(name).map(|value| (name, value)));
         }
         Self { command, action, cancel }
@@ -99,6 +102,22 @@ impl<'a> Git<'a> {
     pub fn env(mut self, name: &str, value: impl AsRef<OsStr>) -> Self {
         self.command.env(name, value);
         self
+    }
+
+    /// Gives settings in the environment, since other users can read a command line, and a job can read a config
+    /// file. A second call replaces the first.
+    pub fn secret_settings(mut self, settings: &[(String, String)]) -> Self {
+        for (number, (key, value)) in settings.iter().enumerate() {
+            self = self.env(&format!("GIT_CONFIG_KEY_{number}"), key).env(&format!("GIT_CONFIG_VALUE_{number}"), value);
+        }
+        self.env("GIT_CONFIG_COUNT", settings.len().to_string())
+    }
+
+    /// Signs in to the addresses under `prefix`, and to no other. No credential helper learns the password.
+    pub fn signed_in(self, prefix: &str, user_and_password: &[u8]) -> Self {
+        // The empty value drops any header that is set already, since two would be refused.
+        let values = [String::new(), format!("Authorization: Basic {}", BASE64.encode(user_and_password))];
+        self.secret_settings(&values.map(|value| (format!("http.{prefix}.extraheader"), value)))
     }
 
     pub fn input(mut self, bytes: &[u8]) -> Result<Self, GitError> {

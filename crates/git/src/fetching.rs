@@ -1,7 +1,5 @@
 //! Completes the shallow clone that a CI job starts with. Nothing else writes to the user's repository.
 
-use base64::Engine;
-use base64::engine::general_purpose::STANDARD as BASE64;
 use photofinish_core::model::Sha;
 
 use crate::command::Git;
@@ -42,10 +40,5 @@ impl WorkTree {
 
 fn signed_in<'a>(git: Git<'a>, credentials: Option<&Credentials>) -> Git<'a> {
     let Some(Credentials { server, token }) = credentials else { return git };
-    // The empty value drops the header that the checkout may have left, since two would be refused.
-    let values = [String::new(), format!("Authorization: Basic {}", BASE64.encode(format!("x-access-token:{token}")))];
-    values.iter().enumerate().fold(git.env("GIT_CONFIG_COUNT", values.len().to_string()), |git, (number, value)| {
-        (git.env(&format!("GIT_CONFIG_KEY_{number}"), format!("http.{server}/.extraheader")))
-            .env(&format!("GIT_CONFIG_VALUE_{number}"), value)
-    })
+    git.signed_in(&format!("{server}/"), format!("x-access-token:{token}").as_bytes())
 }

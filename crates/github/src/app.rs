@@ -14,8 +14,10 @@ use crate::models::{Installation, Repositories, Repository, Token};
 use crate::transport::lock;
 use crate::{ApiError, Caller, Transport};
 
-/// How long a token is reused. It lasts an hour, and a runner must get most of that.
-const TOKEN_REUSE: Duration = Duration::from_secs(600);
+/// A token lasts an hour. The API's is kept for most of that, since its ETags are of no use to the next one.
+const API_TOKEN_REUSE: Duration = Duration::from_secs(50 * 60);
+/// A runner must get most of the hour.
+const CLONE_TOKEN_REUSE: Duration = Duration::from_secs(10 * 60);
 
 /// The App's credentials. They have no `Debug`, so they cannot slip into a log.
 #[derive(Clone, Serialize, Deserialize)]
@@ -105,27 +107,32 @@ impl Apps {
     }
 
     pub async fn as_installed(&self, app: &Credentials, installation: i64) -> Result<Caller, ApiError> {
-        let token = self.token(app, installation, None).await?;
-        Ok(self.transport.caller(&format!("installation {installation}"), Some(token)))
+        let (token, made) = self.token(app, (installation, None), API_TOKEN_REUSE).await?;
+        Ok(self.transport.caller(&format!("installation {installation}"), Some(token)).with_token_made(made))
     }
 
-    /// An installation token. With `repository`, it can read that repository's contents and nothing else.
-    pub async fn token(
+    /// A token that can read the repository's contents and nothing else.
+    pub async fn clone_token(&self, app: &Credentials, installation: i64, repository: i64) -> Result<String, ApiError> {
+        Ok(self.token(app, (installation, Some(repository)), CLONE_TOKEN_REUSE).await?.0)
+    }
+
+    async fn token(
         &self,
         app: &Credentials,
-        installation: i64,
-        repository: Option<i64>,
-    ) -> Result<String, ApiError> {
-        let key = (installation, repository);
-        if let Some((token, _)) = lock(&self.tokens).get(&key).filter(|(_, made)| made.elapsed() < TOKEN_REUSE) {
-            return Ok(token.clone());
+        key: (i64, Option<i64>),
+        reuse: Duration,
+    ) -> Result<(String, Instant), ApiError> {
+        if let Some(kept) = lock(&self.tokens).get(&key).filter(|(_, made)| made.elapsed() < reuse) {
+            return Ok(kept.clone());
         }
+        let (installation, repository) = key;
         let body =
             repository.map_or(json!({}), |id| json!({"repository_ids": [id], "permissions": {"contents": "read"}}));
         let path = format!("/app/installations/{installation}/access_tokens");
         let Token { token } = self.as_itself(app)?.call(Method::POST, &path, Some(&body)).await?;
-        lock(&self.tokens).insert(key, (token.clone(), Instant::now()));
-        Ok(token)
+        let new = (token, Instant::now());
+        lock(&self.tokens).insert(key, new.clone());
+        Ok(new)
     }
 
     /// Empties the cache. A token keeps the rights that it was made with, so new rights need new tokens.
@@ -141,5 +148,27 @@ impl Apps {
             .and_then(|key| jsonwebtoken::encode(&Header::new(Algorithm::RS256), &claims, &key))
             .map_err(|error| ApiError::Unauthorized(format!("the App's key cannot sign: {error}")))?;
         Ok(self.transport.caller("app", Some(signed)))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Addresses;
+
+    #[tokio::test]
+    async fn the_apis_token_is_kept_longer_than_a_runners() {
+        let apps = Apps::new(Transport::new(Addresses::new(Some("http://127.0.0.1".to_owned()), None, None)).unwrap());
+        // It has no key, so asking for a new token fails before anything is sent.
+        let app = json!({"id": 1, "name": "", "html_url": "", "owner": {"id": 1}, "client_id": "", "client_secret": "", "pem": ""});
+        let app = serde_json::from_value(app).unwrap();
+        for (minutes, are_kept) in [(9, (true, true)), (11, (true, false)), (49, (true, false)), (51, (false, false))] {
+            let made = Instant::now() - Duration::from_secs(minutes * 60);
+            lock(&apps.tokens).extend([None, Some(2)].map(|repository| ((1, repository), (String::new(), made))));
+            assert_eq!(
+                (apps.as_installed(&app, 1).await.is_ok(), apps.clone_token(&app, 1, 2).await.is_ok()),
+                are_kept
+            );
+        }
     }
 }

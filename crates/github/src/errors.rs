@@ -29,6 +29,11 @@ impl ApiError {
         matches!(self, Self::RateLimited(_) | Self::Failed(_))
     }
 
+    /// Whether it says nothing about what was asked, since GitHub was not reached or did not accept our own credentials.
+    pub fn leaves_question_open(&self) -> bool {
+        self.is_temporary() || matches!(self, Self::Unauthorized(_))
+    }
+
     /// Only the innermost cause is named, since the outer messages hold the address, which may hold a secret code.
     pub(crate) fn unreachable(error: &dyn std::error::Error) -> Self {
         let cause = std::iter::successors(Some(error), |cause| cause.source()).last().unwrap_or(error);

@@ -1,4 +1,5 @@
-//! Sends requests through octocrab, within GitHub's rate limits. Nothing is retried here: the task queue does that.
+//! Sends requests through octocrab, within GitHub's rate limits. The task queue does the retries, except while
+//! a token is too new for GitHub to know it.
 
 use std::any::Any;
 use std::collections::HashMap;
@@ -19,6 +20,8 @@ use crate::{Addresses, ApiError};
 
 const TIME_LIMIT: Duration = Duration::from_secs(15);
 const BETWEEN_WRITES: Duration = Duration::from_secs(1);
+/// For this long, parts of GitHub may answer 401 to a token that another part has just made.
+const TOKEN_SPREADS: Duration = Duration::from_secs(5);
 const PAGE_SIZE: usize = 100;
 const MOST_PAGES: usize = 50;
 const MOST_ANSWERS_KEPT: usize = 2000;
@@ -50,6 +53,7 @@ pub struct Caller {
     transport: Arc<Transport>,
     account: Arc<Account>,
     token: Option<String>,
+    token_made: Option<Instant>,
 }
 
 pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
@@ -81,11 +85,15 @@ impl Transport {
     pub fn caller(self: &Arc<Self>, account: &str, token: Option<String>) -> Caller {
         let new = || Arc::new(Account { name: account.to_owned(), ..Account::default() });
         let account = Arc::clone(lock(&self.accounts).entry(account.to_owned()).or_insert_with(new));
-        Caller { transport: Arc::clone(self), account, token }
+        Caller { transport: Arc::clone(self), account, token, token_made: None }
     }
 }
 
 impl Caller {
+    pub(crate) fn with_token_made(self, made: Instant) -> Self {
+        Self { token_made: Some(made), ..self }
+    }
+
     pub(crate) async fn get<T: DeserializeOwned + Clone + Send + 'static>(&self, path: &str) -> Result<T, ApiError> {
         let key = format!("{} {path}", self.account.name);
         let known = (lock(&self.transport.answers).get(&key))
@@ -165,11 +173,11 @@ impl Caller {
         }
         let mut request =
             request.header(CONTENT_TYPE, "application/json").body(body.map(Value::to_string).unwrap_or_default())?;
-        let mut response = execute(&self.transport.api, request.clone()).await?;
+        let mut response = self.execute_with_known_token(&request).await?;
         // A write to a renamed repository is redirected, and octocrab cannot send a body twice.
         if let Some(path) = self.redirect_within_api(&response) {
             *request.uri_mut() = path;
-            response = execute(&self.transport.api, request).await?;
+            response = self.execute_with_known_token(&request).await?;
         }
         let (code, strikes) = (response.status(), pause.map_or(0, |(_, strikes)| strikes));
         if code.is_success() || code == StatusCode::NOT_MODIFIED {
@@ -182,6 +190,19 @@ impl Caller {
             *lock(&self.account.pause) = Some((Instant::now() + wait, strikes + 1));
         }
         Err(error)
+    }
+
+    /// Repeats a request whose token is still spreading. A task's retry would make a new token, and meet the same.
+    async fn execute_with_known_token(&self, request: &Request<String>) -> Result<Response<String>, ApiError> {
+        loop {
+            let is_new = self.token_made.is_some_and(|made| made.elapsed() < TOKEN_SPREADS);
+            match execute(&self.transport.api, request.clone()).await? {
+                response if is_new && response.status() == StatusCode::UNAUTHORIZED => {
+                    tokio::time::sleep(BETWEEN_WRITES).await;
+                }
+                response => return Ok(response),
+            }
+        }
     }
 
     /// The path that `response` redirects to. The token is sent nowhere outside the API.

@@ -59,12 +59,13 @@ pub(crate) async fn plan(app: &App, id: ComparisonId, attempts: i32) -> Result<N
         }
         _ => false,
     };
+    let mut unanswered = None;
     // The one place where a fork's code is let through.
     if let Some(fork) = input.unapproved.as_ref().filter(|_| needs_trust) {
         match trust::is_trusted(app, &input, fork, &planning.github.clone().unwrap_or_default()).await {
             Ok(true) => planning.trusted_by = Some(trust::RULE),
             Err(error @ TaskError::Store(_)) => return Err(error),
-            Err(TaskError::GitHub(error)) if error.is_temporary() => next = retry(error.to_string()),
+            Err(TaskError::GitHub(error)) if error.leaves_question_open() => unanswered = Some(error),
             Ok(false) | Err(_) => {}
         }
         if planning.trusted_by.is_none() {
@@ -74,7 +75,8 @@ pub(crate) async fn plan(app: &App, id: ComparisonId, attempts: i32) -> Result<N
         }
     }
     app.store.save_plan(id, &input, &planning).await?;
-    Ok(next)
+    // The fork awaits approval meanwhile, and the task asks GitHub again.
+    unanswered.map_or(Ok(next), |error| Err(error.into()))
 }
 
 async fn plan_from_git(app: &App, id: ComparisonId, input: &Arc<PlanInput>) -> Result<Planning, TaskError> {

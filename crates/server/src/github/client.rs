@@ -38,7 +38,7 @@ pub(crate) async fn clone_url(app: &App, link: &RepositoryLink) -> Result<String
     else {
         return Ok(link.clone_url.clone());
     };
-    let token = app.github.apps.token(&own, installation, Some(id)).await?;
+    let token = app.github.apps.clone_token(&own, installation, id).await?;
     let _ = url.set_username("x-access-token").and_then(|()| url.set_password(Some(&token)));
     Ok(url.into())
 }

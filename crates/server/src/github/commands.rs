@@ -15,7 +15,7 @@ pub(crate) async fn run_commands(app: &App, repository: RepositoryId) -> Result<
         };
         match api.can_write(&command.login, command.user_id).await {
             Ok(true) => {}
-            Err(error) if error.is_temporary() => return Err(error.into()),
+            Err(error) if error.leaves_question_open() => return Err(error.into()),
             // The sender gets no reply, so that a stranger cannot make us write to GitHub.
             refused => {
                 tracing::info!(

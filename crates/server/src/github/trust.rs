@@ -21,7 +21,7 @@ pub(crate) async fn is_trusted(
     let api = github::api(app, &link).await?;
     let trusts = async |login: &str| match &api {
         _ if config.allows(login) => Ok(true),
-        Some(api) => unless_temporary(api.can_write(login, None).await),
+        Some(api) => unless_open(api.can_write(login, None).await),
         None => Ok(false),
     };
     let Some(author) = &fork.author else { return Ok(false) };
@@ -39,11 +39,11 @@ pub(crate) async fn is_trusted(
 /// Asks GitHub who pushed the head. With polling no event says so, and the author need not be the pusher.
 async fn look_pusher_up(api: &RepositoryApi, input: &PlanInput, fork: &Fork) -> Result<Option<String>, ApiError> {
     match fork.repository.as_ref().and_then(|name| name.parse::<RepoName>().ok()).zip(fork.branch.as_ref()) {
-        Some((name, branch)) => unless_temporary(api.pusher(name.as_str(), branch, input.head.as_str()).await),
+        Some((name, branch)) => unless_open(api.pusher(name.as_str(), branch, input.head.as_str()).await),
         None => Ok(None),
     }
 }
 
-fn unless_temporary<T: Default>(answer: Result<T, ApiError>) -> Result<T, ApiError> {
-    answer.or_else(|error| if error.is_temporary() { Err(error) } else { Ok(T::default()) })
+fn unless_open<T: Default>(answer: Result<T, ApiError>) -> Result<T, ApiError> {
+    answer.or_else(|error| if error.leaves_question_open() { Err(error) } else { Ok(T::default()) })
 }

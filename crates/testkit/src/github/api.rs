@@ -51,6 +51,7 @@ pub(super) async fn serve(
     record(&json!({"method": method, "path": format!("/{path}"), "query": query, "body": body}));
     let grant = match header("authorization").map(|value| value.trim_start_matches("Bearer ")) {
         None => Some(Grant::Nobody),
+        Some(token) if world.refuses_early(token) => None,
         Some(token) => world.tokens.get(token).cloned().or_else(|| is_the_apps(token).then_some(Grant::App)),
     };
     let Some(grant) = grant.filter(|_| header("user-agent").is_some()) else {
@@ -143,7 +144,9 @@ fn route(world: &mut World, path: &[&str], call: &Call<'_>) -> Answer {
                 return refuse(404, "The installation has no such repository");
             }
             let grant = Grant::Installation(call.body.get("permissions").unwrap_or(all).clone());
-            Ok(json!({"token": world.issue("ghs", grant)}))
+            let token = world.issue("ghs", grant);
+            world.spreading.insert(token.clone(), world.early_refusals);
+            Ok(json!({"token": token}))
         }
         (_, _, Grant::Installation(_)) if installation.is_none() => refuse(401, "Bad credentials"),
         ("GET", ["installation", "repositories"], Grant::Installation(_)) => {

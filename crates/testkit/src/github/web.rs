@@ -1,4 +1,4 @@
-//! The fake GitHub's routes outside the REST API: creating an App, signing in, Actions' OIDC tokens, and git.
+//! The fake GitHub's routes outside the REST API: creating an App, signing in, Actions' OIDC tokens, git and LFS.
 
 use std::collections::HashMap;
 use std::io::{Seek, Write};
@@ -68,11 +68,19 @@ pub(super) async fn serve(
         }
         "/keys" => Json(json!({"keys": [keys::public()]})).into_response(),
         "/actions/token" => Json(json!({"value": world.oidc_token(&query["audience"], &json!({}))})).into_response(),
+        "/large-file" => {
+            std::fs::read(world.git.as_ref().unwrap().join(".git/large").join(&query["oid"])).unwrap().into_response()
+        }
         path => match path.strip_prefix(&format!("/{}.git", world.name)) {
             Some(_) if !may_clone(world, &headers) => {
                 (StatusCode::UNAUTHORIZED, [("www-authenticate", "Basic")]).into_response()
             }
+            Some("/info/lfs/objects/batch") => Json(large_files(world, &body)).into_response(),
             Some(rest) => git(world, &method, rest, uri.query().unwrap_or_default(), &headers, &body),
+            None if path.contains("/info/lfs/") => {
+                world.stray_lfs_requests.push(headers.contains_key("authorization"));
+                StatusCode::NOT_FOUND.into_response()
+            }
             None => StatusCode::NOT_FOUND.into_response(),
         },
     }
@@ -85,6 +93,17 @@ fn may_clone(world: &World, headers: &HeaderMap) -> bool {
         world.permissions_of(pair.strip_prefix("x-access-token:")?).cloned()
     };
     !world.is_private || held().is_some_and(|held| held["contents"] == "read")
+}
+
+/// Answers LFS's batch request. As on GitHub, the files are at another address, which needs no token.
+/// A test puts each in `.git/large`, under its hash.
+fn large_files(world: &World, body: &[u8]) -> Value {
+    let mut batch: Value = serde_json::from_slice(body).unwrap();
+    for file in batch["objects"].as_array_mut().unwrap() {
+        let address = format!("{}/large-file?oid={}", world.web, file["oid"].as_str().unwrap());
+        (file["authenticated"], file["actions"]) = (true.into(), json!({"download": {"href": address}}));
+    }
+    json!({"objects": batch["objects"]})
 }
 
 /// Answers a git request by running `git http-backend`.

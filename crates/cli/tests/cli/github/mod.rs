@@ -2,6 +2,7 @@
 
 mod acknowledging;
 mod checks;
+mod credentials;
 mod forks;
 mod gaps;
 mod in_a_browser;

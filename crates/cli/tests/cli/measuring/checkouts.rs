@@ -42,14 +42,18 @@ fn a_pointer_in_the_place_of_a_large_file_is_no_measurement_unless_it_is_meant()
     let Change { repo, .. } = Change::new("", json!({"a": 100}), json!({"a": 100}));
     let pointer = format!("version https://git-lfs.github.com/spec/v1\noid sha256:{}\nsize 9000\n", "0".repeat(64));
     repo.write(".gitattributes", "*.bin filter=lfs").write("data.bin", pointer).commit("Add data");
+    // The system's settings turn the filter on wherever git-lfs is installed.
+    repo.write(".git/no-lfs", "[filter \"lfs\"]\nprocess =\nsmudge =\nclean =\nrequired = false");
     let without_lfs = || {
         let mut command = Command::new(PROGRAM);
-        command.args(["compare", "main", "topic", "--format", "json"]).env("GIT_CONFIG_GLOBAL", "/dev/null");
+        command
+            .args(["compare", "main", "topic", "--format", "json"])
+            .env("GIT_CONFIG_GLOBAL", repo.path().join(".git/no-lfs"));
         parse(command.envs(repo.cache_variable()).current_dir(repo.path()).output().unwrap())
     };
     let compared = without_lfs();
     assert_eq!(compared.code, 2);
-    assert_has(text(&compared.json["headline"]).to_lowercase(), "lfs");
+    assert_has(text(&compared.json["headline"]).to_lowercase(), "lfs pointer");
 
     repo.write(".lfsconfig", "[lfs]\nfetchexclude = *").commit("No benchmark needs the data");
     assert_eq!(without_lfs().code, 0);
@@ -74,4 +78,20 @@ fn a_submodule_that_is_out_of_reach_is_left_empty_unless_the_sides_differ_in_it(
     let moved = compare(&repo, &[]);
     assert_eq!(moved.code, 2);
     assert_has(moved.json.to_string(), "the submodule vendor differs between the sides");
+}
+
+#[test]
+fn under_sudo_the_callers_repository_is_trusted() {
+    if !nix::unistd::Uid::effective().is_root() {
+        return;
+    }
+    let Change { repo, .. } = Change::new("", json!({"a": 100}), json!({"a": 100}));
+    assert!(Command::new("chown").args(["-R", "47110"]).arg(repo.path()).status().unwrap().success());
+    let called_by = |user| {
+        let mut command = crate::program_in(&repo);
+        command.args(["compare", "main", "topic"]).env("GIT_CONFIG_GLOBAL", "/dev/null").env("SUDO_UID", user);
+        command
+    };
+    crate::refused(&mut called_by("47111"));
+    crate::succeeded(called_by("47110").output().unwrap());
 }

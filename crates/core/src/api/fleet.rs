@@ -83,6 +83,9 @@ pub struct FleetRunner {
     /// Why it takes no job.
     pub obstacle: Option<String>,
     pub calibration: Option<RunnerCalibration>,
+    /// The listed queued jobs that its labels and its token allow. The store decides that, as it does for a lease.
+    #[serde(skip)]
+    pub fitting_jobs: Vec<i64>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -121,12 +124,7 @@ pub struct Delay {
 
 impl FleetRunner {
     pub fn can_take(&self, job: &FleetJob) -> bool {
-        let serves = |names: &Vec<String>| names.iter().any(|name| name == job.repository.as_str());
-        self.is_connected
-            && self.obstacle.is_none()
-            && job.needs.iter().all(|need| self.labels.contains(need))
-            && self.only_for.iter().all(|label| job.needs.contains(label))
-            && self.repositories.as_ref().is_none_or(serves)
+        self.is_connected && self.obstacle.is_none() && self.fitting_jobs.contains(&job.id)
     }
 }
 

@@ -116,8 +116,17 @@ pub struct RunnerCalibration {
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct CalibrationList {
-    /// The newest of each runner.
-    pub calibrations: Vec<RunnerCalibration>,
+    /// The newest of each runner. Namesakes with different tokens are different runners.
+    pub calibrations: Vec<ListedCalibration>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct ListedCalibration {
+    #[serde(flatten)]
+    pub calibration: RunnerCalibration,
+    /// The name of the token that reported it; `None` for the built-in runner, and for the admin token.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub token: Option<String>,
 }
 
 /// `offset` counts the bytes before this chunk, so that sending it twice does no harm.

@@ -3,6 +3,7 @@
 pub(crate) mod oauth_state;
 mod repository;
 mod runner;
+mod sealed_token;
 pub(crate) mod secret;
 pub(crate) mod session;
 mod uploader;

@@ -11,12 +11,12 @@ use axum::response::{IntoResponse, Redirect, Response};
 use axum_extra::extract::CookieJar;
 use axum_extra::extract::cookie::Cookie;
 use photofinish_github::ApiError;
-use photofinish_github::sign_in::SignIn;
+use photofinish_github::sign_in::{self, SignIn};
 use photofinish_store::Person;
 use serde::Deserialize;
 
 use super::oauth_state::{self, Returned};
-use super::{SESSION_COOKIE, session_hash};
+use super::{SESSION_COOKIE, sealed_token, session_hash};
 use crate::http::{Error, Query, Result};
 use crate::ui::{self, Frame, local_path};
 use crate::{App, Secret, github};
@@ -90,7 +90,7 @@ pub(crate) async fn come_from_github(
         Err(ApiError::Refused(_)) => return Err(refusal()),
         answer => answer?,
     };
-    start(&app, jar, Some(&Person { login: user.login, github_id: user.id, token }), Some(next)).await
+    start(&app, jar, Some((user, Secret::new(token))), Some(next)).await
 }
 
 async fn with_github<T>(app: &App, verifier: &str, step: impl AsyncFnOnce(SignIn<'_>) -> T) -> Result<T> {
@@ -99,10 +99,20 @@ async fn with_github<T>(app: &App, verifier: &str, step: impl AsyncFnOnce(SignIn
     Ok(step(SignIn { transport: &app.github.transport, app: &own, redirect_uri, verifier }).await)
 }
 
-async fn start(app: &App, jar: CookieJar, person: Option<&Person>, next: Option<&str>) -> Result<Response> {
+async fn start(
+    app: &App,
+    jar: CookieJar,
+    user: Option<(sign_in::Person, Secret)>,
+    next: Option<&str>,
+) -> Result<Response> {
     let session = Secret::generate().map_err(Error::internal)?;
+    let person = user.map(|(user, token)| {
+        let sealed = sealed_token::seal(session.expose(), &token);
+        sealed.map(|sealed_token| Person { login: user.login, github_id: user.id, sealed_token })
+    });
+    let person = person.transpose().map_err(Error::internal)?;
     let lifetime = if person.is_some() { PERSONS_SESSION } else { ADMINISTRATORS_SESSION };
-    app.store.start_session(&session_hash(app, session.expose()), lifetime, person).await?;
+    app.store.start_session(&session_hash(app, session.expose()), lifetime, person.as_ref()).await?;
     // The cookie is permanent, since the stored session sets the expiry.
     let mut cookie = oauth_state::cookie(app, SESSION_COOKIE, session.expose().to_owned());
     cookie.make_permanent();

@@ -10,7 +10,7 @@ use photofinish_github::{ApiError, sign_in};
 use photofinish_store::{Access, Person, Repository, Session};
 use sha2::{Digest, Sha256};
 
-use super::bearer_token;
+use super::{bearer_token, sealed_token};
 use crate::App;
 use crate::http::{Error, Result};
 
@@ -67,7 +67,7 @@ impl FromRequestParts<App> for Viewer {
         let viewer = match (bearer_token(&parts.headers), CookieJar::from_headers(&parts.headers).get(SESSION_COOKIE)) {
             (Some(token), _) if app.settings.admin_token.is(token) => Self::Administrator,
             (Some(_), _) => return Err(Error::unauthorized("The token is not the admin token.")),
-            (None, Some(cookie)) => of_session(app, &session_hash(app, cookie.value())).await?,
+            (None, Some(cookie)) => of_session(app, cookie.value()).await?,
             (None, None) => Self::Anonymous,
         };
         parts.extensions.insert(viewer.clone());
@@ -75,10 +75,15 @@ impl FromRequestParts<App> for Viewer {
     }
 }
 
-async fn of_session(app: &App, hash: &[u8]) -> Result<Viewer> {
+async fn of_session(app: &App, cookie: &str) -> Result<Viewer> {
+    let hash = &session_hash(app, cookie);
     let mut session = app.store.session(hash, ACCESS_LASTS).await?;
     if let Some(Session::Person { person, access: None }) = &session {
-        match sign_in::repositories(&app.github.transport, person.github_id, &person.token).await {
+        let Some(token) = sealed_token::open(cookie, &person.sealed_token) else {
+            app.store.end_session(hash).await?;
+            return Ok(Viewer::Anonymous);
+        };
+        match sign_in::repositories(&app.github.transport, person.github_id, token.expose()).await {
             Ok(repositories) => {
                 let readable: Vec<i64> = repositories.iter().filter_map(|repository| repository.id).collect();
                 let writable = repositories.iter().filter(|repository| repository.is_writable());

@@ -149,14 +149,14 @@ pub(crate) async fn add_profiles(
 
 pub(crate) async fn add_calibration(
     State(app): State<App>,
-    _: Runner,
+    Runner(holder): Runner,
     JsonBody(calibration): JsonBody<RunnerCalibration>,
 ) -> Result<StatusCode> {
     app.store
-        .add_calibration(&RunnerCalibration {
-            testbed: text::one_line(&calibration.testbed, MAX_TESTBED_CHARS),
-            ..calibration
-        })
+        .add_calibration(
+            &holder.grant,
+            &RunnerCalibration { testbed: text::one_line(&calibration.testbed, MAX_TESTBED_CHARS), ..calibration },
+        )
         .await?;
     Ok(StatusCode::NO_CONTENT)
 }

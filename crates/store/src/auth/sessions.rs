@@ -4,11 +4,12 @@ use std::time::Duration;
 
 use crate::{RepositoryId, Result, Store};
 
-/// A user who signed in through GitHub. It has no `Debug`, so the token cannot slip into a log.
+/// A user who signed in through GitHub.
 pub struct Person {
     pub login: String,
     pub github_id: i64,
-    pub token: String,
+    /// Their GitHub token, encrypted with a key that only their cookie gives.
+    pub sealed_token: Vec<u8>,
 }
 
 pub enum Session {
@@ -29,15 +30,18 @@ pub struct Access {
 
 impl Store {
     pub async fn start_session(&self, token_hash: &[u8], lifetime: Duration, person: Option<&Person>) -> Result<()> {
-        sqlx::query!("delete from sessions where expires_at < now()").execute(&self.pool).await?;
+        // A plain token is one that an older server has stored during an upgrade.
+        sqlx::query!("delete from sessions where expires_at < now() or github_token is not null")
+            .execute(&self.pool)
+            .await?;
         sqlx::query!(
-            "insert into sessions (token_hash, expires_at, login, github_id, github_token)
+            "insert into sessions (token_hash, expires_at, login, github_id, sealed_token)
              values ($1, now() + make_interval(secs => $2), $3, $4, $5)",
             token_hash,
             lifetime.as_secs_f64(),
             person.map(|person| &person.login),
             person.map(|person| person.github_id),
-            person.map(|person| &person.token),
+            person.map(|person| &person.sealed_token),
         )
         .execute(&self.pool)
         .await?;
@@ -46,7 +50,7 @@ impl Store {
 
     pub async fn session(&self, token_hash: &[u8], access_lasts: Duration) -> Result<Option<Session>> {
         let row = sqlx::query!(
-            r#"select login, github_id, github_token, checked_at + make_interval(secs => $2) > now() as is_fresh,
+            r#"select login, github_id, sealed_token, checked_at + make_interval(secs => $2) > now() as is_fresh,
                    array(select id from repositories where github_id = any(readable) and installation_id is not null) as "readable!",
                    array(select lower(name) from repositories where github_id = any(writable) and installation_id is not null) as "writable!"
                from sessions where token_hash = $1 and expires_at > now()"#,
@@ -59,7 +63,7 @@ impl Store {
                 person: Person {
                     login,
                     github_id: row.github_id.unwrap_or(0),
-                    token: row.github_token.unwrap_or_default(),
+                    sealed_token: row.sealed_token.unwrap_or_default(),
                 },
                 access: (row.is_fresh == Some(true)).then(|| Access {
                     readable: row.readable.into_iter().map(RepositoryId).collect(),

@@ -1,20 +1,23 @@
-//! Calibrations: the noise that idle runners have measured on themselves.
+//! Calibrations: the noise that idle runners have measured on themselves. Each belongs to a name and a token together,
+//! so that no token can speak for another's runner.
 
 use chrono::{DateTime, Utc};
-use photofinish_core::api::RunnerCalibration;
+use photofinish_core::api::{ListedCalibration, RunnerCalibration};
 use sqlx::PgConnection;
 
 use crate::db::columns::{from_optional_text, from_text};
-use crate::{Result, Store};
+use crate::{Grant, Result, Store};
 
 impl Store {
-    pub async fn add_calibration(&self, calibration: &RunnerCalibration) -> Result<()> {
+    pub async fn add_calibration(&self, grant: &Grant, calibration: &RunnerCalibration) -> Result<()> {
         sqlx::query!(
-            "insert into calibrations values ($1, least($2, now()), $3, $4) on conflict do nothing",
+            "insert into calibrations (runner, measured_at, testbed, threshold, token_id, is_by_name)
+             values ($1, least($2, now()), $3, $4, $5, false) on conflict do nothing",
             calibration.runner.as_str(),
             calibration.measured_at,
             calibration.testbed,
             calibration.threshold.map(|threshold| threshold.to_string()),
+            grant.token_id,
         )
         .execute(&self.pool)
         .await?;
@@ -22,22 +25,39 @@ impl Store {
     }
 
     /// The newest calibration of each runner.
-    pub async fn calibrations(&self) -> Result<Vec<RunnerCalibration>> {
-        let rows = sqlx::query_as!(
-            CalibrationRow,
-            "select distinct on (runner) runner, measured_at, testbed, threshold from calibrations
-             order by runner, measured_at desc"
+    pub async fn calibrations(&self) -> Result<Vec<ListedCalibration>> {
+        Ok(self.newest_calibrations().await?.into_iter().map(|(_, newest)| newest).collect())
+    }
+
+    /// Each comes with its token's id, since tokens can share a name too.
+    pub(crate) async fn newest_calibrations(&self) -> Result<Vec<(Option<i64>, ListedCalibration)>> {
+        let rows = sqlx::query!(
+            "select distinct on (runner, token_id) runner, measured_at, testbed, threshold, token_id,
+                 (select name from runner_tokens where id = token_id) as token
+             from calibrations order by runner, token_id nulls first, measured_at desc"
         );
-        rows.fetch_all(&self.pool).await?.into_iter().map(CalibrationRow::into_calibration).collect()
+        (rows.fetch_all(&self.pool).await?.into_iter())
+            .map(|row| {
+                let stored = CalibrationRow {
+                    runner: row.runner,
+                    measured_at: row.measured_at,
+                    testbed: row.testbed,
+                    threshold: row.threshold,
+                };
+                Ok((row.token_id, ListedCalibration { calibration: stored.into_calibration()?, token: row.token }))
+            })
+            .collect()
     }
 }
 
-/// The newest calibration that the job's runner had made when the job began.
+/// The newest calibration that the job's runner had made when the job began. A job from before tokens were recorded
+/// keeps the one that was stored under its runner's name.
 pub(crate) async fn before_job(connection: &mut PgConnection, job: i64) -> Result<Option<RunnerCalibration>> {
     let row = sqlx::query_as!(
         CalibrationRow,
         "select c.runner, measured_at, c.testbed, threshold from calibrations c
          join jobs j on j.runner = c.runner and measured_at <= j.started_at
+             and (j.token_id is not distinct from c.token_id or j.token_id is null and is_by_name)
          where j.id = $1 order by measured_at desc limit 1",
         job,
     );

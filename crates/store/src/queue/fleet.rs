@@ -49,7 +49,7 @@ impl Store {
                from tasks where last_error is not null group by kind order by kind"#,
         );
         let mut fleet = Fleet {
-            runners: self.runners().await?,
+            runners: self.runners(&active.queued).await?,
             running: self.fleet_jobs(&active.running).await?,
             queued: self.fleet_jobs(&active.queued).await?,
             queue_length: active.length,
@@ -60,27 +60,31 @@ impl Store {
         Ok(fleet)
     }
 
-    /// The connected runners, and up to ten that disconnected in the last day.
-    async fn runners(&self) -> Result<Vec<FleetRunner>> {
+    /// The connected runners, and up to ten that disconnected in the last day, each with the `queued` jobs that fit it.
+    async fn runners(&self, queued: &[i64]) -> Result<Vec<FleetRunner>> {
         let rows = sqlx::query!(
             r#"with known as (select *, seen_at > now() - make_interval(secs => $1) and not has_left as is_connected from runners)
                select r.name as "name!", labels as "labels!", only_for as "only_for!", obstacle, seen_at as "seen_at!",
-                   is_connected as "is_connected!", (select name from runner_tokens where id = token_id) as token,
+                   is_connected as "is_connected!", token_id, (select name from runner_tokens where id = token_id) as token,
                    (select max(id) from jobs where is_connected and state = 'running' and (holder, runner) = (r.holder, r.name)) as job,
+                   array(select id from jobs where id = any($2) and labels_fit(r.labels, r.only_for, needs)
+                             and coalesce(repository_id = any(r.repositories), true)) as "fitting_jobs!",
                    case when repositories is not null
                         then array(select name from repositories where id = any(r.repositories) order by 1) end as repositories
                from (select * from known where is_connected union all (
                      select * from known k where not is_connected and seen_at > now() - interval '1 day'
-                         and seen_at = (select max(seen_at) from runners where name = k.name)
+                         and seen_at = (select max(seen_at) from runners where name = k.name and token_id is not distinct from k.token_id)
                      order by seen_at desc limit 10)) r
                order by not is_connected, r.name"#,
             self.timings.lease.as_secs_f64(),
+            queued,
         );
-        let noise: HashMap<_, _> =
-            self.calibrations().await?.into_iter().map(|one| (one.runner.to_string(), one)).collect();
+        let noise: HashMap<_, _> = (self.newest_calibrations().await?.into_iter())
+            .map(|(token, newest)| ((token, newest.calibration.runner.to_string()), newest.calibration))
+            .collect();
         Ok((rows.fetch_all(&self.pool).await?.into_iter())
             .map(|row| FleetRunner {
-                calibration: noise.get(&row.name).cloned(),
+                calibration: noise.get(&(row.token_id, row.name.clone())).cloned(),
                 name: row.name,
                 labels: row.labels,
                 only_for: row.only_for,
@@ -89,6 +93,7 @@ impl Store {
                 is_connected: row.is_connected,
                 seen_at: row.seen_at,
                 job: row.job,
+                fitting_jobs: row.fitting_jobs,
                 obstacle: row.obstacle,
             })
             .collect())
@@ -139,7 +144,7 @@ impl Store {
             QueueDepth,
             r#"select count(*) filter (where state = 'queued' and coalesce(not_before <= now(), true)) as "queued!",
                    count(*) filter (where state = 'running') as "running!", now() as "now!"
-               from jobs where (state = 'queued' or state = 'running') and needs <@ $1 and needs @> $2
+               from jobs where (state = 'queued' or state = 'running') and labels_fit($1, $2, needs)
                    and coalesce(repository_id = any($3), true)"#,
             &texts(labels.iter().chain(only_for)),
             &texts(only_for),
@@ -156,7 +161,7 @@ impl Store {
                    select metric, pool as label, value from unnest(array['cpu', 'gpu']) as pool cross join lateral (
                        select count(*) filter (where state = 'queued') as queued, count(*) filter (where state = 'running') as running,
                            extract(epoch from now() - min(created_at) filter (where state = 'queued')) as oldest
-                       from jobs where (state = 'queued' or state = 'running') and (pool = 'gpu') = ('gpu' = any(needs))) j
+                       from jobs where (state = 'queued' or state = 'running') and (pool = 'gpu') = needs_a_card(needs)) j
                    cross join lateral (values
                        ('jobs_queued', queued), ('jobs_running', running), ('oldest_queued_job_seconds', coalesce(oldest, 0)),
                        ('runners', (select count(*) from runners where seen_at > now() - make_interval(secs => $1)

@@ -34,7 +34,7 @@ impl Store {
             r#"with turns as (
                    select r.id, first.priority from repositories r cross join lateral (
                        select id, priority, needs, created_at from jobs
-                       where repository_id = r.id and state = 'queued' and needs <@ $2 and needs @> $4 and coalesce(not_before <= now(), true)
+                       where repository_id = r.id and state = 'queued' and labels_fit($2, $4, needs) and coalesce(not_before <= now(), true)
                            and (shard_group is null or not belongs_on_another_testbed(jobs, $7))
                            and (cardinality($8::text[]) = 0 or not array[plan #>> '{base,harness}', plan #>> '{head,harness}'] && $8)
                            and ($9 or profiled_row is null)
@@ -46,11 +46,11 @@ impl Store {
                    order by case when first.priority < 3 and greatest(served.at, first.created_at) < now() - interval '1 hour' then 0 else first.priority end,
                        running.jobs nulls first, served.at nulls first, first.id),
                leased as (
-                   update jobs set state = 'running', attempt = attempt + 1, runner = $1, holder = $6, testbed = $7,
+                   update jobs set state = 'running', attempt = attempt + 1, runner = $1, holder = $6, token_id = $10, testbed = $7,
                        started_at = now(), progress = null, obstacle = null, lease_expires_at = now() + make_interval(secs => $3)
                    where id = (select free.id from (select * from turns offset 0) turns cross join lateral (
                        select id from jobs where (repository_id, priority) = (turns.id, turns.priority) and state = 'queued'
-                           and needs <@ $2 and needs @> $4 and coalesce(not_before <= now(), true)
+                           and labels_fit($2, $4, needs) and coalesce(not_before <= now(), true)
                            and (shard_group is null or not belongs_on_another_testbed(jobs, $7))
                            and (cardinality($8::text[]) = 0 or not array[plan #>> '{base,harness}', plan #>> '{head,harness}'] && $8)
                            and ($9 or profiled_row is null)
@@ -71,6 +71,7 @@ impl Store {
             request.testbed,
             &request.unknown_harnesses(),
             request.takes_profiles,
+            holder.grant.token_id,
         );
         let Some(row) = row.fetch_optional(&self.pool).await? else { return Ok(None) };
         // Only a check can show "in progress", and only the App can write checks.

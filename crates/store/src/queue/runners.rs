@@ -1,4 +1,5 @@
 //! The known runners. None registers: each is recorded from its requests for a job.
+//! A runner chooses its name, so a name means something only together with the token.
 
 use photofinish_core::api::{LeaseRequest, Obstacle};
 use photofinish_core::config::Label;
@@ -68,7 +69,7 @@ impl Store {
         self.note_runner(holder, request, Some(reason)).await?;
         sqlx::query!(
             "update jobs set obstacle = $4 where id in (
-                 select id from jobs where state = 'queued' and needs <@ $1 and needs @> $2
+                 select id from jobs where state = 'queued' and labels_fit($1, $2, needs)
                      and coalesce(repository_id = any($3), true) and obstacle is distinct from $4
                  for update skip locked)",
             &texts(&request.labels),

@@ -1,11 +1,12 @@
 //! What was stored after each migration is still there after the last. A new migration needs a file in `data/`.
 
 use std::path::Path;
+use std::time::Duration;
 
 use photofinish_core::api::{Decision, Idle, State};
 use photofinish_core::comparison::{Gate, Origin};
 use photofinish_core::timings::Timings;
-use photofinish_store::{ComparisonId, JobId, PrivateCluster, Store};
+use photofinish_store::{ComparisonId, JobId, PrivateCluster, Session, Store};
 use sqlx::migrate::Migrator;
 use sqlx::{AssertSqlSafe, ConnectOptions};
 
@@ -36,7 +37,12 @@ async fn the_rows_of_every_earlier_schema_are_read_by_todays_code() {
 
     let fleet = store.fleet().await.unwrap();
     assert_eq!((&fleet.runners[0].labels, fleet.runners[0].job), (&vec!["gpu".to_owned()], Some(2)));
-    assert_eq!(store.calibrations().await.unwrap()[0].threshold, "2%".parse().ok());
+    let calibrations =
+        store.calibrations().await.unwrap().into_iter().map(|one| (one.token, one.calibration.threshold));
+    assert_eq!(Vec::from_iter(calibrations), [(None, "2%".parse().ok()), (Some("lab".to_owned()), "5%".parse().ok())]);
+    let session = async |hash| store.session(&[hash], Duration::ZERO).await.unwrap();
+    assert!(session(0x14).await.is_none());
+    assert!(matches!(session(0x15).await, Some(Session::Person { person, .. }) if person.sealed_token == [1, 2]));
     assert_eq!(store.upload_tokens(repository).await.unwrap()[0].name, "ci");
     assert_eq!(store.export(repository, 1).await.unwrap()[0].stored.run.benchmarks[0].metrics[0].stated, Some(70.0));
     assert_eq!(store.steps(repository, Decision::Confirmed, 0).await.unwrap().0[0].after, 50.0);

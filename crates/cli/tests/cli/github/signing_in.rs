@@ -28,6 +28,8 @@ async fn a_private_repository_exists_only_for_those_who_can_read_it() {
         assert!(!outsider.get(&story.url("/")).await.text().await.unwrap().contains("arrays"));
     }
     assert_has(reader.get(&story.url("/")).await.text().await.unwrap(), "acme/arrays");
+    let plain = "select count(*) from sessions s where s::text ~ 'ghu_' or position('ghu_' in sealed_token) > 0";
+    assert_eq!(story.service.sql(plain), "0");
 
     let rerun = story.url(&format!("{PULL}/rerun"));
     assert!(!reader.get(&story.url(PULL)).await.text().await.unwrap().contains("Run again"));

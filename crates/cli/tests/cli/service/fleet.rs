@@ -143,6 +143,65 @@ async fn a_scaler_sees_cpu_and_gpu_jobs_apart_and_a_runner_can_keep_to_its_own()
 }
 
 #[tokio::test]
+async fn a_job_for_a_model_of_card_is_a_gpu_job_and_a_scaler_counts_each_of_its_shards() {
+    let model = Repo::scripted_suite("model", "needs = ['nvidia-h200']\nshards = 3");
+    let team = Team::new(&(model + &Repo::scripted_suite("large", "needs = ['big']"))).await;
+    team.queue(REPOSITORY, Some(1)).await;
+    let token = team.run(&["runner-token", "create", "keda"]);
+    let depth = async |query: &str| {
+        let request = team.service.request(Method::GET, &format!("/api/v1/queue?{query}")).bearer_auth(&token);
+        let depth: Value = request.send().await.unwrap().json().await.unwrap();
+        ["queued", "running"].map(|state| depth[state].as_i64().unwrap())
+    };
+    assert_eq!(depth("only_for=gpu&labels=nvidia-h200,big").await, [3, 0]);
+    assert_eq!(depth("only_for=nvidia-h200").await, [3, 0]);
+    assert_eq!(depth("only_for=gpu&labels=tesla-t4").await, [0, 0]);
+    assert_eq!(depth("only_for=big&labels=nvidia-h200").await, [1, 0]);
+    assert_eq!(depth("").await, [1, 0]);
+    assert_has(team.service.page("/metrics").await, "photofinish_jobs_queued{pool=\"gpu\"} 3");
+
+    let runner = |name, testbed| json!({"runner": name, "labels": ["gpu", "nvidia-h200", "big"], "only_for": ["gpu"], "testbed": testbed});
+    let lease: Value = team.call((&token, "one"), "lease", runner("one", "x")).await.json().await.unwrap();
+    assert_eq!(lease["suite"]["name"], "model");
+    assert_eq!(depth("only_for=gpu&labels=nvidia-h200").await, [2, 1]);
+    // The other shards wait for that runner, and stay on its testbed.
+    team.call((&token, "one"), &format!("{}/heartbeat", lease["job"]), json!({"attempt": 1})).await;
+    assert_eq!(team.call((&token, "two"), "lease", runner("two", "y")).await.status(), 204);
+    let jobs = &team.service.json("/pulls/1").await["jobs"];
+    assert_eq!((text(&jobs[2]["suite"]), &jobs[2]["gives_up_at"]), ("model", &Value::Null));
+    let page = team.service.page("/fleet").await;
+    assert_has(&page, "No runner labelled big takes it");
+    assert!(!page.contains("No runner labelled nvidia-h200"), "{page}");
+}
+
+#[tokio::test]
+async fn a_token_cannot_speak_for_the_runner_of_another() {
+    let team = Team::new(&Repo::scripted_suite("second", "")).await;
+    team.queue(REPOSITORY, Some(1)).await;
+    // The names of tokens need not differ either.
+    let [own, other] = [(); 2].map(|()| team.run(&["runner-token", "create", "lab"]));
+    for (token, threshold, day) in [(&*own, "2%", 1), (&other, "5%", 2), (ADMIN_TOKEN, "10%", 3)] {
+        let at = format!("2026-01-0{day}T00:00:00Z");
+        let noise = json!({"runner": "lab", "testbed": "CPU", "threshold": threshold, "measured_at": at});
+        let request = team.service.request(Method::POST, "/api/v1/calibrations").bearer_auth(token);
+        assert_eq!(request.json(&noise).send().await.unwrap().status(), 204);
+    }
+    let each = |list: &Value, pointer: &str| -> Value {
+        list.as_array().unwrap().iter().map(|one| one.pointer(pointer).cloned()).collect()
+    };
+    for token in [&*own, ADMIN_TOKEN, &other] {
+        team.call((token, "one"), "lease", json!({"runner": "lab"})).await;
+    }
+    assert_eq!(each(&team.service.json("/pulls/1").await["jobs"], "/calibration/threshold"), json!(["2%", "10%"]));
+    assert_eq!(each(&team.get("/calibrations").await["calibrations"], "/token"), json!([null, "lab", "lab"]));
+
+    // A namesake neither lends its figure to a runner that has gone, nor hides it.
+    team.service.sql("update runners set seen_at = now() - interval '1 h' where token_id = 2");
+    team.service.sql("delete from runners where token_id is null");
+    assert_eq!(each(&team.get("/fleet").await["runners"], "/calibration/threshold"), json!(["5%", "2%"]));
+}
+
+#[tokio::test]
 async fn a_job_that_loses_three_runners_fails_with_the_reason_and_can_be_retried() {
     let team = Team::new("").await;
     team.queue(REPOSITORY, Some(1)).await;

@@ -51,7 +51,7 @@ pub(super) async fn serve(
     record(&json!({"method": method, "path": format!("/{path}"), "query": query, "body": body}));
     let grant = match header("authorization").map(|value| value.trim_start_matches("Bearer ")) {
         None => Some(Grant::Nobody),
-        Some(token) if world.refuses_early(token) => None,
+        Some(token) if world.known_from.get(token).is_some_and(|time| Instant::now() < *time) => None,
         Some(token) => world.tokens.get(token).cloned().or_else(|| is_the_apps(token).then_some(Grant::App)),
     };
     let Some(grant) = grant.filter(|_| header("user-agent").is_some()) else {
@@ -145,7 +145,7 @@ fn route(world: &mut World, path: &[&str], call: &Call<'_>) -> Answer {
             }
             let grant = Grant::Installation(call.body.get("permissions").unwrap_or(all).clone());
             let token = world.issue("ghs", grant);
-            world.spreading.insert(token.clone(), world.early_refusals);
+            world.known_from.insert(token.clone(), Instant::now() + world.token_delay);
             Ok(json!({"token": token}))
         }
         (_, _, Grant::Installation(_)) if installation.is_none() => refuse(401, "Bad credentials"),

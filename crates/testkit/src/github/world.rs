@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::path::PathBuf;
 use std::process::Command;
 use std::sync::{Arc, Mutex};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use axum::response::{Html, IntoResponse, Response};
 use chrono::{SecondsFormat, Utc};
@@ -66,8 +66,8 @@ pub struct World {
     /// Each fault hits the first request that matches its method and part of a path, such as `POST /comments`.
     pub faults: Vec<(&'static str, Fault)>,
     pub is_down: bool,
-    /// How many requests with each new installation token get a 401, as on GitHub in a token's first seconds.
-    pub early_refusals: usize,
+    /// How long each new installation token gets a 401, as it can on GitHub.
+    pub token_delay: Duration,
     /// Requests for LFS files that were not for this repository, each with whether it had credentials.
     pub stray_lfs_requests: Vec<bool>,
     /// A pattern of calls that a proxy answers with HTML, such as `POST /comments` or `* /`, and the count so far.
@@ -82,8 +82,8 @@ pub struct World {
     pub(super) limited: Option<(Instant, Instant)>,
     pub(super) last_write: Option<Instant>,
     pub(super) tokens: HashMap<String, Grant>,
-    /// The early refusals that each token has still to meet.
-    pub(super) spreading: HashMap<String, usize>,
+    /// When each installation token begins to work.
+    pub(super) known_from: HashMap<String, Instant>,
     /// The codes of sign-ins under way, each with its login and PKCE challenge.
     pub(super) codes: HashMap<String, (String, String)>,
 }
@@ -129,10 +129,6 @@ impl World {
     pub fn accept_personal_token(&mut self, is_accepted: bool) {
         self.tokens.remove(TOKEN);
         self.tokens.extend(is_accepted.then(|| (TOKEN.to_owned(), Grant::PersonalToken)));
-    }
-
-    pub(super) fn refuses_early(&mut self, token: &str) -> bool {
-        self.spreading.get_mut(token).filter(|left| **left > 0).map(|left| *left -= 1).is_some()
     }
 
     /// The proxy's answer, if the call never reaches GitHub.

@@ -1,6 +1,7 @@
 //! Where our own tokens go, and what happens when GitHub does not accept one.
 
 use std::fs;
+use std::time::Duration;
 
 use photofinish_testkit::{Fault, eventually};
 use serde_json::json;
@@ -49,7 +50,7 @@ async fn a_token_that_is_refused_loses_no_command_and_holds_no_trusted_fork_up()
     github.world().rights.insert("colleague".to_owned(), "write");
     story.settle().await;
     // Every new token is refused at first, so making another would never help.
-    github.world().early_refusals = 1;
+    github.world().token_delay = Duration::from_millis(1500);
     github.world().expire_installation_tokens();
     let head = story.commit(json!({"a": 50, "b": 100}));
     github.open(1, "colleague", &head).await;

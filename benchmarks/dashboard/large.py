@@ -20,7 +20,7 @@ MOST_IN_AN_UPLOAD = 150_000
 ROUNDS = 15
 VIEWERS, VIEWS_EACH = 16, 5
 GITHUB_WAITS = 10.0
-OWN_WORK = "judge|index|publish"
+OWN_WORK = "judge|survey|publish"
 OPENED = quote("tests/benchmarks/test_group_9.py::test_read_array[case_456-memory-gzip]", safe="")
 
 

@@ -57,8 +57,8 @@ async fn run(listener: TcpListener, store: Store, settings: Settings, stop: Canc
     };
     // Each loop is a tokio task of its own, so that slow work in one cannot delay a request.
     let mut loops = JoinSet::new();
-    // A second planner keeps one slow clone from holding up every repository.
-    for kind in TaskKind::VARIANTS.iter().chain([&TaskKind::Plan]) {
+    // A second loop keeps one slow clone, or one large suite, from holding up every repository.
+    for kind in TaskKind::VARIANTS.iter().chain(&[TaskKind::Plan, TaskKind::Judge, TaskKind::Index]) {
         loops.spawn_on(worker::work_on(*kind, app.clone(), stop.clone()).map(Ok), &app.capacity.workers);
     }
     let periodic = [

@@ -40,7 +40,7 @@ pub fn apply(unpaired: &mut SuiteVerdict, links: &[PairedLink], threshold: Thres
         let (rows, links) = (text::count(chained, "row"), text::count(links.len(), "paired comparison"));
         summary.remarks.insert(0, format!("Chained: {rows} from the {links} between base and head."));
     }
-    if summary.gaps == [Gap::TooNoisy] && rows.iter().any(Row::is_decided) {
+    if chained > 0 && summary.gaps == [Gap::TooNoisy] && rows.iter().any(Row::is_decided) {
         (summary.gaps, summary.state, summary.problem) = (Vec::new(), SuiteState::Measured, None);
     }
     add_gap(summary, count_doubtful(rows));

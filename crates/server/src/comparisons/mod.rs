@@ -2,7 +2,6 @@
 
 mod chains;
 pub(crate) mod commands;
-mod downloads;
 mod on_request;
 mod page;
 pub(crate) mod planner;
@@ -12,6 +11,4 @@ pub(crate) mod requests;
 mod results;
 mod revisions;
 pub(crate) mod routes;
-pub(crate) mod row_choice;
-mod row_detail;
-mod row_reader;
+pub(crate) mod rows;

@@ -4,10 +4,10 @@ use photofinish_core::comparison::{Row, SuiteSummary, SuiteVerdict, Tally};
 use photofinish_core::config::{Policy, Threshold};
 use photofinish_core::judge::{self, chained};
 use photofinish_core::model::{Problem, Sha};
-use photofinish_store::{ListExcerpt, MergedRun, RepositoryId, RowSorter, StoreError, Stream, UnreadRows};
+use photofinish_store::{BATCH, ListExcerpt, MergedRun, RepositoryId, RowSorter, StoreError, Stream, UnreadRows};
 
 use super::chains;
-use super::row_reader::LEADING_ROWS;
+use super::rows::reader::LEADING_ROWS;
 use crate::App;
 use crate::http::Result;
 use crate::uploads::unpaired::SuiteJudge;
@@ -38,20 +38,24 @@ impl Request<'_> {
     pub async fn verdicts(&self) -> Result<Verdicts> {
         let size = |side: &[(Stream, MergedRun)]| side.iter().map(|(_, run)| run.size).sum::<usize>();
         let size = size(self.before).max(size(self.after));
-        if size > MOST_ROWS_HELD / 2
-            && let Some(kept) = self.kept().await?
-        {
+        let capacity = &self.app.capacity;
+        let mut turn = capacity.views.turn().await;
+        let mut kept = self.kept().await?;
+        if kept.is_none() && size > BATCH {
+            drop(turn);
+            turn = capacity.large_reads.turn().await;
+            // Whoever had the turn before may have asked for the same.
+            kept = self.kept().await?;
+        }
+        if let Some(kept) = kept {
             return Ok(kept);
         }
-        let capacity = &self.app.capacity;
-        let _turn = match capacity.large_reads.turn_for(size).await {
-            None => capacity.views.turn().await,
-            // Whoever had the turn before may have asked for the same.
-            turn => match self.kept().await? {
-                Some(kept) => return Ok(kept),
-                None => turn,
-            },
-        };
+        let verdicts = self.judge_all().await;
+        drop(turn);
+        verdicts
+    }
+
+    async fn judge_all(&self) -> Result<Verdicts> {
         let (mut rows, mut suites) = (RowSorter::holding(MOST_ROWS_HELD), Vec::new());
         for (index, (stream, head)) in self.after.iter().enumerate() {
             suites.push(self.judge(stream, head, |batch| rows.push(index, batch)).await?);
@@ -129,7 +133,6 @@ impl Request<'_> {
     }
 
     async fn kept(&self) -> Result<Option<Verdicts>> {
-        let _turn = self.app.capacity.views.turn().await;
         let list = self.app.store.requested_list(self.repository, &self.inputs(), LEADING_ROWS).await?;
         Ok(list.map(|ListExcerpt { verdicts, unread, tally_of_unread }| (verdicts, Some((unread, tally_of_unread)))))
     }

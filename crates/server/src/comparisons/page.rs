@@ -11,9 +11,9 @@ use photofinish_core::{display, text};
 
 use super::profiles;
 use super::results::Results;
-use super::row_choice::{RowChoice, Shown, figure_of};
-use super::row_detail::{RowDetail, compare_arguments};
-use super::row_reader::{ChosenRows, MOST_BLOCKERS_LISTED};
+use super::rows::choice::{RowChoice, Shown, figure_of};
+use super::rows::detail::{RowDetail, compare_arguments};
+use super::rows::reader::{ChosenRows, MOST_BLOCKERS_LISTED};
 use crate::history::pages::sparkline;
 use crate::ui::chart::Chart;
 use crate::ui::pictures::{self, Case};
@@ -138,7 +138,7 @@ impl<'a> ComparisonPage<'a> {
     }
 
     fn untouched(&self) -> usize {
-        self.chosen.counts.get(&Status::Untouched).copied().unwrap_or(0)
+        self.chosen.counts.of(Some(Status::Untouched))
     }
 
     fn suite_names(&self) -> BTreeSet<&str> {

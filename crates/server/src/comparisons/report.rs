@@ -18,8 +18,8 @@ use photofinish_github::MAX_TEXT_BYTES;
 use sha2::{Digest, Sha256};
 
 use super::results::Results;
-use super::row_choice::{Shown, figure_of};
-use super::row_detail::RowDetail;
+use super::rows::choice::{Shown, figure_of};
+use super::rows::detail::RowDetail;
 use crate::http::assets::{FLAME_GRAPH_SCRIPT, LOGO, PAGE_SCRIPT, STYLE};
 use crate::ui::chart::Chart;
 use crate::ui::pictures::{self, Case};

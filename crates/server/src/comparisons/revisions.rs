@@ -7,7 +7,7 @@ use photofinish_core::text;
 use photofinish_store::{ComparisonId, Excerpt, MergedRun, Repository, Source, Stream};
 
 use super::on_request::Request;
-use super::row_reader::excerpt;
+use super::rows::reader::excerpt;
 use crate::auth::Viewer;
 use crate::http::{Error, Result};
 use crate::{App, git};

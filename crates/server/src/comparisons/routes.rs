@@ -2,24 +2,25 @@
 
 use std::time::{Duration, Instant};
 
-use axum::Json;
 use axum::extract::State;
 use axum::http::StatusCode;
 use axum::response::{IntoResponse, Redirect, Response};
 use photofinish_core::api::{ComparisonView, State as ComparisonState};
 use photofinish_core::comparison::Row;
 use photofinish_core::model::Side;
-use photofinish_store::{ComparisonId, Excerpt, JobId, Repository, TrendFilter};
+use photofinish_store::{BATCH, ComparisonId, Excerpt, JobId, Repository, TrendFilter};
 use serde::Deserialize;
 
 use super::page::ComparisonPage;
-use super::row_choice::RowChoice;
-use super::row_detail::RowDetail;
-use super::row_reader::{self, ChosenRows, LEADING_ROWS, RowReader};
-use super::{downloads, revisions};
+use super::revisions;
+use super::rows::choice::RowChoice;
+use super::rows::detail::RowDetail;
+use super::rows::downloads;
+use super::rows::reader::{self, ChosenRows, LEADING_ROWS, RowReader};
 use crate::App;
 use crate::auth::Visible;
 use crate::github::inbox;
+use crate::http::large_answer::LargeAnswer;
 use crate::http::{Error, Last, Path, Query, Result};
 use crate::runs::pages::{Choices, ChoosePage};
 use crate::ui::{self, ROWS_A_PAGE, Visit, range_address};
@@ -67,7 +68,7 @@ pub(crate) async fn by_id(
     Path((_, _, id)): Last<i64>,
     Query(choice): Query<RowChoice>,
 ) -> Result<Response> {
-    let excerpt = row_reader::excerpt(&visit.app, visit.repository.id, ComparisonId(id)).await?;
+    let excerpt = reader::excerpt(&visit.app, visit.repository.id, ComparisonId(id)).await?;
     let excerpt = excerpt.ok_or_else(|| Error::not_found(format!("There is no comparison {id}.")))?;
     show(visit, excerpt, choice, None).await
 }
@@ -167,8 +168,8 @@ pub(crate) async fn samples(
     Visible(repository): Visible,
     Path((_, _, id)): Last<i64>,
 ) -> Result<Response> {
-    let _turn = app.capacity.large_reads.turn_for(app.store.size_of_job(JobId(id)).await?).await;
+    let answer = LargeAnswer::start(&app.capacity, app.store.size_of_job(JobId(id)).await? > BATCH).await;
     let measurement = app.store.measurement(repository.id, JobId(id)).await?;
     let measurement = measurement.ok_or_else(|| Error::not_found(format!("There is no job {id} with samples.")))?;
-    Ok(Json(measurement).into_response())
+    answer.with_json(&measurement)
 }

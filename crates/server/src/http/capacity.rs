@@ -5,7 +5,6 @@ use std::sync::{Arc, LazyLock};
 use axum::extract::{Request, State};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
-use photofinish_store::BATCH;
 use tokio::runtime::{Builder, Handle, Runtime};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tokio::task::JoinSet;
@@ -37,11 +36,6 @@ impl Line {
 
     pub async fn turn(&self) -> Turn {
         Arc::clone(&self.0).acquire_owned().await.ok()
-    }
-
-    /// Work on few benchmarks does not wait.
-    pub async fn turn_for(&self, benchmarks: usize) -> Turn {
-        if benchmarks > BATCH { self.turn().await } else { None }
     }
 }
 

@@ -13,7 +13,7 @@ use super::headers::{cross_site_guard, protective_headers};
 use super::route::{self, API, Reach, Route, delete, get, post};
 use super::{Error, assets, capacity, health, limits};
 use crate::auth::session;
-use crate::comparisons::row_choice::RowChoice;
+use crate::comparisons::rows::choice::RowChoice;
 use crate::comparisons::{self, commands, profiles, requests};
 use crate::fleet::{self, new_runner, runner_api};
 use crate::github::{setup, webhook};

@@ -7,6 +7,7 @@ use photofinish_core::api::{RunList, RunSummary, RunView, Trigger};
 use photofinish_core::model::results::{Benchmark, Reading, Status};
 use photofinish_core::model::{RepoName, TIME};
 use photofinish_core::{display, text};
+use photofinish_store::BATCH;
 use photofinish_store::{NamedRef, RepositoryId};
 
 use crate::App;
@@ -63,9 +64,14 @@ impl Choices {
     }
 }
 
+/// The benchmarks on this page.
+pub(super) fn listed<'a>(run: &'a RunView, frame: &Frame) -> &'a [Benchmark] {
+    run.benchmarks.chunks(ROWS_A_PAGE).nth(frame.page() - 1).unwrap_or_default()
+}
+
 impl RunPage {
     fn listed(&self) -> &[Benchmark] {
-        self.run.benchmarks.chunks(ROWS_A_PAGE).nth(self.frame.page() - 1).unwrap_or_default()
+        listed(&self.run, &self.frame)
     }
 
     fn has_more(&self) -> bool {
@@ -73,7 +79,8 @@ impl RunPage {
     }
 
     fn pictures(&self) -> Vec<Chart> {
-        pictures::draw(&self.run.benchmarks.iter().map(Case::of_benchmark).collect::<Vec<_>>())
+        let all = self.run.benchmarks.iter().filter(|_| self.run.benchmarks.len() <= BATCH);
+        pictures::draw(&all.map(Case::of_benchmark).collect::<Vec<_>>())
     }
 
     fn history_address(&self, benchmark: &Benchmark) -> Option<String> {

@@ -147,8 +147,7 @@ pub(crate) async fn export(
         // It gets a page of its own.
         return Ok(Json(Runs { next: Some(id - 1), ..page }).into_response());
     }
-    let mut out = LargeAnswer::new(app.capacity.downloads.turn().await);
-    let _turn = app.capacity.large_reads.turn().await;
+    let mut out = LargeAnswer::start(&app.capacity, true).await;
     out.open_list(&Runs { runs: vec![large], next })?;
     app.store.visit_benchmarks(repository.id, id, |batch| out.add_to_list(&batch)).await?;
     out.into_response(JSON)

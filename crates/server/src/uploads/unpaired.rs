@@ -140,7 +140,9 @@ impl SuiteJudge<'_> {
         let (base, mut history) = (self.base.map(|base| &base.run), History::new());
         let names: Vec<String> =
             sides.iter().filter_map(|(base, head)| head.and(*base)).map(|run| run.name.clone()).collect();
-        if let Some(ends) = self.base.zip(Some(&self.head.commit)).filter(|_| !names.is_empty()) {
+        if let Some(ends) = self.base.zip(Some(&self.head.commit)).filter(|_| !names.is_empty())
+            && (is_whole || self.store.may_have_history(self.stream, ends, noise::LEAST_HISTORY).await?)
+        {
             let only = (!is_whole).then_some(&names[..]);
             let recent = self.store.history(self.stream, ends, noise::LEAST_HISTORY, only).await?;
             // The full history is read only for a row that is beyond its threshold, or lacks recent values.

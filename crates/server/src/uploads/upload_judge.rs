@@ -22,6 +22,7 @@ const MOST_ATTEMPTS: i32 = 3;
 /// Git is still retried up to this many attempts, about an hour, and the verdict is renewed if it answers.
 const MOST_LATER_ATTEMPTS: i32 = 14;
 const MOST_AWAITED: usize = 200;
+const CHECK_PERIOD: Duration = Duration::from_millis(500);
 
 /// What git knows of the head.
 #[derive(Default)]
@@ -71,6 +72,31 @@ pub(crate) async fn judge(app: &App, id: ComparisonId, attempts: i32) -> Result<
         }
     };
 
+    // Judging a large upload takes long, and is wasted once the next part has come.
+    let outdated = async {
+        loop {
+            tokio::time::sleep(CHECK_PERIOD).await;
+            if app.store.has_upload_after(input.repository, &input.head, source, last_upload).await? {
+                return Ok::<_, StoreError>(());
+            }
+        }
+    };
+    let judged = tokio::select! {
+        judged = judge_streams(app, id, &input, &context, (&streams, source), last_upload) => judged?,
+        outdated = outdated => return Ok(outdated.map(|()| Next::After(Duration::ZERO))?),
+    };
+    app.store.save_upload_verdicts(input.repository, id, judged).await?;
+    Ok(failure.map_or(Next::Done, |error| Next::back_off(app, attempts, Duration::from_secs(600), error)))
+}
+
+async fn judge_streams(
+    app: &App,
+    id: ComparisonId,
+    input: &PlanInput,
+    context: &GitContext,
+    (streams, source): (&[Stream], Source),
+    last_upload: i64,
+) -> Result<JudgedUploads, StoreError> {
     let config = context.config.as_ref();
     let mut judged = JudgedUploads {
         base: context.bases.first().unwrap_or(&input.head).clone(),
@@ -87,7 +113,7 @@ pub(crate) async fn judge(app: &App, id: ComparisonId, attempts: i32) -> Result<
         last_upload,
     };
     let (mut bases, mut earlier) = (Vec::new(), app.store.regressions_of_uploads(id).await?);
-    for stream in &streams {
+    for stream in streams {
         let place = app.store.first_uploaded(stream, &context.bases).await?;
         let awaited = place.map_or(MOST_AWAITED, |place| place + 1).min(MOST_AWAITED).max(judged.awaited.len());
         judged.awaited = context.bases.iter().take(awaited).cloned().collect();
@@ -97,7 +123,7 @@ pub(crate) async fn judge(app: &App, id: ComparisonId, attempts: i32) -> Result<
             reruns::keep_regressions(&stream.suite, &earlier.take_for(stream, &rows)?, &mut rows);
             judged.rows.push(index, rows)
         };
-        if let Some((summary, base)) = judge_stream(app, &input, &context, (stream, source), place, take).await? {
+        if let Some((summary, base)) = judge_stream(app, input, context, (stream, source), place, take).await? {
             while let lost @ [_, ..] = &earlier.take_more(stream)?[..] {
                 let mut rows = Vec::new();
                 reruns::keep_regressions(&stream.suite, lost, &mut rows);
@@ -123,10 +149,9 @@ pub(crate) async fn judge(app: &App, id: ComparisonId, attempts: i32) -> Result<
     judged.base = bases.into_iter().next().map_or(judged.base, |(_, base)| base);
     judged.awaited.push(judged.base.clone());
     if input.origin.pull_request().is_some() {
-        judged.suites.extend(missing_suites(app, id, &input, &context, &streams, &judged.base).await?);
+        judged.suites.extend(missing_suites(app, id, input, context, streams, &judged.base).await?);
     }
-    app.store.save_upload_verdicts(input.repository, id, judged).await?;
-    Ok(failure.map_or(Next::Done, |error| Next::back_off(app, attempts, Duration::from_secs(600), error)))
+    Ok(judged)
 }
 
 fn wait_for(config: &Option<Config>, suite: &str) -> Option<TimeLimit> {

@@ -51,15 +51,16 @@ pub(crate) async fn assemble(connection: &mut PgConnection, id: ComparisonId, ex
         Extent::Leading(count) if !accepted.is_empty() => Extent::Blockers(count),
         extent => extent,
     };
-    let mut unread = Unread::default();
+    let fail_on_inconclusive = row.fail_on_inconclusive;
+    let mut reader = ListReader { extent, fail_on_inconclusive, lists: Vec::new(), tally: Tally::default() };
     let mut verdicts = match of_jobs::list(connection, id).await? {
-        Some(list) => unread.read(connection, list, extent).await?,
+        Some(list) => reader.read(connection, list).await?,
         None => of_jobs::verdicts(connection, id, None).await?,
     };
     let mut early = early_verdicts::of_running_jobs(connection, id).await?;
     early.retain(|early| verdicts.iter().all(|ended| ended.summary.name != early.summary.name));
     let mut uploads = match lists::present(connection, id, ListSource::Uploads).await? {
-        Some(list) => unread.read(connection, list, extent).await?,
+        Some(list) => reader.read(connection, list).await?,
         None => of_uploads(connection, id).await?,
     };
     for (suite, wait) in from_json::<Vec<(String, TimeLimit)>>(row.required_uploads)? {
@@ -76,32 +77,29 @@ pub(crate) async fn assemble(connection: &mut PgConnection, id: ComparisonId, ex
 
     let context = GateContext {
         acknowledgements: accepted,
-        fail_on_inconclusive: row.fail_on_inconclusive,
+        fail_on_inconclusive,
         unfinished_suites: row.unfinished_suites,
         is_being_planned: row.is_being_planned,
-        unread: unread.tally,
+        unread: reader.tally,
     };
     let base = Revision::new(from_text(base)?, row.base_branch);
     let head = Revision::new(from_text(row.head_sha)?, row.head_branch);
     let comparison = Comparison::in_context(base, head, from_text(threshold)?, verdicts, &context);
-    Ok(Assembled { comparison: Some(comparison), unread: unread.lists, is_busy, acknowledgements, withdrawals })
+    Ok(Assembled { comparison: Some(comparison), unread: reader.lists, is_busy, acknowledgements, withdrawals })
 }
 
-/// The rows that have been left unread so far.
-#[derive(Default)]
-struct Unread {
+/// Reads lists, and gathers what it leaves unread.
+struct ListReader {
+    extent: Extent,
+    fail_on_inconclusive: bool,
     lists: Vec<UnreadRows>,
     tally: Tally,
 }
 
-impl Unread {
-    async fn read(
-        &mut self,
-        connection: &mut PgConnection,
-        list: RowList,
-        extent: Extent,
-    ) -> Result<Vec<SuiteVerdict>> {
-        let ListExcerpt { verdicts, unread, tally_of_unread } = list.read(connection, extent).await?;
+impl ListReader {
+    async fn read(&mut self, connection: &mut PgConnection, list: RowList) -> Result<Vec<SuiteVerdict>> {
+        let ListExcerpt { verdicts, unread, tally_of_unread } =
+            list.read(connection, self.extent, self.fail_on_inconclusive).await?;
         self.lists.push(unread);
         self.tally.merge(tally_of_unread);
         Ok(verdicts)

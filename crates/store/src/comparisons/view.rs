@@ -62,11 +62,12 @@ impl Store {
         Ok(id.fetch_optional(&self.pool).await?.map(ComparisonId))
     }
 
-    /// It reads every row, so whatever anyone can ask for takes an [excerpt](Self::excerpt) instead.
+    /// It reads every row, so pages and GitHub get an [excerpt](Self::excerpt) instead.
     pub async fn comparison(&self, repository: RepositoryId, id: ComparisonId) -> Result<Option<ComparisonView>> {
         Ok(self.excerpt(repository, id, Extent::Whole).await?.map(|whole| whole.view))
     }
 
+    /// It is whole unless the comparison has a list. One that was last judged by 0.1.0 has none, however large it is.
     pub async fn excerpt(&self, repository: RepositoryId, id: ComparisonId, extent: Extent) -> Result<Option<Excerpt>> {
         // One snapshot, so that a report which lands meanwhile is seen whole or not at all.
         let mut tx = self.begin_snapshot().await?;

@@ -15,6 +15,8 @@ pub(crate) static MIGRATIONS: sqlx::migrate::Migrator = sqlx::migrate!("../../mi
 pub(crate) const SESSION_SETTINGS: &str =
     "set tcp_keepalives_idle = 15; set tcp_keepalives_interval = 5; set tcp_keepalives_count = 3";
 
+pub(crate) const BEGIN_SNAPSHOT: &str = "begin isolation level repeatable read read only";
+
 #[derive(Clone)]
 pub struct Store {
     pub timings: Timings,
@@ -59,7 +61,7 @@ impl Store {
     }
 
     pub(crate) async fn begin_snapshot(&self) -> Result<Transaction<'static, Postgres>> {
-        Ok(self.pool.begin_with("begin isolation level repeatable read read only").await?)
+        Ok(self.pool.begin_with(BEGIN_SNAPSHOT).await?)
     }
 
     pub async fn close(&self) {

@@ -159,20 +159,23 @@ impl Store {
         Ok(names.fetch_all(&self.pool).await?)
     }
 
-    /// The suite's benchmarks that have a history on the testbed.
+    /// Those of `names` that have a history in the suite on the testbed.
     pub async fn names_with_history(
         &self,
         repository: RepositoryId,
         suite: &str,
         testbed: &str,
+        names: &[&str],
     ) -> Result<HashSet<String>> {
         let testbeds = self.testbeds(repository).await?.into_iter().filter(|(_, name)| name == testbed);
         let names = sqlx::query_scalar!(
             "select benchmark from series s join trends on series_id = s.id
-             where repository_id = $1 and suite = $2 and testbed_id = any($3)",
+             where repository_id = $1 and suite = $2 and testbed_id = any($3)
+                 and md5(benchmark) = any(array(select md5(unnest($4::text[]))))",
             repository.0,
             suite,
             &testbeds.map(|(id, _)| id).collect::<Vec<_>>(),
+            names as _,
         );
         Ok(names.fetch_all(&self.pool).await?.into_iter().collect())
     }

@@ -2,13 +2,14 @@
 
 use futures_util::TryStreamExt;
 use photofinish_core::model::BenchmarkRun;
-use sqlx::PgConnection;
 use sqlx::types::Json;
+use sqlx::{Connection, PgConnection};
 use tokio::sync::mpsc;
 
 use super::runs::{self, Listed};
 use super::samples::{self, StoredMetric};
-use super::sizes;
+use super::{series, sizes};
+use crate::db::pool::BEGIN_SNAPSHOT;
 use crate::{BATCH, MergedRun, RepositoryId, Result, Store, StoreError};
 
 /// The benchmarks of base's runs and of head's. A name is in one batch only.
@@ -33,9 +34,15 @@ impl Store {
             let of_head = runs.split_off(of_base.len());
             Batch { sides: [runs, of_head], is_whole }
         };
-        let mut tx = self.begin_snapshot().await?;
+        let is_small = base.into_iter().chain([head]).all(|side| side.size <= BATCH);
+        let mut connection = self.pool.acquire().await?;
+        if !is_small {
+            // If the reader gives up, the pool would first read all the rest.
+            connection.close_on_drop();
+        }
+        let mut tx = connection.begin_with(BEGIN_SNAPSHOT).await?;
         check_presence(&mut tx, &ids).await?;
-        if base.into_iter().chain([head]).all(|side| side.size <= BATCH) {
+        if is_small {
             let mut whole = Vec::new();
             for id in &ids {
                 whole.push(runs::benchmarks(&mut tx, *id).await?);
@@ -94,7 +101,7 @@ async fn send<T>(
     wrap: impl Fn(Vec<Vec<BenchmarkRun>>) -> T,
 ) -> Result<()> {
     // A new run has no statistics yet, so the planner would take it for a small one.
-    samples::plan_afresh(tx).await?;
+    series::plan_afresh(tx).await?;
     sqlx::raw_sql("set local enable_nestloop = off; set local jit = off; set local work_mem = '32MB'")
         .execute(&mut *tx)
         .await?;

@@ -8,6 +8,7 @@ mod retention;
 mod run_lists;
 pub(crate) mod runs;
 mod samples;
+mod series;
 mod sizes;
 pub(crate) mod upload_verdicts;
 pub(crate) mod uploaded_runs;

@@ -5,7 +5,7 @@ use photofinish_core::comparison::{Origin, SuiteVerdict};
 use photofinish_core::saved::MeasuredSuite;
 use sqlx::PgConnection;
 
-use super::{locks, profiles, sizes, uploads};
+use super::{profiles, sizes, uploads};
 use crate::comparisons::lifecycle::{self, NewComparison};
 use crate::db::columns::to_json;
 use crate::db::stored::StoredPlan;
@@ -30,8 +30,7 @@ impl Store {
         upload: &PairedUpload,
         verdicts: &[SuiteVerdict],
     ) -> Result<std::result::Result<ComparisonId, PairedRefusal>> {
-        let mut tx = self.pool.begin().await?;
-        locks::lock_uploads(&mut tx, repository).await?;
+        let (_turn, mut tx) = self.begin_upload(repository).await?;
         repositories::lock(&mut tx, repository).await?;
         let (head, branch) = (&upload.head, upload.branch.as_deref());
         let id = match &upload.pull_request {

@@ -8,7 +8,8 @@ use serde_json::Value;
 use sqlx::PgConnection;
 use sqlx::types::Json;
 
-use super::samples::{self, RunLocation};
+use super::samples;
+use super::series::SuiteSeries;
 use crate::db::columns::{from_json, to_json};
 use crate::{BATCH, JobId, RepositoryId, Result, Store};
 
@@ -93,30 +94,40 @@ pub(crate) async fn save(tx: &mut PgConnection, origin: &JobContext<'_>, measure
             run.problem.as_ref().map(to_json).transpose()?,
         );
         let id = id.fetch_one(&mut *tx).await?;
-        let place = RunLocation { repository: origin.repository, testbed, suite: origin.suite, run: id };
-        save_benchmarks(tx, &place, 0, &run.benchmarks).await?;
+        let place = (origin.repository, testbed, origin.suite);
+        RunWriter::new(tx, id, place, run.benchmarks.len()).await?.write(tx, &run.benchmarks).await?;
     }
     Ok(())
 }
 
-/// Saves benchmarks that follow `earlier` others, which must fill whole parts.
-pub(crate) async fn save_benchmarks(
-    tx: &mut PgConnection,
-    place: &RunLocation<'_>,
-    earlier: usize,
-    benchmarks: &[BenchmarkRun],
-) -> Result<()> {
-    const { assert!(BATCH.is_multiple_of(BENCHMARKS_A_PART)) };
-    for (part, benchmarks) in (0_i32..).skip(earlier / BENCHMARKS_A_PART).zip(benchmarks.chunks(BENCHMARKS_A_PART)) {
-        let listed: Vec<Listed> = benchmarks.iter().map(Listed::of).collect();
-        sqlx::query!("insert into run_benchmarks values ($1, $2, $3)", place.run, part, Json(listed) as _)
-            .execute(&mut *tx)
-            .await?;
+/// Saves a run's benchmarks, in one go or batch by batch.
+pub(crate) struct RunWriter<'a> {
+    run: i64,
+    series: SuiteSeries<'a>,
+    next_part: i32,
+}
+
+impl<'a> RunWriter<'a> {
+    /// `place` is the repository, the testbed and the suite.
+    pub async fn new(tx: &mut PgConnection, run: i64, place: (i64, i64, &'a str), benchmarks: usize) -> Result<Self> {
+        Ok(Self { run, series: SuiteSeries::read(tx, place, benchmarks).await?, next_part: 0 })
     }
-    for batch in benchmarks.chunks(BATCH) {
-        samples::save(tx, place, batch).await?;
+
+    /// Each call but the last must bring whole batches.
+    pub async fn write(&mut self, tx: &mut PgConnection, benchmarks: &[BenchmarkRun]) -> Result<()> {
+        const { assert!(BATCH.is_multiple_of(BENCHMARKS_A_PART)) };
+        for part in benchmarks.chunks(BENCHMARKS_A_PART) {
+            let listed: Vec<Listed> = part.iter().map(Listed::of).collect();
+            sqlx::query!("insert into run_benchmarks values ($1, $2, $3)", self.run, self.next_part, Json(listed) as _)
+                .execute(&mut *tx)
+                .await?;
+            self.next_part += 1;
+        }
+        for batch in benchmarks.chunks(BATCH) {
+            samples::save(tx, self.run, &mut self.series, batch).await?;
+        }
+        Ok(())
     }
-    Ok(())
 }
 
 impl Store {

@@ -7,26 +7,28 @@ use photofinish_core::comparison::Row;
 use photofinish_core::model::{BenchmarkRun, Metric, Sha, Side, TIME};
 use sqlx::PgConnection;
 
-use super::locks;
+use super::series::{SeriesKey, SuiteSeries};
 use crate::db::columns::from_text;
 use crate::{RepositoryId, Result, Store};
 
 const BYTES_A_MESSAGE: usize = 1 << 16;
 
-/// The benchmark, the metric, its unit and its direction.
-type SeriesKey<'a> = [&'a str; 4];
-
-pub(crate) async fn save(tx: &mut PgConnection, place: &RunLocation<'_>, benchmarks: &[BenchmarkRun]) -> Result<()> {
+pub(crate) async fn save(
+    tx: &mut PgConnection,
+    run: i64,
+    series: &mut SuiteSeries<'_>,
+    benchmarks: &[BenchmarkRun],
+) -> Result<()> {
     let metrics = benchmarks.iter().flat_map(|run| run.metrics.iter().map(move |metric| (run, metric)));
     let (keys, metrics): (Vec<SeriesKey<'_>>, Vec<&Metric>) =
         metrics.map(|(run, metric)| ([&*run.name, &*metric.name, &*metric.unit, metric.better.name()], metric)).unzip();
-    let ids = series_ids(tx, place, &keys).await?;
+    let ids = series.ids(tx, &keys).await?;
 
     let columns = "run_id, series_id, gated, median, pairs, raw_values, steady_pairs, steady_values";
     let mut copy = tx.copy_in_raw(&format!("copy samples ({columns}) from stdin")).await?;
     let mut lines = Vec::new();
     for (series, metric) in ids.into_iter().zip(metrics) {
-        write_line(&mut lines, place.run, series, metric).map_err(sqlx::Error::Io)?;
+        write_line(&mut lines, run, series, metric).map_err(sqlx::Error::Io)?;
         if lines.len() > BYTES_A_MESSAGE {
             copy.send(std::mem::take(&mut lines)).await?;
         }
@@ -54,83 +56,6 @@ fn write_line(out: &mut Vec<u8>, run: i64, series: i64, metric: &Metric) -> std:
         write!(out, "\t{{{}}}\t{{{}}}", pairs.join(","), values.join(","))?;
     }
     writeln!(out)
-}
-
-struct KnownSeries {
-    id: i64,
-    benchmark: String,
-    metric: String,
-    unit: String,
-    better: String,
-}
-
-impl KnownSeries {
-    fn entry(&self) -> (SeriesKey<'_>, i64) {
-        ([&self.benchmark, &self.metric, &self.unit, &self.better], self.id)
-    }
-}
-
-/// For the rest of the transaction. A plan that was kept from when a table was small would scan it for each name.
-pub(super) async fn plan_afresh(tx: &mut PgConnection) -> Result<()> {
-    sqlx::raw_sql("set local plan_cache_mode = force_custom_plan").execute(tx).await?;
-    Ok(())
-}
-
-/// The id of each key's series. New series are added.
-async fn series_ids(tx: &mut PgConnection, place: &RunLocation<'_>, keys: &[SeriesKey<'_>]) -> Result<Vec<i64>> {
-    // Reading a small suite's series is quicker than looking each one up.
-    let known = sqlx::query_as!(
-        KnownSeries,
-        "select id, benchmark, metric, unit, better from series where repository_id = $1 and testbed_id = $2 and suite = $3 limit $4",
-        place.repository,
-        place.testbed,
-        place.suite,
-        (keys.len() + keys.len() / 4) as i64,
-    );
-    let known = known.fetch_all(&mut *tx).await?;
-    let mut ids: HashMap<SeriesKey<'_>, i64> = known.iter().map(KnownSeries::entry).collect();
-    let mut unknown: Vec<&str> = keys.iter().filter(|key| !ids.contains_key(*key)).map(|key| key[0]).collect();
-    unknown.dedup();
-    let mut found = Vec::new();
-    if !unknown.is_empty() {
-        // Two runs must not deadlock on the series that both add.
-        locks::lock_series(tx, place.repository, place.testbed).await?;
-        plan_afresh(tx).await?;
-        let lookup = sqlx::query_as!(
-            KnownSeries,
-            "select id, benchmark, metric, unit, better from unnest($4::text[]) as name cross join lateral (
-                 select * from series
-                 where repository_id = $1 and testbed_id = $2 and suite = $3 and md5(benchmark) = md5(name) offset 0) s",
-            place.repository,
-            place.testbed,
-            place.suite,
-            &unknown as _,
-        );
-        found = lookup.fetch_all(&mut *tx).await?;
-    }
-    ids.extend(found.iter().map(KnownSeries::entry));
-    let new: Vec<&SeriesKey<'_>> = keys.iter().filter(|key| !ids.contains_key(*key)).collect();
-    let [benchmarks, metrics, units, directions]: [Vec<String>; 4] =
-        std::array::from_fn(|part| new.iter().map(|key| key[part].to_owned()).collect());
-    let added = sqlx::query_as!(
-        KnownSeries,
-        "insert into series (repository_id, testbed_id, suite, benchmark, metric, unit, better, standing)
-         select $1, $2, $3, added.*, coalesce(standing, 'active')
-         from unnest($4::text[], $5::text[], $6::text[], $7::text[]) as added (benchmark, metric, unit, better)
-         left join (select benchmark, min(standing) as standing from series
-                    where repository_id = $1 and suite = $3 and standing <> 'active' group by 1) as known using (benchmark)
-         returning id, benchmark, metric, unit, better",
-        place.repository,
-        place.testbed,
-        place.suite,
-        &benchmarks,
-        &metrics,
-        &units,
-        &directions,
-    );
-    let added = if new.is_empty() { Vec::new() } else { added.fetch_all(tx).await? };
-    ids.extend(added.iter().map(KnownSeries::entry));
-    keys.iter().map(|key| Ok(*ids.get(key).ok_or(sqlx::Error::RowNotFound)?)).collect()
 }
 
 pub(super) struct StoredMetric {
@@ -222,12 +147,4 @@ impl Store {
             .transpose()?
             .map(|(_, metric)| metric))
     }
-}
-
-/// Where a run's benchmarks belong.
-pub(crate) struct RunLocation<'a> {
-    pub repository: i64,
-    pub testbed: i64,
-    pub suite: &'a str,
-    pub run: i64,
 }

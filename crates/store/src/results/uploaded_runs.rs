@@ -7,7 +7,7 @@ use photofinish_core::model::{Run, Sha, Testbed};
 use photofinish_core::stats;
 
 use super::sizes::{self, to_size};
-use super::{runs, samples};
+use super::{runs, series};
 use crate::db::columns::{from_json, from_optional_text, from_text};
 use crate::{BATCH, RepositoryId, Result, Store};
 
@@ -89,6 +89,25 @@ impl Store {
             .collect())
     }
 
+    /// Whether the commit has an upload that came after [`Store::last_upload`] gave `last`.
+    pub async fn has_upload_after(
+        &self,
+        repository: RepositoryId,
+        commit: &Sha,
+        source: Source,
+        last: i64,
+    ) -> Result<bool> {
+        let found = sqlx::query_scalar!(
+            r#"select exists (select from runs where job_id is null and repository_id = $1 and sha = $2
+                   and (pull_request is null or $3 in (0, pull_request)) and id > $4) as "found!""#,
+            repository.0,
+            commit.as_str(),
+            source.number(),
+            last,
+        );
+        Ok(found.fetch_one(&self.pool).await?)
+    }
+
     /// `None` if the commit has no such upload.
     pub async fn uploaded(&self, stream: &Stream, commit: &Sha, source: Source) -> Result<Option<MergedRun>> {
         let rows = sqlx::query!(
@@ -152,6 +171,25 @@ impl Store {
         from_optional_text(found.fetch_optional(&self.pool).await?)
     }
 
+    /// False if [`Self::history`] cannot find this many commits. Asking saves a large suite a search for each batch.
+    pub async fn may_have_history(
+        &self,
+        stream: &Stream,
+        (base, head): (&MergedRun, &Sha),
+        commits: usize,
+    ) -> Result<bool> {
+        let found = sqlx::query_scalar!(
+            r#"select count(*) as "count!" from (select from runs where job_id is null and pull_request is null
+                   and repository_id = $1 and suite = $2 and testbed_id = $3 and sha <> $4 group by sha limit $5) as commits"#,
+            stream.repository.0,
+            stream.suite,
+            stream.testbed_id,
+            head.as_str(),
+            commits as i64,
+        );
+        Ok(base.job.is_some() || to_size(found.fetch_one(&self.pool).await?) == commits)
+    }
+
     /// The values of the last `commits` that were measured up to `base` on its branch, leaving `head` out.
     pub async fn history(
         &self,
@@ -205,7 +243,7 @@ impl Store {
             commits.filter_map(|runs| stats::median(runs.iter().map(|(_, value)| *value))).collect()
         };
         let mut tx = self.begin_snapshot().await?;
-        samples::plan_afresh(&mut tx).await?;
+        series::plan_afresh(&mut tx).await?;
         let rows = rows.fetch_all(&mut *tx).await?.into_iter();
         tx.commit().await?;
         Ok(rows.map(|row| ((row.benchmark, row.metric, row.unit), by_commit(row.places, row.medians))).collect())

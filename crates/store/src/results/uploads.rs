@@ -7,8 +7,8 @@ use photofinish_core::model::{BenchmarkRun, Sha};
 use photofinish_core::text;
 use sqlx::PgConnection;
 
-use super::samples::RunLocation;
-use super::{locks, runs, sizes};
+use super::runs::{self, RunWriter};
+use super::sizes;
 use crate::comparisons::lifecycle::{self, NewComparison};
 use crate::db::columns::to_json;
 use crate::repositories::lock;
@@ -52,15 +52,13 @@ impl Store {
         benchmarks: &ReceivedBenchmarks,
         pull_request: Option<&UploadedPullRequest>,
     ) -> Result<StoredUpload> {
-        let mut tx = self.pool.begin().await?;
-        locks::lock_uploads(&mut tx, repository).await?;
-        let (place, replaced) = add_run(&mut tx, repository, run).await?;
+        let (_turn, mut tx) = self.begin_upload(repository).await?;
+        let (mut writer, replaced) = add_run(&mut tx, repository, run, benchmarks.count()).await?;
         sizes::check_upload(&mut tx, repository, run, benchmarks.count()).await?;
-        for (index, batch) in benchmarks.batches.iter().enumerate() {
-            let batch: Vec<BenchmarkRun> = benchmarks.spool.read(*batch)?;
-            runs::save_benchmarks(&mut tx, &place, index * BATCH, &batch).await?;
+        for batch in &benchmarks.batches {
+            writer.write(&mut tx, &benchmarks.spool.read::<Vec<_>>(*batch)?).await?;
         }
-        runs::save_benchmarks(&mut tx, &place, benchmarks.batches.len() * BATCH, &benchmarks.last).await?;
+        writer.write(&mut tx, &benchmarks.last).await?;
         // Deliveries wait for this lock, so it is taken after the long part.
         lock(&mut tx, repository).await?;
         let comparison = match pull_request {
@@ -77,8 +75,7 @@ impl Store {
 
     /// Stores past runs. They get no comparison, and serve only as bases and as history.
     pub async fn import(&self, repository: RepositoryId, runs: &[StoredRun]) -> Result<Imported> {
-        let mut tx = self.pool.begin().await?;
-        locks::lock_uploads(&mut tx, repository).await?;
+        let (_turn, mut tx) = self.begin_upload(repository).await?;
         lock(&mut tx, repository).await?;
         let mut imported = Imported::default();
         for run in runs {
@@ -117,16 +114,17 @@ impl Store {
 
 /// True if it replaced a run.
 async fn save(tx: &mut PgConnection, repository: RepositoryId, stored: &StoredRun) -> Result<bool> {
-    let (place, replaced) = add_run(tx, repository, stored).await?;
-    runs::save_benchmarks(tx, &place, 0, &stored.run.benchmarks).await.map(|()| replaced)
+    let (mut writer, replaced) = add_run(tx, repository, stored, stored.run.benchmarks.len()).await?;
+    writer.write(tx, &stored.run.benchmarks).await.map(|()| replaced)
 }
 
-/// Adds a run with no benchmarks yet. Also says whether it replaced one.
+/// Adds a run, whose `benchmarks` are still to be written. Also says whether it replaced one.
 async fn add_run<'a>(
     tx: &mut PgConnection,
     repository: RepositoryId,
     stored: &'a StoredRun,
-) -> Result<(RunLocation<'a>, bool)> {
+    benchmarks: usize,
+) -> Result<(RunWriter<'a>, bool)> {
     let testbed = runs::testbed_id(tx, &stored.testbed).await?;
     let replaced = sqlx::query!(
         "delete from runs where job_id is null and repository_id = $1 and sha = $2 and suite = $3 and testbed_id = $4
@@ -156,7 +154,7 @@ async fn add_run<'a>(
         stored.pull_request,
     );
     let run = id.fetch_one(&mut *tx).await?;
-    Ok((RunLocation { repository: repository.0, testbed, suite: &stored.suite, run }, replaced))
+    Ok((RunWriter::new(tx, run, (repository.0, testbed, &stored.suite), benchmarks).await?, replaced))
 }
 
 async fn of_push(tx: &mut PgConnection, repository: RepositoryId, run: &StoredRun) -> Result<ComparisonId> {

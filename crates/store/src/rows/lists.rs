@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use photofinish_core::comparison::{BlockerKind, SuiteSummary, SuiteVerdict, Tally};
+use photofinish_core::comparison::{BlockerKind, Gap, SuiteSummary, SuiteVerdict, Tally};
 use photofinish_core::stats::verdict::Status;
 use sqlx::PgConnection;
 use sqlx::types::Json;
@@ -25,7 +25,7 @@ pub(crate) enum ListSource {
 #[derive(Clone, Copy)]
 pub enum Extent {
     Whole,
-    /// This many rows of each status, and at least one.
+    /// This many rows of each status, and at least one. It counts as `Blockers` where an acknowledgement stands.
     Leading(usize),
     /// The same, and every row that may block the gate.
     Blockers(usize),
@@ -57,12 +57,21 @@ impl RowList {
         self.tally.by_status().into_iter().map(range).collect()
     }
 
-    pub(crate) async fn read(self, connection: &mut PgConnection, extent: Extent) -> Result<ListExcerpt> {
+    pub(crate) async fn read(
+        self,
+        connection: &mut PgConnection,
+        extent: Extent,
+        fail_on_inconclusive: bool,
+    ) -> Result<ListExcerpt> {
         let (mut positions, mut wanted) = (self.positions(), Vec::new());
         let Json(mut tally) = self.tally;
+        let suites: Vec<SuiteSummary> = self.suites.0.into_iter().map(SuiteSummary::from).collect();
+        let counts_removed =
+            suites.iter().flat_map(|suite| &suite.gaps).any(|gap| matches!(gap, Gap::ManyRemoved { .. }));
         for (status, unread) in &mut positions {
-            let may_block =
-                tally.count(|kind| kind.status == *status && BlockerKind::of_rows(kind, true, true).is_some()) > 0;
+            let may_block = tally.count(|kind| {
+                kind.status == *status && BlockerKind::of_rows(kind, fail_on_inconclusive, counts_removed).is_some()
+            }) > 0;
             let count = match extent {
                 Extent::Whole => unread.len(),
                 Extent::Blockers(_) if may_block => unread.len(),
@@ -72,15 +81,14 @@ impl RowList {
             unread.start += count;
         }
         let mut rows = Vec::new();
-        scanning::scan(connection, self.id, &wanted, None, |_, row| {
+        scanning::scan(connection, self.id, &wanted, |_, row| {
             tally.remove(&row);
             rows.push(row);
             Ok(())
         })
         .await?;
-        let verdict =
-            |summary: StoredSummary| SuiteVerdict { summary: summary.into(), rows: std::mem::take(&mut rows) };
-        let verdicts = self.suites.0.into_iter().map(verdict).collect();
+        let verdict = |summary| SuiteVerdict { summary, rows: std::mem::take(&mut rows) };
+        let verdicts = suites.into_iter().map(verdict).collect();
         Ok(ListExcerpt { verdicts, unread: UnreadRows { list: self.id, positions }, tally_of_unread: tally })
     }
 }
@@ -157,6 +165,14 @@ impl Store {
     ) -> Result<()> {
         let mut tx = self.pool.begin().await?;
         write(&mut tx, repository.0, (ListSource::Request, inputs), suites, rows).await?;
+        // Anyone can ask for one, so only the newest few are kept.
+        sqlx::query!(
+            "delete from row_lists where id in (
+                 select id from row_lists where repository_id = $1 and source = 'request' order by id desc offset 4)",
+            repository.0,
+        )
+        .execute(&mut *tx)
+        .await?;
         Ok(tx.commit().await?)
     }
 
@@ -177,7 +193,7 @@ impl Store {
             inputs,
         );
         let Some(list) = list.fetch_optional(&mut *connection).await? else { return Ok(None) };
-        list.read(&mut connection, extent).await.map(Some)
+        list.read(&mut connection, extent, false).await.map(Some)
     }
 
     pub async fn remove_expired_lists(&self) -> Result<()> {

@@ -62,7 +62,7 @@ impl Store {
         held.fetch_all(&mut *tx).await?.into_iter().try_for_each(|row| earlier.add(row.0.into()))?;
         if let Some(list) = lists::present(&mut tx, id, ListSource::Uploads).await? {
             let positions = list.positions().remove(&Status::Regression);
-            scanning::scan(&mut tx, list.id, positions.as_slice(), None, |_, row| earlier.add(row)).await?;
+            scanning::scan(&mut tx, list.id, positions.as_slice(), |_, row| earlier.add(row)).await?;
         }
         tx.commit().await?;
         Ok(earlier)

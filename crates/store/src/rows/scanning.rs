@@ -24,48 +24,63 @@ pub struct UnreadRows {
 
 impl Store {
     /// Visits the rows at `positions`, which must be in ascending order. They have no profiles yet.
-    ///
-    /// With a `mention`, it may pass over rows that do not have that text in their name or file, in lower case.
     pub async fn scan_rows(
         &self,
         rows: &UnreadRows,
         positions: &[Range<usize>],
-        mention: Option<&str>,
         mut visit: impl FnMut(usize, Row),
     ) -> Result<()> {
         let visit = |position, row| {
             visit(position, row);
             Ok(())
         };
-        scan(&mut *self.pool.acquire().await?, rows.list, positions, mention, visit).await
+        scan(&mut *self.pool.acquire().await?, rows.list, positions, visit).await
     }
+
+    /// The positions of the rows that may have `mention` in their name or file, in lower case. With none, of all rows.
+    pub async fn positions_mentioning(&self, rows: &UnreadRows, mention: Option<&str>) -> Result<Vec<Range<usize>>> {
+        let Some(mention) = mention else { return Ok(rows.positions.values().cloned().collect()) };
+        let parts = sqlx::query_scalar!(
+            "select part from row_parts where list_id = $1 and strpos(names, $2) > 0 order by part",
+            rows.list,
+            mention
+        );
+        let in_part = |start: usize| {
+            rows.positions.values().map(move |own| own.start.max(start)..own.end.min(start + ROWS_A_PART))
+        };
+        let parts = parts.fetch_all(&self.pool).await?.into_iter().map(first_position);
+        Ok(parts.flat_map(in_part).filter(|range| !range.is_empty()).collect())
+    }
+}
+
+fn first_position(part: i32) -> usize {
+    part.unsigned_abs() as usize * ROWS_A_PART
 }
 
 pub(super) async fn scan(
     connection: &mut PgConnection,
     list: i64,
     positions: &[Range<usize>],
-    mention: Option<&str>,
     mut visit: impl FnMut(usize, Row) -> Result<()>,
 ) -> Result<()> {
     let parts = positions.iter().filter(|range| !range.is_empty());
     let parts = parts.flat_map(|range| range.start / ROWS_A_PART..range.end.div_ceil(ROWS_A_PART));
     let mut parts: Vec<i32> = parts.filter_map(|part| part.try_into().ok()).collect();
     parts.dedup();
+    if parts.is_empty() {
+        return Ok(());
+    }
     let stored = sqlx::query!(
-        "select part, case when $3::text is null or strpos(names, $3) > 0 then rows end as rows
-         from row_parts where list_id = $1 and part = any($2) order by part",
+        "select part, rows from row_parts where list_id = $1 and part = any($2) order by part",
         list,
         &parts,
-        mention,
     );
     let (mut stored, mut found, mut lines) = (stored.fetch(connection), 0, String::new());
     while let Some(stored) = stored.try_next().await? {
         found += 1;
-        let Some(compressed) = stored.rows else { continue };
         lines.clear();
-        GzDecoder::new(&compressed[..]).read_to_string(&mut lines).map_err(serde_json::Error::io)?;
-        for (position, line) in (stored.part.unsigned_abs() as usize * ROWS_A_PART..).zip(lines.lines()) {
+        GzDecoder::new(&stored.rows[..]).read_to_string(&mut lines).map_err(serde_json::Error::io)?;
+        for (position, line) in (first_position(stored.part)..).zip(lines.lines()) {
             let next = positions.get(positions.partition_point(|range| range.end <= position));
             if next.is_some_and(|range| range.contains(&position)) {
                 visit(position, serde_json::from_str::<StoredRow>(line)?.into())?;

@@ -1,10 +1,11 @@
 //! Takes rows as they are judged, and gives them back whole, or in order and in parts if there are many.
 
+use std::cmp::Reverse;
 use std::io::Write;
 
 use flate2::Compression;
 use flate2::write::GzEncoder;
-use photofinish_core::comparison::{Rank, Row, Tally};
+use photofinish_core::comparison::{BlockerKind, Rank, Row, RowKind, Tally};
 
 use super::spool::{Record, Spool};
 use crate::Result;
@@ -20,7 +21,8 @@ pub struct RowSorter {
     /// Each suite's rows, or `None` once they have been too many.
     held: Option<Vec<Vec<Row>>>,
     spool: Spool,
-    spooled: Vec<(Rank, Record)>,
+    /// Among rows of one rank, those that block the gate come first, so that a reader of the first few sees them.
+    spooled: Vec<(Rank, Reverse<bool>, Record)>,
     pub(super) tally: Tally,
 }
 
@@ -59,7 +61,8 @@ impl RowSorter {
                 }
                 Ok(())
             })?;
-            self.spooled.push((row.rank(), record));
+            let blocks = BlockerKind::of_rows(RowKind::of(&row), false, false).is_some();
+            self.spooled.push((row.rank(), Reverse(blocks), record));
             self.tally.add(&row);
         }
         Ok(())
@@ -74,7 +77,7 @@ impl RowSorter {
         self.spooled.sort_unstable();
         self.spooled.chunks(ROWS_A_PART).map(|records| {
             let (mut names, mut lines) = (String::new(), Vec::new());
-            for (_, record) in records {
+            for (.., record) in records {
                 let bytes = self.spool.read_bytes(*record)?;
                 let (line, text) =
                     bytes.split_at(bytes.iter().position(|byte| *byte == b'\n').map_or(0, |end| end + 1));

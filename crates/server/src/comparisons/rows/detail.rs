@@ -52,7 +52,7 @@ impl RowDetail {
 }
 
 /// What `photofinish compare` takes to measure the two commits, or one of their rows.
-pub(super) fn compare_arguments([base, head]: [&Sha; 2], row: Option<&Row>) -> String {
+pub(crate) fn compare_arguments([base, head]: [&Sha; 2], row: Option<&Row>) -> String {
     let filter = row.map(|row| format!(" {}", row.filter_flag())).unwrap_or_default();
     format!("{} {}{filter}", &base.as_str()[..12], &head.as_str()[..12])
 }

@@ -7,23 +7,20 @@ use photofinish_core::api::ComparisonView;
 use photofinish_core::comparison::{Comparison, Row};
 use photofinish_core::report;
 use photofinish_core::text::csv_cell;
-use photofinish_store::{BATCH, Excerpt};
+use photofinish_store::Excerpt;
 use serde::Serialize;
 
-use super::row_choice::{Download, RowChoice, Shown};
-use super::row_reader::RowReader;
+use super::choice::{Download, RowChoice, Shown};
+use super::reader::RowReader;
 use crate::App;
-use crate::http::capacity::Turn;
 use crate::http::large_answer::{JSON, LargeAnswer};
 use crate::http::{Error, Result};
 
 const CSV_HEADER: &str =
     "suite,testbed,benchmark,metric,unit,status,base,head,speedup,interval_low,interval_high,pairs\n";
-/// Each batch of sorted rows may need every part, so those batches are larger.
-const SORTED_BATCH: usize = 4 * BATCH;
 
 /// The file that a button on the page gives.
-pub(super) async fn file(app: &App, excerpt: &Excerpt, choice: &RowChoice, format: Download) -> Result<Response> {
+pub(crate) async fn file(app: &App, excerpt: &Excerpt, choice: &RowChoice, format: Download) -> Result<Response> {
     let missing = || Error::not_found("This comparison has no verdict to download yet.");
     let (comparison, reader) =
         excerpt.view.comparison.as_ref().zip(RowReader::new(app, excerpt)).ok_or_else(missing)?;
@@ -38,11 +35,11 @@ pub(super) async fn file(app: &App, excerpt: &Excerpt, choice: &RowChoice, forma
     Ok(response)
 }
 
-pub(super) async fn json_of_view(app: &App, excerpt: &Excerpt) -> Result<Response> {
+pub(crate) async fn json_of_view(app: &App, excerpt: &Excerpt) -> Result<Response> {
     json(app, excerpt, |view| view).await
 }
 
-pub(super) async fn json_of_results(app: &App, excerpt: &Excerpt) -> Result<Response> {
+pub(crate) async fn json_of_results(app: &App, excerpt: &Excerpt) -> Result<Response> {
     json(app, excerpt, |view| &view.comparison).await
 }
 
@@ -50,7 +47,7 @@ async fn json<T: Serialize>(app: &App, excerpt: &Excerpt, part: fn(&ComparisonVi
     let Some(reader) = RowReader::new(app, excerpt).filter(|reader| !reader.is_whole()) else {
         return Ok(Json(part(&excerpt.view)).into_response());
     };
-    let (mut out, _turn) = start(app, &reader).await;
+    let mut out = LargeAnswer::start(&app.capacity, true).await;
     let mut frame = excerpt.view.clone();
     frame.comparison.iter_mut().chain(&mut frame.partial).for_each(|results| results.benchmarks = Vec::new());
     out.open_list(part(&frame))?;
@@ -58,12 +55,12 @@ async fn json<T: Serialize>(app: &App, excerpt: &Excerpt, part: fn(&ComparisonVi
         out.add_to_list(&rows.iter().map(Shown::row).collect::<Vec<_>>());
         Ok(())
     };
-    reader.for_each_batch(&RowChoice::default(), BATCH, add).await?;
+    reader.for_each_batch(&RowChoice::default(), add).await?;
     out.into_response(JSON)
 }
 
 async fn markdown(app: &App, comparison: &Comparison, reader: &RowReader<'_>) -> Result<Response> {
-    let (mut out, _turn) = start(app, reader).await;
+    let mut out = LargeAnswer::start(&app.capacity, !reader.is_whole()).await;
     if reader.is_whole() {
         out.write(report::markdown(comparison));
     } else {
@@ -74,16 +71,16 @@ async fn markdown(app: &App, comparison: &Comparison, reader: &RowReader<'_>) ->
             out.write(report::markdown_of_rows(comparison, &rows));
             Ok(())
         };
-        reader.for_each_batch(&RowChoice::default(), BATCH, add).await?;
+        reader.for_each_batch(&RowChoice::default(), add).await?;
     }
     out.into_response("text/markdown; charset=utf-8")
 }
 
 async fn csv(app: &App, choice: &RowChoice, reader: &RowReader<'_>) -> Result<Response> {
-    let (mut out, _turn) = start(app, reader).await;
+    let mut out = LargeAnswer::start(&app.capacity, !reader.is_whole()).await;
     out.write(CSV_HEADER);
     let add = |rows: Vec<Shown<'_>>| csv_lines(&rows).map(|lines| out.write(lines)).map_err(Error::internal);
-    reader.for_each_batch(choice, if choice.is_sorted() { SORTED_BATCH } else { BATCH }, add).await?;
+    reader.for_each_batch(choice, add).await?;
     out.into_response("text/csv; charset=utf-8")
 }
 
@@ -100,12 +97,4 @@ fn csv_lines(rows: &[Shown<'_>]) -> csv::Result<Vec<u8>> {
         )?;
     }
     Ok(out.into_inner().map_err(csv::IntoInnerError::into_error)?)
-}
-
-/// A large comparison waits for its turns: one to be written, and one that lasts until it has been sent.
-async fn start(app: &App, reader: &RowReader<'_>) -> (LargeAnswer, Turn) {
-    if reader.is_whole() {
-        return (LargeAnswer::new(None), None);
-    }
-    (LargeAnswer::new(app.capacity.downloads.turn().await), app.capacity.large_reads.turn().await)
 }

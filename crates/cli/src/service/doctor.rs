@@ -1,5 +1,6 @@
 //! `photofinish doctor`: tries what the service needs of this machine and its settings, and changes nothing.
 
+use std::cmp::Ordering;
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 use std::process::ExitCode;
@@ -141,13 +142,16 @@ async fn database(data_dir: &Path) -> Checked {
         "Postgres {} is too old: {OLDEST_VERSION} or later is needed",
         found.version
     );
-    ensure!(found.migration <= Some(newest_migration()), "it was written by a newer Photofinish; upgrade this one");
+    ensure!(found.superseded.is_none(), "it was written by a newer Photofinish; upgrade this one");
     ensure!(
         found.is_durable,
         "fsync or synchronous_commit is off, so a crash can lose deliveries that were acknowledged"
     );
-    let schema =
-        if found.migration == Some(newest_migration()) { "is up to date" } else { "is migrated at the next start" };
+    let schema = match found.migration.cmp(&Some(newest_migration())) {
+        Ordering::Less => "is migrated at the next start",
+        Ordering::Equal => "is up to date",
+        Ordering::Greater => "is of a newer Photofinish, and this one can still serve on it",
+    };
     Ok(match database.client("pg_dump", found.version) {
         Ok(_) => Good(format!("Postgres {}; the schema {schema}", found.version)),
         Err(error) => Warning(format!("no backup can be made here: {error}")),

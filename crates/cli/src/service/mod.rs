@@ -5,3 +5,4 @@ mod database;
 pub(crate) mod demo;
 pub(crate) mod doctor;
 pub(crate) mod serve;
+mod upgrading;

@@ -15,6 +15,7 @@ use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
 
 use super::database::Database;
+use super::upgrading;
 use crate::local::calibrate;
 use crate::output::print;
 use crate::settings::data_dir::{self, ADMIN_TOKEN, RUNNER_TOKEN, WEBHOOK_SECRET};
@@ -102,9 +103,12 @@ impl Service {
             Some(given) => given,
             None => Database::Private(PrivateCluster::start(&data_dir).await?),
         };
-        let store = Store::open(database.options(), environment::timings()?).await.context(database.failure())?;
+        // Opening can wait long for other servers, and a container's first process ignores signals that it does not handle.
+        let (stop, timings, schema) = (signals::stop_token()?, environment::timings()?, upgrading::schema().await?);
+        let opened = stop.run_until_cancelled(Store::open_with(database.options(), timings, &schema)).await;
+        let store = opened.context("interrupted")?.context(database.failure())?;
         photofinish_server::prepare(&store, &settings).await.context(database.failure())?;
-        Ok(Self { settings, data_dir, local_url, listener, store, database, stop: signals::stop_token()? })
+        Ok(Self { settings, data_dir, local_url, listener, store, database, stop })
     }
 
     /// The runner inside this process. It uses the same HTTP API as any other runner.
@@ -128,7 +132,7 @@ impl Service {
         })
     }
 
-    /// Serves until a signal comes, or `alongside` fails.
+    /// Serves until a signal comes, a newer server takes the database over, or `alongside` fails.
     pub async fn run(
         self,
         runner: Option<Runner>,
@@ -163,9 +167,11 @@ impl Service {
         });
         let accompanying =
             async { stop.run_until_cancelled(alongside).await.unwrap_or(Ok(())).inspect_err(|_| stop.cancel()) };
-        let (served, ran, accompanied) = tokio::join!(serving, running, accompanying);
+        let (served, ran, accompanied, stayed) =
+            tokio::join!(serving, running, accompanying, upgrading::step_aside_when_superseded(&store, &stop));
         let _ = tokio::time::timeout(Duration::from_secs(5), store.close()).await;
         drop(database);
+        stayed?;
         served.context("the server failed")?;
         ran?.context("the built-in runner failed")?;
         accompanied

@@ -22,6 +22,9 @@ pub(crate) async fn alive() -> &'static str {
 
 /// Ready means that a delivery could be stored.
 pub(crate) async fn ready(State(app): State<App>) -> Result<&'static str> {
+    if let Some(cause) = app.store.superseded() {
+        return Err(Error::new(StatusCode::SERVICE_UNAVAILABLE, format!("This server is stepping aside: {cause}.")));
+    }
     let is_writable = app.store.is_writable().await?;
     is_writable
         .then_some("ok\n")

@@ -4,15 +4,16 @@ use std::io;
 use std::path::PathBuf;
 
 use photofinish_core::model::archive::MAX_BENCHMARKS_OF_A_COMPARISON;
+use sqlx::migrate::MigrateError;
 
 #[derive(Debug, thiserror::Error)]
 pub enum StoreError {
     #[error(transparent)]
     Database(#[from] sqlx::Error),
-    #[error("the database was written by a newer Photofinish (migration {0}); upgrade this one")]
-    NewerSchema(i64),
+    #[error(transparent)]
+    Superseded(#[from] Superseded),
     #[error("cannot migrate the database: {0}")]
-    Migration(sqlx::migrate::MigrateError),
+    Migration(MigrateError),
     #[error("a stored value cannot be read: {0}")]
     Unreadable(#[from] serde_json::Error),
     #[error("cannot use a temporary file: {0}")]
@@ -23,6 +24,22 @@ pub enum StoreError {
         "that makes {0} benchmarks for this commit, and the limit for a comparison is {MAX_BENCHMARKS_OF_A_COMPARISON}"
     )]
     TooManyBenchmarks(usize),
+}
+
+/// Why a server must leave the database to newer ones.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Superseded {
+    #[error("a newer Photofinish is migrating the database to a schema that this one cannot use; upgrade this one")]
+    Migrating,
+    #[error("the database was written by a newer Photofinish (migration {0}); upgrade this one")]
+    Migrated(i64),
+}
+
+// With `#[from]` it would be the source too, and be printed twice.
+impl From<MigrateError> for StoreError {
+    fn from(error: MigrateError) -> Self {
+        Self::Migration(error)
+    }
 }
 
 impl StoreError {
@@ -45,8 +62,10 @@ impl StoreError {
     }
 
     fn has_code(&self, start: &str) -> bool {
-        let Self::Database(sqlx::Error::Database(error)) = self else { return false };
-        error.code().is_some_and(|code| code.starts_with(start))
+        let (Self::Database(error) | Self::Migration(MigrateError::ExecuteMigration(error, _))) = self else {
+            return false;
+        };
+        error.as_database_error().and_then(|error| error.code()).is_some_and(|code| code.starts_with(start))
     }
 }
 

@@ -2,8 +2,8 @@
 
 use sqlx::{ConnectOptions, Connection};
 
-use super::pool::MIGRATIONS;
-use crate::{PgConnectOptions, Result};
+use super::schema::{Schema, fence};
+use crate::{PgConnectOptions, Result, Superseded};
 
 pub struct Inspection {
     /// Postgres's major version.
@@ -13,10 +13,12 @@ pub struct Inspection {
     pub has_tables: bool,
     /// The version of the last migration applied.
     pub migration: Option<i64>,
+    /// Set if this version cannot serve on the schema.
+    pub superseded: Option<Superseded>,
 }
 
 pub fn newest_migration() -> i64 {
-    MIGRATIONS.iter().map(|migration| migration.version).max().unwrap_or(0)
+    Schema::default().version()
 }
 
 pub async fn inspect(options: &PgConnectOptions) -> Result<Inspection> {
@@ -32,11 +34,16 @@ pub async fn inspect(options: &PgConnectOptions) -> Result<Inspection> {
     if row.is_ours {
         migration = sqlx::query_scalar("select max(version) from _sqlx_migrations").fetch_one(&mut connection).await?;
     }
+    let superseded = match migration > Some(newest_migration()) {
+        true => fence::by_migration(&mut connection, newest_migration()).await?,
+        false => None,
+    };
     connection.close().await?;
     Ok(Inspection {
         version: row.version.unsigned_abs(),
         is_durable: row.is_durable,
         has_tables: row.has_tables,
         migration,
+        superseded,
     })
 }

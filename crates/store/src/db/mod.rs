@@ -1,4 +1,4 @@
-//! The connections, the ids of rows, the stored forms, and the private Postgres.
+//! The connections, the schema, the ids of rows, the stored forms, and the private Postgres.
 
 pub(crate) mod cluster;
 pub(crate) mod columns;
@@ -7,4 +7,5 @@ pub(crate) mod ids;
 pub(crate) mod inbox_writer;
 pub(crate) mod inspection;
 pub(crate) mod pool;
+pub(crate) mod schema;
 pub(crate) mod stored;

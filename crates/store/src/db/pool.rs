@@ -7,9 +7,9 @@ use sqlx::postgres::{PgConnectOptions, PgPoolOptions};
 use sqlx::{PgPool, Postgres, Transaction};
 
 use super::inbox_writer;
-use crate::{Result, StoreError};
-
-pub(crate) static MIGRATIONS: sqlx::migrate::Migrator = sqlx::migrate!("../../migrations");
+use super::schema::fence::Fence;
+use super::schema::{Schema, migrating};
+use crate::Result;
 
 /// Keepalives let Postgres free the locks of a server whose machine or network has gone.
 pub(crate) const SESSION_SETTINGS: &str =
@@ -20,6 +20,7 @@ pub(crate) const BEGIN_SNAPSHOT: &str = "begin isolation level repeatable read r
 #[derive(Clone)]
 pub struct Store {
     pub timings: Timings,
+    pub(crate) fence: Fence,
     pub(crate) pool: PgPool,
     /// Deliveries have a pool of their own, so that they never wait behind reports and pages.
     pub(crate) inbox_pool: PgPool,
@@ -31,13 +32,17 @@ pub struct Store {
 impl Store {
     /// Connects, and brings the schema up to date.
     pub async fn open(options: PgConnectOptions, timings: Timings) -> Result<Self> {
+        Self::open_with(options, timings, &Schema::default()).await
+    }
+
+    pub async fn open_with(options: PgConnectOptions, timings: Timings, schema: &Schema) -> Result<Self> {
         // Migrations use their own connection, since a pool would report every failure to connect as a time-out.
         let mut connection = sqlx::ConnectOptions::connect(&options).await?;
-        MIGRATIONS.run(&mut connection).await.map_err(|error| match error {
-            sqlx::migrate::MigrateError::VersionMissing(version) => StoreError::NewerSchema(version),
-            error => StoreError::Migration(error),
-        })?;
+        sqlx::raw_sql(SESSION_SETTINGS).execute(&mut connection).await?;
+        migrating::migrate(&mut connection, schema, timings).await?;
         sqlx::Connection::close(connection).await?;
+        let fence = Fence::new(schema.version());
+        let pool = |connections, options| pool(connections, options, fence.clone());
         let inbox_pool = pool(2, options.clone());
         let delivery_pool = pool(3, options.clone());
         Ok(Self {
@@ -46,6 +51,7 @@ impl Store {
             inbox_writer: inbox_writer::start(inbox_pool.clone()),
             inbox_pool,
             delivery_pool,
+            fence,
         })
     }
 
@@ -71,12 +77,16 @@ impl Store {
     }
 }
 
-pub(crate) fn pool(connections: u32, options: PgConnectOptions) -> PgPool {
+fn pool(connections: u32, options: PgConnectOptions, fence: Fence) -> PgPool {
     (PgPoolOptions::new().max_connections(connections))
         // GitHub waits only 10 s for the answer to a delivery.
         .acquire_timeout(Duration::from_secs(4))
-        .after_connect(|connection, _| {
-            Box::pin(async { sqlx::raw_sql(SESSION_SETTINGS).execute(connection).await.map(drop) })
+        .after_connect(move |connection, _| {
+            let fence = fence.clone();
+            Box::pin(async move {
+                sqlx::raw_sql(SESSION_SETTINGS).execute(&mut *connection).await?;
+                fence.admit(connection).await
+            })
         })
         // A connection that was just returned was tested then, so only an idle one is pinged.
         .test_before_acquire(false)

@@ -8,6 +8,7 @@ mod queue;
 mod repositories;
 mod shards;
 mod tasks;
+mod upgrades;
 
 use std::time::Duration;
 

@@ -10,4 +10,5 @@ mod requests;
 mod shards;
 mod startup;
 mod story;
+mod upgrades;
 mod webhook;

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use photofinish_core::api::{ComparisonView, State};
 use photofinish_core::bisection::{self, Outcome, Probe, Stop};
-use photofinish_core::comparison::Gate;
+use photofinish_core::comparison::{Gap, Gate};
 use photofinish_core::report;
 use photofinish_store::{OpenBisection, RepositoryId, StoreError};
 
@@ -14,6 +14,8 @@ use crate::{App, notices};
 
 /// How often a bisection that has used the budget up looks whether some has come free.
 const BUDGET_PAUSE: Duration = Duration::from_secs(600);
+/// A search fails when this many comparisons of the same two commits have come to nothing on their runners.
+const MOST_TRIES: usize = 3;
 
 enum Progress {
     Ended,
@@ -47,6 +49,7 @@ async fn advance(app: &App, bisection: &OpenBisection) -> Result<Progress, Store
             view => known.extend(view.map(|view| (stored.probe, view))),
         }
     }
+    forget_lost(&mut known);
     let ends = known.last().and_then(|(_, view)| view.comparison.clone());
     let replay = |probe: &Probe| match known.iter().rposition(|(asked, _)| asked == probe) {
         Some(place) => Ok(outcome(known.remove(place).1)),
@@ -83,6 +86,21 @@ async fn advance(app: &App, bisection: &OpenBisection) -> Result<Progress, Store
         (None, _) => (State::Done, report::summary_of_findings(&found)),
     };
     app.store.save_progress(bisection, (state, Some(&message)), &found, None).await.map(|()| Progress::Ended)
+}
+
+/// Leaves out the comparisons that were lost and are worth another try, so that the search asks for them again.
+fn forget_lost(known: &mut Vec<(Probe, ComparisonView)>) {
+    let lost: Vec<Probe> = known.iter().filter(|(_, view)| is_lost(view)).map(|(probe, _)| probe.clone()).collect();
+    let tries = |probe: &Probe| lost.iter().filter(|other| *other == probe).count();
+    known.retain(|(probe, view)| !is_lost(view) || tries(probe) >= MOST_TRIES);
+}
+
+/// Whether a runner took the job and brought no measurement, which says nothing about either commit. A job that
+/// somebody has cancelled has another gap.
+fn is_lost(view: &ComparisonView) -> bool {
+    let suite = view.comparison.as_ref().and_then(|comparison| comparison.suites.first());
+    suite.is_some_and(|suite| suite.testbed.is_none() && suite.gaps == [Gap::Other])
+        && view.jobs.iter().any(|job| job.state == State::Failed && job.attempt > 0)
 }
 
 fn outcome(view: ComparisonView) -> Outcome {

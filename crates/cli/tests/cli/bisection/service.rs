@@ -1,7 +1,7 @@
 //! The service's bisections: when they start, when they wait, and what they leave alone.
 
 use photofinish_testkit::payloads::{self, REPOSITORY};
-use photofinish_testkit::{Service, eventually};
+use photofinish_testkit::{SHORT_LEASE, Service, eventually};
 use reqwest::Method;
 use serde_json::{Value, json};
 
@@ -114,4 +114,38 @@ async fn a_long_chain_is_tied_to_the_last_tag_once() {
     let mut tied: Vec<&str> = tied.map(|run| text(&run["commit"]["sha"])).collect();
     tied.sort_by_key(|commit| commits.iter().position(|other| other == commit));
     assert_eq!(tied, [&commits[3], &commits[23]]);
+}
+
+#[tokio::test]
+async fn a_comparison_whose_job_is_lost_is_made_again_until_the_third_loss() {
+    let Project { repo, service } = Project::with(&["--no-runner"], &[SHORT_LEASE]).await;
+    let commits = commit_each(repo.scripted_config(""), 0..=2, slower_from(1));
+    service.post("/measure", json!({"base": commits[0], "head": commits[2]})).await.error_for_status().unwrap();
+    service.runner(&["--once"]).exit().await;
+    let lose = async |jobs: usize| {
+        // As if a third runner had gone silent on it.
+        let lose_one = "update jobs set state = 'running', attempt = 3, lost_leases = 2, lease_expires_at = now()
+                        where state = 'queued' returning id";
+        for _ in 0..jobs {
+            eventually("a job to lose", async || (!service.sql(lose_one).is_empty()).then_some(())).await;
+        }
+    };
+    assert_eq!(service.post("/comparisons/1/bisect", json!({})).await.status(), 202);
+    lose(3).await;
+    let failed = ended(&service, 1).await;
+    assert_eq!((text(&failed["state"]), column(&failed["comparisons"], "head")), ("failed", vec![&*commits[2]; 3]));
+
+    assert_eq!(service.post("/comparisons/1/bisect", json!({})).await.status(), 202);
+    lose(2).await;
+    let runner = service.runner(&[]);
+    assert_eq!(column(&ended(&service, 2).await["culprits"], "sha"), [&commits[1]]);
+
+    // A job that somebody cancels is not lost.
+    drop(runner);
+    assert_eq!(service.post("/comparisons/1/bisect", json!({})).await.status(), 202);
+    let start_one = "update jobs set state = 'running', attempt = 1, lease_expires_at = now() + '1 hour'
+                     where state = 'queued' returning id";
+    let job = eventually("a job", async || Some(service.sql(start_one)).filter(|id| !id.is_empty())).await;
+    service.post(&format!("/jobs/{job}/cancel"), json!({})).await.error_for_status().unwrap();
+    assert_eq!(column(&ended(&service, 3).await["comparisons"], "head").len(), 1);
 }

@@ -9,6 +9,7 @@ trial() {
   want_build_tools
   want_postgres
   want bubblewrap command -v bwrap
+  want python3 test -x /usr/bin/python3
   install_missing >&2
   cargo build --release --locked --manifest-path "$root/Cargo.toml" --target-dir "$target" --workspace
   exec "$target/release/photofinish-trials" --photofinish "$target/release/photofinish" "$@"

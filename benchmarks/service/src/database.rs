@@ -3,14 +3,16 @@
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use sqlx::postgres::{PgConnectOptions, PgConnection};
-use sqlx::{ConnectOptions, Connection};
+use sqlx::postgres::{PgConnectOptions, PgConnection, PgRow};
+use sqlx::{ConnectOptions, Connection, FromRow};
 
 /// It only bounds a trial that fails.
 const TIMEOUT: Duration = Duration::from_secs(900);
-const WORK_LEFT: &str =
-    "select (select count(*) from tasks) + (select count(*) from deliveries where inbox_place is not null)
-    + (select count(*) from jobs where state = 'queued' or state = 'running')";
+const WORK_LEFT: &str = "select to_jsonb(tasks)::text from tasks
+    union all select 'delivery ' || guid from deliveries where inbox_place is not null
+    union all select format('job %s of comparison %s is %s, at attempt %s', id, comparison_id, state, attempt)
+        from jobs where state = 'queued' or state = 'running'
+    limit 30";
 
 /// The directory of its socket.
 pub struct Database(pub PathBuf);
@@ -25,23 +27,51 @@ impl Database {
         photofinish_testkit::eventually("Postgres", async || options.connect().await.ok()).await
     }
 
-    pub async fn count(&self, statement: &'static str) -> i64 {
-        let mut connection = self.connect().await;
-        let count = sqlx::query_scalar(statement).fetch_one(&mut connection).await.unwrap();
-        connection.close().await.unwrap();
-        count
+    /// Asks again if Postgres is killed meanwhile.
+    pub async fn rows<T>(&self, statement: &'static str, texts: &[&str]) -> Vec<T>
+    where
+        T: for<'row> FromRow<'row, PgRow> + Send + Unpin,
+    {
+        loop {
+            let (mut connection, query) = (self.connect().await, sqlx::query_as(statement));
+            match texts.iter().fold(query, |query, text| query.bind(*text)).fetch_all(&mut connection).await {
+                Ok(rows) => {
+                    let _ = connection.close().await;
+                    return rows;
+                }
+                Err(sqlx::Error::Io(_)) => {}
+                Err(sqlx::Error::Database(error)) if error.code().is_some_and(|code| code.starts_with("57P")) => {}
+                Err(error) => panic!("{error}: {statement}"),
+            }
+        }
     }
 
-    pub async fn until_none(&self, statement: &'static str) {
+    /// The one column of each row.
+    pub async fn texts(&self, statement: &'static str, texts: &[&str]) -> Vec<String> {
+        self.rows(statement, texts).await.into_iter().map(|(text,)| text).collect()
+    }
+
+    pub async fn count(&self, statement: &'static str) -> i64 {
+        self.rows::<(i64,)>(statement, &[]).await[0].0
+    }
+
+    /// Waits until the statement gives no row. Each row is a text that says what is still awaited.
+    pub async fn until_none(&self, statement: &'static str, texts: &[&str]) {
         let started = Instant::now();
-        while self.count(statement).await > 0 {
-            assert!(started.elapsed() < TIMEOUT, "this never came to nothing: {statement}");
+        loop {
+            let awaited = self.texts(statement, texts).await;
+            if awaited.is_empty() {
+                return;
+            }
+            if started.elapsed() > TIMEOUT {
+                panic!("gave up waiting for {awaited:#?}\nThis work is left: {:#?}", self.texts(WORK_LEFT, &[]).await);
+            }
             tokio::time::sleep(Duration::from_secs(1)).await;
         }
     }
 
     pub async fn until_idle(&self) {
-        self.until_none(WORK_LEFT).await;
+        self.until_none(WORK_LEFT, &[]).await;
     }
 
     pub async fn assert_has_acted_on(&self, acknowledged: &[String]) {

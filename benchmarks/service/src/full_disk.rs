@@ -29,7 +29,7 @@ pub async fn run(program: &Path) {
         .arg(&data);
     let mut server = Process::spawn(programs::with_secrets(&mut command));
     let url = server.line_after("listening on ").await;
-    let _runner = Supervised::runner(program, &directory.path().join("runner"), &url);
+    let _runner = Supervised::runner(program, &directory.path().join("runner"), &url, &[]);
     let views = processes_with(data.to_str().unwrap())
         .into_iter()
         .map(|id| PathBuf::from(format!("/proc/{id}/root{}", data.display())));

@@ -18,12 +18,7 @@ struct Args {
 #[derive(clap::Subcommand)]
 enum Trial {
     /// Kill servers, runners and Postgres, and cut connections, while deliveries arrive. Then fill the disk
-    Faults {
-        #[arg(long, default_value_t = 100)]
-        count: usize,
-        #[arg(long, default_value_t = 0)]
-        seed: u64,
-    },
+    Faults(faults::Options),
     /// Two servers, many simulated runners, and a flood of deliveries. Exits 1 if a target is missed
     Load(load::Size),
 }
@@ -32,8 +27,8 @@ enum Trial {
 async fn main() -> ExitCode {
     let Args { photofinish, trial } = Args::parse();
     match trial {
-        Trial::Faults { count, seed } => {
-            faults::run(&photofinish, count, seed, &[]).await;
+        Trial::Faults(options) => {
+            faults::run(&photofinish, &options).await;
             full_disk::run(&photofinish).await;
             ExitCode::SUCCESS
         }

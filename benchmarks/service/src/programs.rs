@@ -1,6 +1,8 @@
 //! Servers and runners as processes, started again as a supervisor would.
 
-use std::path::Path;
+use std::fs::File;
+use std::io::Write;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use photofinish_testkit::{ADMIN_TOKEN, Process, WEBHOOK_SECRET};
@@ -30,6 +32,8 @@ pub fn with_secrets(command: &mut Command) -> &mut Command {
 pub struct Supervised {
     command: Command,
     pub process: Process,
+    /// Gathers what each of its processes has printed.
+    log: PathBuf,
 }
 
 impl Supervised {
@@ -43,17 +47,28 @@ impl Supervised {
         };
         let mut process = Process::spawn(&mut at("127.0.0.1:0"));
         let url = process.line_after("listening on ").await;
-        (Self { command: at(url.trim_start_matches("http://")), process }, url)
+        (Self { command: at(url.trim_start_matches("http://")), process, log: data_dir.with_extension("log") }, url)
     }
 
-    pub fn runner(program: &Path, work_dir: &Path, server: &str) -> Self {
+    pub fn runner(program: &Path, work_dir: &Path, server: &str, variables: &[(&str, &str)]) -> Self {
         let mut command = command(program);
         command
             .args(["runner", "--work-dir"])
             .arg(work_dir)
+            .envs(variables.iter().copied())
             .env("PHOTOFINISH_URL", server)
             .env("PHOTOFINISH_TOKEN", RUNNER_TOKEN);
-        Self { process: Process::spawn(&mut command), command }
+        Self { process: Process::spawn(&mut command), command, log: work_dir.with_extension("log") }
+    }
+
+    /// False if it was not running.
+    pub fn kill(&mut self) -> bool {
+        self.process.status().is_none().then(|| self.process.kill()).is_some()
+    }
+
+    fn save_output(&self) {
+        let log = File::options().create(true).append(true).open(&self.log);
+        let _ = log.and_then(|mut log| writeln!(log, "--- process {}\n{}", self.process.id(), self.process.output()));
     }
 
     /// Only a start with no database, or no port, may end by itself.
@@ -66,6 +81,13 @@ impl Supervised {
             (status.code().is_none() || could_not_start) && !output.contains("panicked"),
             "it ended with {status}:\n{output}"
         );
+        self.save_output();
         self.process = Process::spawn(&mut self.command);
+    }
+}
+
+impl Drop for Supervised {
+    fn drop(&mut self) {
+        self.save_output();
     }
 }

@@ -47,7 +47,8 @@ pub async fn run(program: &Path, size: &Size) -> bool {
     let opened = open_pull_requests(&servers, &projects, size.jobs / SUITES).await;
     database
         .until_none(
-            "select (select count(*) from tasks) + (select count(*) from deliveries where inbox_place is not null)",
+            "select kind from tasks union all select guid from deliveries where inbox_place is not null limit 30",
+            &[],
         )
         .await;
     let jobs = opened.len() * SUITES;

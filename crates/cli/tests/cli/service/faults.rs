@@ -1,5 +1,7 @@
 //! Short versions of `scripts/fault-trial`.
 
+use std::time::Duration;
+
 use photofinish_trials::{faults, full_disk};
 
 use crate::PROGRAM;
@@ -7,7 +9,9 @@ use photofinish_testkit::SHORT_LEASE;
 
 #[tokio::test(flavor = "multi_thread", worker_threads = 1)]
 async fn nothing_is_lost_or_doubled_when_each_part_is_killed_twice() {
-    faults::run(PROGRAM.as_ref(), 8, 1, &[SHORT_LEASE]).await;
+    let (pause, lease) = (Duration::from_millis(1700), humantime::parse_duration(SHORT_LEASE.1).unwrap());
+    let options = faults::Options { count: 8, seed: 1, pause, runners: 2.try_into().unwrap(), lease };
+    faults::run(PROGRAM.as_ref(), &options).await;
 }
 
 #[tokio::test]

@@ -155,18 +155,16 @@ async fn has_found_the_culprit(trial: &Trial, loss: &Loss) -> bool {
     let ends =
         database.texts("select id::text from comparisons where head_sha = $1 and only_suite is null", &[bad]).await;
     journal.require(ends.len() == 1, || format!("{bad} has the comparisons {ends:?}"));
-    let bisections = "select id, state, message,
+    let bisections = "select format('%s: %s', id, message), state,
                           array(select case when is_gradual or or_one_of <> '{}' then 'about ' else '' end || sha
                                 from findings where bisection_id = b.id),
                           (select count(*) from comparisons c join jobs j on j.comparison_id = c.id
                            where bisection_id = b.id and j.state = 'failed')
                       from bisections b where bad_sha = $1";
-    let bisections: Vec<(i64, String, Option<String>, Vec<String>, i64)> = database.rows(bisections, &[bad]).await;
+    let bisections: Vec<(String, String, Vec<String>, i64)> = database.rows(bisections, &[bad]).await;
     let is_explained = match &bisections[..] {
-        [(_, state, _, found, _)] if state == "done" && found == std::slice::from_ref(culprit) => return true,
-        [(_, state, _, found, given_up)] => {
-            state == "failed" && *given_up >= 3 && found.iter().all(|one| one == culprit)
-        }
+        [(_, state, found, _)] if state == "done" && found == std::slice::from_ref(culprit) => return true,
+        [(_, state, found, given_up)] => state == "failed" && *given_up >= 3 && found.iter().all(|one| one == culprit),
         [] => !loss.is_measured(trial).await,
         _ => false,
     };

@@ -8,7 +8,7 @@ use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
 use tokio::time::{sleep, sleep_until};
 
-use super::Options;
+use super::options::Options;
 use super::trial::Trial;
 use crate::programs::Supervised;
 

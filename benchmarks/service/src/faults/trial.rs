@@ -11,8 +11,8 @@ use reqwest::{Method, StatusCode};
 use serde_json::Value;
 use tokio::time::sleep;
 
-use super::Options;
 use super::journal::Journal;
+use super::options::Options;
 use super::project::Project;
 use crate::cable::Cable;
 use crate::calls::{self, Delivery};

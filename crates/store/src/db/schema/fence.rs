@@ -9,18 +9,18 @@ use std::time::{Duration, Instant};
 
 use sqlx::PgConnection;
 use tokio::sync::watch;
-use tokio::time::{sleep, timeout};
+use tokio::time::sleep;
 
 use super::FIRST_FENCED;
-use crate::{Store, Superseded};
+use crate::Superseded;
 
 const POLL: Duration = Duration::from_millis(100);
 
 /// A running server's side of the fence.
 #[derive(Clone)]
 pub(crate) struct Fence {
-    version: i64,
-    superseded: watch::Sender<Option<Superseded>>,
+    pub(super) version: i64,
+    pub(super) superseded: watch::Sender<Option<Superseded>>,
 }
 
 impl Fence {
@@ -40,27 +40,6 @@ impl Fence {
         let Some(cause) = cause else { return Ok(()) };
         self.superseded.send_replace(Some(cause));
         Err(sqlx::Error::Configuration(cause.into()))
-    }
-}
-
-impl Store {
-    /// Set once this server has found that it must step aside.
-    pub fn superseded(&self) -> Option<Superseded> {
-        *self.fence.superseded.borrow()
-    }
-
-    /// Returns when this server must step aside. A database that is down is no reason to.
-    pub async fn until_superseded(&self) -> Superseded {
-        loop {
-            let look = async { by_notice(&mut *self.inbox_pool.acquire().await?, self.fence.version).await };
-            if let Ok(Ok(Some(cause))) = timeout(self.timings.renewal(), look).await {
-                self.fence.superseded.send_replace(Some(cause));
-            }
-            if let Some(cause) = self.superseded() {
-                return cause;
-            }
-            sleep(self.timings.heartbeat()).await;
-        }
     }
 }
 

@@ -5,6 +5,7 @@
 pub(crate) mod fence;
 mod first_release;
 pub(crate) mod migrating;
+mod watching;
 
 use std::path::Path;
 

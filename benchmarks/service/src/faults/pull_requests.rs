@@ -15,6 +15,8 @@ use crate::calls::Delivery;
 
 /// Of one comparison: the plain suite's, and the shards.
 const JOBS: i64 = 1 + SHARDS;
+/// This many pushes do not wait for the queue, so that a short trial has several pull requests.
+const FIRST_BURST: u32 = 10;
 
 /// Each pull request's newest head, and whether it is a regression.
 pub type Heads = BTreeMap<u32, (String, bool)>;
@@ -27,7 +29,7 @@ pub async fn push(trial: &Trial, pull_requests: u32, random: Rng, for_titles: Rn
 
 async fn push_heads(trial: &Trial, heads: &RefCell<Heads>, pull_requests: u32, mut random: Rng) {
     let mut number = 1;
-    while !trial.is_over.get() {
+    for pushes in (1..).take_while(|_| !trial.is_over.get()) {
         // Some pushes follow the last on its pull request, so that they cancel jobs however many pull requests there are.
         number = if random.u8(..4) == 0 { number } else { random.u32(1..=pull_requests) };
         let (is_regression, Times { plain, sharded }) = (random.bool(), trial.project.on_main.get());
@@ -44,7 +46,7 @@ async fn push_heads(trial: &Trial, heads: &RefCell<Heads>, pull_requests: u32, m
         // Pull requests go first, so a queue that never empties would keep all bisections back until the faults are over.
         let backlog = "select (select count(*) from jobs where state = 'queued')
                            + (select count(*) from tasks where kind = 'plan' and run_at < now() - interval '3 s')";
-        while !trial.is_over.get() && trial.database.count(backlog).await > 0 {
+        while pushes >= FIRST_BURST && !trial.is_over.get() && trial.database.count(backlog).await > 0 {
             sleep(Duration::from_millis(500)).await;
         }
     }

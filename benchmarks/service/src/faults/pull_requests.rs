@@ -30,8 +30,12 @@ pub async fn push(trial: &Trial, pull_requests: u32, random: Rng, for_titles: Rn
 async fn push_heads(trial: &Trial, heads: &RefCell<Heads>, pull_requests: u32, mut random: Rng) {
     let mut number = 1;
     for pushes in (1..).take_while(|_| !trial.is_over.get()) {
-        // Some pushes follow the last on its pull request, so that they cancel jobs however many pull requests there are.
-        number = if random.u8(..4) == 0 { number } else { random.u32(1..=pull_requests) };
+        // Some pushes follow the last on its pull request, so that they cancel its jobs. The first three differ.
+        number = match pushes {
+            ..=3 => pushes.min(pull_requests),
+            _ if random.u8(..4) == 0 => number,
+            _ => random.u32(1..=pull_requests),
+        };
         let (is_regression, Times { plain, sharded }) = (random.bool(), trial.project.on_main.get());
         let factor = if is_regression { 2.0 } else { 1.0 };
         let times = Times { plain: plain * factor, sharded: sharded.map(|time| time * factor) };

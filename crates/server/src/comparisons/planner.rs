@@ -118,7 +118,7 @@ async fn plan_from_git(app: &App, id: ComparisonId, input: &Arc<PlanInput>) -> R
         }
         read_configs(mirror, &input, base, fallback, has_uploads)
     });
-    Ok(read.await?)
+    read.await
 }
 
 /// The merge base with the base branch's tip. The payload's `base.sha` is neither of those reliably, so it is used

@@ -11,7 +11,6 @@ use photofinish_core::comparison::{Origin, Revision};
 use photofinish_core::config;
 use photofinish_core::model::Sha;
 use photofinish_core::planning::Plan;
-use photofinish_git::GitError;
 use photofinish_store::Repository;
 
 use super::revisions;
@@ -107,10 +106,7 @@ fn choose<'a>(line: &'a [Sha], tagged: &HashSet<&Sha>, choice: &Backfill) -> Vec
 }
 
 pub(crate) async fn default_branch(app: &App, repository: &Repository) -> Result<DefaultBranch> {
-    DefaultBranch::read(app, repository.id).await.map_err(|error| match error {
-        TaskError::Git(error) => git_failed(error),
-        error => error.into(),
-    })
+    DefaultBranch::read(app, repository.id).await.map_err(git_failed)
 }
 
 pub(crate) fn not_own(side: &Revision) -> Error {
@@ -119,6 +115,7 @@ pub(crate) fn not_own(side: &Revision) -> Error {
     ))
 }
 
-pub(crate) fn git_failed(error: GitError) -> Error {
+pub(crate) fn git_failed(error: TaskError) -> Error {
+    let TaskError::Git(error) = error else { return error.into() };
     Error::new(StatusCode::FAILED_DEPENDENCY, format!("The repository cannot be read: {error}"))
 }

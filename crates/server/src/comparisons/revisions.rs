@@ -10,6 +10,7 @@ use super::on_request::Request;
 use super::rows::reader::excerpt;
 use crate::auth::Viewer;
 use crate::http::{Error, Result};
+use crate::tasks::error::TaskError;
 use crate::{App, git};
 
 /// No branch or tag can have a colon, so this prefix is unambiguous.
@@ -40,7 +41,7 @@ pub(crate) async fn find(app: &App, repository: &Repository, viewer: &Viewer, na
     }
     // Users without write access must not be able to keep git busy, so they get the refs of the last indexing.
     let found = match viewer.seems_to_write(repository.name.as_str()) {
-        true => ask_git(app, repository, name).await,
+        true => ask_git(app, repository, name).await?,
         false => app.store.index_if_old(repository.id).await.map(|()| None)?,
     };
     let commit = match found {
@@ -56,10 +57,16 @@ pub(crate) async fn find(app: &App, repository: &Repository, viewer: &Viewer, na
     Ok(ResolvedRevision { revision: Revision::new(commit, label), run: None })
 }
 
-async fn ask_git(app: &App, repository: &Repository, name: &str) -> Option<Sha> {
+async fn ask_git(app: &App, repository: &Repository, name: &str) -> Result<Option<Sha>> {
     let name = name.to_owned();
     let found = git::with_mirror(app, repository.id, move |mirror| mirror.update().and_then(|()| mirror.find(&name)));
-    found.await.inspect_err(|error| tracing::warn!(%error, "cannot look a name up in git")).ok().flatten()
+    match found.await {
+        Err(TaskError::Git(error)) => {
+            tracing::warn!(%error, "cannot look a name up in git");
+            Ok(None)
+        }
+        found => Ok(found?),
+    }
 }
 
 /// The stored comparison of the two revisions, or else one that is judged now: by a chain of pairs, or without any.

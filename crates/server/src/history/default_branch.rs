@@ -35,7 +35,7 @@ impl DefaultBranch {
             let positions = commits.iter().cloned().zip(0..).collect();
             Ok(Self { name: Some(name), commits, positions, refs, config: config.or(source.fallback_config) })
         });
-        Ok(read.await?)
+        read.await
     }
 
     /// What its tip would run. `None` if it has no config, or a wrong one.

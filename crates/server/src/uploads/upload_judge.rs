@@ -53,10 +53,10 @@ pub(crate) async fn judge(app: &App, id: ComparisonId, attempts: i32) -> Result<
     let mut failure = None;
     let context = match traced.await {
         Ok(context) => context,
-        Err(error) if attempts < MOST_ATTEMPTS && !matches!(error, GitError::MissingCommit { .. }) => {
+        Err(TaskError::Git(error)) if attempts < MOST_ATTEMPTS && !matches!(error, GitError::MissingCommit { .. }) => {
             return Ok(Next::back_off(app, attempts, Duration::from_secs(4), error));
         }
-        Err(error) => {
+        Err(TaskError::Git(error)) => {
             tracing::warn!(%error, head = %input.head, "uploads are judged without git");
             let may_pass = !matches!(error, GitError::MissingCommit { .. }) && attempts < MOST_LATER_ATTEMPTS;
             failure = may_pass.then(|| error.to_string());
@@ -70,6 +70,7 @@ pub(crate) async fn judge(app: &App, id: ComparisonId, attempts: i32) -> Result<
                 ..GitContext::default()
             }
         }
+        Err(error) => return Err(error),
     };
 
     // Judging a large upload takes long, and is wasted once the next part has come.

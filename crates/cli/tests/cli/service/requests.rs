@@ -5,6 +5,7 @@ use photofinish_testkit::{Repo, Service};
 use serde_json::{Value, json};
 
 use crate::history::trends::indexed;
+use crate::project::Project;
 use crate::{Change, PROGRAM, assert_has, text};
 
 fn backfill(service: &Service, flags: &[&str]) -> String {
@@ -75,4 +76,14 @@ async fn a_request_cannot_run_a_forks_commit_and_a_stranger_can_request_nothing(
         let request = service.request(reqwest::Method::GET, &format!("/repos/{REPOSITORY}/{path}"));
         assert_has(request.send().await.unwrap().text().await.unwrap(), "or it is private");
     }
+}
+
+#[tokio::test]
+async fn a_database_that_fails_on_the_way_to_git_is_not_blamed_on_the_repository() {
+    let Project { repo, service } = Project::new(&["--no-runner"]).await;
+    let [base, head] = ["One", "Two"].map(|subject| repo.commit(subject));
+    // Only the look-up of the mirror reads this column.
+    service.sql("alter table repositories rename cache_key to hidden");
+    assert_eq!(service.get("/api/v1/repos/acme/arrays/bisections").await.status(), 200);
+    assert_eq!(service.post("/measure", json!({"base": base, "head": head})).await.status(), 503);
 }

@@ -5,9 +5,10 @@ metadata:
   namespace: photofinish
 spec:
   replicas: 2
-  # Two versions must not share the database.
+  # One new pod at a time, so that the database needs room for one more server. An old one goes only when it is ready.
   strategy:
-    type: Recreate
+    type: RollingUpdate
+    rollingUpdate: {maxSurge: 1, maxUnavailable: 0}
   selector:
     matchLabels: {app.kubernetes.io/name: photofinish-server}
   template:

@@ -12,7 +12,7 @@ use photofinish_store::Store;
 use tokio::sync::{Mutex, Notify, Semaphore, watch};
 use tokio::time::Instant;
 
-use crate::http::capacity::Capacity;
+use crate::capacity::Capacity;
 use crate::http::rates::Rates;
 use crate::{Secret, metrics};
 

@@ -3,6 +3,7 @@
 mod app;
 mod auth;
 mod bisections;
+mod capacity;
 mod comparisons;
 mod fleet;
 mod git;

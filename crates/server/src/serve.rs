@@ -15,8 +15,8 @@ use tokio_util::sync::CancellationToken;
 
 use crate::app::GitHub;
 use crate::auth::token_hash;
+use crate::capacity::Capacity;
 use crate::github::{inbox, reconciler};
-use crate::http::capacity::Capacity;
 use crate::http::rates::Rates;
 use crate::http::router;
 use crate::tasks::{timers, worker};

@@ -14,9 +14,9 @@ use tokio::io::AsyncReadExt;
 use tokio::sync::mpsc;
 use tokio::time::timeout;
 
-use super::capacity::{Capacity, Turn};
 use super::limits::USUAL_BYTES;
 use super::{Error, Result};
+use crate::capacity::{Capacity, Turn};
 
 pub(crate) const JSON: &str = "application/json";
 const CHUNK_BYTES: usize = 1 << 16;

@@ -11,10 +11,10 @@ use photofinish_core::text;
 use serde::de::DeserializeOwned;
 use serde_json::error::Category;
 
-use super::capacity::Turn;
 use super::limits::{self, USUAL_BYTES};
 use super::{Error, ErrorKind, Result};
 use crate::App;
+use crate::capacity::Turn;
 
 /// Keep the turn until the value has been stored.
 pub(crate) struct LargeJson<T>(pub T, pub Turn);

@@ -1,4 +1,4 @@
-//! Refuses, before any work is done, requests that are too many or too large.
+//! Refuses requests that are too many or too large before any work is done, and keeps the rest out of deliveries' way.
 
 use std::net::{IpAddr, Ipv6Addr, SocketAddr};
 use std::time::Duration;
@@ -10,6 +10,7 @@ use axum::http::{HeaderMap, StatusCode};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 use http_body_util::{BodyExt, LengthLimitError};
+use tokio::task::JoinSet;
 
 use super::{Error, Result};
 use crate::App;
@@ -48,8 +49,25 @@ async fn discard(mut body: Body) {
     while let Some(Ok(_)) = body.frame().await {}
 }
 
-/// Not rate-limited: GitHub never retries a delivery, and a refused probe takes the server out of service.
-pub(crate) const EXEMPT: [&str; 3] = ["/webhooks/github", "/healthz", "/readyz"];
+/// Neither rate-limited nor handed to the workers: GitHub never retries a delivery, and a refused probe takes the server out of service.
+const EXEMPT: [&str; 3] = ["/webhooks/github", "/healthz", "/readyz"];
+
+/// Middleware that moves a request to the workers, unless it is a delivery or a health check.
+pub(crate) async fn hand_to_workers(State(app): State<App>, request: Request, next: Next) -> Response {
+    if EXEMPT.contains(&request.uri().path()) {
+        return next.run(request).await;
+    }
+    // The set ends the work if the client goes away.
+    let mut work = JoinSet::new();
+    work.spawn_on(next.run(request), &app.capacity.workers);
+    match work.join_next().await {
+        Some(Ok(response)) => response,
+        failure => {
+            Error::internal(format!("its handler ended early: {:?}", failure.and_then(std::result::Result::err)))
+                .into_response()
+        }
+    }
+}
 
 /// Middleware that answers 429 when an address exceeds its rate.
 pub(crate) async fn limit_rate(

@@ -1,7 +1,6 @@
 //! The table of routes, and what every request passes through.
 
 pub(crate) mod assets;
-pub(crate) mod capacity;
 mod error;
 mod extractors;
 pub(crate) mod headers;

@@ -11,7 +11,7 @@ use serde_json::Value;
 
 use super::headers::{cross_site_guard, protective_headers};
 use super::route::{self, API, Reach, Route, delete, get, post};
-use super::{Error, assets, capacity, health, limits};
+use super::{Error, assets, health, limits};
 use crate::auth::session;
 use crate::comparisons::rows::choice::RowChoice;
 use crate::comparisons::{self, commands, profiles, requests};
@@ -193,7 +193,7 @@ pub(crate) fn router(app: App) -> Router {
                 "Another site may not send this request.",
             ))
         }))
-        .layer(middleware::from_fn_with_state(app.clone(), capacity::hand_to_workers))
+        .layer(middleware::from_fn_with_state(app.clone(), limits::hand_to_workers))
         .layer(middleware::from_fn_with_state(app.clone(), limits::limit_rate))
         .layer(middleware::from_fn_with_state(app.clone(), errors::explain_to_browsers))
         .layer(middleware::map_response(protective_headers))

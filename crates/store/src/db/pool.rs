@@ -11,9 +11,9 @@ use super::schema::fence::Fence;
 use super::schema::{Schema, migrating};
 use crate::Result;
 
-/// Keepalives let Postgres free the locks of a server whose machine or network has gone.
-pub(crate) const SESSION_SETTINGS: &str =
-    "set tcp_keepalives_idle = 15; set tcp_keepalives_interval = 5; set tcp_keepalives_count = 3";
+/// Floats that a query turns into JSON keep every digit. Keepalives let Postgres free the locks of a server whose
+/// machine or network has gone.
+pub(crate) const SESSION_SETTINGS: &str = "set extra_float_digits = 2; set tcp_keepalives_idle = 15; set tcp_keepalives_interval = 5; set tcp_keepalives_count = 3";
 
 pub(crate) const BEGIN_SNAPSHOT: &str = "begin isolation level repeatable read read only";
 

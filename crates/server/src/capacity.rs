@@ -2,16 +2,8 @@
 
 use std::sync::{Arc, LazyLock};
 
-use axum::extract::{Request, State};
-use axum::middleware::Next;
-use axum::response::{IntoResponse, Response};
 use tokio::runtime::{Builder, Handle, Runtime};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
-use tokio::task::JoinSet;
-
-use super::Error;
-use super::limits::EXEMPT;
-use crate::App;
 
 /// Enough that the few large tasks which have a turn leave a thread for small ones.
 const LEAST_THREADS: usize = 4;
@@ -56,21 +48,5 @@ impl Capacity {
         let workers = WORKERS.as_ref().map_err(std::io::Error::other)?.handle().clone();
         let [views, large_reads, large_bodies, downloads] = [3, 1, 2, 8].map(Line::new);
         Ok(Self { workers, views, large_reads, large_bodies, downloads })
-    }
-}
-
-/// Middleware that moves a request to the workers, unless it is a delivery or a health check.
-pub(crate) async fn hand_to_workers(State(app): State<App>, request: Request, next: Next) -> Response {
-    if EXEMPT.contains(&request.uri().path()) {
-        return next.run(request).await;
-    }
-    // The set ends the work if the client goes away.
-    let mut work = JoinSet::new();
-    work.spawn_on(next.run(request), &app.capacity.workers);
-    match work.join_next().await {
-        Some(Ok(response)) => response,
-        failure => {
-            Error::internal(format!("its handler ended early: {:?}", failure.and_then(Result::err))).into_response()
-        }
     }
 }

@@ -30,9 +30,10 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_POST(self) -> None:
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        if "/statuses/" in self.path:
-            self.server.posted.append((time.perf_counter(), body["description"]))
-        self._answer(201)
+        if "/statuses/" not in self.path:
+            return self._answer(404)
+        self.server.posted.append((time.perf_counter(), body["description"]))
+        return self._answer(201)
 
     def do_GET(self) -> None:
         self._answer(404)

@@ -84,6 +84,7 @@ impl Store {
              cross join (select max(newest_commit_at) - interval '60 days' as retired from streams where repository_id = $1) r
              where s.repository_id = $1 and s.testbed_id = any($2) and coalesce(s.suite = $3, true)
                  and coalesce(benchmark = $4, coalesce(metric = $5, gated) and (standing = 'archived') = $6)
+                 and ($4 is null or md5(benchmark) = md5($4))
                  and coalesce(strpos(lower(benchmark), lower($7)) > 0, true)
                  and (not $8 or drift is not null and standing = 'active' and weight > 0 and newest_commit_at > retired)
              order by standing = 'ignored', newest_commit_at < retired, case when $4 is not null then newest_commit_at end desc,

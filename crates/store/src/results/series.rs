@@ -1,6 +1,6 @@
 //! Finds the series that a run's values belong to, and adds the new ones.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 use std::hash::{BuildHasher, RandomState};
 
 use futures_util::TryStreamExt;
@@ -21,8 +21,8 @@ pub(crate) struct SuiteSeries<'a> {
     repository: i64,
     testbed: i64,
     suite: &'a str,
-    /// Two hashes stand for each key, which saves most of the memory.
-    ids: HashMap<[u64; 2], i64>,
+    /// Two hashes stand for each key, which saves most of the memory. A hash table would double as it grows.
+    ids: BTreeMap<[u64; 2], i64>,
     hasher: RandomState,
     most_read: usize,
     /// `ids` had every series when it was read.

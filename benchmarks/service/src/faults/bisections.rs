@@ -1,5 +1,7 @@
 //! Losses with a known culprit. Some are bisected on request, and some by the service itself, which then tells of them.
 
+use std::collections::BTreeSet;
+
 use fastrand::Rng;
 use photofinish_testkit::eventually;
 use reqwest::Method;
@@ -115,11 +117,11 @@ pub async fn check(trial: &Trial, requested: &[Loss], on_main: &[Loss], faults: 
     let Trial { journal, database, github, .. } = trial;
     let (mut found_on_request, mut told) = (0, 0);
     for loss in requested {
-        found_on_request += usize::from(has_found_the_culprit(trial, loss).await);
+        found_on_request += usize::from(has_found_the_culprit(trial, loss, requested).await);
     }
     let mut noticed = database.texts("select sha from notices", &[]).await;
     for (loss, number) in on_main.iter().zip(FIRST_MERGED..) {
-        let is_found = has_found_the_culprit(trial, loss).await;
+        let is_found = has_found_the_culprit(trial, loss, on_main).await;
         let notices = noticed.extract_if(.., |commit| *commit == loss.culprit).count();
         let comments = github.our_comments(number);
         let is_told_once = notices == 1 && matches!(&comments[..], [one] if one.contains(&loss.culprit[..7]));
@@ -149,7 +151,7 @@ pub async fn check(trial: &Trial, requested: &[Loss], on_main: &[Loss], faults: 
 }
 
 /// Any other ending is a problem, unless jobs that were given up explain it.
-async fn has_found_the_culprit(trial: &Trial, loss: &Loss) -> bool {
+async fn has_found_the_culprit(trial: &Trial, loss: &Loss, all: &[Loss]) -> bool {
     let Trial { journal, database, .. } = trial;
     let Loss { culprit, bad, .. } = loss;
     let ends =
@@ -162,9 +164,19 @@ async fn has_found_the_culprit(trial: &Trial, loss: &Loss) -> bool {
                            where bisection_id = b.id and j.state = 'failed')
                       from bisections b where bad_sha = $1";
     let bisections: Vec<(String, String, Vec<String>, i64)> = database.rows(bisections, &[bad]).await;
+    // After a push that was given up, the next one is compared with an earlier commit, and so holds both losses.
+    let searched = database.texts("select unnest(commits[2:]) from bisections where bad_sha = $1", &[bad]).await;
+    let planted: BTreeSet<&String> =
+        all.iter().map(|one| &one.culprit).filter(|one| *one == culprit || searched.contains(one)).collect();
     let is_explained = match &bisections[..] {
-        [(_, state, found, _)] if state == "done" && found == std::slice::from_ref(culprit) => return true,
-        [(_, state, found, given_up)] => state == "failed" && *given_up >= 3 && found.iter().all(|one| one == culprit),
+        [(_, state, found, _)]
+            if state == "done" && found.len() == planted.len() && planted == found.iter().collect() =>
+        {
+            return true;
+        }
+        [(_, state, found, given_up)] => {
+            state == "failed" && *given_up >= 3 && found.iter().all(|one| planted.contains(one))
+        }
         [] => !loss.is_measured(trial).await,
         _ => false,
     };

@@ -116,6 +116,15 @@ async fn large_uploads_are_judged_paged_downloaded_and_acknowledged_like_small_o
         exported.as_array().unwrap().iter().map(|run| text(&run["name"])).eq(on_base(0..5100).map(|(name, _)| name))
     );
     assert_eq!(exported[5099]["metrics"][1]["stated"], 7.0);
+    let (mut sizes, mut after) = (Vec::new(), json!(1));
+    while !after.is_null() {
+        let page = service.json(&format!("/export?after={after}")).await;
+        sizes.extend(
+            page["runs"].as_array().unwrap().iter().map(|run| run["run"]["benchmarks"].as_array().unwrap().len()),
+        );
+        after = page["next"].clone();
+    }
+    assert_eq!(sizes, [500, 500, 5099]);
 
     // An upload that lacks a regressed benchmark does not lift its regression.
     send(&service, &of_head("second"), on_head(600..SIZE)).await;

@@ -13,6 +13,10 @@ const FARTHEST: i64 = 120;
 
 pub(super) async fn queue_due(app: &App, repository: RepositoryId, branch: &DefaultBranch) -> Result<(), StoreError> {
     let Some((name, plan)) = branch.name.as_ref().zip(branch.plan()) else { return Ok(()) };
+    // A backfill's commits end in any order, so the tagged one may be missing from the chain until then.
+    if app.store.is_backfilling(repository).await? {
+        return Ok(());
+    }
     let tags = branch.refs.iter().filter(|one| one.is_tag).filter_map(|tag| branch.positions.get(&tag.commit));
     let tags: Vec<i32> = tags.copied().collect();
     for suite in &plan.suites {

@@ -72,6 +72,15 @@ impl Store {
         Ok(positions.fetch_all(&self.pool).await?)
     }
 
+    pub async fn is_backfilling(&self, repository: RepositoryId) -> Result<bool> {
+        let found = sqlx::query_scalar!(
+            r#"select exists (select from comparisons where repository_id = $1 and requested = 'backfill'
+                   and scheduled_suite is null and state = 'queued') as "found!""#,
+            repository.0,
+        );
+        Ok(found.fetch_one(&self.pool).await?)
+    }
+
     /// The head of the suite's last tie-down.
     pub async fn last_tied_down(&self, repository: RepositoryId, suite: &str) -> Result<Option<Sha>> {
         let head = sqlx::query_scalar!(

@@ -108,6 +108,12 @@ async fn a_long_chain_is_tied_to_the_last_tag_once() {
     let commits = commit_each(repo.scripted_config(""), 0..=23, |_| Some(json!({"read": 100})));
     repo.git(&["tag", "v1", &commits[3]]);
     succeeded(service.command(&["backfill", "--repo", REPOSITORY, "--last", "22"]).output().unwrap());
+    // The tagged commit is measured last, when the chain is long enough without it.
+    let postpone = format!(
+        "update jobs set priority = priority + 1 where comparison_id in (select id from comparisons where head_sha = '{}') returning id",
+        commits[3]
+    );
+    eventually("its job", async || (!service.sql(&postpone).is_empty()).then_some(())).await;
     eventually("all work to end", async || (!hurry(&service)).then_some(())).await;
     let runs = service.json("/runs").await["runs"].take();
     let tied = runs.as_array().unwrap().iter().filter(|run| run["trigger"] == "request");

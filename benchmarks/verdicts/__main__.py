@@ -24,16 +24,17 @@ A flag in the wrong direction is a false flag, and a missing row is a miss.
 All the cases together take several hours. Run nothing else meanwhile."""
 
 NOTES = """\
-three-percent is also run with pytest-benchmark, and native with criterion, on base
-and then head. asv is also run with `asv continuous`. Flags after -- go to
-`photofinish compare`; a --budget there replaces the case's own.
+three-percent, criterion, divan and google-benchmark are also run by their own
+harness, on base and then head, and asv with `asv continuous`. Where the sides need
+a build, each run of each tool builds both afresh, beside the load. Flags after --
+go to `photofinish compare`; a --budget there replaces the case's own.
 
 Exits with 1 if a requirement is not met, and with 2 on an error."""
 
 
 def make_parser() -> argparse.ArgumentParser:
     cases = "\n".join(
-        f"  {case.name:14} {case.summary}\n  {'':14} threshold {case.threshold_percent:g}%, runs {case.runs}"
+        f"  {case.name:16} {case.summary}\n  {'':16} threshold {case.threshold_percent:g}%, runs {case.runs}"
         for case in CASES
     )
     parser = argparse.ArgumentParser(
@@ -63,7 +64,7 @@ def make_parser() -> argparse.ArgumentParser:
         type=Path,
         required=True,
         metavar="PATH",
-        help="score this program and build nothing; native cases need verdict-workload and verdict-criterion beside it",
+        help="score this program and build nothing; native cases need verdict-workload beside it",
     )
     return parser
 

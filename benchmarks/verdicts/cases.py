@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from random import Random
 from typing import Literal
 
 from . import edit_loop, planted, workloads, zarr
-from .workloads import NATIVE_UNITS, PYTHON_UNITS, Benchmark, slowed
+from .workloads import CPP_UNITS, NATIVE_UNITS, PYTHON_UNITS, Benchmark, slowed
+
+HarnessName = Literal["pytest", "asv", "native", "criterion", "divan", "google-benchmark"]
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,8 @@ class Required:
     decided_percent: int | None = None
     # How often the slowed function is first in its row's profile. If it is set, it must always be in the first three.
     named_first_percent: int | None = None
+    # Every row must be measured in lockstep, and none in rounds.
+    lockstep: bool = False
 
 
 @dataclass(frozen=True)
@@ -41,9 +45,11 @@ class Case:
     runs: int
     required: Required
     budget: str | None = None
-    harness: Literal["pytest", "asv", "native"] = "pytest"
+    harness: HarnessName = "pytest"
     loaded: bool = True
     has_rival: bool = False
+    # The report also gives each tool's time without its builds.
+    reports_builds: bool = False
     # Its benchmarks differ in kind, so the report lists each.
     itemised: bool = False
     # Its true speedups are exact, so its intervals can be checked.
@@ -57,6 +63,21 @@ PROVED = Required(false_flags=0, inconclusive_percent=0, floors=1.3)
 
 COVERAGE_PERCENT = 88
 COVERAGE_ROWS = 300
+
+
+def _compiled(harness: HarnessName, units: Sequence[str]) -> Case:
+    return Case(
+        harness,
+        f"30 {harness} benchmarks of about 1 ms, 15 of them 3% slower; a run includes building both sides",
+        partial(slowed, units=units, count=30, changed=15, percent=3),
+        threshold_percent=2,
+        runs=3,
+        required=Required(found_percent=95, false_flags=0, share_of_rivals_time=1, lockstep=True),
+        harness=harness,
+        has_rival=True,
+        reports_builds=True,
+    )
+
 
 CASES = (
     Case(
@@ -162,9 +183,11 @@ CASES = (
         runs=3,
         required=Required(),
         harness="native",
-        has_rival=True,
         counts_for_coverage=True,
     ),
+    _compiled("criterion", NATIVE_UNITS),
+    _compiled("divan", NATIVE_UNITS),
+    _compiled("google-benchmark", CPP_UNITS),
     Case(
         "asv",
         "30 asv cases of about 1 ms, 10 of them 10% slower; a run includes installing both sides",

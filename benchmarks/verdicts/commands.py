@@ -22,12 +22,16 @@ class ToolError(Exception):
 class Finished:
     seconds: float
     output: str
-    # The end of what it wrote to standard error.
+    # What it wrote to standard error: the end, unless the whole was asked for.
     log: str
 
 
 def run(
-    command: Sequence[str], directory: Path, exit_codes: Container[int] = (0,), variables: dict[str, str] | None = None
+    command: Sequence[str],
+    directory: Path,
+    exit_codes: Container[int] = (0,),
+    variables: dict[str, str] | None = None,
+    whole_log: bool = False,
 ) -> Finished:
     start = time.monotonic()
     with subprocess.Popen(
@@ -48,8 +52,8 @@ def run(
             _end(process)
     seconds = time.monotonic() - start
     if process.returncode not in exit_codes:
-        raise ToolError(f"it exited with {process.returncode}:\n{_tail(output + log)}")
-    return Finished(seconds, output, _tail(log))
+        raise ToolError(f"it exited with {process.returncode}:\n{tail(output + log)}")
+    return Finished(seconds, output, log if whole_log else tail(log))
 
 
 def _end(process: subprocess.Popen[str]) -> None:
@@ -61,5 +65,5 @@ def _end(process: subprocess.Popen[str]) -> None:
         process.kill()
 
 
-def _tail(text: str) -> str:
+def tail(text: str) -> str:
     return "\n".join(text.splitlines()[-20:])

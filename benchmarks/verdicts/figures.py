@@ -33,6 +33,8 @@ def of_case(case: Case, runs: Sequence[Run]) -> Iterator[Figure]:
     required = case.required
 
     yield _judged("Rows measured", ours.measured, "all", ours.is_complete)
+    if required.lockstep:
+        yield _judged("Rows measured in lockstep", ours.in_lockstep, "all", ours.in_lockstep.at_least(100))
     if ours.found.total:
         yield _found(ours, required.found_percent, required.found_percent_aim)
     yield _limited("False flags", ours.false_flags, required.false_flags, ours)
@@ -40,6 +42,8 @@ def of_case(case: Case, runs: Sequence[Run]) -> Iterator[Figure]:
         yield _limited("Runs with any flag", ours.flagged_runs, required.flagged_runs, ours)
     yield _inconclusive(ours, required.inconclusive_percent)
     yield _time(ours, rival, required.share_of_rivals_time)
+    if case.reports_builds:
+        yield Figure("The same without the builds", _seconds(ours.mean_seconds_without_builds))
     if required.floors is not None:
         yield from _against_the_floor(ours, required.floors, required.floor)
     if required.decided_percent is not None:
@@ -57,7 +61,9 @@ def of_case(case: Case, runs: Sequence[Run]) -> Iterator[Figure]:
         yield _judged(f"{name}: rows measured", rival.measured, "all", rival.is_complete)
         yield Figure(f"{name}: changes found", str(rival.found))
         yield Figure(f"{name}: false flags", str(rival.false_flags))
-        yield Figure(f"{name}: mean time of a run", _seconds(rival))
+        yield Figure(f"{name}: mean time of a run", _seconds(rival.mean_seconds))
+        if case.reports_builds:
+            yield Figure(f"{name}: the same without the builds", _seconds(rival.mean_seconds_without_builds))
 
 
 def of_coverage(cases: Sequence[Case], runs: Sequence[Run]) -> Iterator[Figure]:
@@ -110,12 +116,12 @@ def _inconclusive(score: Score, percent: int | None) -> Figure:
 def _time(ours: Score, rival: Score, share: float | None) -> Figure:
     label = "Mean time of a run"
     if share is None:
-        return Figure(label, _seconds(ours))
+        return Figure(label, _seconds(ours.mean_seconds))
     mine, theirs = ours.mean_seconds, rival.mean_seconds
     result = (
         _result(mine is not None and theirs is not None and mine <= share * theirs) if rival.runs else Result.NO_RIVAL
     )
-    return Figure(label, _seconds(ours), f"at most {share:.0%} of the rival's", result)
+    return Figure(label, _seconds(mine), f"at most {share:.0%} of the rival's", result)
 
 
 def _against_the_floor(score: Score, most: float, meaning: str) -> Iterator[Figure]:
@@ -127,8 +133,8 @@ def _against_the_floor(score: Score, most: float, meaning: str) -> Iterator[Figu
     yield Figure("The longest run, over its floor", f"{worst:.2f}", f"at most {most:g}", _result(is_met))
 
 
-def _seconds(score: Score) -> str:
-    return "incomplete" if score.mean_seconds is None else f"{score.mean_seconds:.1f} s"
+def _seconds(seconds: float | None) -> str:
+    return "incomplete" if seconds is None else f"{seconds:.1f} s"
 
 
 def _judged(label: str, share: Share, required: str, is_met: bool) -> Figure:

@@ -19,6 +19,7 @@ from .workloads import Benchmark
 
 BASE, HEAD = "main", "pr"
 TEST_FILE = "suite/test_known.py"
+DIVAN_FUNCTION = "known::work"
 PYTEST = (sys.executable, "-m", "pytest", TEST_FILE)
 ASV_PROJECT = """\
 [project]
@@ -77,14 +78,19 @@ class Native:
         write_config(root, harness="native", setup=shlex.join(["cp", str(self.program), "workload"]), run="./workload")
 
     def write_calls(self, root: Path, calls: dict[str, Call]) -> None:
-        (root / "cases.txt").write_text("".join(f"{name} {call.unit} {call.repeats}\n" for name, call in calls.items()))
+        write_cases(root, calls)
+
+
+def write_cases(root: Path, calls: dict[str, Call]) -> None:
+    """The file from which compiled programs learn their work."""
+    (root / "cases.txt").write_text("".join(f"{name} {call.unit} {call.repeats}\n" for name, call in calls.items()))
 
 
 def short_name(reported: str) -> str:
     """A benchmark's own name, from its name in any of the harnesses."""
     for start, end in ((f"{TEST_FILE}::test_case[", "]"), ("Known.time_case('", "')")):
         reported = reported.removeprefix(start).removesuffix(end)
-    return reported
+    return reported.removeprefix(f"{DIVAN_FUNCTION}::")
 
 
 def copy_suite(root: Path) -> None:

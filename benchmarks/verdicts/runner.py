@@ -11,13 +11,15 @@ from random import Random
 
 from . import commands, edit_loop, planted, repository, zarr
 from .cases import Case
+from .compiled import projects
+from .compiled.rivals import Criterion, Divan, GoogleBenchmark
 from .load import background_load
 from .scoring import Run
-from .tools import AsvContinuous, Criterion, Photofinish, PytestBenchmark, Tool
+from .tools import AsvContinuous, Photofinish, PytestBenchmark, Tool
 from .workloads import Benchmark
 
-# A rival runs two commands, and the load must outlast both.
-LOAD_LIMIT_SECONDS = 2 * commands.LIMIT_SECONDS + 60
+# A rival builds and runs each side, and the load must outlast all four commands.
+LOAD_LIMIT_SECONDS = 4 * commands.LIMIT_SECONDS + 60
 _ZARR_FLOORS: dict[str, float] = {}
 
 
@@ -36,16 +38,10 @@ class Settings:
     def native_program(self) -> Path:
         return self.photofinish.with_name("verdict-workload")
 
-    @property
-    def criterion_program(self) -> Path:
-        return self.photofinish.with_name("verdict-criterion")
-
     def programs_for(self, case: Case) -> Iterator[Path]:
         yield self.photofinish
         if case.harness == "native":
             yield self.native_program
-            if case.has_rival and self.rival_runs:
-                yield self.criterion_program
 
     def flags_for(self, case: Case) -> list[str]:
         budget = ["--budget", case.budget] if case.budget and not _has_budget(self.compare_flags) else []
@@ -66,7 +62,9 @@ def run_case(case: Case, settings: Settings) -> Iterator[Run]:
         rivals: dict[str, Tool] = {
             "pytest": PytestBenchmark(),
             "asv": AsvContinuous(),
-            "native": Criterion(settings.criterion_program),
+            "criterion": Criterion(),
+            "divan": Divan(),
+            "google-benchmark": GoogleBenchmark(),
         }
         turns.append((rivals[case.harness], settings.rival_runs))
     # The tools alternate, so that a slow spell of the machine is not one tool's alone.
@@ -145,6 +143,9 @@ def _prepare(
         "pytest": repository.Pytest(),
         "asv": repository.Asv(settings.photofinish),
         "native": repository.Native(settings.native_program),
+        "criterion": projects.CRITERION,
+        "divan": projects.DIVAN,
+        "google-benchmark": projects.Cpp(),
     }
     repository.create(root, harnesses[harness], benchmarks)
     repository.git(root, "clone", ".", str(checkout))

@@ -106,6 +106,7 @@ class Score:
         self.inconclusive = Share.of([verdict.status == INCONCLUSIVE for verdict in self.verdicts])
         self.decided = Share.of([verdict.status in (*FLAGS, UNTOUCHED) for verdict in self.verdicts])
         self.unreached = Share.of([bool(verdict.row.get("unreached")) for verdict in self.verdicts])
+        self.in_lockstep = Share.of([one.is_measured and one.row.get("method") == "lockstep" for one in self.verdicts])
         self.flagged_runs = Share.of([any(verdict.status in FLAGS for verdict in run.verdicts) for run in runs])
 
     @property
@@ -117,3 +118,9 @@ class Score:
         """None unless every row was measured: a run that gave up is not a fast one."""
         seconds = [run.comparison.seconds for run in self.runs if run.comparison]
         return statistics.fmean(seconds) if self.is_complete else None
+
+    @property
+    def mean_seconds_without_builds(self) -> float | None:
+        total = self.mean_seconds
+        builds = [run.comparison.build_seconds for run in self.runs if run.comparison]
+        return None if total is None else total - statistics.fmean(builds)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -18,11 +19,15 @@ Row = dict[str, Any]
 UNTOUCHED = "untouched"
 INCONCLUSIVE = "inconclusive"
 
+SECONDS = {"ns": 1e-9, "µs": 1e-6, "ms": 1e-3, "s": 1.0}
+
 
 @dataclass(frozen=True)
 class Comparison:
     seconds: float
     rows: list[Row]
+    # The part of `seconds` that went into setting the two sides up.
+    build_seconds: float = 0.0
 
 
 class Tool(Protocol):
@@ -43,14 +48,15 @@ class Photofinish:
         command = [str(self.program), "compare", *self.revisions, "--repo", str(root)]
         command += ["--threshold", f"{threshold_percent:g}%", "--format", "json", *self.flags]
         variables = {"XDG_CACHE_HOME": str(scratch / "cache")}
-        finished = commands.run(command, Path.cwd(), exit_codes=(0, 1, 2), variables=variables)
+        finished = commands.run(command, Path.cwd(), exit_codes=(0, 1, 2), variables=variables, whole_log=True)
         try:
             rows = json.loads(finished.output)["benchmarks"]
         except (ValueError, KeyError, TypeError):
             rows = []
         if not rows:
-            raise ToolError(f"it printed no rows:\n{finished.log}")
-        return Comparison(finished.seconds, rows)
+            raise ToolError(f"it printed no rows:\n{commands.tail(finished.log)}")
+        set_ups = re.findall(r"Set (?:base|head) up in ([\d.]+) (\S+)", finished.log)
+        return Comparison(finished.seconds, rows, sum(float(number) * SECONDS[unit] for number, unit in set_ups))
 
 
 class PytestBenchmark:
@@ -60,15 +66,7 @@ class PytestBenchmark:
 
     def compare(self, root: Path, scratch: Path, threshold_percent: float) -> Comparison:
         (base_seconds, base), (head_seconds, head) = map(self._medians, repository.check_out_sides(root, scratch))
-        rows = []
-        for name in (name for name in base if name in head):
-            speedup = base[name] / head[name]
-            status = UNTOUCHED
-            # The threshold applies to the same figure as in Photofinish.
-            if abs(speedup - 1) * 100 > threshold_percent:
-                status = IMPROVEMENT if speedup > 1 else REGRESSION
-            rows.append(_row(name, status, base=base[name], head=head[name], speedup=speedup))
-        return Comparison(base_seconds + head_seconds, rows)
+        return Comparison(base_seconds + head_seconds, judge_by_ratio(base, head, threshold_percent))
 
     @staticmethod
     def _medians(checkout: Path) -> tuple[float, dict[str, float]]:
@@ -98,48 +96,26 @@ class AsvContinuous:
         lines = ([cell.strip() for cell in line.split("|")] for line in finished.output.splitlines())
         # The table's columns are the mark, the two times, their ratio and the name.
         results = [cells[1:6] for cells in lines if len(cells) == 7 and "time_case" in cells[5]]
-        rows = [_row(name, self.VERDICTS.get(mark, UNTOUCHED)) for mark, *_, ratio, name in results if ratio != "n/a"]
+        rows = [
+            time_row(name, self.VERDICTS.get(mark, UNTOUCHED)) for mark, *_, ratio, name in results if ratio != "n/a"
+        ]
         if not rows:
             raise ToolError(f"it printed no rows:\n{finished.output[-2000:]}{finished.log}")
         return Comparison(finished.seconds, rows)
 
 
-@dataclass(frozen=True)
-class Criterion:
-    """Base and then head, judged by criterion's own verdicts."""
-
-    name: ClassVar[str] = "criterion"
-    # Its defaults would take eight minutes for 30 benchmarks.
-    SETTINGS: ClassVar[str] = "--warm-up-time 0.5 --measurement-time 1 --nresamples 10000 --noplot"
-    VERDICTS: ClassVar[dict[str, str]] = {
-        "Performance has regressed.": REGRESSION,
-        "Performance has improved.": IMPROVEMENT,
-        "Change within noise threshold.": UNTOUCHED,
-        "No change in performance detected.": UNTOUCHED,
-    }
-    program: Path
-
-    def compare(self, root: Path, scratch: Path, threshold_percent: float) -> Comparison:
-        base, head = repository.check_out_sides(root, scratch)
-        command = [str(self.program), "--bench", "--color", "never", *self.SETTINGS.split()]
-        command += ["--noise-threshold", f"{threshold_percent / 100:g}"]
-        home = {"CRITERION_HOME": str(scratch / "criterion")}
-        first = commands.run([*command, "--save-baseline", "base"], base, variables=home)
-        second = commands.run([*command, "--baseline", "base"], head, variables=home)
-        return Comparison(first.seconds + second.seconds, self.parse(second.output))
-
-    @classmethod
-    def parse(cls, output: str) -> list[Row]:
-        rows = []
-        name = ""
-        for line in output.splitlines():
-            # A result starts with its name at the margin, and goes on in indented lines.
-            if line[:1].strip():
-                name = line.split()[0]
-            elif status := cls.VERDICTS.get(line.strip()):
-                rows.append(_row(name, status))
-        return rows
+def judge_by_ratio(base: dict[str, float], head: dict[str, float], threshold_percent: float) -> list[Row]:
+    """Verdicts for a harness that gives only each side's times."""
+    rows = []
+    for name in (name for name in base if name in head):
+        speedup = base[name] / head[name]
+        status = UNTOUCHED
+        # The threshold applies to the same figure as in Photofinish.
+        if abs(speedup - 1) * 100 > threshold_percent:
+            status = IMPROVEMENT if speedup > 1 else REGRESSION
+        rows.append(time_row(name, status, base=base[name], head=head[name], speedup=speedup))
+    return rows
 
 
-def _row(name: str, status: str, **figures: float) -> Row:
+def time_row(name: str, status: str, **figures: float) -> Row:
     return {"name": name, "metric": "time", "status": status, **figures}

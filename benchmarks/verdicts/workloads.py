@@ -17,6 +17,7 @@ IMPROVEMENT = "improvement"
 
 PYTHON_UNITS = ("deflate", "interpret", "copy")
 NATIVE_UNITS = ("deflate", "hash-map", "copy")
+CPP_UNITS = ("sort", "hash-map", "copy")
 
 # What a sleep or a rare cost adds to the mean.
 ADDED_SHARE = 0.2

@@ -1,10 +1,6 @@
 //! The cases file: a benchmark's name, unit and repeats on each line.
 
-use std::process::ExitCode;
-use std::rc::Rc;
 use std::str::FromStr;
-
-use photofinish_bench::{Bencher, Stop, Suite};
 
 use crate::{Routine, Unit};
 
@@ -23,19 +19,6 @@ impl Case {
     pub fn routine(&self) -> Routine {
         self.unit.repeated(self.repeats)
     }
-}
-
-/// Runs the cases as a Photofinish suite.
-pub fn serve<U: FromStr<Err = String> + 'static>(
-    measure: impl Fn(&mut Bencher<'_>, &Case<U>) -> Result<(), Stop> + 'static,
-) -> ExitCode {
-    let Ok(cases) = read_cases().inspect_err(|error| eprintln!("error: {error}")) else { return ExitCode::from(2) };
-    let (mut suite, measure) = (Suite::new(), Rc::new(measure));
-    for case in cases {
-        let measure = Rc::clone(&measure);
-        suite.add(case.name.clone(), move |bench| measure(bench, &case));
-    }
-    suite.main()
 }
 
 /// Reads `cases.txt` in the current directory.

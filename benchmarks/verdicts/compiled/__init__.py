@@ -1,0 +1,1 @@
+"""Suites of criterion, divan and Google Benchmark, which each side builds from source."""

@@ -15,6 +15,7 @@ mod paths;
 mod series_csv;
 
 pub use collector::{FormatName, MAX_BENCHMARKS, Numbering, Options, Parsed};
+pub use criterion_directory::CriterionId;
 pub use error::ReadError;
 pub use formats::{FORMATS, Format, read_bytes};
 pub use input::MAX_FILE_BYTES;

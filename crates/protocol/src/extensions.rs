@@ -48,6 +48,15 @@ pub struct Value {
     pub value: Option<f64>,
 }
 
+/// Of `sample`.
+#[derive(Clone, Copy, Debug, Default, Deserialize)]
+#[non_exhaustive]
+pub struct Outside {
+    /// The time of untimed work that is done once for a batch, whatever its size.
+    #[serde(default)]
+    pub outside_ns: u64,
+}
+
 /// Of `sample`: the answer to [`SetUpFlags::check_set_up`].
 #[derive(Clone, Copy, Debug, Default, Deserialize)]
 #[non_exhaustive]
@@ -87,6 +96,9 @@ pub struct Profiled {
     pub profile: Option<SampledStacks>,
     /// From any other: `CLOCK_MONOTONIC` at the end of the timed calls.
     pub ended_at_ns: Option<u64>,
+    /// In its place, where untimed work lies between the calls: each start and stop of the timer, in order.
+    #[serde(default)]
+    pub timed_spans: Vec<[u64; 2]>,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]

@@ -4,6 +4,7 @@
 mod action;
 mod asv;
 mod bisection;
+mod compiled;
 mod docs;
 mod gate;
 mod github;

@@ -33,6 +33,9 @@ pub struct Row {
     pub interval: Option<[f64; 2]>,
     pub pairs: usize,
     pub method: Method,
+    /// Why it was measured in rounds, where its harness has lockstep and falls back to them.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub rounds_reason: Option<String>,
     pub testbed: String,
     /// Why it failed, was skipped or is undecided.
     pub note: Option<String>,
@@ -154,6 +157,7 @@ impl Row {
             self.acknowledged_by.as_ref().map(|by| format!("acknowledged by {by}")),
             when(self.function_changed, "the benchmark's own function changed"),
             when(self.unreached, "unreached"),
+            self.rounds_reason.as_ref().map(|reason| format!("in rounds, since {reason}")),
             when(self.borrowed, "new, and run against base's library too"),
             (self.most_calls.filter(|calls| *calls < FEW_CALLS as u64 && self.status == Status::Untouched))
                 .map(|calls| format!("{} a pair, so a rare cost could hide", text::count(calls as usize, "call"))),

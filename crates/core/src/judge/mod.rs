@@ -24,7 +24,7 @@ pub use unpaired::{History, Unpaired, UnpairedProgress};
 
 use crate::comparison::{Gap, PackageDifference, Row, SuiteState, SuiteSummary, SuiteVerdict};
 use crate::config::{Harness, TimeLimit};
-use crate::model::{Measurement, Problem, Run};
+use crate::model::{Measurement, Method, Problem, Run, TIME};
 use crate::planning::SuitePlan;
 use crate::stats::verdict::Status;
 
@@ -49,8 +49,7 @@ pub fn judge(plan: &SuitePlan, measurement: &Measurement) -> SuiteVerdict {
         let commit = substitute.commit.short();
         format!("Base is broken, so head was compared with {commit}, its nearest ancestor that works.")
     });
-    let of_rounds = (plan.head.iter().filter_map(|head| head.harness.round()))
-        .map(|round| format!("Measured in rounds: base and head took turns, each with {round}."));
+    let of_rounds = remark_on_rounds(plan, head, &rows);
     let of_budget = (head.budget_needed.filter(|_| rows.iter().any(|row| row.status == Status::Inconclusive)))
         .map(|budget| format!("A budget of about {budget} would probably decide the inconclusive rows."));
     let mut summary = SuiteSummary {
@@ -68,6 +67,17 @@ pub fn judge(plan: &SuitePlan, measurement: &Measurement) -> SuiteVerdict {
     coverage.add(&plan.policy, &sides, &rows);
     coverage.conclude(&mut summary, &facts);
     SuiteVerdict { summary, rows }
+}
+
+fn remark_on_rounds(plan: &SuitePlan, head: &Run, rows: &[Row]) -> Option<String> {
+    let round = plan.head.as_ref()?.harness.round()?;
+    let subject = match rows.iter().filter(|row| row.rounds_reason.is_some() && row.metric == TIME).count() {
+        _ if head.benchmarks.iter().all(|run| run.method == Method::Rounds) => "Measured".to_owned(),
+        0 => return None,
+        1 => "1 benchmark was measured".to_owned(),
+        count => format!("{count} benchmarks were measured"),
+    };
+    Some(format!("{subject} in rounds: base and head took turns, each with {round}."))
 }
 
 fn basis(plan: &SuitePlan, measurement: &Measurement) -> Basis {

@@ -111,6 +111,7 @@ impl<'a> RowJudge<'a> {
             base_median: mains.0.and_then(Metric::value),
             head_median: mains.1.and_then(Metric::value),
             method: if both_ran { either.method } else { Method::Lockstep },
+            rounds_reason: rounds_reason(base, either).filter(|_| both_ran && either.method == Method::Rounds),
             testbed: self.testbed.clone(),
             other_metrics: other_metrics(base, head, metric),
             threshold: self.unless_usual(threshold),
@@ -201,6 +202,10 @@ impl<'a> RowJudge<'a> {
         (row.base_median, row.head_median) = (row.base.and(row.base_median), row.head.and(row.head_median));
         Some(row)
     }
+}
+
+fn rounds_reason(base: Option<&BenchmarkRun>, head: &BenchmarkRun) -> Option<String> {
+    head.details.rounds_reason.clone().or_else(|| Some(format!("on base {}", base?.details.rounds_reason.as_ref()?)))
 }
 
 /// Whether values that have no ratio, as with a zero, still get a verdict: both sides are exact, or one is and all of

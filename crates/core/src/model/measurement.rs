@@ -191,6 +191,9 @@ pub struct Details {
     /// Its worker gives one value in each pair, and takes no samples.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub is_untimed: bool,
+    /// Why this side needs rounds, although its harness has lockstep.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rounds_reason: Option<String>,
     /// The most calls that one process timed.
     pub most_calls: Option<u64>,
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]

@@ -1,21 +1,31 @@
 //! Drives an asv suite, with our worker in the place of `asv run`.
 
-use std::process::Command;
 use std::{fs, io};
 
 use photofinish_core::model::Side;
+use photofinish_core::planning::Commands;
 use serde_json::json;
 
 use super::name_patterns::{self, NamePattern};
 use super::python;
 use crate::Job;
 use crate::lockstep::driver::{LockstepDriver, Needed};
+use crate::lockstep::worker::{Worker, protocol};
+
+const ADVICE: &str =
+    "`run` must be `python -m photofinish_worker.asv asv.conf.json`, with the Python that `setup` has prepared";
 
 pub(super) struct Asv;
 
 impl LockstepDriver for Asv {
-    fn command(&self, job: Job<'_>, side: Side, run: &str, needed: Needed<'_>) -> io::Result<Command> {
-        let (workspace, mut command) = (job.workspace, python::command(job, side, run)?);
+    fn start<'a>(
+        &self,
+        job: Job<'a>,
+        side: Side,
+        commands: &'a Commands,
+        needed: Needed<'_>,
+    ) -> io::Result<Box<dyn Worker + 'a>> {
+        let (workspace, mut command) = (job.workspace, python::command(job, side, commands.run.as_str())?);
         let (files, patterns) = match needed {
             Needed::Listing => (None, patterns(job, side)),
             Needed::Files(files) => (Some(files), Vec::new()),
@@ -31,15 +41,11 @@ impl LockstepDriver for Asv {
         fs::write(&path, request.to_string())?;
         workspace.chown_to_job(&path)?;
         command.env("PHOTOFINISH_ASV_REQUEST", workspace.path_in_sandbox(side, &path));
-        Ok(command)
+        protocol::spawn(job, side, command, ADVICE)
     }
 
     fn reports_reach(&self) -> bool {
         true
-    }
-
-    fn advice(&self) -> &'static str {
-        "`run` must be `python -m photofinish_worker.asv asv.conf.json`, with the Python that `setup` has prepared"
     }
 }
 

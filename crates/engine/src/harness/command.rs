@@ -17,7 +17,7 @@ impl RoundsDriver for Command {
         {
             return Err(error);
         }
-        Ok(vec![Listed { own_name, selection: Selection::default(), first: None }])
+        Ok(vec![Listed { own_name, ..Listed::default() }])
     }
 
     fn run(&self, shell: &Shell<'_>, _: &Selection) -> Result<Vec<Benchmark>, RoundError> {

@@ -15,11 +15,8 @@ pub(super) struct File;
 
 impl RoundsDriver for File {
     fn list(&mut self, shell: &Shell<'_>) -> Result<Vec<Listed>, RoundError> {
-        let listed = |found: Benchmark| Listed {
-            own_name: found.name.clone(),
-            selection: Selection::default(),
-            first: Some(found),
-        };
+        let listed =
+            |found: Benchmark| Listed { own_name: found.name.clone(), first: Some(found), ..Listed::default() };
         Ok(self.run(shell, &Selection::default())?.into_iter().map(listed).collect())
     }
 

@@ -51,7 +51,12 @@ impl RoundsDriver for Go {
                         let reason = Some(format!("{}\n{}", problem.message, problem.log));
                         let failed =
                             Benchmark { name: name.clone(), status: Status::Failed, reason, ..Benchmark::default() };
-                        listed.push(Listed { own_name: name, selection: whole, first: Some(failed) });
+                        listed.push(Listed {
+                            own_name: name,
+                            selection: whole,
+                            first: Some(failed),
+                            rounds_reason: None,
+                        });
                     }
                     Err(error) => return Err(error),
                 }
@@ -111,6 +116,7 @@ fn listed_singly(program: usize, function: &str, found: Benchmark) -> Listed {
         own_name: found.name.clone(),
         selection: Selection { program, pattern },
         first: Some(found).filter(|found| found.status != Status::Ok),
+        rounds_reason: None,
     }
 }
 

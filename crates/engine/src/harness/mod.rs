@@ -1,16 +1,18 @@
 //! How each harness is driven. A new one is a file here, and a line in [`driver`].
 
 mod asv;
-mod cargo_lock;
+mod cargo;
 mod command;
-mod criterion;
 mod file;
 mod go;
 mod google_benchmark;
+mod hooked;
 mod name_patterns;
 mod native;
 mod pytest;
 mod python;
+
+use std::rc::Rc;
 
 use photofinish_core::config::Harness;
 
@@ -19,18 +21,20 @@ use crate::rounds::driver::RoundsDriver;
 
 /// The method by which a harness can be measured, with the code that does its part.
 pub(crate) enum Driver {
-    Lockstep(&'static dyn LockstepDriver),
+    Lockstep(Rc<dyn LockstepDriver>),
+    /// It may offer lockstep too, for the benchmarks that it has listed.
     Rounds(Box<dyn RoundsDriver>),
 }
 
 pub(crate) fn driver(harness: Harness) -> Driver {
     match harness {
-        Harness::Pytest => Driver::Lockstep(&pytest::Pytest),
-        Harness::Asv => Driver::Lockstep(&asv::Asv),
-        Harness::Native => Driver::Lockstep(&native::Native),
+        Harness::Pytest => Driver::Lockstep(Rc::new(pytest::Pytest)),
+        Harness::Asv => Driver::Lockstep(Rc::new(asv::Asv)),
+        Harness::Native => Driver::Lockstep(Rc::new(native::Native)),
         Harness::Command => Driver::Rounds(Box::new(command::Command)),
-        Harness::Criterion => Driver::Rounds(Box::<criterion::Criterion>::default()),
-        Harness::GoogleBenchmark => Driver::Rounds(Box::new(google_benchmark::GoogleBenchmark)),
+        Harness::Criterion => Driver::Rounds(Box::<cargo::Criterion>::default()),
+        Harness::Divan => Driver::Rounds(Box::<cargo::Divan>::default()),
+        Harness::GoogleBenchmark => Driver::Rounds(Box::<google_benchmark::GoogleBenchmark>::default()),
         Harness::Go => Driver::Rounds(Box::<go::Go>::default()),
         Harness::File => Driver::Rounds(Box::new(file::File)),
     }

@@ -3,26 +3,32 @@
 use std::collections::BTreeMap;
 use std::io;
 use std::path::Path;
-use std::process::Command;
 
 use photofinish_core::model::Side;
+use photofinish_core::planning::Commands;
 
-use super::cargo_lock;
+use super::cargo;
 use crate::Job;
 use crate::lockstep::driver::{LockstepDriver, Needed};
+use crate::lockstep::worker::{Worker, protocol};
+
+const ADVICE: &str =
+    "`run` must start a program built on photofinish-bench; under cargo, its target needs `harness = false`";
 
 pub(super) struct Native;
 
 impl LockstepDriver for Native {
-    fn command(&self, job: Job<'_>, side: Side, run: &str, _: Needed<'_>) -> io::Result<Command> {
-        Ok(job.shell(side, run))
-    }
-
-    fn advice(&self) -> &'static str {
-        "`run` must start a program built on photofinish-bench; under cargo, its target needs `harness = false`"
+    fn start<'a>(
+        &self,
+        job: Job<'a>,
+        side: Side,
+        commands: &'a Commands,
+        _: Needed<'_>,
+    ) -> io::Result<Box<dyn Worker + 'a>> {
+        protocol::spawn(job, side, job.shell(side, commands.run.as_str()), ADVICE)
     }
 
     fn packages(&self, checkout: &Path) -> BTreeMap<String, String> {
-        cargo_lock::packages(checkout)
+        cargo::lock::packages(checkout)
     }
 }

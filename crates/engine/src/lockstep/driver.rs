@@ -3,10 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 use std::path::Path;
-use std::process::Command;
 
 use photofinish_core::model::Side;
+use photofinish_core::planning::Commands;
 
+use super::worker::Worker;
 use crate::Job;
 
 /// What a worker is started for. It may leave the other benchmarks out of its catalog.
@@ -19,11 +20,14 @@ pub(crate) enum Needed<'a> {
 }
 
 pub(crate) trait LockstepDriver {
-    /// The command that starts a worker, from the suite's `run`.
-    fn command(&self, job: Job<'_>, side: Side, run: &str, needed: Needed<'_>) -> io::Result<Command>;
-
-    /// What to check when `run` succeeds without ever connecting.
-    fn advice(&self) -> &'static str;
+    /// Starts a worker, from the suite's `run`.
+    fn start<'a>(
+        &self,
+        job: Job<'a>,
+        side: Side,
+        commands: &'a Commands,
+        needed: Needed<'_>,
+    ) -> io::Result<Box<dyn Worker + 'a>>;
 
     /// Whether its workers can say [what a benchmark reaches](crate::reach).
     fn reports_reach(&self) -> bool {

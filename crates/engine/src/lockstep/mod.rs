@@ -3,9 +3,10 @@
 mod alignment;
 mod contention;
 pub(crate) mod driver;
+mod fallback;
 mod few_pairs;
 mod listing;
-mod pair;
+pub(crate) mod pair;
 mod parameters;
 mod processes;
 pub(crate) mod profiles;
@@ -14,4 +15,4 @@ mod run_pair;
 pub(crate) mod runner;
 pub(crate) mod side;
 mod unreached;
-mod worker;
+pub(crate) mod worker;

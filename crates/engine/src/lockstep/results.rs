@@ -31,6 +31,7 @@ pub(crate) fn record(benchmark: &mut BenchmarkRun, pair: u16, result: PairResult
         benchmark.details.is_untimed = true;
         return benchmark.record(Metric { gated: true, ..metric }, pair, vec![value]);
     }
+    benchmark.details.parameters = result.parameters.clone();
     benchmark.details.most_calls = benchmark.details.most_calls.max(Some(result.calls));
     if !result.is_only_shown {
         record_judged_times(benchmark, pair, &result);

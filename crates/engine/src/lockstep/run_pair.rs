@@ -51,6 +51,7 @@ impl LockstepRunner<'_> {
         if self.has_contention {
             self.schedule.still_open(names).iter().for_each(|name| self.state(name).in_rounds = true);
         }
+        let names: Vec<String> = names.iter().filter(|name| !self.left_to_rounds.contains(*name)).cloned().collect();
         let apart: Vec<String> = names.iter().filter(|name| in_rounds(self, name)).cloned().collect();
         for name in &apart {
             self.sides().into_iter().for_each(|side| side.move_to_rounds(name));
@@ -182,7 +183,10 @@ impl LockstepRunner<'_> {
         let ready = measured.results.iter().filter(|result| result.was_ready).count();
         // Samples are compared turn by turn, so both sides' samples are dropped if either side is cut short.
         let is_cut_short = |one: &PairResult| {
-            one.ended_in_overlap || one.ended_on_kept_set_up || matches!(one.ending, Some(Ending::CutOff))
+            one.ended_in_overlap
+                || one.ended_on_kept_set_up
+                || one.is_unusable
+                || matches!(one.ending, Some(Ending::CutOff))
         };
         let is_whole = !measured.results.iter().any(is_cut_short);
         for (current, result) in sides.iter_mut().zip(measured.results) {
@@ -235,6 +239,7 @@ impl LockstepRunner<'_> {
         if let Some((reach, functions)) = reach {
             self.record_reach(name, reach, functions);
         }
+        self.leave_to_rounds_if_needed(name);
         Ok(())
     }
 }

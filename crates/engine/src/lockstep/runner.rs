@@ -1,6 +1,6 @@
 //! Measures in lockstep, with a fresh pair of workers for each pair.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
@@ -24,17 +24,28 @@ use crate::{EngineError, Job};
 const LEAST_SHARE_FOR_NEW: f64 = 0.25;
 const MOST_SHARE_FOR_NEW: f64 = 0.75;
 
-/// Returns base's run and head's. Both sides have been set up.
+pub(crate) struct Measured<'a> {
+    pub base: Option<Run>,
+    pub head: Run,
+    /// The benchmarks of a hooked harness that turned out to need rounds, by head's names.
+    pub left_to_rounds: HashSet<String>,
+    /// For those, with what is left of the budget.
+    pub schedule: Schedule<'a>,
+}
+
+/// Both sides have been set up.
 pub(crate) fn measure<'a>(
     job: Job<'a>,
     goal: Goal,
     base: Option<LockstepSide<'a>>,
     head: LockstepSide<'a>,
-) -> Result<(Option<Run>, Run), EngineError> {
+) -> Result<Measured<'a>, EngineError> {
     let mut runner = LockstepRunner::new(job, goal, base, head);
     runner.run()?;
-    runner.head.run.budget_needed = runner.schedule.budget_needed();
-    Ok((runner.base.map(|base| base.run), runner.head.run))
+    let LockstepRunner { mut schedule, base, mut head, left_to_rounds, kept_for_rounds, .. } = runner;
+    head.run.budget_needed = schedule.budget_needed();
+    schedule.budget.extend(kept_for_rounds);
+    Ok(Measured { base: base.map(|base| base.run), head: head.run, left_to_rounds, schedule })
 }
 
 pub(super) struct LockstepRunner<'a> {
@@ -58,6 +69,9 @@ pub(super) struct LockstepRunner<'a> {
     pub process_start: Duration,
     pub shared_set_up: SharedSetUp,
     pub spent: Spent,
+    pub left_to_rounds: HashSet<String>,
+    /// Their share of the budget.
+    pub kept_for_rounds: Duration,
 }
 
 /// How the measuring of one benchmark has gone so far.
@@ -95,12 +109,16 @@ impl<'a> LockstepRunner<'a> {
             process_start: Duration::ZERO,
             shared_set_up: SharedSetUp::default(),
             spent: Spent::default(),
+            left_to_rounds: HashSet::new(),
+            kept_for_rounds: Duration::ZERO,
         }
     }
 
     fn run(&mut self) -> Result<(), EngineError> {
         let job = self.schedule.job;
-        job.stage("Listing the benchmarks".to_owned());
+        if !self.head.is_listed() {
+            job.stage("Listing the benchmarks".to_owned());
+        }
         self.may_prove = self.can_prove_unreached();
         self.wants_watch = self.may_prove;
         self.start_workers(&Side::BOTH)?;
@@ -121,9 +139,13 @@ impl<'a> LockstepRunner<'a> {
             let unfinished = self.measure_borrowed(&listing, share.clamp(LEAST_SHARE_FOR_NEW, MOST_SHARE_FOR_NEW))?;
             listing.own.extend(unfinished);
         }
+        listing.own.iter().for_each(|name| self.leave_to_rounds_if_needed(name));
+        listing.own.retain(|name| !self.left_to_rounds.contains(name));
         self.measure_each(&listing.own)?;
         self.head.settle_deferred();
-        self.note_time(started.elapsed());
+        if self.schedule.pairs_run > 0 {
+            self.note_time(started.elapsed());
+        }
         job.workspace.measuring_time.get_or_init(|| started.elapsed());
         Ok(())
     }

@@ -58,8 +58,8 @@ impl<'a> Job<'a> {
             return Ok(Vec::new());
         }
         self.within_limits(|job| {
-            let base = self.base_for(rows).and_then(|commands| job.lockstep_side(Side::Base, commands));
-            let head = job.plan.head.as_ref().and_then(|commands| job.lockstep_side(Side::Head, commands));
+            let side = |side, commands| Option::map_or(commands, Ok(None), |own| job.side_to_profile(side, own));
+            let (base, head) = (side(Side::Base, self.base_for(rows))?, side(Side::Head, job.plan.head.as_ref())?);
             let head =
                 head.ok_or_else(|| EngineError::Unmeasurable("its suite does not run in lockstep".to_owned()))?;
             lockstep::profiles::take(base, head, rows, allowance)

@@ -23,8 +23,9 @@ pub(crate) const STAND_IN_NAME: &str = "stand-in";
 pub(crate) const MAX_RECORD_BYTES: u64 = 256 << 10;
 pub(crate) const MAX_PROGRAMS: usize = 5000;
 
+#[derive(Clone)]
 pub(crate) struct Program {
-    directory: PathBuf,
+    pub directory: PathBuf,
     pub path: PathBuf,
     pub arguments: Vec<OsString>,
     environment: Vec<(OsString, OsString)>,

@@ -1,6 +1,6 @@
 //! Runs a pair in rounds: base and head take turns with short runs of each group of benchmarks.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::time::{Duration, Instant};
 
 use photofinish_core::judge::{Sides, match_sides};
@@ -9,7 +9,6 @@ use photofinish_core::{display, text};
 
 use super::side::RoundsSide;
 use crate::scheduler::budget::Spent;
-use crate::scheduler::stopping_rule::Goal;
 use crate::scheduler::{BenchmarkGroup, PairRunner, Schedule};
 use crate::{EngineError, Job};
 
@@ -17,13 +16,12 @@ use crate::{EngineError, Job};
 const PAIR_TIME: Duration = Duration::from_millis(600);
 const MOST_TURNS: usize = 12;
 
-/// Returns base's run and head's. Both sides have been set up.
-pub(crate) fn measure<'a>(
+/// Both sides have been set up.
+pub(crate) fn list<'a>(
     job: Job<'a>,
-    goal: Goal,
-    mut base: Option<RoundsSide<'a>>,
-    mut head: RoundsSide<'a>,
-) -> Result<(Option<Run>, Run), EngineError> {
+    mut base: Option<&mut RoundsSide<'a>>,
+    head: &mut RoundsSide<'a>,
+) -> Result<(), EngineError> {
     job.stage("Listing the benchmarks".to_owned());
     head.list()?;
     if let Some(base) = base.as_mut().filter(|_| head.is_usable()) {
@@ -31,11 +29,24 @@ pub(crate) fn measure<'a>(
         head.account_for_unlisted(base.benchmarks());
         base.account_for_unlisted(head.benchmarks());
     }
-    job.workspace.check_listing(base.as_ref().map(|base| &base.run), &head.run)?;
-    let mut runner = RoundsRunner { schedule: Schedule::new(job, goal), base, head, entries: HashMap::new() };
+    job.workspace.check_listing(base.map(|base| &base.run), &head.run)
+}
+
+/// Returns base's run and head's. Both sides have been listed. After lockstep, `only` has the benchmarks that it left.
+pub(crate) fn measure<'a>(
+    schedule: Schedule<'a>,
+    base: Option<RoundsSide<'a>>,
+    head: RoundsSide<'a>,
+    only: Option<&HashSet<String>>,
+) -> Result<(Option<Run>, Run), EngineError> {
+    let job = schedule.job;
+    let mut runner = RoundsRunner { schedule, base, head, entries: HashMap::new() };
     if !Side::BOTH.into_iter().any(|side| runner.is_broken(side)) {
         let (started, mut groups) = (Instant::now(), runner.group_benchmarks());
-        runner.keep_own_shard(&mut groups);
+        match only {
+            Some(names) => runner.start_again(&mut groups, names),
+            None => runner.keep_own_shard(&mut groups),
+        }
         runner.measure(groups)?;
         job.note(&format!("Measured for {}", display::quantity(started.elapsed().as_nanos() as f64, "ns")));
     }
@@ -85,6 +96,16 @@ impl RoundsRunner<'_> {
             self.entries.insert(run.name.clone(), entry);
         }
         groups
+    }
+
+    fn start_again(&mut self, groups: &mut Vec<BenchmarkGroup>, names: &HashSet<String>) {
+        groups.iter_mut().for_each(|group| group.retain(|name| names.contains(name)));
+        groups.retain(|group| !group.is_empty());
+        for name in names {
+            let entry = self.entry(name);
+            self.base.as_mut().zip(entry.base).into_iter().for_each(|(base, place)| base.start_again(place));
+            entry.head.into_iter().for_each(|place| self.head.start_again(place));
+        }
     }
 
     fn keep_own_shard(&mut self, groups: &mut Vec<BenchmarkGroup>) {

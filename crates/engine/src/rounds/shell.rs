@@ -154,7 +154,11 @@ impl<'a> Shell<'a> {
 
     /// The suite's `run`, with further arguments at its end.
     pub fn command_with(&self, arguments: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Command {
-        let mut command = self.job.shell(self.side, &format!("{} \"$@\"", self.commands.run.as_str().trim_end()));
+        self.with_arguments(self.commands.run.as_str(), arguments)
+    }
+
+    pub fn with_arguments(&self, script: &str, arguments: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Command {
+        let mut command = self.job.shell(self.side, &format!("{} \"$@\"", script.trim_end()));
         command.arg("run").args(arguments);
         command
     }

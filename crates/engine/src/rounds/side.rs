@@ -5,13 +5,14 @@ use std::time::Instant;
 
 use photofinish_core::config::Harness;
 use photofinish_core::model::results::{Benchmark, MAX_METRICS, MAX_NAME_CHARS, Status};
-use photofinish_core::model::{BenchmarkRun, Method, Metric, Outcome, Problem, Run, Side};
+use photofinish_core::model::{BenchmarkRun, Details, Method, Metric, Outcome, Problem, Run, Side};
 use photofinish_core::planning::Commands;
 use photofinish_core::{stats, text};
 use photofinish_formats::Numbering;
 
-use super::driver::{Listed, RoundsDriver, Selection};
+use super::driver::{Listed, Purpose, RoundsDriver, Selection, Source};
 use super::shell::{RoundError, Shell};
+use crate::lockstep::side::LockstepSide;
 use crate::scheduler::budget::MAX_BENCHMARKS;
 use crate::{EngineError, Job};
 
@@ -22,8 +23,8 @@ pub(crate) struct RoundsSide<'a> {
     shell: Shell<'a>,
     driver: Box<dyn RoundsDriver>,
     pub run: Run,
-    /// In the order of `run.benchmarks`: how each is selected, and the harness's name for it.
-    sources: Vec<(Selection, String)>,
+    /// In the order of `run.benchmarks`.
+    sources: Vec<Source>,
     places: HashMap<String, usize>,
     /// What failed or was skipped while it was listed, even if the filter leaves it out.
     failed_or_skipped: HashMap<String, Outcome>,
@@ -54,7 +55,7 @@ impl<'a> RoundsSide<'a> {
     }
 
     pub fn selection(&self, place: usize) -> &Selection {
-        &self.sources[place].0
+        &self.sources[place].selection
     }
 
     pub fn can_run(&self, place: usize) -> bool {
@@ -78,7 +79,7 @@ impl<'a> RoundsSide<'a> {
             Err(RoundError::Commit(problem)) => return self.give_up(problem),
         };
         let mut names = Numbering::default();
-        for Listed { own_name, selection, first } in listed {
+        for Listed { own_name, selection, first, rounds_reason } in listed {
             let name = names.distinct(&text::single_line(&own_name));
             if let Some(first) = first.as_ref().filter(|first| first.status != Status::Ok) {
                 self.failed_or_skipped.insert(name.clone(), first.clone().into_run().outcome);
@@ -92,11 +93,28 @@ impl<'a> RoundsSide<'a> {
                 return self.give_up(Problem::new(limits));
             }
             let place = self.add(name, selection, own_name);
+            self.run.benchmarks[place].details.rounds_reason = rounds_reason;
             first.into_iter().for_each(|first| self.record(place, 0, first));
         }
         self.run.packages = self.driver.packages(&self.shell.checkout());
         job.note(&format!("{side} has {}", text::count(self.sources.len(), "benchmark")));
         Ok(())
+    }
+
+    /// The same benchmarks, to be measured through the harness's hook. `None` if it has none, or was not listed.
+    pub fn in_lockstep(&self, purpose: Purpose) -> Option<LockstepSide<'a>> {
+        let Shell { job, side, commands, .. } = self.shell;
+        let sources = self.benchmarks().iter().map(|run| run.name.clone()).zip(self.sources.iter().cloned());
+        let driver = self.driver.in_lockstep(sources.collect(), purpose).filter(|_| self.is_usable())?;
+        Some(LockstepSide::new(job, side, commands, driver).listed_as(&self.run))
+    }
+
+    /// Forgets what lockstep has found of a benchmark, except why it is to be measured in rounds.
+    pub fn start_again(&mut self, place: usize) {
+        let benchmark = &mut self.run.benchmarks[place];
+        let details = Details { rounds_reason: benchmark.details.rounds_reason.take(), ..Details::default() };
+        *benchmark =
+            BenchmarkRun { method: Method::Rounds, details, ..BenchmarkRun::new(benchmark.name.clone(), None) };
     }
 
     /// Gives unlisted sub-benchmarks their failed or skipped parent's outcome, so that they do not count as removed.
@@ -122,7 +140,7 @@ impl<'a> RoundsSide<'a> {
         let place = self.sources.len();
         self.places.insert(name.clone(), place);
         self.run.benchmarks.push(BenchmarkRun { method: Method::Rounds, ..BenchmarkRun::new(name, None) });
-        self.sources.push((selection, own_name));
+        self.sources.push(Source { selection, own_name });
         place
     }
 
@@ -143,9 +161,9 @@ impl<'a> RoundsSide<'a> {
         for (selection, places) in groups {
             let mut found = self.run_once(&selection);
             let has_failed = |found: &HashMap<String, Benchmark>| {
-                places
-                    .iter()
-                    .any(|place| found.get(&self.sources[*place].1).is_none_or(|one| one.status == Status::Failed))
+                places.iter().any(|place| {
+                    found.get(&self.sources[*place].own_name).is_none_or(|one| one.status == Status::Failed)
+                })
             };
             // Retry on base: a benchmark that fails there is not compared, so a chance failure could hide a regression.
             if self.shell.side == Side::Base && found.as_ref().map_or_else(RoundError::blames_the_commit, has_failed) {
@@ -158,7 +176,7 @@ impl<'a> RoundsSide<'a> {
                 Err(RoundError::Engine(error)) => return Err(error),
             };
             for place in places {
-                match found.remove(&self.sources[place].1) {
+                match found.remove(&self.sources[place].own_name) {
                     Some(benchmark) => self.record(place, pair, benchmark),
                     None => self.run.benchmarks[place].outcome = Outcome::Failed(why_missing.clone()),
                 }

@@ -45,6 +45,11 @@ impl<'a> Schedule<'a> {
         Self { job, goal, budget, started: Instant::now(), shortfall, compared, pairs_run, open, stopping_rules }
     }
 
+    /// For another method, which goes on within the same budget.
+    pub fn continued(self) -> Self {
+        Self { budget: self.budget, started: self.started, shortfall: self.shortfall, ..Self::new(self.job, self.goal) }
+    }
+
     fn is_closed(&self, name: &str) -> bool {
         self.stopping_rules.get(name).is_some_and(|rule| rule.is_closed)
     }

@@ -1,6 +1,7 @@
 //! A job's directories, the commands that run in them, and what is kept for the next job.
 
 pub mod cache;
+pub(crate) mod compilers;
 pub(crate) mod directories;
 pub(crate) mod generated;
 pub mod kept;

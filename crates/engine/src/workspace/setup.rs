@@ -9,7 +9,7 @@ use photofinish_launcher::{Ending, describe_exit};
 
 use super::kept::side::KeptSide;
 use super::spawn::Phase;
-use super::watchdog;
+use super::{compilers, watchdog};
 use crate::error::io_error;
 use crate::{EngineError, Job};
 
@@ -23,6 +23,7 @@ pub(crate) fn run(
     commands: &Commands,
     may_retry: bool,
 ) -> Result<Option<Problem>, EngineError> {
+    compilers::install(job.workspace, job.plan).map_err(io_error("write the compilers' wrappers"))?;
     if job.workspace.reuses_set_up(side) {
         job.note(&format!("Reusing {side}'s set-up from an earlier run"));
         return Ok(None);

@@ -8,6 +8,7 @@ use photofinish_core::model::Side;
 use photofinish_launcher::{Output, ProcessTree};
 use photofinish_sandbox::{Mounts, SandboxedCommand};
 
+use super::compilers;
 use crate::Job;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -32,6 +33,7 @@ impl Job<'_> {
         {
             shell.env(tool, temporary.join(tool.to_lowercase()));
         }
+        compilers::wrap(self.workspace, self.plan, side, &mut shell);
         self.gpu.grant(&mut shell, self.workspace.sandbox.as_deref());
         shell
     }

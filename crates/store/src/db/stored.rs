@@ -40,6 +40,7 @@ stored_form!(StoredRow of Row {
     #[serde(default, skip_serializing_if = "std::ops::Not::not")] unreached: bool,
     #[serde(default, skip_serializing_if = "Vec::is_empty")] changed_functions: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")] function_diff: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")] rounds_reason: Option<String>,
     #[serde(default)] statistic: Statistic,
     #[serde(default)] function_changed: bool,
     #[serde(default)] borrowed: bool,

@@ -2,6 +2,7 @@
 
 mod asv;
 mod check;
+mod cmake;
 mod machine;
 mod others;
 mod project;
@@ -50,7 +51,7 @@ pub struct Args {
 }
 
 const FINDERS: [fn(&Project) -> Vec<Suite>; 5] =
-    [python::pytest, rust::cargo, others::go, others::google_benchmark, others::vitest];
+    [python::pytest, rust::cargo, others::go, cmake::google_benchmark, others::vitest];
 
 pub async fn run(args: Args) -> anyhow::Result<()> {
     signals::until_interrupted(move |cancel| init(&args, cancel)).await

@@ -1,8 +1,8 @@
-//! Finds the benchmarks of Go, Google Benchmark and vitest.
+//! Finds the benchmarks of Go and vitest.
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use lazy_regex::{regex, regex_is_match};
+use lazy_regex::regex_is_match;
 
 use super::project::{Project, directory, join, quote, relative, within};
 use super::suite::{Setup, Suite};
@@ -26,32 +26,6 @@ pub fn go(project: &Project) -> Vec<Suite> {
         ),
     };
     modules.into_iter().map(suite).collect()
-}
-
-pub fn google_benchmark(project: &Project) -> Vec<Suite> {
-    let mut suites = Vec::new();
-    let lists: Vec<&str> = project.named(|name| name == "CMakeLists.txt").collect();
-    for path in &lists {
-        // The project's root is the directory of the topmost CMakeLists.txt above this one.
-        let is_above = |list: &&str| directory(list).is_empty() || path.starts_with(&format!("{}/", directory(list)));
-        let root =
-            lists.iter().copied().filter(is_above).map(directory).min_by_key(|root| root.len()).unwrap_or_default();
-        let text = project.read(path);
-        let links =
-            regex!(r"(?i)target_link_libraries\s*\(\s*([\w.-]+)\s(?:[^)]*\s)?(?:benchmark::)?benchmark(?:_main)?[\s)]");
-        for target in links.captures_iter(&text).map(|found| found.extract::<1>().1[0]) {
-            let build = format!(
-                "cmake -S . -B build -DCMAKE_BUILD_TYPE=Release && cmake --build build -j \"$(nproc)\" --target {target}"
-            );
-            suites.push(Suite {
-                name: target.to_owned(),
-                harness: "google-benchmark",
-                setups: Setup::only(within(root, &build)),
-                run: within(root, &quote(&format!("build/{}", join(relative(directory(path), root), target)))),
-            });
-        }
-    }
-    suites
 }
 
 pub fn vitest(project: &Project) -> Vec<Suite> {

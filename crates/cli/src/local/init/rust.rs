@@ -10,7 +10,7 @@ pub fn cargo(project: &Project) -> Vec<Suite> {
         let Some(package_name) = manifest.get("package").and_then(|table| table.get("name")?.as_str()) else {
             continue;
         };
-        let mut of_criterion = Vec::new();
+        let (mut of_criterion, mut of_divan) = (Vec::new(), Vec::new());
         let targets = manifest.get("bench").and_then(toml::Value::as_array).into_iter().flatten();
         for target in targets.filter(|target| target.get("harness").and_then(toml::Value::as_bool) == Some(false)) {
             let Some(name) = target.get("name").and_then(toml::Value::as_str) else { continue };
@@ -22,27 +22,27 @@ pub fn cargo(project: &Project) -> Vec<Suite> {
                 features.filter_map(toml::Value::as_str).map(|feature| format!(" --features {}", quote(feature)));
             let flags = format!(" --bench {}{}", quote(name), features.collect::<String>());
             if source.contains("photofinish_bench") {
-                suites.push(suite(name, "native", package, &flags, ""));
+                suites.push(suite(name, "native", package, &flags));
             } else if source.contains("criterion") {
                 of_criterion.push(flags);
             } else if source.contains("divan") {
-                suites.push(suite(name, "file", package, &flags, " -- --max-time 0.1 >\"$PHOTOFINISH_OUTPUT\""));
+                of_divan.push(flags);
             } else {
                 eprintln!("warning: {path}: the harness of the benchmark {name} is unknown, so it is left out");
             }
         }
-        if !of_criterion.is_empty() {
-            suites.push(suite(package_name, "criterion", package, &of_criterion.concat(), ""));
+        for (harness, flags) in [("criterion", of_criterion), ("divan", of_divan)] {
+            suites.extend((!flags.is_empty()).then(|| suite(package_name, harness, package, &flags.concat())));
         }
     }
     suites
 }
 
-fn suite(name: &str, harness: &'static str, package: &str, flags: &str, end: &str) -> Suite {
+fn suite(name: &str, harness: &'static str, package: &str, flags: &str) -> Suite {
     Suite {
         name: name.to_owned(),
         harness,
         setups: Setup::only(within(package, &format!("cargo bench{flags} --no-run"))),
-        run: within(package, &format!("cargo bench{flags}{end}")),
+        run: within(package, &format!("cargo bench{flags}")),
     }
 }

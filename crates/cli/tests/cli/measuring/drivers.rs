@@ -1,4 +1,4 @@
-//! The harnesses that go in rounds, each with the real thing, and `init`.
+//! The examples of the drivers, each with the real thing, and `init`.
 
 use std::process::Command;
 
@@ -15,7 +15,7 @@ pub fn example(name: &str) -> Repo {
 }
 
 /// The threshold is wide, since the machine is running other tests.
-fn assert_finds_the_slowdown(repo: &Repo, flags: &[&str]) -> Compared {
+fn assert_finds_the_slowdown(repo: &Repo, method: &str, flags: &[&str]) -> Compared {
     let compared =
         parse(run_compare(repo, &[&["main", "slower", "--format", "json", "--threshold", "25%"], flags].concat()));
     let rows = compared.json["benchmarks"].as_array().unwrap();
@@ -23,43 +23,44 @@ fn assert_finds_the_slowdown(repo: &Repo, flags: &[&str]) -> Compared {
         .map(|row| (text(&row["name"]).to_lowercase().contains("control"), text(&row["status"]), text(&row["method"])))
         .collect();
     found.sort_unstable();
-    assert_eq!(found, [(false, "regression", "rounds"), (true, "untouched", "rounds")], "{:#}", compared.json);
-    assert_has(text(&compared.json["suites"][0]["remarks"][0]), "Measured in rounds");
+    assert_eq!(found, [(false, "regression", method), (true, "untouched", method)], "{:#}", compared.json);
+    let remark = compared.json["suites"][0]["remarks"][0].as_str();
+    assert_eq!(remark.is_some_and(|remark| remark.contains("Measured in rounds")), method == "rounds", "{remark:?}");
     compared
 }
 
 /// Measures with the config that `init` writes.
-fn assert_init_works(repo: &Repo) -> Compared {
+fn assert_init_works(repo: &Repo, method: &str) -> Compared {
     let output = init(repo, &["--force"]);
     assert!(output.status.success());
     assert_has(String::from_utf8_lossy(&output.stderr), "lists 2 benchmarks.");
-    assert_finds_the_slowdown(repo, &["--config", "photofinish.toml"])
+    assert_finds_the_slowdown(repo, method, &["--config", "photofinish.toml"])
 }
 
 #[test]
 fn a_command_is_timed() {
-    assert_finds_the_slowdown(&example("command"), &[]);
+    assert_finds_the_slowdown(&example("command"), "rounds", &[]);
 }
 
 #[test]
 fn a_file_is_read_after_each_run() {
-    assert_finds_the_slowdown(&example("file"), &[]);
+    assert_finds_the_slowdown(&example("file"), "rounds", &[]);
 }
 
 #[test]
 fn google_benchmark_runs_one_case_at_a_time() {
-    let compared = assert_finds_the_slowdown(&example("google-benchmark"), &[]);
+    let compared = assert_finds_the_slowdown(&example("google-benchmark"), "lockstep", &[]);
     assert_eq!(row(&compared.json, "control/65536/real_time")["other_metrics"][0]["name"], "cpu_time");
 }
 
 #[test]
 fn criterion_runs_with_the_config_that_init_writes() {
-    row(&assert_init_works(&example("criterion")).json, "64 KiB/checksum");
+    row(&assert_init_works(&example("criterion"), "lockstep").json, "64 KiB/checksum");
 }
 
 #[test]
 fn go_runs_with_the_config_that_init_writes() {
-    row(&assert_init_works(&example("go")).json, "example.invalid/checksum.BenchmarkChecksum/size=64_KiB");
+    row(&assert_init_works(&example("go"), "rounds").json, "example.invalid/checksum.BenchmarkChecksum/size=64_KiB");
 }
 
 #[test]
@@ -142,24 +143,4 @@ fn a_crash_anywhere_in_a_pipeline_fails_and_a_reader_that_leaves_early_does_not(
     for works in ["yes | head -1 && echo done", "{ test ! -e broken || true; } | wc -l"] {
         assert_eq!(gate(works), "passed", "{works}");
     }
-}
-
-#[test]
-fn criterion_0_5_is_listed_and_measured() {
-    let repo = Repo::default();
-    let manifest = "[package]\nname = 'a'\nedition = '2021'\n[workspace]\n[profile.bench]\nopt-level = 0\n\
-                    [dev-dependencies]\ncriterion = { version = '=0.5.1', default-features = false }\n\
-                    [[bench]]\nname = 'b'\nharness = false";
-    let bench = "fn all(c: &mut criterion::Criterion) { c.bench_function(\"sum\", |b| b.iter(|| (0..999).sum::<u64>())); }\n\
-                 criterion::criterion_group!(group, all); criterion::criterion_main!(group);";
-    let suite = |name: &str, harness: &str, run: &str| {
-        format!("[[suite]]\nname = '{name}'\nharness = '{harness}'\nrun = '{run}'\n")
-    };
-    // Head adds the suite, so criterion is built once.
-    let usual = suite("usual", "command", "true");
-    repo.write("photofinish.toml", &usual).commit("Base");
-    repo.branch("topic").write("photofinish.toml", usual + &suite("rust", "criterion", "cargo bench"));
-    repo.write("Cargo.toml", manifest).write("src/lib.rs", "").write("benches/b.rs", bench).commit("Head");
-    let compared = compare(&repo, &["--filter", "sum"]);
-    assert_eq!((compared.code, text(&row(&compared.json, "sum")["status"])), (0, "new"), "{}", compared.stderr);
 }

@@ -8,7 +8,7 @@ mod sampling;
 mod set_up;
 mod steady;
 mod waiting;
-mod warm_up;
+pub(crate) mod warm_up;
 
 use std::time::Instant;
 
@@ -48,7 +48,8 @@ pub(crate) fn measure_pair(
     take_turns(&mut samplers, rules, Overlap::IfLong, |sampler| sampler.start.clone())?;
     let set_up = started.elapsed();
     let (mut warmed, mut sampled) = (set_up, Sampled { batch: 1, turns: 0, only_checks_proof: false });
-    if running(&samplers).all(|sampler| sampler.terms.unit.is_none()) {
+    let needs_rounds = samplers.iter().any(|sampler| matches!(sampler.result.ending, Some(Ending::NeedsRounds(_))));
+    if !needs_rounds && running(&samplers).all(|sampler| sampler.terms.unit.is_none()) {
         if set_ups.is_none() && running(&samplers).next().is_some() {
             *set_ups = Some(set_up::choose(&mut samplers, rules)?);
         }

@@ -16,7 +16,7 @@ use crate::profile::native::{self, Binaries, Process};
 use crate::profile::{self, Sources};
 
 /// A turn holds about fifty samples, and is still short against the drift of a machine's speed.
-const TURN: Duration = Duration::from_millis(25);
+pub(crate) const TURN: Duration = Duration::from_millis(25);
 /// Where a worker does not say when its timed calls ended, its reply stands for that. It is too late for shorter turns.
 const SHORTEST_UNMARKED_NS: u64 = 1_000_000;
 /// A batch that was too short grows to this, which leaves room for calls that get faster as they warm up.
@@ -86,7 +86,7 @@ impl Profiler<'_> {
         for sampler in samplers.iter_mut() {
             sampler.is_profiled = true;
             let is_native = sampler.is_running() && !sampler.worker.can(PROFILES_ITSELF);
-            match is_native.then(|| Process::open(sampler.pid, &mut self.binaries)).transpose() {
+            match sampler.pid.filter(|_| is_native).map(|pid| Process::open(pid, &mut self.binaries)).transpose() {
                 Ok(process) => processes.push(process),
                 Err(error) => profile.failure = Some(native::explain(&error)),
             }
@@ -145,13 +145,16 @@ impl Profiler<'_> {
         };
         let (replied_at, Some(sampler)) = (replied_at?, running(own).next()) else { return Ok(Ok(())) };
         let (wall_ns, waited) = sampler.latest.map(|(sample, waited)| (sample.wall_ns, waited)).unwrap_or_default();
-        let Ok(Profiled { profile: reported, ended_at_ns, .. }) = sampler.worker.further_fields() else {
+        let Ok(Profiled { profile: reported, ended_at_ns, timed_spans, .. }) = sampler.worker.further_fields() else {
             return Ok(Err(format!("{side}'s worker sent a profile that is not in the worker protocol")));
         };
         match (process, reported, traced) {
             (None, Some(reported), _) => profile::add_reported(recording, &self.sources, side, reported),
             (None, None, _) => return Ok(Err("it has a timer or a process of its own".to_owned())),
             (Some(_), _, Err(error)) => return Ok(Err(native::explain(&error))),
+            (Some(process), _, Ok(traced)) if !timed_spans.is_empty() => {
+                process.add_turn(recording, &self.sources, side, &timed_spans, &traced);
+            }
             (Some(_), ..) if ended_at_ns.is_none() && Duration::from_nanos(wall_ns) > waited => {
                 return Ok(Err("its worker reports more time than has passed".to_owned()));
             }
@@ -167,7 +170,7 @@ impl Profiler<'_> {
             }
             (Some(process), _, Ok(traced)) => {
                 let end = ended_at_ns.unwrap_or(replied_at);
-                process.add_turn(recording, &self.sources, side, end.saturating_sub(wall_ns)..end, &traced);
+                process.add_turn(recording, &self.sources, side, &[[end.saturating_sub(wall_ns), end]], &traced);
             }
         }
         Ok(Ok(()))
@@ -188,7 +191,7 @@ fn prepare(samplers: &mut [Sampler<'_>], rules: &SamplingRules) -> Result<(Vec<B
         take_turns(samplers, rules, Overlap::Never, |_| FromEngine::Sample { batch: warm.batch })?;
     }
     let batches = samplers.iter().map(|sampler| {
-        let waited = sampler.latest.map_or(TURN, |(_, waited)| waited);
+        let waited = sampler.time_of_batch().unwrap_or(TURN);
         let fitting = (warm.batch as f64 * TURN.div_duration_f64(waited)) as u64;
         let most_calls = sampler.ready.max_batch.unwrap_or(warm_up::LARGEST_BATCH);
         Batch { calls: fitting.min(most_calls).max(1), most_calls }

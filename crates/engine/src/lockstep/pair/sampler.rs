@@ -1,29 +1,30 @@
 //! One worker at one benchmark, and how the two sides' workers take turns.
 
+use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
-use photofinish_core::display;
 use photofinish_core::model::Side;
-use photofinish_protocol::extensions::{RequestFlags, SetUpCheck, SetUpFlags, Terms, Timeouts, Value};
+use photofinish_core::{display, text};
+use photofinish_launcher::describe_exit;
+use photofinish_protocol::extensions::{Outside, RequestFlags, SetUpCheck, SetUpFlags, Terms, Timeouts, Value};
 use photofinish_protocol::{FromEngine, FromWorker, Metric, Ready, Sample};
 
 use super::rules::SamplingRules;
 use super::steady;
 use crate::EngineError;
-use crate::lockstep::worker::{self, Fault, ReplyDeadline, Worker};
+use crate::lockstep::worker::connection::SET_UP_TIMEOUTS;
+use crate::lockstep::worker::{self, Conclusion, Fault, ReplyDeadline, Times, Worker};
 
 /// Once an untimed step has taken this long, the other side starts its own step alongside.
 const LONG_STEP: Duration = Duration::from_millis(200);
-/// A set-up gets this many times the suite's `timeout`, since it may build far more data than one call reads.
-const SET_UP_TIMEOUTS: u32 = 5;
 
 pub(crate) struct Sampler<'a> {
-    pub(crate) worker: &'a mut Worker,
+    pub(crate) worker: &'a mut dyn Worker,
     pub(crate) start: FromEngine,
     pub(crate) ready: Ready,
     pub(crate) terms: Terms,
     /// The process that runs the benchmark.
-    pub(crate) pid: i32,
+    pub(crate) pid: Option<i32>,
     timeouts: Timeouts,
     pub(crate) flags: SetUpFlags,
     pub(crate) is_profiled: bool,
@@ -31,6 +32,8 @@ pub(crate) struct Sampler<'a> {
     pub(crate) leaves_set_up_unchanged: bool,
     /// The latest sample, and how long the engine waited for it.
     pub(crate) latest: Option<(Sample, Duration)>,
+    /// The part of that wait which a larger batch would not make longer.
+    pub(crate) outside: Duration,
     /// Whether any of its calls ran while the other side's did.
     has_overlapped: bool,
     pub(crate) result: PairResult,
@@ -55,6 +58,9 @@ pub(crate) struct PairResult {
     pub bytes: Option<u64>,
     /// The result of a benchmark that has no samples, with its unit.
     pub value: Option<(f64, String)>,
+    pub parameters: BTreeMap<String, String>,
+    /// Set if its samples cannot be compared, through no fault of the benchmark.
+    pub is_unusable: bool,
     pub origins: Vec<String>,
     /// Whether the benchmark got through its set-up.
     pub was_ready: bool,
@@ -63,6 +69,21 @@ pub(crate) struct PairResult {
     pub ended_in_overlap: bool,
     /// Whether it ended in a call that found the set-up as an earlier call had left it.
     pub ended_on_kept_set_up: bool,
+}
+
+impl PairResult {
+    fn conclude(&mut self, Conclusion { times, parameters }: Conclusion) {
+        self.parameters = parameters;
+        match times {
+            Times::AsSampled => {}
+            Times::Scaled(factor) => self.samples.iter_mut().chain(&mut self.steady).for_each(|time| *time *= factor),
+            Times::Replaced(own) => match own.len().checked_sub(self.samples.len()) {
+                Some(warm_ups) => self.samples = own[warm_ups..].to_vec(),
+                None => self.is_unusable = true,
+            },
+            Times::Unusable => self.is_unusable = true,
+        }
+    }
 }
 
 pub(crate) enum Ending {
@@ -78,6 +99,7 @@ pub(crate) enum Ending {
         waited: Duration,
         hung: bool,
     },
+    NeedsRounds(String),
     /// The budget ended in the middle of a step.
     CutOff,
 }
@@ -90,6 +112,7 @@ impl Ending {
             Self::Failed { reason, .. } | Self::Lost { reason, .. } => {
                 format!("it failed on {side} this time: {reason}")
             }
+            Self::NeedsRounds(reason) => format!("it did not run in lockstep on {side} this time: {reason}"),
             Self::CutOff => "it does not fit the time for profiles".to_owned(),
         }
     }
@@ -104,9 +127,9 @@ pub(crate) enum Overlap {
 }
 
 impl<'a> Sampler<'a> {
-    pub fn new(worker: &'a mut Worker, name: String, next: Option<String>) -> Self {
+    pub fn new(worker: &'a mut dyn Worker, name: String, next: Option<String>) -> Self {
         Self {
-            pid: worker.pid,
+            pid: None,
             timeouts: worker.timeouts(&name),
             worker,
             start: FromEngine::Start { name, next },
@@ -116,6 +139,7 @@ impl<'a> Sampler<'a> {
             is_profiled: false,
             leaves_set_up_unchanged: false,
             latest: None,
+            outside: Duration::ZERO,
             has_overlapped: false,
             result: PairResult::default(),
         }
@@ -123,6 +147,11 @@ impl<'a> Sampler<'a> {
 
     pub(crate) fn is_running(&self) -> bool {
         self.result.ending.is_none()
+    }
+
+    /// How long the latest turn took, without what any batch would cost.
+    pub(crate) fn time_of_batch(&self) -> Option<Duration> {
+        self.latest.map(|(_, waited)| waited.saturating_sub(self.outside))
     }
 
     fn ask(&mut self, request: &FromEngine) {
@@ -144,10 +173,11 @@ impl<'a> Sampler<'a> {
     }
 
     /// Waits for the reply, and keeps its further fields.
-    fn reply(&mut self, is_set_up: bool, limit: ReplyDeadline) -> Result<FromWorker, Fault> {
+    fn reply(&mut self, limit: ReplyDeadline) -> Result<FromWorker, Fault> {
         let reply = self.worker.reply(limit)?;
-        if is_set_up {
-            self.pid = self.worker.benchmark_process();
+        self.pid = self.worker.benchmark_process();
+        if let FromWorker::Sample(_) = reply {
+            self.outside = Duration::from_nanos(self.worker.further_fields::<Outside>()?.outside_ns);
         }
         match reply {
             FromWorker::Ready(_) => self.terms = self.worker.further_fields()?,
@@ -176,14 +206,16 @@ impl<'a> Sampler<'a> {
             cutoff: Some(rules.cutoff),
         };
         let lost = |reason, hung| Ending::Lost { reason, waited: asked.elapsed(), hung };
-        let ending = match (request, self.reply(is_set_up, limit)) {
+        let ending = match (request, self.reply(limit)) {
             (FromEngine::Start { .. }, Ok(FromWorker::Ready(ready))) => {
                 (self.ready, self.result.bytes, self.result.was_ready) = (ready, ready.bytes, true);
                 return Ok(());
             }
             (FromEngine::Sample { batch }, Ok(FromWorker::Sample(sample))) => {
                 let sample = Sample { scheduling: sample.scheduling.filter(|_| !rules.uses_gpu), ..sample };
-                self.result.first_call.get_or_insert_with(|| steady::of_one_call(&sample) / *batch as f64);
+                if self.worker.times_first_call() {
+                    self.result.first_call.get_or_insert_with(|| steady::of_one_call(&sample) / *batch as f64);
+                }
                 self.latest = Some((sample, asked.elapsed()));
                 self.has_overlapped |= in_overlap;
                 return Ok(());
@@ -191,15 +223,18 @@ impl<'a> Sampler<'a> {
             (FromEngine::Trim, Ok(FromWorker::Trimmed)) => return Ok(()),
             (FromEngine::Finish, Ok(FromWorker::Finished { metrics, bytes, origins })) => {
                 (self.result.bytes, self.result.origins) = (bytes.or(self.result.bytes), origins);
+                self.result.conclude(self.worker.conclusion());
                 Ending::Finished(metrics)
             }
             (_, Ok(FromWorker::Skipped { reason })) => Ending::Skipped(reason),
             (_, Ok(FromWorker::Failed { reason, details })) => Ending::Failed { reason, details },
             (_, Ok(other)) => lost(worker::out_of_turn(&other), false),
             (_, Err(Fault::Lost(reason))) => lost(reason, false),
+            (_, Err(Fault::Exited(status))) => lost(format!("the process {}", describe_exit(status)), false),
+            (_, Err(Fault::NeedsRounds(reason))) => Ending::NeedsRounds(text::one_line(&reason, 300)),
             (_, Err(Fault::Overdue)) => lost(format!("it hung: no answer within {}", name_of_timeout()), true),
             (_, Err(Fault::CutOff)) => Ending::CutOff,
-            (_, Err(Fault::Cancelled)) => return Err(EngineError::Cancelled),
+            (_, Err(Fault::Engine(error))) => return Err(error),
         };
         // A check after the timed calls fails only now, if the sides spoiled each other's files in them.
         let follows_overlap =

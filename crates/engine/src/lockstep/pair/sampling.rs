@@ -340,7 +340,7 @@ impl Sampling<'_, '_> {
     }
 
     fn pids(&self) -> Vec<i32> {
-        running(self.samplers).map(|sampler| sampler.pid).collect()
+        running(self.samplers).filter_map(|sampler| sampler.pid).collect()
     }
 }
 

@@ -14,7 +14,7 @@ const TARGET_SAMPLE_NS: f64 = 500_000.0;
 /// A card takes about 0.2 ms to switch from one process to the other, and a sample's first launch waits for that.
 const TARGET_GPU_SAMPLE_NS: f64 = 10_000_000.0;
 /// Both sides use one batch size, so a much slower side bounds it.
-const LONGEST_BATCH_NS: f64 = 50_000_000.0;
+pub(crate) const LONGEST_BATCH_NS: f64 = 50_000_000.0;
 /// Calls that are timed one by one, between set-ups, are batched only to average their noise.
 const LONGEST_BATCH_OF_SET_UPS_NS: f64 = 4_000_000.0;
 /// The bound for a benchmark that sets none, whose calls may have been optimised away.
@@ -88,7 +88,7 @@ pub(crate) fn with_peak_memory(
     if can_trim(samplers) {
         take_turns(samplers, rules, Overlap::Never, |_| FromEngine::Trim)?;
     }
-    let watches: Vec<_> = samplers.iter().map(|sampler| PeakWatch::start(sampler.pid)).collect();
+    let watches: Vec<_> = samplers.iter().map(|sampler| sampler.pid.and_then(PeakWatch::start)).collect();
     take_turns(samplers, rules, overlap, |_| FromEngine::Sample { batch })?;
     for (sampler, watch) in samplers.iter_mut().zip(watches) {
         sampler.result.peak_memory = sampler.result.peak_memory.max(watch.and_then(PeakWatch::growth));
@@ -103,12 +103,19 @@ fn can_trim(samplers: &[Sampler<'_>]) -> bool {
 
 fn batch_size(samplers: &[Sampler<'_>], current: u64, rules: &SamplingRules) -> u64 {
     let turns = running(samplers).filter_map(|sampler| {
-        let (sample, waited) = sampler.latest?;
+        let ((sample, _), waited) = sampler.latest.zip(sampler.time_of_batch())?;
         let repeats_set_up = sampler.terms.set_up_ns.is_some() && !sampler.flags.keep_set_up;
         Some(LastTurn { wall_ns: sample.wall_ns, waited, max_batch: sampler.ready.max_batch, repeats_set_up })
     });
-    let target_ns = if rules.uses_gpu { TARGET_GPU_SAMPLE_NS } else { TARGET_SAMPLE_NS };
-    next_batch(turns, current, target_ns, rules.batch)
+    let outside = running(samplers).map(|sampler| sampler.outside).max().unwrap_or_default();
+    next_batch(turns, current, target_ns(rules.uses_gpu, outside), rules.batch)
+}
+
+/// How long a sample should be. One that begins with a slow set-up, `outside` its loop, may as well be longer: its
+/// first calls find the caches cold.
+pub(crate) fn target_ns(uses_gpu: bool, outside: Duration) -> f64 {
+    let least = if uses_gpu { TARGET_GPU_SAMPLE_NS } else { TARGET_SAMPLE_NS };
+    (outside.as_nanos() as f64 / 4.0).clamp(least, LONGEST_BATCH_NS / 2.0)
 }
 
 /// One side's latest turn.

@@ -6,10 +6,12 @@ mod outcomes;
 
 use std::collections::{BTreeSet, HashMap};
 use std::path::PathBuf;
+use std::rc::Rc;
 
-use photofinish_core::model::{BenchmarkRun, Outcome, Problem, Run, Side};
+use photofinish_core::model::{BenchmarkRun, Method, Outcome, Problem, Run, Side};
 use photofinish_core::planning::Commands;
 use photofinish_core::text::one_line;
+use photofinish_launcher::describe_exit;
 use photofinish_protocol::extensions::RequestFlags;
 use photofinish_protocol::{FromEngine, Unavailable};
 use photofinish_sandbox::files;
@@ -17,9 +19,8 @@ use photofinish_sandbox::files;
 use super::driver::{LockstepDriver, Needed};
 use super::pair::Sampler;
 use super::parameters::Parameters;
-use super::worker::{Fault, Worker};
+use super::worker::{Fault, Greeting, Worker};
 use crate::error::io_error;
-use crate::machine::procfs;
 use crate::workspace::same_code::{self, Executed};
 use crate::{EngineError, Job};
 
@@ -37,8 +38,8 @@ pub(crate) struct LockstepSide<'a> {
     pub job: Job<'a>,
     pub side: Side,
     commands: &'a Commands,
-    driver: &'static dyn LockstepDriver,
-    worker: Option<Worker>,
+    driver: Rc<dyn LockstepDriver>,
+    worker: Option<Box<dyn Worker + 'a>>,
     pub run: Run,
     /// Maps a benchmark's shown name to its index in `run.benchmarks` and the worker's name for it.
     pub index: HashMap<String, (usize, String)>,
@@ -55,7 +56,7 @@ pub(crate) struct LockstepSide<'a> {
 
 impl<'a> LockstepSide<'a> {
     /// The side's set-up must have run already.
-    pub fn new(job: Job<'a>, side: Side, commands: &'a Commands, driver: &'static dyn LockstepDriver) -> Self {
+    pub fn new(job: Job<'a>, side: Side, commands: &'a Commands, driver: Rc<dyn LockstepDriver>) -> Self {
         Self {
             job,
             side,
@@ -71,6 +72,19 @@ impl<'a> LockstepSide<'a> {
             sources: HashMap::new(),
             deferred: HashMap::new(),
         }
+    }
+
+    /// For a hooked harness, whose benchmarks are known before any worker starts.
+    pub fn listed_as(mut self, run: &Run) -> Self {
+        for benchmark in &run.benchmarks {
+            self.add(benchmark.name.clone(), BenchmarkRun { method: Method::Lockstep, ..benchmark.clone() });
+        }
+        (self.run.packages, self.is_listed) = (run.packages.clone(), true);
+        self
+    }
+
+    pub fn is_listed(&self) -> bool {
+        self.is_listed
     }
 
     pub fn is_usable(&self) -> bool {
@@ -94,36 +108,36 @@ impl<'a> LockstepSide<'a> {
         let runnable = open.iter().filter(|name| self.can_run(name));
         let files = runnable.filter_map(|name| self.benchmark(name)?.file.as_deref()).collect();
         let needed = if self.is_listed && !open.is_empty() { Needed::Files(&files) } else { Needed::Listing };
-        let worker = (self.driver.command(self.job, self.side, self.commands.run.as_str(), needed))
-            .and_then(|command| Worker::spawn(self.job, self.side, command));
+        let worker = self.driver.start(self.job, self.side, self.commands, needed);
         self.worker = Some(worker.map_err(io_error(format!("start {}'s run command", self.side)))?);
         Ok(())
     }
 
     pub fn handshake(&mut self) -> Result<(), EngineError> {
         let Some(worker) = &mut self.worker else { return Ok(()) };
-        let catalog = worker.handshake(self.job.plan.setup_timeout, self.job.plan.timeout, self.driver.advice());
-        catalog.iter().for_each(|(catalog, _)| self.parameters.read(&catalog.benchmarks));
-        let failure = match catalog {
+        let greeting = worker.handshake(self.job.plan);
+        greeting.iter().for_each(|greeting| self.parameters.read(&greeting.catalog.benchmarks));
+        let failure = match greeting {
             Ok(_) if self.is_listed => return Ok(()),
-            Ok((catalog, functions)) => {
+            Ok(Greeting { catalog, functions, left_out }) => {
                 self.functions = functions;
-                if !worker.left_out.is_empty() {
-                    let modules = one_line(&worker.left_out.join(", "), 1000);
+                if !left_out.is_empty() {
+                    let modules = one_line(&left_out.join(", "), 1000);
                     self.job.note(&format!(
                         "Not imported on {}, since the filter does not point to them: {modules}",
                         self.side
                     ));
                 }
                 let mut executed = Executed::default();
-                executed.add_process(self.job.workspace, self.side, worker.pid);
+                worker.pid().into_iter().for_each(|pid| executed.add_process(self.job.workspace, self.side, pid));
                 same_code::check_programs(self.job.workspace, self.side, &executed)?;
                 same_code::check_origins(self.job.workspace, self.side, &catalog.origins)?;
                 self.list(catalog).err()
             }
-            Err(Fault::Lost(reason)) => Some(reason),
+            Err(Fault::Lost(reason) | Fault::NeedsRounds(reason)) => Some(reason),
+            Err(Fault::Exited(status)) => Some(format!("the process {}", describe_exit(status))),
             Err(Fault::Overdue | Fault::CutOff) => Some("it did not answer".to_owned()),
-            Err(Fault::Cancelled) => return Err(EngineError::Cancelled),
+            Err(Fault::Engine(error)) => return Err(error),
         };
         if let Some(reason) = failure {
             let problem = self.lose_worker(format!("{}'s run command failed: {reason}", self.side));
@@ -155,7 +169,7 @@ impl<'a> LockstepSide<'a> {
             Some(self.parameters.resolve(listed_as).unwrap_or(listed_as).to_owned())
         };
         let (name, next) = (own_name(name)?, next.and_then(own_name));
-        Some(Sampler::new(self.worker.as_mut()?, name, next))
+        Some(Sampler::new(self.worker.as_deref_mut()?, name, next))
     }
 
     pub fn last_start(&self) -> Start {
@@ -171,13 +185,13 @@ impl<'a> LockstepSide<'a> {
     }
 
     pub fn worker_pid(&self) -> Option<i32> {
-        self.worker.as_ref().map(|worker| worker.pid)
+        self.worker.as_ref()?.pid()
     }
 
     /// The programs and libraries in this side's checkout that its worker has mapped.
     pub fn own_machine_code(&self) -> Vec<PathBuf> {
         let (workspace, checkout) = (self.job.workspace, self.job.workspace.checkout(self.side));
-        let mapped: BTreeSet<PathBuf> = self.worker_pid().into_iter().flat_map(procfs::mapped_code).collect();
+        let mapped: BTreeSet<PathBuf> = self.worker.iter().flat_map(|worker| worker.mapped_code()).collect();
         let has_no_link =
             |path: &PathBuf| path.strip_prefix(&checkout).is_ok_and(|rest| files::has_no_link(&checkout, rest));
         mapped.iter().filter_map(|path| workspace.in_checkout(self.side, path)).filter(has_no_link).collect()

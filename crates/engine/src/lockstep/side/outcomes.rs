@@ -10,7 +10,7 @@ use crate::workspace::same_code;
 
 impl LockstepSide<'_> {
     /// Keeps the samples, if they belong to a pair, and returns what became of the benchmark, unless
-    /// the budget cut it off. [`settle`](Self::settle) makes that final.
+    /// the budget cut it off or it needs rounds. [`settle`](Self::settle) makes that final.
     pub fn record(
         &mut self,
         name: &str,
@@ -24,6 +24,10 @@ impl LockstepSide<'_> {
                     results::record(benchmark, pair, result, &metrics);
                 }
                 Outcome::Ok
+            }
+            (Some(Ending::NeedsRounds(reason)), Some(benchmark)) => {
+                benchmark.details.rounds_reason = Some(reason);
+                return Ok(None);
             }
             (Some(Ending::Skipped(reason)), _) => outcome(false, &reason, ""),
             (Some(Ending::Failed { reason, details }), _) => outcome(true, &reason, &details),

@@ -9,7 +9,6 @@ mod process;
 mod tracer;
 
 use std::io::{self, ErrorKind};
-use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread;
 
@@ -35,17 +34,21 @@ impl Process {
         })
     }
 
-    /// Adds those of a turn's samples that fell in `timed`.
+    /// Adds those of a turn's samples that fell in the `timed` spans, which are in order.
     pub fn add_turn(
         &self,
         recording: &mut Recording,
         sources: &Sources<'_>,
         side: Side,
-        timed: Range<u64>,
+        timed: &[[u64; 2]],
         traced: &[Traced],
     ) {
         let mut namer = frames::Namer::new(self, sources, side);
-        let inside = traced.iter().filter(|sample| timed.contains(&sample.at_ns));
+        let inside = traced.iter().filter(|sample| {
+            timed
+                .get(timed.partition_point(|[_, end]| *end <= sample.at_ns))
+                .is_some_and(|[start, _]| *start <= sample.at_ns)
+        });
         let samples = inside.map(|sample| namer.sample(recording, sample)).collect();
         recording.add_turn(side, tracer::MEAN_PAUSE_NS, samples);
     }

@@ -22,6 +22,7 @@ use crate::machine::cpu;
 use crate::machine::opened::OpenWatch;
 use crate::workspace::cache::cargo;
 use crate::workspace::cache::entry::{Entry, Sources};
+use crate::workspace::compilers;
 
 /// A set-up that has succeeded.
 #[derive(Serialize, Deserialize)]
@@ -214,5 +215,5 @@ fn remove_bytecode(source: &Path) -> io::Result<()> {
 
 /// A set-up may build for its own processor, and a CI service's cache moves between machines.
 fn machine_stamp() -> String {
-    format!("{} {}", cpu::testbed(None), photofinish_sandbox::toolchain_stamp())
+    format!("{} {} {}", cpu::testbed(None), photofinish_sandbox::toolchain_stamp(), compilers::VERSION)
 }

@@ -55,7 +55,9 @@ pub(crate) fn check_programs(workspace: &Workspace, side: Side, executed: &Execu
             "{what}, so both sides would run the same code: build inside the checkout (for cargo, set CARGO_TARGET_DIR=target in `setup` and `run`), and make `run` name what is built there"
         )))
     };
-    let scripts = executed.scripts.iter().filter(|script| !is_in_a_python_environment(script));
+    let ours = workspace.path_in_sandbox(side, &workspace.support());
+    let scripts =
+        executed.scripts.iter().filter(|script| !is_in_a_python_environment(script) && !script.starts_with(&ours));
     let programs: Vec<&PathBuf> = executed.programs.iter().filter(|path| !is_tool(path)).chain(scripts).collect();
     for program in &programs {
         if let Some(place) = workspace.foreign_copy(side, program) {

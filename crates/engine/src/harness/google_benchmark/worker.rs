@@ -1,0 +1,375 @@
+//! Answers the engine's requests with a process for each case, which `hooks/google_benchmark.c` stops after each run.
+//!
+//! A sample is one repetition. The number of iterations is set when the process starts, so the first sample starts it.
+
+use std::cell::RefCell;
+use std::collections::{BTreeSet, HashMap};
+use std::io;
+use std::path::PathBuf;
+use std::process::ExitStatus;
+use std::rc::Rc;
+use std::time::Duration;
+
+use photofinish_core::model::results::{Benchmark, Status};
+use photofinish_core::model::{Problem, Side, TIME};
+use photofinish_core::planning::Commands;
+use photofinish_formats::Options;
+use photofinish_protocol::extensions::RequestFlags;
+use photofinish_protocol::{CAN_OVERLAP, FromEngine, FromWorker, Ready, Sample};
+
+use super::case::{Case, Clock};
+use super::pace::{self, Pace, Run};
+use super::program::{self, Clocked};
+use crate::Job;
+use crate::harness::hooked;
+use crate::lockstep::driver::{LockstepDriver, Needed};
+use crate::lockstep::pair::profiling;
+use crate::lockstep::worker::connection::{Connection, parse};
+use crate::lockstep::worker::{Conclusion, Fault, ReplyDeadline, Times, Worker};
+use crate::machine::procfs;
+use crate::rounds::driver::{Purpose, Source};
+use crate::rounds::shell::Shell;
+
+/// A profile needs no results, so its process may be ended early.
+const REPETITIONS_OF_A_PROFILE: u32 = 500;
+/// A process that reports more runs than this is not what it seems.
+const MOST_RUNS: usize = 20_000;
+/// Before 1.8 the library chooses the iterations, and noise can mislead it. It gets this many tries in a row.
+const MOST_TRIES: u32 = 4;
+/// The engine warms up on this many samples of a short case, so these may still be the library's trials.
+const WARM_UPS: usize = 2;
+
+const NOT_PRELOADED: &str = "its program does not use the preloaded clock, as when it is linked fully statically";
+const DISAGREES: &str =
+    "its results do not match the preloaded clock, as when it reads a CPU clock itself or reports only aggregates";
+const UNSTEADY: &str = "the library does not keep its number of iterations steady";
+
+#[derive(Clone)]
+pub(super) struct Hooked {
+    pub program: Clocked,
+    pub purpose: Purpose,
+    pub sources: Rc<HashMap<String, Source>>,
+    /// What the last process of each case has shown, and how many in a row gave no usable samples.
+    pub paces: Rc<RefCell<HashMap<String, (Pace, u32)>>>,
+}
+
+impl LockstepDriver for Hooked {
+    fn start<'a>(
+        &self,
+        job: Job<'a>,
+        side: Side,
+        commands: &'a Commands,
+        _: Needed<'_>,
+    ) -> io::Result<Box<dyn Worker + 'a>> {
+        let (name, request, process, conclusion, mapped_code, last_reply) = Default::default();
+        let (suite, shell) = (self.clone(), Shell::new(job, side, commands));
+        Ok(Box::new(CaseWorker { suite, shell, name, request, process, conclusion, mapped_code, last_reply }))
+    }
+}
+
+struct CaseWorker<'a> {
+    suite: Hooked,
+    shell: Shell<'a>,
+    name: String,
+    request: Option<FromEngine>,
+    process: Option<Process>,
+    conclusion: Conclusion,
+    mapped_code: BTreeSet<PathBuf>,
+    last_reply: Vec<u8>,
+}
+
+struct Process {
+    connection: Connection,
+    results: PathBuf,
+    batch: u64,
+    runs: Vec<Run>,
+    /// How many of the first runs were the library's trials, and no samples.
+    skipped: usize,
+}
+
+/// Why a request gets no ordinary reply.
+enum Stop {
+    Fault(Fault),
+    /// The case has failed, or skipped itself.
+    Ended(FromWorker),
+}
+
+impl<E: Into<Fault>> From<E> for Stop {
+    fn from(error: E) -> Self {
+        Self::Fault(error.into())
+    }
+}
+
+fn needs_rounds(reason: &str) -> Stop {
+    Stop::Fault(Fault::NeedsRounds(reason.to_owned()))
+}
+
+impl CaseWorker<'_> {
+    fn case(&self) -> Case {
+        Case::named(&self.name)
+    }
+
+    fn pace(&self) -> Option<Pace> {
+        self.suite.paces.borrow().get(&self.name).map(|(pace, _)| *pace)
+    }
+
+    fn process(&mut self) -> Result<&mut Process, Fault> {
+        self.process.as_mut().ok_or_else(hooked::unlisted)
+    }
+
+    fn has_own_iterations(&self) -> bool {
+        self.case().has_iterations || (self.case().has_min_time && !self.suite.program.can_fix_calls)
+    }
+
+    /// Whether the library tries several numbers of iterations before its first repetition.
+    fn has_trials(&self, batch: u64) -> bool {
+        !self.suite.program.can_fix_calls && !self.case().has_iterations && batch > 1
+    }
+
+    fn batch(&self, pace: Pace) -> u64 {
+        let least = if self.suite.purpose == Purpose::Profiling { profiling::TURN } else { Duration::ZERO };
+        let (uses_gpu, can_fix_calls) = (self.shell.job.gpu.card().is_some(), self.suite.program.can_fix_calls);
+        if self.has_own_iterations() {
+            pace.calls as u64
+        } else {
+            pace.batch(uses_gpu, least.as_nanos() as f64, can_fix_calls)
+        }
+    }
+
+    /// How many samples a process can give.
+    fn samples(&self, pace: Pace) -> u32 {
+        let batch = self.batch(pace);
+        match (self.case().repetitions, self.suite.purpose) {
+            (Some(own), _) => own.saturating_sub(self.has_trials(batch).into()),
+            (None, Purpose::Profiling) => REPETITIONS_OF_A_PROFILE,
+            (None, Purpose::Timing) => pace.repetitions(batch),
+        }
+    }
+
+    fn start(&mut self, limit: ReplyDeadline) -> Result<FromWorker, Stop> {
+        let pace = self.pace().map_or_else(|| self.find_pace(limit), Ok)?;
+        self.process = None;
+        match self.samples(pace) {
+            0 | 1 => Err(needs_rounds("it allows too few repetitions")),
+            samples => Ok(FromWorker::Ready(Ready {
+                max_batch: Some(self.batch(pace)),
+                max_samples: Some(samples),
+                bytes: None,
+            })),
+        }
+    }
+
+    /// Runs the case with more and more iterations, until the cost of the timer no longer hides that of a call.
+    fn find_pace(&mut self, limit: ReplyDeadline) -> Result<Pace, Stop> {
+        let (mut batch, mut tries) = (1, 0);
+        loop {
+            self.spawn(batch, 2)?;
+            let (pace, _) = self.run_to_end(limit).map_err(|stop| match stop {
+                // Rounds will show whether the case itself fails.
+                Stop::Fault(Fault::Exited(_) | Fault::Lost(_)) => needs_rounds("it fails with the preloaded clock"),
+                stop => stop,
+            })?;
+            self.suite.paces.borrow_mut().insert(self.name.clone(), (pace, 0));
+            tries += 1;
+            if self.has_own_iterations() || self.batch(pace) < 4 * pace.calls as u64 || tries == MOST_TRIES {
+                return Ok(pace);
+            }
+            batch = self.batch(pace);
+        }
+    }
+
+    fn spawn(&mut self, batch: u64, repetitions: u32) -> Result<(), Fault> {
+        self.process = None;
+        let source = self.suite.sources.get(&self.name).ok_or_else(hooked::unlisted)?;
+        let min_time = self.pace().filter(|_| batch > 1).map(|pace| pace.min_time(batch));
+        let results = program::results_path(&self.shell)?;
+        let command =
+            self.suite.program.command(&self.shell, &source.selection, &results, (batch, min_time), repetitions);
+        let connection = hooked::spawn(&self.shell, command)?;
+        self.process = Some(Process { connection, results, batch, runs: Vec::new(), skipped: 0 });
+        Ok(())
+    }
+
+    /// Waits for the run that is under way.
+    fn receive_run(&mut self, limit: ReplyDeadline) -> Result<Run, Fault> {
+        let process = self.process.as_mut().ok_or_else(hooked::unlisted)?;
+        if process.connection.pid().is_none() {
+            process.connection.accept(limit.for_a_set_up())?;
+            self.mapped_code.extend(process.connection.pid().into_iter().flat_map(procfs::mapped_code));
+        }
+        if process.runs.len() == MOST_RUNS {
+            return Err(Fault::NeedsRounds(format!("it has more than {MOST_RUNS} repetitions")));
+        }
+        self.last_reply = process.connection.receive(limit)?;
+        let run = parse(&self.last_reply)?;
+        process.runs.push(run);
+        Ok(run)
+    }
+
+    fn next_run(&mut self, limit: ReplyDeadline) -> Result<Run, Fault> {
+        self.process()?.connection.send("sample");
+        self.receive_run(limit)
+    }
+
+    /// Starts the case's process, and returns the first run that has `batch` iterations, or about as many.
+    fn first_run(&mut self, batch: u64, limit: ReplyDeadline) -> Result<Run, Stop> {
+        let pace = self.pace().ok_or_else(hooked::unlisted)?;
+        // A case with its own least time has its own number of iterations too.
+        let expected = if self.has_own_iterations() { pace.calls as u64 } else { batch };
+        let has_trials = self.has_trials(expected);
+        for _ in 0..MOST_TRIES {
+            self.spawn(batch, self.samples(pace) + u32::from(has_trials))?;
+            let mut skip_trials = || {
+                while has_trials && !pace.is_near(&self.next_run(limit)?, expected) {}
+                let process = self.process()?;
+                process.skipped = process.runs.len();
+                self.next_run(limit)
+            };
+            match skip_trials() {
+                Err(Fault::Exited(status)) => self.conclude(status).map(drop)?,
+                run => return Ok(run?),
+            }
+        }
+        Err(needs_rounds(UNSTEADY))
+    }
+
+    fn sample(&mut self, batch: u64, limit: ReplyDeadline) -> Result<FromWorker, Stop> {
+        let run = if self.process.is_none() { Ok(self.first_run(batch, limit)?) } else { self.receive_run(limit) };
+        let sample = match run {
+            Err(Fault::Exited(status)) => return self.conclude(status).and(Err(needs_rounds(UNSTEADY))),
+            run => run?.sample,
+        };
+        // Waits on the host say nothing of a manual time, which replaces this one at the end.
+        let scheduling = sample.scheduling.filter(|_| self.case().clock != Clock::Manual);
+        Ok(FromWorker::Sample(Sample { scheduling, ..sample }))
+    }
+
+    fn run_to_end(&mut self, limit: ReplyDeadline) -> Result<(Pace, Benchmark), Stop> {
+        loop {
+            match self.next_run(limit) {
+                Err(Fault::Exited(status)) => return self.conclude(status),
+                run => run?,
+            };
+        }
+    }
+
+    /// Reads the results of a process that has ended, and checks its runs against them.
+    fn conclude(&mut self, status: ExitStatus) -> Result<(Pace, Benchmark), Stop> {
+        let process = self.process.as_ref().ok_or_else(hooked::unlisted)?;
+        let read = self.shell.read_results(&process.results, "its results", Options::default());
+        let results = read.map(|parsed| parsed.results.benchmarks.into_iter().next());
+        match results {
+            Ok(Some(Benchmark { status: Status::Failed, reason, .. })) => Err(Stop::Ended(FromWorker::Failed {
+                reason: reason.unwrap_or_else(|| "it failed".to_owned()),
+                details: String::new(),
+            })),
+            _ if !status.success() => Err(Fault::Exited(status).into()),
+            Ok(Some(Benchmark { status: Status::Skipped, reason, .. })) => {
+                Err(Stop::Ended(FromWorker::Skipped { reason: reason.unwrap_or_else(|| "skipped".to_owned()) }))
+            }
+            Ok(Some(_)) if process.runs.is_empty() => Err(needs_rounds(NOT_PRELOADED)),
+            Ok(Some(results)) => match Pace::of(&self.case(), &process.runs, &results, process.batch) {
+                Some(pace) => Ok((pace, results)),
+                None => Err(needs_rounds(DISAGREES)),
+            },
+            Ok(None) => Err(hooked::unlisted().into()),
+            Err(error) => Err(Fault::Lost(error.to_string()).into()),
+        }
+    }
+
+    fn finish(&mut self, limit: ReplyDeadline) -> Result<FromWorker, Stop> {
+        let Some(sampled) = self.process.as_ref().map(|process| process.runs.len()) else {
+            return Ok(hooked::finished(Vec::new()));
+        };
+        if self.suite.purpose == Purpose::Profiling {
+            self.process = None;
+            return Ok(hooked::finished(Vec::new()));
+        }
+        let (pace, results) = self.run_to_end(limit)?;
+        let (times, is_manual) = (pace::repetitions(&results, TIME), self.case().clock == Clock::Manual);
+        let process = self.process()?;
+        let trials = process.runs.len() - times.len();
+        let times = match sampled.checked_sub(trials).filter(|_| trials <= process.skipped + WARM_UPS) {
+            Some(sampled) if is_manual => Times::Replaced(times[..sampled].to_vec()),
+            Some(_) => Times::Scaled(process.batch as f64 / pace.calls),
+            None => Times::Unusable,
+        };
+        let mut paces = self.suite.paces.borrow_mut();
+        let before = paces.get(&self.name).map_or(0, |(_, unusable)| *unusable);
+        let unusable = if matches!(times, Times::Unusable) { before + 1 } else { 0 };
+        paces.insert(self.name.clone(), (pace, unusable));
+        if unusable == MOST_TRIES {
+            return Err(needs_rounds(UNSTEADY));
+        }
+        let further = results.metrics.iter().filter(|reading| reading.name != TIME);
+        let metrics = further.map(|one| hooked::metric(&one.name, &one.unit, one.better, one.value)).collect();
+        self.conclusion = Conclusion { times, parameters: results.parameters };
+        Ok(hooked::finished(metrics))
+    }
+}
+
+impl Worker for CaseWorker<'_> {
+    fn can(&self, capability: &str) -> bool {
+        capability == CAN_OVERLAP
+    }
+
+    fn pid(&self) -> Option<i32> {
+        self.process.as_ref()?.connection.pid()
+    }
+
+    fn mapped_code(&self) -> Vec<PathBuf> {
+        self.mapped_code.iter().cloned().collect()
+    }
+
+    fn request(&mut self, message: &FromEngine, flags: RequestFlags) {
+        if let (FromEngine::Sample { .. }, Some(process)) = (message, &mut self.process) {
+            process.connection.send(hooked::sample_request(flags));
+        }
+        self.request = Some(message.clone());
+    }
+
+    fn replies_within(&mut self, time: Duration) -> bool {
+        // Any other request takes several runs, and is left to `reply`.
+        let is_running = matches!(self.request, Some(FromEngine::Sample { .. }));
+        self.process.as_mut().filter(|_| is_running).is_none_or(|process| process.connection.replies_within(time))
+    }
+
+    fn reply(&mut self, limit: ReplyDeadline) -> Result<FromWorker, Fault> {
+        let reply = match self.request.take() {
+            Some(FromEngine::Start { name, .. }) => {
+                self.name = name;
+                self.start(limit)
+            }
+            Some(FromEngine::Sample { batch }) => self.sample(batch, limit),
+            _ => self.finish(limit),
+        };
+        self.process.iter().for_each(|process| process.connection.stop());
+        if !matches!(reply, Ok(FromWorker::Sample(_))) {
+            self.last_reply = b"{}".into();
+        }
+        match reply {
+            Ok(reply) | Err(Stop::Ended(reply)) => Ok(reply),
+            Err(Stop::Fault(fault)) => Err(fault),
+        }
+    }
+
+    fn last_reply(&self) -> &[u8] {
+        &self.last_reply
+    }
+
+    fn times_first_call(&self) -> bool {
+        false
+    }
+
+    fn conclusion(&mut self) -> Conclusion {
+        std::mem::take(&mut self.conclusion)
+    }
+
+    fn exits_alone(&mut self) -> bool {
+        true
+    }
+
+    fn into_problem(self: Box<Self>, message: String) -> Problem {
+        hooked::problem(self.process.map(|process| process.connection), message)
+    }
+}

@@ -1,0 +1,65 @@
+//! The wrappers through which a compiled suite is built. They align its functions, so that an edit elsewhere does not
+//! move them within a cache line, and they put our hook into criterion and divan.
+
+use std::fs::{self, Permissions};
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{env, io};
+
+use photofinish_core::model::Side;
+use photofinish_core::planning::SuitePlan;
+
+use crate::Workspace;
+
+const RUSTC_WRAPPER: &str = "rustc-wrapper";
+const FILES: [(&str, &str); 5] = [
+    (RUSTC_WRAPPER, include_str!("../../hooks/rustc-wrapper")),
+    ("worker.rs", include_str!("../../hooks/worker.rs")),
+    ("criterion.rs", include_str!("../../hooks/criterion.rs")),
+    ("divan.rs", include_str!("../../hooks/divan.rs")),
+    (CLOCK_SOURCE, include_str!("../../hooks/google_benchmark.c")),
+];
+pub(crate) const CLOCK_SOURCE: &str = "google_benchmark.c";
+const C_WRAPPER: &str = include_str!("../../hooks/c-compiler");
+const C_COMPILERS: [&str; 6] = ["cc", "c++", "gcc", "g++", "clang", "clang++"];
+/// Changes when a set-up that was kept would now build other machine code.
+pub(crate) const VERSION: u32 = 1;
+
+/// Both sides are built alike, even if only one has such a harness.
+fn are_wrapped(plan: &SuitePlan) -> bool {
+    plan.base.iter().chain(&plan.head).any(|commands| commands.harness.is_hooked())
+}
+
+pub(crate) fn directory(workspace: &Workspace) -> PathBuf {
+    workspace.support().join("hooks")
+}
+
+/// Call it before any of the suite's commands runs.
+pub(crate) fn install(workspace: &Workspace, plan: &SuitePlan) -> io::Result<()> {
+    let directory = directory(workspace);
+    if !are_wrapped(plan) || directory.exists() {
+        return Ok(());
+    }
+    let write = |path: &Path, text: &str| {
+        fs::write(path, text).and_then(|()| fs::set_permissions(path, Permissions::from_mode(0o755)))
+    };
+    fs::create_dir_all(directory.join("bin"))?;
+    FILES.iter().try_for_each(|(name, text)| write(&directory.join(name), text))?;
+    // A build that looks for a compiler must not find one that is not there.
+    let path = env::var_os("PATH").unwrap_or_default();
+    let mut present = C_COMPILERS.iter().filter(|name| env::split_paths(&path).any(|place| place.join(name).exists()));
+    present.try_for_each(|name| write(&directory.join("bin").join(name), C_WRAPPER))?;
+    workspace.chown_to_job(&directory)
+}
+
+pub(crate) fn wrap(workspace: &Workspace, plan: &SuitePlan, side: Side, command: &mut Command) {
+    if !are_wrapped(plan) {
+        return;
+    }
+    let directory = workspace.path_in_sandbox(side, &directory(workspace));
+    let own = command.get_envs().find_map(|(name, value)| value.filter(|_| name == "PATH"));
+    let path = own.map(|own| env::join_paths([directory.join("bin")].into_iter().chain(env::split_paths(own))));
+    command.envs(path.and_then(Result::ok).map(|path| ("PATH", path)));
+    command.env("RUSTC_WRAPPER", directory.join(RUSTC_WRAPPER));
+}

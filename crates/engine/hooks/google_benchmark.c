@@ -105,8 +105,11 @@ static void report(struct usage ended) {
   fprintf(to_engine, ",\"own_cpu_ns\":%" PRId64 ",\"loop_ns\":%" PRId64 ",\"outside_ns\":%" PRId64, run.cpu,
           ended.wall - run.began.wall, resumed == 0 ? 0 : run.began.wall - resumed);
   if (ended.has_scheduling && run.began.has_scheduling) {
+    int64_t sleeps = ended.sleeps - run.began.sleeps;
+    // A wait that may have been in a pause must not cancel a sleep in the timed part.
+    int64_t paused = sleeps > 0 ? ended.wall - run.began.wall - run.wall : 0;
     fprintf(to_engine, ",\"scheduling\":{\"run_ns\":%" PRId64 ",\"wait_ns\":%" PRId64 ",\"sleeps\":%" PRId64 "}", thread,
-            between(0, ended.waited - run.began.waited, run.wall - thread), ended.sleeps - run.began.sleeps);
+            between(0, ended.waited - run.began.waited - paused, run.wall - thread), sleeps);
   }
   fputs(",\"timed_spans\":[", to_engine);
   for (size_t span = 0; span < run.spans; span++) {

@@ -92,7 +92,7 @@ struct Sample {
     schedstat: Option<File>,
     began: Clocks,
     /// The scheduler's figures when the timer first started.
-    scheduling: Option<[u64; 2]>,
+    scheduling: Option<[u64; 3]>,
     /// How often the timer has run, and the clocks' sums over those runs.
     runs: usize,
     timed: Clocks,
@@ -129,13 +129,13 @@ impl Sample {
         Self { schedstat, began, scheduling: None, runs: 0, timed: none, started: none, spans, loop_ns: None }
     }
 
-    /// How long this thread has waited for a core, and how often the process has slept.
-    fn read_scheduling(&self) -> Option<[u64; 2]> {
+    /// How long this thread has waited for a core, how often the process has slept, and the time.
+    fn read_scheduling(&self) -> Option<[u64; 3]> {
         let (mut text, mut usage) = ([0; 96], [0; 18]);
         let length = self.schedstat.as_ref()?.read_at(&mut text, 0).ok()?;
         let waited = std::str::from_utf8(&text[..length]).ok()?.split(' ').nth(1)?.parse().ok()?;
         // SAFETY: Linux's `struct rusage` is 18 longs, of which the last but one counts voluntary switches.
-        (unsafe { getrusage(0, &mut usage) } == 0).then(|| [waited, usage[16] as u64])
+        (unsafe { getrusage(0, &mut usage) } == 0).then(|| [waited, usage[16] as u64, read(MONOTONIC)])
     }
 
     fn reads_cpu_clocks(&self) -> bool {
@@ -205,8 +205,10 @@ pub fn end_sample(wall_ns: u64, details: &str) -> String {
         let process = thread + (others as f64 * share) as u64;
         fields += &format!(r#","cpu_ns":{},"thread_cpu_ns":{}"#, process, thread);
         if let (true, Some(before), Some(after)) = (is_exact, sample.scheduling, sample.read_scheduling()) {
-            let waited = after[0].saturating_sub(before[0]).min(clocks.wall.saturating_sub(thread));
-            let sleeps = after[1].saturating_sub(before[1]);
+            let [waited, sleeps, span] = [0, 1, 2].map(|figure| after[figure].saturating_sub(before[figure]));
+            // A wait that may have been in untimed work must not cancel a sleep in the timed calls.
+            let untimed = if sleeps > 0 { span.saturating_sub(clocks.wall) } else { 0 };
+            let waited = waited.saturating_sub(untimed).min(clocks.wall.saturating_sub(thread));
             fields += &format!(r#","scheduling":{{"run_ns":{},"wait_ns":{},"sleeps":{}}}"#, thread, waited, sleeps);
         }
         let outside = sample.loop_ns.map_or(0, |inside| whole.wall.saturating_sub(inside));

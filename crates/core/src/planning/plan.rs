@@ -96,7 +96,7 @@ pub struct Commands {
 }
 
 impl Commands {
-    pub fn is_in_rounds(&self) -> bool {
+    pub fn can_run_in_rounds(&self) -> bool {
         self.harness.round().is_some()
     }
 

@@ -7,7 +7,9 @@ impl LockstepRunner<'_> {
     /// If either side has a reason for rounds, this closes the benchmark, and keeps its share of the budget for them.
     pub(crate) fn leave_to_rounds_if_needed(&mut self, name: &str) {
         let (base, head) = self.runs(name);
-        if base.into_iter().chain(head).all(|run| run.details.rounds_reason.is_none()) {
+        // Rounds would forgive a failure that comes and goes.
+        let has_failed = head.is_some_and(|run| run.outcome.failure().is_some());
+        if has_failed || base.into_iter().chain(head).all(|run| run.details.rounds_reason.is_none()) {
             return;
         }
         let schedule = &mut self.schedule;

@@ -64,7 +64,7 @@ fn candidates(job: Job<'_>, of_base: &Commands) -> Result<Vec<(Sha, Commands)>, 
     let has_own_config = commands_at(&mirror, base, &job.plan.name).as_ref() == Some(of_base);
     let with_commands = |commit: Sha| {
         let commands = if has_own_config { commands_at(&mirror, &commit, &job.plan.name)? } else { of_base.clone() };
-        (commands.is_in_rounds() == of_base.is_in_rounds()).then_some((commit, commands))
+        (commands.can_run_in_rounds() == of_base.can_run_in_rounds()).then_some((commit, commands))
     };
     Ok(mirror.ancestors(base, MOST_ANCESTORS)?.into_iter().filter_map(with_commands).collect())
 }

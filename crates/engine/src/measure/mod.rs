@@ -81,7 +81,7 @@ impl Job<'_> {
             // A head that does not build fails the gate whatever base does.
             return Ok(self.measurement(None, Run { problem: Some(problem), ..Run::default() }));
         }
-        let base = self.plan.base.as_ref().filter(|base| base.is_in_rounds() == head.is_in_rounds());
+        let base = self.plan.base.as_ref().filter(|base| base.can_run_in_rounds() == head.can_run_in_rounds());
         let mut measurement = match base {
             Some(base) => ancestors::measure_against_a_working_base(self, goal, base, head)?,
             None => self.measure_sides(goal, None, head)?,

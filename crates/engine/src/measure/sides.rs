@@ -31,6 +31,7 @@ impl<'a> Job<'a> {
     ) -> Result<Option<LockstepSide<'a>>, EngineError> {
         match harness::driver(commands.harness) {
             Driver::Lockstep(driver) => Ok(Some(LockstepSide::new(self, side, commands, driver))),
+            Driver::Rounds(_) if !commands.harness.is_hooked() => Ok(None),
             Driver::Rounds(driver) => {
                 let mut side = RoundsSide::new(self, side, commands, driver);
                 side.list()?;

@@ -1,7 +1,7 @@
 //! The wrappers through which a compiled suite is built. They align its functions, so that an edit elsewhere does not
 //! move them within a cache line, and they put our hook into criterion and divan.
 
-use std::fs::{self, Permissions};
+use std::fs::{self, File, Permissions};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -23,8 +23,6 @@ const FILES: [(&str, &str); 5] = [
 pub(crate) const CLOCK_SOURCE: &str = "google_benchmark.c";
 const C_WRAPPER: &str = include_str!("../../hooks/c-compiler");
 const C_COMPILERS: [&str; 6] = ["cc", "c++", "gcc", "g++", "clang", "clang++"];
-/// Changes when a set-up that was kept would now build other machine code.
-pub(crate) const VERSION: u32 = 1;
 
 /// Both sides are built alike, even if only one has such a harness.
 fn are_wrapped(plan: &SuitePlan) -> bool {
@@ -46,10 +44,15 @@ pub(crate) fn install(workspace: &Workspace, plan: &SuitePlan) -> io::Result<()>
     };
     fs::create_dir_all(directory.join("bin"))?;
     FILES.iter().try_for_each(|(name, text)| write(&directory.join(name), text))?;
-    // A build that looks for a compiler must not find one that is not there.
     let path = env::var_os("PATH").unwrap_or_default();
-    let mut present = C_COMPILERS.iter().filter(|name| env::split_paths(&path).any(|place| place.join(name).exists()));
-    present.try_for_each(|name| write(&directory.join("bin").join(name), C_WRAPPER))?;
+    for name in C_COMPILERS {
+        // A build that looks for a compiler must not find one that is not there.
+        let Some(real) = env::split_paths(&path).find_map(|place| place.join(name).metadata().ok()) else { continue };
+        let wrapper = directory.join("bin").join(name);
+        write(&wrapper, C_WRAPPER)?;
+        // ccache knows a compiler by its size and its time.
+        File::open(wrapper)?.set_modified(real.modified()?)?;
+    }
     workspace.chown_to_job(&directory)
 }
 

@@ -10,7 +10,10 @@ use crate::{assert_has, compare, parse, program_in, row, source, text};
 const START: &str = r#"
 #include <benchmark/benchmark.h>
 #include <ctime>
+#include <cstring>
 #include <sys/personality.h>
+#include <sys/socket.h>
+#include <sys/un.h>
 #include <unistd.h>
 
 using benchmark::State;
@@ -28,7 +31,6 @@ BENCHMARK(planted)->Arg(10);
 
 void same(State& state) { for (auto _ : state) timed(10); }
 BENCHMARK(same);
-BENCHMARK_MAIN();
 "#;
 
 const MEANINGS: &str = r#"
@@ -57,6 +59,21 @@ void clocked(State& state) {
 }
 BENCHMARK(clocked);
 
+BENCHMARK(counted)->ArgName("iterations")->Arg(1000000)->Name("named");
+BENCHMARK(planted)->Arg(10)->Iterations(1)->Name("once");
+
+// Both sides' fixtures want the same socket.
+struct Exclusive : benchmark::Fixture {
+  int own;
+  void SetUp(State& state) override {
+    sockaddr_un address{AF_UNIX};
+    strcpy(address.sun_path + 1, SOCKET);
+    if (bind(own = socket(AF_UNIX, SOCK_STREAM, 0), (sockaddr*)&address, sizeof address)) state.SkipWithError("no");
+  }
+  void TearDown(State&) override { close(own); }
+};
+BENCHMARK_F(Exclusive, bound)(State& state) { for (auto _ : state) timed(10 * $ * $); }
+
 void fails(State& state) { for (auto _ : state) if ($ == 2) { state.SkipWithError("boom"); break; } }
 BENCHMARK(fails);
 "#;
@@ -64,7 +81,10 @@ BENCHMARK(fails);
 fn write(repo: &Repo, cases: &str, libraries: &str, settings: &str) {
     let setup = format!("c++ -O2 b.cpp -o b {libraries} -pthread");
     repo.write("photofinish.toml", config("google-benchmark", &setup, "./b") + settings);
-    repo.commit_both_sides(&[("b.cpp", &format!("{START}{cases}"))]);
+    repo.commit_both_sides(&[(
+        "b.cpp",
+        &format!("{START}{cases}{}", if cases.contains(" main(") { "" } else { "BENCHMARK_MAIN();" }),
+    )]);
 }
 
 fn assert_finds_the_planted_change<'a>(comparison: &'a Value, method: &str) -> &'a Value {
@@ -76,14 +96,15 @@ fn assert_finds_the_planted_change<'a>(comparison: &'a Value, method: &str) -> &
 
 fn assert_meanings_are_kept(libraries: &str) {
     let repo = Repo::default();
-    write(&repo, MEANINGS, libraries, "");
+    write(&repo, &MEANINGS.replace("SOCKET", &format!("{:?}", repo.path().file_name().unwrap())), libraries, "");
     let comparison = compare(&repo, &[]).json;
     let planted = assert_finds_the_planted_change(&comparison, "lockstep");
     assert!((2048.0..8192.0).contains(&amount_of(planted, "bytes_per_second")), "{planted:#}");
     assert_eq!(other_metric(planted, "randomised")["head"], 1.0);
     // These all do the work of `same`, with other numbers of iterations.
     let time = |name| assert_row(&comparison, name, "untouched", "lockstep")["head"].as_f64().unwrap();
-    for name in ["Fixture/case", "counted/iterations:50/repeats:6", "least/min_time:0.005"] {
+    for name in ["Fixture/case", "counted/iterations:50/repeats:6", "least/min_time:0.005", "named/iterations:1000000"]
+    {
         assert!((0.3..3.0).contains(&(time(name) / time("same"))), "{comparison:#}");
     }
     // The paused part has become eight times slower, and the timed part twice.
@@ -94,7 +115,12 @@ fn assert_meanings_are_kept(libraries: &str) {
     let manual = assert_row(&comparison, "manual/manual_time", "regression", "lockstep");
     assert_eq!(["base", "head"].map(|side| manual[side].as_f64().unwrap().round()), [3000.0, 6000.0]);
     assert_row(&comparison, "sleeps/real_time", "regression", "lockstep");
-    for (name, reason) in [("sleeps/real_time/threads:2", "several threads"), ("clocked", "reads a CPU clock itself")] {
+    for (name, reason) in [
+        ("sleeps/real_time/threads:2", "several threads"),
+        ("clocked", "reads a CPU clock itself"),
+        ("once/10/iterations:1", "once in a process"),
+        ("Exclusive/bound", "the other side has it set up"),
+    ] {
         assert_has(text(&assert_row(&comparison, name, "regression", "rounds")["rounds_reason"]), reason);
     }
     assert_eq!([&row(&comparison, "fails")["status"], &row(&comparison, "fails")["note"]], ["failed", "boom"]);
@@ -109,6 +135,14 @@ fn an_old_version_keeps_every_meaning_in_lockstep() {
 fn the_newest_version_keeps_every_meaning_in_lockstep() {
     let prefix = source("target/google-benchmark");
     assert_meanings_are_kept(&format!("-I{0}/include -L{0}/lib -Wl,-rpath,{0}/lib -lbenchmark", prefix.display()));
+}
+
+#[test]
+fn an_old_version_is_known_though_its_main_ignores_unknown_flags() {
+    let repo = Repo::default();
+    let main = "int main(int count, char** words) { benchmark::Initialize(&count, words); benchmark::RunSpecifiedBenchmarks(); }";
+    write(&repo, main, "-lbenchmark", "");
+    assert_finds_the_planted_change(&compare(&repo, &[]).json, "lockstep");
 }
 
 /// Neither package has the library as an archive, so this program is kept from the clock as a fully static one would be.

@@ -20,6 +20,8 @@ const NAME: &str = "divan";
 // divan refuses a flag that comes twice, so these are variables, which give way to the user's flags.
 const ONE_CALL: [(&str, &str); 3] = [("DIVAN_SAMPLE_COUNT", "1"), ("DIVAN_SAMPLE_SIZE", "1"), ("DIVAN_MIN_TIME", "0")];
 const SHORT_RUN: [(&str, &str); 1] = [("DIVAN_MAX_TIME", "0.05")];
+/// The options that take no value.
+const SWITCHES: [&str; 6] = ["--bench", "--exact", "--ignored", "--include-ignored", "--nocapture", "--show-output"];
 
 #[derive(Default)]
 pub(crate) struct Divan {
@@ -54,8 +56,10 @@ impl RoundsDriver for Divan {
     }
 
     fn run(&self, shell: &Shell<'_>, selection: &Selection) -> Result<Vec<Benchmark>, RoundError> {
-        let arguments = ["--bench", "--exact", &selection.pattern].map(OsString::from);
-        run(shell, &self.programs[selection.program], &arguments, &SHORT_RUN, TimeoutKind::Round)
+        let program = &self.programs[selection.program];
+        let mut arguments = without_filters(&program.arguments);
+        arguments.extend(["--exact".into(), selection.pattern.as_str().into()]);
+        run(shell, program, &arguments, &SHORT_RUN, TimeoutKind::Round)
     }
 
     fn in_lockstep(&self, sources: HashMap<String, Source>, _: Purpose) -> Option<Rc<dyn LockstepDriver>> {
@@ -65,6 +69,20 @@ impl RoundsDriver for Divan {
     fn packages(&self, checkout: &Path) -> BTreeMap<String, String> {
         lock::packages(checkout)
     }
+}
+
+/// The user's options, such as `--threads`. A filter would select other benchmarks too.
+fn without_filters(arguments: &[OsString]) -> Vec<OsString> {
+    let (mut options, mut is_a_value) = (Vec::new(), false);
+    for argument in arguments {
+        let text = argument.to_string_lossy();
+        let is_an_option = text.starts_with("--");
+        if is_a_value || (is_an_option && text != "--exact") {
+            options.push(argument.clone());
+        }
+        is_a_value = is_an_option && !text.contains('=') && !SWITCHES.contains(&&*text);
+    }
+    options
 }
 
 /// divan's own list leaves out the arguments and the threads.
@@ -92,4 +110,14 @@ fn run(
     let options = Options { format: NAME.parse().ok(), ..Options::default() };
     let read = photofinish_formats::read_bytes("its output", finished.output.as_bytes(), options);
     finished.benchmarks(read)
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn options_keep_their_values_and_filters_go() {
+        let words = |line: &str| line.split(' ').map(Into::into).collect::<Vec<std::ffi::OsString>>();
+        let given = words("sort --threads 1,4 --exact find --include-ignored copy --skip=slow parse --bench");
+        assert_eq!(super::without_filters(&given), words("--threads 1,4 --include-ignored --skip=slow --bench"));
+    }
 }

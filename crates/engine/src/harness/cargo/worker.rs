@@ -236,6 +236,11 @@ impl Worker for HookWorker<'_> {
         &self.last_reply
     }
 
+    /// It depends on the benchmarks that the process has run before.
+    fn times_first_call(&self) -> bool {
+        false
+    }
+
     fn conclusion(&mut self) -> Conclusion {
         let parameters = self.benchmark.id.iter().filter_map(CriterionId::parameter).collect();
         Conclusion { parameters, ..Conclusion::default() }

@@ -1,7 +1,7 @@
 //! Drives the Google Benchmark program that the suite's `run` starts.
 
 mod case;
-mod pace;
+mod cost;
 mod program;
 mod worker;
 
@@ -24,16 +24,15 @@ pub(super) struct GoogleBenchmark {
 
 impl RoundsDriver for GoogleBenchmark {
     fn list(&mut self, shell: &Shell<'_>) -> Result<Vec<Listed>, RoundError> {
-        let names = program::list(shell, "")?;
-        self.program = Clocked::prepare(shell, &names)?;
+        let (names, _) = program::list(shell, "")?;
+        self.program = Clocked::prepare(shell)?;
         let names = || names.lines().filter(|name| !name.trim().is_empty());
         let mut counts = HashMap::<&str, usize>::new();
         names().for_each(|name| *counts.entry(name).or_default() += 1);
         let rounds_reason = |name: &str| match name {
             _ if self.program.is_none() => Some("`cc` could not build the clock that lockstep preloads"),
-            _ if Case::named(name).threads > 1 => Some("it runs on several threads"),
             _ if counts.get(name) > Some(&1) => Some("another case has the same name"),
-            _ => None,
+            _ => Case::named(name).rounds_reason(),
         };
         let mut numbering = Numbering::default();
         let listed = |name: &str| Listed {
@@ -64,6 +63,6 @@ impl RoundsDriver for GoogleBenchmark {
 
     fn in_lockstep(&self, sources: HashMap<String, Source>, purpose: Purpose) -> Option<Rc<dyn LockstepDriver>> {
         let program = self.program.clone()?;
-        Some(Rc::new(worker::Hooked { program, purpose, sources: Rc::new(sources), paces: Rc::default() }))
+        Some(Rc::new(worker::Hooked { program, purpose, sources: Rc::new(sources), costs: Rc::default() }))
     }
 }

@@ -1,6 +1,5 @@
 //! The commands that run one case of the suite's program, with and without the preloaded clock.
 
-use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -33,8 +32,8 @@ fn flags(shell: &Shell<'_>, selection: &Selection, results: &Path, min_time: &st
     fixed.into_iter().chain(chosen).map(|flag| format!("--benchmark_{flag}")).collect()
 }
 
-/// The names that the program lists when it is also given `flags`.
-pub(super) fn list(shell: &Shell<'_>, flags: &str) -> Result<String, RoundError> {
+/// The names that the program lists when it is also given `flags`, and what else it prints.
+pub(super) fn list(shell: &Shell<'_>, flags: &str) -> Result<(String, String), RoundError> {
     // The names alone go to this file, apart from the noise of a build that `run` may start with.
     let path = shell.fresh_directory("results")?.join("names");
     let script = format!("{} --benchmark_list_tests=true {flags} >\"$1\"", shell.commands.run.as_str().trim_end());
@@ -43,7 +42,7 @@ pub(super) fn list(shell: &Shell<'_>, flags: &str) -> Result<String, RoundError>
     let finished = shell.run(command, TimeoutKind::Build)?.successful()?;
     let names = shell.read(&path, 64 << 20);
     let names = names.ok_or_else(|| finished.commit_error("`run` must end with the benchmark program"))?;
-    Ok(String::from_utf8_lossy(&names).into_owned())
+    Ok((String::from_utf8_lossy(&names).into_owned(), finished.output))
 }
 
 /// The program, with a clock that has been built for it.
@@ -57,7 +56,7 @@ pub(super) struct Clocked {
 
 impl Clocked {
     /// The clock is built where the program runs, so that it fits the same C library. `None` if that fails.
-    pub fn prepare(shell: &Shell<'_>, names: &str) -> Result<Option<Self>, RoundError> {
+    pub fn prepare(shell: &Shell<'_>) -> Result<Option<Self>, RoundError> {
         let clock = shell.path_in_sandbox(&shell.fresh_directory("clock")?.join("clock.so"));
         let source = compilers::directory(shell.job.workspace).join(compilers::CLOCK_SOURCE);
         let mut command = shell.job.shell(shell.side, r#"cc -O2 -shared -fPIC -pthread "$1" -o "$2" -ldl"#);
@@ -67,10 +66,10 @@ impl Clocked {
             shell.job.note(built.output.trim_end());
             return Ok(None);
         }
-        // An older version prints its usage instead.
+        // An older version quotes the value as it refuses it. Whether it then goes on depends on the program's `main`.
         let can_fix_calls = match list(shell, "--benchmark_min_time=1x") {
             Err(RoundError::Commit(_)) => false,
-            listed => listed?.lines().collect::<BTreeSet<_>>() == names.lines().collect(),
+            listed => !listed?.1.contains("\"1x\""),
         };
         Ok(Some(Self { clock, can_fix_calls }))
     }

@@ -18,7 +18,7 @@ use photofinish_protocol::extensions::RequestFlags;
 use photofinish_protocol::{CAN_OVERLAP, FromEngine, FromWorker, Ready, Sample};
 
 use super::case::{Case, Clock};
-use super::pace::{self, Pace, Run};
+use super::cost::{self, Cost, Run};
 use super::program::{self, Clocked};
 use crate::Job;
 use crate::harness::hooked;
@@ -36,12 +36,13 @@ const REPETITIONS_OF_A_PROFILE: u32 = 500;
 const MOST_RUNS: usize = 20_000;
 /// Before 1.8 the library chooses the iterations, and noise can mislead it. It gets this many tries in a row.
 const MOST_TRIES: u32 = 4;
-/// The engine warms up on this many samples of a short case, so these may still be the library's trials.
-const WARM_UPS: usize = 2;
+/// The engine warms up on at least this many samples, so these may still be the library's trials.
+const WARM_UPS: usize = 1;
 
 const NOT_PRELOADED: &str = "its program does not use the preloaded clock, as when it is linked fully statically";
 const DISAGREES: &str =
     "its results do not match the preloaded clock, as when it reads a CPU clock itself or reports only aggregates";
+const NOT_TOGETHER: &str = "it does not run while the other side has it set up";
 const UNSTEADY: &str = "the library does not keep its number of iterations steady";
 
 #[derive(Clone)]
@@ -50,7 +51,7 @@ pub(super) struct Hooked {
     pub purpose: Purpose,
     pub sources: Rc<HashMap<String, Source>>,
     /// What the last process of each case has shown, and how many in a row gave no usable samples.
-    pub paces: Rc<RefCell<HashMap<String, (Pace, u32)>>>,
+    pub costs: Rc<RefCell<HashMap<String, (Cost, u32)>>>,
 }
 
 impl LockstepDriver for Hooked {
@@ -109,50 +110,56 @@ impl CaseWorker<'_> {
         Case::named(&self.name)
     }
 
-    fn pace(&self) -> Option<Pace> {
-        self.suite.paces.borrow().get(&self.name).map(|(pace, _)| *pace)
+    fn cost(&self) -> Option<Cost> {
+        self.suite.costs.borrow().get(&self.name).map(|(cost, _)| *cost)
     }
 
     fn process(&mut self) -> Result<&mut Process, Fault> {
         self.process.as_mut().ok_or_else(hooked::unlisted)
     }
 
-    fn has_own_iterations(&self) -> bool {
-        self.case().has_iterations || (self.case().has_min_time && !self.suite.program.can_fix_calls)
+    fn has_fixed_iterations(&self, cost: Cost) -> bool {
+        self.case().iterations.is_some_and(|own| cost.calls >= own as f64)
+    }
+
+    fn has_own_iterations(&self, cost: Cost) -> bool {
+        self.has_fixed_iterations(cost) || (self.case().has_min_time && !self.suite.program.can_fix_calls)
     }
 
     /// Whether the library tries several numbers of iterations before its first repetition.
-    fn has_trials(&self, batch: u64) -> bool {
-        !self.suite.program.can_fix_calls && !self.case().has_iterations && batch > 1
+    fn has_trials(&self, cost: Cost, batch: u64) -> bool {
+        !self.suite.program.can_fix_calls && !self.has_fixed_iterations(cost) && batch > 1
     }
 
-    fn batch(&self, pace: Pace) -> u64 {
+    fn batch(&self, cost: Cost) -> u64 {
         let least = if self.suite.purpose == Purpose::Profiling { profiling::TURN } else { Duration::ZERO };
         let (uses_gpu, can_fix_calls) = (self.shell.job.gpu.card().is_some(), self.suite.program.can_fix_calls);
-        if self.has_own_iterations() {
-            pace.calls as u64
+        if self.has_own_iterations(cost) {
+            cost.calls as u64
         } else {
-            pace.batch(uses_gpu, least.as_nanos() as f64, can_fix_calls)
+            cost.batch(uses_gpu, least.as_nanos() as f64, can_fix_calls)
         }
     }
 
     /// How many samples a process can give.
-    fn samples(&self, pace: Pace) -> u32 {
-        let batch = self.batch(pace);
+    fn samples(&self, cost: Cost) -> u32 {
+        let batch = self.batch(cost);
         match (self.case().repetitions, self.suite.purpose) {
-            (Some(own), _) => own.saturating_sub(self.has_trials(batch).into()),
+            (Some(own), _) => own.saturating_sub(self.has_trials(cost, batch).into()),
             (None, Purpose::Profiling) => REPETITIONS_OF_A_PROFILE,
-            (None, Purpose::Timing) => pace.repetitions(batch),
+            (None, Purpose::Timing) => {
+                cost.repetitions(batch, self.shell.job.plan.budget.duration() / self.suite.sources.len().max(1) as u32)
+            }
         }
     }
 
     fn start(&mut self, limit: ReplyDeadline) -> Result<FromWorker, Stop> {
-        let pace = self.pace().map_or_else(|| self.find_pace(limit), Ok)?;
+        let cost = self.cost().map_or_else(|| self.find_cost(limit), Ok)?;
         self.process = None;
-        match self.samples(pace) {
+        match self.samples(cost) {
             0 | 1 => Err(needs_rounds("it allows too few repetitions")),
             samples => Ok(FromWorker::Ready(Ready {
-                max_batch: Some(self.batch(pace)),
+                max_batch: Some(self.batch(cost)),
                 max_samples: Some(samples),
                 bytes: None,
             })),
@@ -160,28 +167,33 @@ impl CaseWorker<'_> {
     }
 
     /// Runs the case with more and more iterations, until the cost of the timer no longer hides that of a call.
-    fn find_pace(&mut self, limit: ReplyDeadline) -> Result<Pace, Stop> {
+    fn find_cost(&mut self, limit: ReplyDeadline) -> Result<Cost, Stop> {
         let (mut batch, mut tries) = (1, 0);
         loop {
-            self.spawn(batch, 2)?;
-            let (pace, _) = self.run_to_end(limit).map_err(|stop| match stop {
+            // The first repetition of a process is cold, but a slow case cannot afford another.
+            self.spawn(batch, if tries == 0 { 1 } else { 2 })?;
+            let (cost, results) = self.run_to_end(limit).map_err(|stop| match stop {
                 // Rounds will show whether the case itself fails.
                 Stop::Fault(Fault::Exited(_) | Fault::Lost(_)) => needs_rounds("it fails with the preloaded clock"),
                 stop => stop,
             })?;
-            self.suite.paces.borrow_mut().insert(self.name.clone(), (pace, 0));
-            tries += 1;
-            if self.has_own_iterations() || self.batch(pace) < 4 * pace.calls as u64 || tries == MOST_TRIES {
-                return Ok(pace);
+            let has_trials = self.process()?.runs.len() > cost::repetitions(&results, TIME).len();
+            if has_trials && self.suite.program.can_fix_calls {
+                return Err(needs_rounds("its program does not take its number of iterations from the flag"));
             }
-            batch = self.batch(pace);
+            self.suite.costs.borrow_mut().insert(self.name.clone(), (cost, 0));
+            (batch, tries) = (self.batch(cost), tries + 1);
+            let may_be_less = batch >= 4 * cost.calls as u64 || (tries == 1 && cost.is_quick());
+            if !may_be_less || tries == MOST_TRIES {
+                return Ok(cost);
+            }
         }
     }
 
     fn spawn(&mut self, batch: u64, repetitions: u32) -> Result<(), Fault> {
         self.process = None;
         let source = self.suite.sources.get(&self.name).ok_or_else(hooked::unlisted)?;
-        let min_time = self.pace().filter(|_| batch > 1).map(|pace| pace.min_time(batch));
+        let min_time = self.cost().filter(|_| batch > 1).map(|cost| cost.min_time(batch));
         let results = program::results_path(&self.shell)?;
         let command =
             self.suite.program.command(&self.shell, &source.selection, &results, (batch, min_time), repetitions);
@@ -213,14 +225,14 @@ impl CaseWorker<'_> {
 
     /// Starts the case's process, and returns the first run that has `batch` iterations, or about as many.
     fn first_run(&mut self, batch: u64, limit: ReplyDeadline) -> Result<Run, Stop> {
-        let pace = self.pace().ok_or_else(hooked::unlisted)?;
+        let cost = self.cost().ok_or_else(hooked::unlisted)?;
         // A case with its own least time has its own number of iterations too.
-        let expected = if self.has_own_iterations() { pace.calls as u64 } else { batch };
-        let has_trials = self.has_trials(expected);
+        let expected = if self.has_own_iterations(cost) { cost.calls as u64 } else { batch };
+        let has_trials = self.has_trials(cost, expected);
         for _ in 0..MOST_TRIES {
-            self.spawn(batch, self.samples(pace) + u32::from(has_trials))?;
+            self.spawn(batch, self.samples(cost) + u32::from(has_trials))?;
             let mut skip_trials = || {
-                while has_trials && !pace.is_near(&self.next_run(limit)?, expected) {}
+                while has_trials && !cost.is_near(&self.next_run(limit)?, expected) {}
                 let process = self.process()?;
                 process.skipped = process.runs.len();
                 self.next_run(limit)
@@ -234,7 +246,14 @@ impl CaseWorker<'_> {
     }
 
     fn sample(&mut self, batch: u64, limit: ReplyDeadline) -> Result<FromWorker, Stop> {
-        let run = if self.process.is_none() { Ok(self.first_run(batch, limit)?) } else { self.receive_run(limit) };
+        let run = match self.process {
+            Some(_) => self.receive_run(limit),
+            // It has worked alone, so the other side's fixture may hold a port or a lock that it needs.
+            None => Ok(self.first_run(batch, limit).map_err(|stop| match stop {
+                Stop::Ended(_) | Stop::Fault(Fault::Exited(_) | Fault::Overdue) => needs_rounds(NOT_TOGETHER),
+                stop => stop,
+            })?),
+        };
         let sample = match run {
             Err(Fault::Exited(status)) => return self.conclude(status).and(Err(needs_rounds(UNSTEADY))),
             run => run?.sample,
@@ -244,7 +263,7 @@ impl CaseWorker<'_> {
         Ok(FromWorker::Sample(Sample { scheduling, ..sample }))
     }
 
-    fn run_to_end(&mut self, limit: ReplyDeadline) -> Result<(Pace, Benchmark), Stop> {
+    fn run_to_end(&mut self, limit: ReplyDeadline) -> Result<(Cost, Benchmark), Stop> {
         loop {
             match self.next_run(limit) {
                 Err(Fault::Exited(status)) => return self.conclude(status),
@@ -254,7 +273,7 @@ impl CaseWorker<'_> {
     }
 
     /// Reads the results of a process that has ended, and checks its runs against them.
-    fn conclude(&mut self, status: ExitStatus) -> Result<(Pace, Benchmark), Stop> {
+    fn conclude(&mut self, status: ExitStatus) -> Result<(Cost, Benchmark), Stop> {
         let process = self.process.as_ref().ok_or_else(hooked::unlisted)?;
         let read = self.shell.read_results(&process.results, "its results", Options::default());
         let results = read.map(|parsed| parsed.results.benchmarks.into_iter().next());
@@ -268,8 +287,8 @@ impl CaseWorker<'_> {
                 Err(Stop::Ended(FromWorker::Skipped { reason: reason.unwrap_or_else(|| "skipped".to_owned()) }))
             }
             Ok(Some(_)) if process.runs.is_empty() => Err(needs_rounds(NOT_PRELOADED)),
-            Ok(Some(results)) => match Pace::of(&self.case(), &process.runs, &results, process.batch) {
-                Some(pace) => Ok((pace, results)),
+            Ok(Some(results)) => match Cost::of(&self.case(), &process.runs, &results, process.batch) {
+                Some(cost) => Ok((cost, results)),
                 None => Err(needs_rounds(DISAGREES)),
             },
             Ok(None) => Err(hooked::unlisted().into()),
@@ -285,19 +304,19 @@ impl CaseWorker<'_> {
             self.process = None;
             return Ok(hooked::finished(Vec::new()));
         }
-        let (pace, results) = self.run_to_end(limit)?;
-        let (times, is_manual) = (pace::repetitions(&results, TIME), self.case().clock == Clock::Manual);
+        let (cost, results) = self.run_to_end(limit)?;
+        let (times, is_manual) = (cost::repetitions(&results, TIME), self.case().clock == Clock::Manual);
         let process = self.process()?;
         let trials = process.runs.len() - times.len();
         let times = match sampled.checked_sub(trials).filter(|_| trials <= process.skipped + WARM_UPS) {
             Some(sampled) if is_manual => Times::Replaced(times[..sampled].to_vec()),
-            Some(_) => Times::Scaled(process.batch as f64 / pace.calls),
+            Some(_) => Times::Scaled(process.batch as f64 / cost.calls),
             None => Times::Unusable,
         };
-        let mut paces = self.suite.paces.borrow_mut();
-        let before = paces.get(&self.name).map_or(0, |(_, unusable)| *unusable);
+        let mut costs = self.suite.costs.borrow_mut();
+        let before = costs.get(&self.name).map_or(0, |(_, unusable)| *unusable);
         let unusable = if matches!(times, Times::Unusable) { before + 1 } else { 0 };
-        paces.insert(self.name.clone(), (pace, unusable));
+        costs.insert(self.name.clone(), (cost, unusable));
         if unusable == MOST_TRIES {
             return Err(needs_rounds(UNSTEADY));
         }

@@ -22,7 +22,9 @@ use crate::machine::cpu;
 use crate::machine::opened::OpenWatch;
 use crate::workspace::cache::cargo;
 use crate::workspace::cache::entry::{Entry, Sources};
-use crate::workspace::compilers;
+
+/// Raise it when the compilers' wrappers add other flags. A kept base would be built differently from a new head.
+const BUILD_FLAGS_VERSION: u32 = 1;
 
 /// A set-up that has succeeded.
 #[derive(Serialize, Deserialize)]
@@ -215,5 +217,5 @@ fn remove_bytecode(source: &Path) -> io::Result<()> {
 
 /// A set-up may build for its own processor, and a CI service's cache moves between machines.
 fn machine_stamp() -> String {
-    format!("{} {} {}", cpu::testbed(None), photofinish_sandbox::toolchain_stamp(), compilers::VERSION)
+    format!("{} {} {BUILD_FLAGS_VERSION}", cpu::testbed(None), photofinish_sandbox::toolchain_stamp())
 }

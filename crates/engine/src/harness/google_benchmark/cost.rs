@@ -15,7 +15,11 @@ use crate::lockstep::pair::warm_up::{self, LONGEST_BATCH_NS};
 const MOST_REPETITIONS: f64 = 26.0;
 const FEWEST_REPETITIONS: f64 = 2.0;
 /// All repetitions must run before there are results, so a slow case gets only as many as fit in this.
-const PROCESS_NS: f64 = 1e9;
+const LONGEST_PROCESS: Duration = Duration::from_secs(1);
+/// A case's share of the budget must hold about this many processes.
+const PROCESSES_OF_A_CASE: u32 = 20;
+/// A slower case is not run again to learn its cost.
+const QUICK_NS: f64 = 20e6;
 /// The library aims this far beyond its least time.
 const OVERSHOOT: f64 = 1.4;
 /// It also stops when the real time is this many times the least, whatever its CPU time is.
@@ -37,7 +41,7 @@ pub(super) struct Run {
 
 /// What a process has shown of a case. The times are nanoseconds a call.
 #[derive(Clone, Copy)]
-pub(super) struct Pace {
+pub(super) struct Cost {
     pub calls: f64,
     wall: f64,
     cpu: f64,
@@ -53,7 +57,7 @@ pub(super) fn repetitions<'b>(results: &'b Benchmark, metric: &str) -> &'b [f64]
     results.metrics.iter().find(|reading| reading.name == metric).map_or(&[], |reading| &reading.samples)
 }
 
-impl Pace {
+impl Cost {
     /// `None` unless the last runs are the repetitions in `results`. `asked` is the number of calls that was asked for.
     pub fn of(case: &Case, runs: &[Run], results: &Benchmark, asked: u64) -> Option<Self> {
         let (times, cpu_times) = (repetitions(results, TIME), repetitions(results, "cpu_time"));
@@ -88,9 +92,15 @@ impl Pace {
         if can_fix_calls || batch >= FEWEST_CHOSEN { batch } else { 1 }
     }
 
-    pub fn repetitions(&self, batch: u64) -> u32 {
+    /// Whether one more process, to learn the cost better, is cheap.
+    pub fn is_quick(&self) -> bool {
+        self.with_pauses * self.calls < QUICK_NS
+    }
+
+    pub fn repetitions(&self, batch: u64, share_of_budget: Duration) -> u32 {
+        let time = LONGEST_PROCESS.min(share_of_budget / PROCESSES_OF_A_CASE).as_nanos() as f64;
         let each = self.outside.as_nanos() as f64 + self.with_pauses * batch as f64;
-        (PROCESS_NS / each.max(1.0)).clamp(FEWEST_REPETITIONS, MOST_REPETITIONS) as u32
+        (time / each.max(1.0)).clamp(FEWEST_REPETITIONS, MOST_REPETITIONS) as u32
     }
 
     /// The least time, in seconds, for which the library chooses about `batch` iterations.

@@ -41,7 +41,7 @@ def parse(words: list[str]) -> tuple[Settings, Path | None]:
     add("repository", type=Path, metavar="REPO", help="a local git repository with a committed photofinish.toml")
     add("--edits", type=int, default=20, metavar="N", help="how many edits to measure (default: 20)")
     add("--seed", type=int, default=0, metavar="N", help="chooses the edits (default: 0)")
-    add("--unaligned", action="store_true", help="keep Photofinish from aligning functions")
+    add("--unaligned", action="store_true", help="keep Photofinish from aligning functions and from varying the layout")
     add("--json", type=Path, metavar="FILE", help="save all edits and rows there, after each edit")
     add("--photofinish", type=Path, required=True, metavar="PATH", help="score this program and do not build it")
     split = words.index("--") if "--" in words else len(words)

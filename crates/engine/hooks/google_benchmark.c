@@ -9,6 +9,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <pthread.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -49,7 +50,17 @@ static struct {
 
 static void forget_main_thread(void) { is_main_thread = false; }
 
-__attribute__((constructor)) static void load(void) {
+__attribute__((constructor)) static void load(int count, char **arguments) {
+  // The engine may have linked the program in another layout, which then runs in its place.
+  const char *program = getenv("PHOTOFINISH_PROGRAM"), *layout = getenv("PHOTOFINISH_LAYOUT");
+  char own[PATH_MAX] = {0};
+#ifdef __GLIBC__
+  // Only glibc gives a constructor the arguments.
+  if (program != NULL && layout != NULL && readlink("/proc/self/exe", own, sizeof own - 1) > 0 &&
+      strcmp(own, program) == 0 && count > 0) {
+    execv(layout, arguments);
+  }
+#endif
   real_clock_gettime = dlsym(RTLD_NEXT, "clock_gettime");
   is_main_thread = real_clock_gettime != NULL;
   pthread_atfork(NULL, NULL, forget_main_thread);

@@ -7,6 +7,7 @@ mod file;
 mod go;
 mod google_benchmark;
 mod hooked;
+mod layouts;
 mod name_patterns;
 mod native;
 mod pytest;

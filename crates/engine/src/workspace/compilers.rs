@@ -1,5 +1,5 @@
 //! The wrappers through which a compiled suite is built. They align its functions, so that an edit elsewhere does not
-//! move them within a cache line, and they put our hook into criterion and divan.
+//! move them within a cache line. They also record how programs are linked, and put our hook into criterion and divan.
 
 use std::fs::{self, File, Permissions};
 use std::os::unix::fs::PermissionsExt;
@@ -13,7 +13,13 @@ use photofinish_core::planning::SuitePlan;
 use crate::Workspace;
 
 const RUSTC_WRAPPER: &str = "rustc-wrapper";
-const FILES: [(&str, &str); 5] = [
+pub(crate) const LINKER: &str = "linker";
+const LINKER_SCRIPT: &str = include_str!("../../hooks/linker");
+const FILES: [(&str, &str); 9] = [
+    (LINKER, LINKER_SCRIPT),
+    ("linkers/ld", LINKER_SCRIPT),
+    ("linkers/ld.bfd", LINKER_SCRIPT),
+    ("linkers/ld.lld", LINKER_SCRIPT),
     (RUSTC_WRAPPER, include_str!("../../hooks/rustc-wrapper")),
     ("worker.rs", include_str!("../../hooks/worker.rs")),
     ("criterion.rs", include_str!("../../hooks/criterion.rs")),
@@ -42,7 +48,7 @@ pub(crate) fn install(workspace: &Workspace, plan: &SuitePlan) -> io::Result<()>
     let write = |path: &Path, text: &str| {
         fs::write(path, text).and_then(|()| fs::set_permissions(path, Permissions::from_mode(0o755)))
     };
-    fs::create_dir_all(directory.join("bin"))?;
+    ["bin", "linkers"].into_iter().try_for_each(|name| fs::create_dir_all(directory.join(name)))?;
     FILES.iter().try_for_each(|(name, text)| write(&directory.join(name), text))?;
     let path = env::var_os("PATH").unwrap_or_default();
     for name in C_COMPILERS {

@@ -3,7 +3,7 @@
 use photofinish_testkit::Repo;
 use serde_json::json;
 
-use super::{amount_of, assert_profile_names, assert_row, cargo, config, other_metric, work};
+use super::{amount_of, assert_profile_names, assert_row, cargo, config, other_metric, varies_between_pairs, work};
 use crate::project::Project;
 use crate::{assert_has, row, text};
 
@@ -57,6 +57,9 @@ fn main() {
         criterion.bench_function("twice", |b| b.iter_custom(|calls| Duration::from_nanos(calls * time)));
     }
     criterion.bench_function(&format!("{}\"end\"", "long ".repeat(30)), |b| b.iter(|| timed(10)));
+    let offset = (timed as *const () as u64) % 4096;
+    assert_eq!((offset | untimed as *const () as u64) % 64, 0, "functions are not aligned");
+    criterion.bench_function("placed", |b| b.iter_custom(|calls| Duration::from_nanos(calls * (100_000 + offset))));
     let mut counting = Criterion::default().with_measurement(Steps).configure_from_args();
     counting.bench_function("steps", |b| b.iter_custom(|calls| { timed(calls); calls * 10 * $ + calls % 2 }));
 }
@@ -127,6 +130,7 @@ async fn every_version_and_kind_of_benchmark_runs_locked_and_in_the_sandbox() {
     assert_profile_names(batched, "::timed");
     // The cost of each sample is spread over a large batch, however slow the closure around it is.
     assert!(assert_row(comparison, "slow closure", "untouched", "lockstep")["head"].as_f64().unwrap() < 1100.0);
+    assert!(varies_between_pairs(assert_row(comparison, "placed", "untouched", "lockstep")));
     assert_row(comparison, "async", "regression", "lockstep");
     assert_eq!([&row(comparison, "twice")["head"], &row(comparison, "twice #2")["base"]], [&json!(3e3), &json!(5e3)]);
     assert_eq!(assert_row(comparison, "twice #2", "regression", "lockstep")["display"], "×2.0 slower");

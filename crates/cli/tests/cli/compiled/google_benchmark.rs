@@ -3,7 +3,7 @@
 use photofinish_testkit::Repo;
 use serde_json::Value;
 
-use super::{amount_of, assert_profile_names, assert_row, config, other_metric};
+use super::{amount_of, assert_profile_names, assert_row, config, other_metric, varies_between_pairs};
 use crate::project::Project;
 use crate::{assert_has, compare, parse, program_in, row, source, text};
 
@@ -177,19 +177,21 @@ fn a_bisection_names_the_commit_and_the_function() {
 }
 
 #[test]
-fn functions_are_aligned_unless_the_build_says_otherwise() {
-    let functions = r#"
+fn functions_are_aligned_and_move_from_pair_to_pair_unless_the_build_says_otherwise() {
+    let case = r#"
         void one() { sink = 1; } void two() { sink = 2; } void three() { sink = 3; }
-        void offsets(State& state) {
-          for (auto _ : state) timed(10);
+        void placed(State& state) {
+          for (auto _ : state) { timed(10); state.SetIterationTime(1e-9 * (100000 + long(&one) % 4096)); }
           state.counters["offset"] = (long(&one) | long(&two) | long(&three)) % 64;
         }
-        BENCHMARK(offsets);"#;
-    let offset = |flags: &str| {
+        BENCHMARK(placed)->UseManualTime();"#;
+    let measure = |flags: &str| {
         let repo = Repo::default();
-        write(&repo, functions, flags, "");
-        other_metric(row(&compare(&repo, &["--filter", "offsets"]).json, "offsets"), "offset")["head"].clone()
+        write(&repo, case, flags, "");
+        let comparison = compare(&repo, &["--filter", "placed"]).json;
+        let row = assert_row(&comparison, "placed/manual_time", "untouched", "lockstep");
+        (other_metric(row, "offset")["head"] == 0.0, varies_between_pairs(row))
     };
-    assert_eq!(offset("-lbenchmark"), 0.0);
-    assert_ne!(offset("-falign-functions=16 -lbenchmark"), 0.0);
+    assert_eq!(measure("-lbenchmark"), (true, true));
+    assert_eq!(measure("-falign-functions=0 -lbenchmark"), (false, false));
 }

@@ -54,3 +54,8 @@ fn assert_profile_names(row: &Value, function: &str) {
     let first = row["profile"]["functions"][0]["name"].as_str();
     assert!(first.is_some_and(|name| name.contains(function)), "{row:#}");
 }
+
+/// For a benchmark whose time is made from an address.
+fn varies_between_pairs(row: &Value) -> bool {
+    row["interval"][1].as_f64().unwrap() - row["interval"][0].as_f64().unwrap() > 1e-6
+}

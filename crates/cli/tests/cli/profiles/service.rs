@@ -22,7 +22,7 @@ USUAL = sys.getswitchinterval()
 def encode():
     for _ in range({steps}): pass
 def index():
-    for _ in range(40_000): pass
+    for _ in range(150_000): pass
 index.__code__ = index.__code__.replace(co_qualname={HOSTILE:?})
 def store():
     while sys.getswitchinterval() != USUAL and not os.path.exists({go_on:?}): time.sleep(0.05)

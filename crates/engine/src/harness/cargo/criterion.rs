@@ -53,8 +53,8 @@ impl RoundsDriver for Criterion {
         finished.benchmarks(shell.read_results(&home, "criterion's directory", Options::default()))
     }
 
-    fn in_lockstep(&self, sources: HashMap<String, Source>, _: Purpose) -> Option<Rc<dyn LockstepDriver>> {
-        Some(Hooked::driver(NAME, &self.programs, sources))
+    fn in_lockstep(&self, sources: HashMap<String, Source>, purpose: Purpose) -> Option<Rc<dyn LockstepDriver>> {
+        Some(Hooked::driver(NAME, &self.programs, sources, purpose))
     }
 
     fn packages(&self, checkout: &Path) -> BTreeMap<String, String> {

@@ -62,8 +62,8 @@ impl RoundsDriver for Divan {
         run(shell, program, &arguments, &SHORT_RUN, TimeoutKind::Round)
     }
 
-    fn in_lockstep(&self, sources: HashMap<String, Source>, _: Purpose) -> Option<Rc<dyn LockstepDriver>> {
-        Some(Hooked::driver(NAME, &self.programs, sources))
+    fn in_lockstep(&self, sources: HashMap<String, Source>, purpose: Purpose) -> Option<Rc<dyn LockstepDriver>> {
+        Some(Hooked::driver(NAME, &self.programs, sources, purpose))
     }
 
     fn packages(&self, checkout: &Path) -> BTreeMap<String, String> {

@@ -3,6 +3,7 @@
 //! The program's `main` fixes the order of its benchmarks. So one process is led forward past those that are not
 //! wanted, and a new one starts only for a benchmark that lies behind it, or in another program.
 
+use std::collections::hash_map::Entry;
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::io;
 use std::path::PathBuf;
@@ -21,12 +22,13 @@ use serde::Deserialize;
 use super::programs::{self, Reached};
 use crate::Job;
 use crate::harness::hooked;
+use crate::harness::layouts::{Layout, Layouts};
 use crate::lockstep::driver::{LockstepDriver, Needed};
 use crate::lockstep::worker::connection::{Connection, parse};
 use crate::lockstep::worker::{Conclusion, Fault, ReplyDeadline, Worker};
 use crate::machine::procfs;
 use crate::rounds::capture::Program;
-use crate::rounds::driver::Source;
+use crate::rounds::driver::{Purpose, Source};
 use crate::rounds::shell::Shell;
 
 #[derive(Clone)]
@@ -34,11 +36,23 @@ pub(super) struct Hooked {
     harness: &'static str,
     programs: Rc<[Program]>,
     sources: Rc<HashMap<String, Source>>,
+    /// `None` for a profile, which needs the program's debug information.
+    layouts: Option<Rc<Layouts>>,
 }
 
 impl Hooked {
-    pub fn driver(harness: &'static str, programs: &[Program], sources: HashMap<String, Source>) -> Rc<Self> {
-        Rc::new(Self { harness, programs: programs.into(), sources: Rc::new(sources) })
+    pub fn driver(
+        harness: &'static str,
+        programs: &[Program],
+        sources: HashMap<String, Source>,
+        purpose: Purpose,
+    ) -> Rc<Self> {
+        Rc::new(Self {
+            harness,
+            programs: programs.into(),
+            sources: Rc::new(sources),
+            layouts: (purpose == Purpose::Timing).then(Rc::default),
+        })
     }
 }
 
@@ -50,9 +64,9 @@ impl LockstepDriver for Hooked {
         commands: &'a Commands,
         _: Needed<'_>,
     ) -> io::Result<Box<dyn Worker + 'a>> {
-        let (process, to_start, benchmark, mapped_code, last_reply) = Default::default();
+        let (process, linked, to_start, benchmark, mapped_code, last_reply) = Default::default();
         let (suite, shell) = (self.clone(), Shell::new(job, side, commands));
-        Ok(Box::new(HookWorker { suite, shell, process, to_start, benchmark, mapped_code, last_reply }))
+        Ok(Box::new(HookWorker { suite, shell, process, linked, to_start, benchmark, mapped_code, last_reply }))
     }
 }
 
@@ -60,6 +74,8 @@ struct HookWorker<'a> {
     suite: Hooked,
     shell: Shell<'a>,
     process: Option<Process>,
+    /// This pair's layout of each program that has been started.
+    linked: HashMap<usize, Option<Layout>>,
     /// The benchmark of a `start` that awaits its reply.
     to_start: Option<String>,
     benchmark: Benchmark,
@@ -139,7 +155,12 @@ impl HookWorker<'_> {
     }
 
     fn spawn(&mut self, program: usize, limit: ReplyDeadline) -> Result<&mut Process, Fault> {
-        let command = programs::hooked_command(&self.shell, &self.suite.programs[program], self.suite.harness)?;
+        let mut own = self.suite.programs[program].clone();
+        if let (Some(layouts), Entry::Vacant(entry)) = (&self.suite.layouts, self.linked.entry(program)) {
+            entry.insert(layouts.link(&self.shell, &own.directory.join(&own.path))?);
+        }
+        own.path = self.linked.get(&program).and_then(Option::as_ref).map_or(own.path, |layout| layout.path.clone());
+        let command = programs::hooked_command(&self.shell, &own, self.suite.harness)?;
         let connection = hooked::spawn(&self.shell, command)?;
         let process = Process { connection, program, names: Numbering::default(), passed: HashSet::new() };
         let process = self.process.insert(process);

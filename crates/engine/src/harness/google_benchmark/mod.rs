@@ -63,6 +63,13 @@ impl RoundsDriver for GoogleBenchmark {
 
     fn in_lockstep(&self, sources: HashMap<String, Source>, purpose: Purpose) -> Option<Rc<dyn LockstepDriver>> {
         let program = self.program.clone()?;
-        Some(Rc::new(worker::Hooked { program, purpose, sources: Rc::new(sources), costs: Rc::default() }))
+        Some(Rc::new(worker::Hooked {
+            program,
+            purpose,
+            sources: Rc::new(sources),
+            costs: Rc::default(),
+            path: Rc::default(),
+            layouts: Rc::default(),
+        }))
     }
 }

@@ -2,7 +2,7 @@
 //!
 //! A sample is one repetition. The number of iterations is set when the process starts, so the first sample starts it.
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::collections::{BTreeSet, HashMap};
 use std::io;
 use std::path::PathBuf;
@@ -22,6 +22,7 @@ use super::cost::{self, Cost, Run};
 use super::program::{self, Clocked};
 use crate::Job;
 use crate::harness::hooked;
+use crate::harness::layouts::{Layout, Layouts};
 use crate::lockstep::driver::{LockstepDriver, Needed};
 use crate::lockstep::pair::profiling;
 use crate::lockstep::worker::connection::{Connection, parse};
@@ -52,6 +53,9 @@ pub(super) struct Hooked {
     pub sources: Rc<HashMap<String, Source>>,
     /// What the last process of each case has shown, and how many in a row gave no usable samples.
     pub costs: Rc<RefCell<HashMap<String, (Cost, u32)>>>,
+    /// The program that `run` starts, once one has connected.
+    pub path: Rc<OnceCell<PathBuf>>,
+    pub layouts: Rc<Layouts>,
 }
 
 impl LockstepDriver for Hooked {
@@ -62,9 +66,9 @@ impl LockstepDriver for Hooked {
         commands: &'a Commands,
         _: Needed<'_>,
     ) -> io::Result<Box<dyn Worker + 'a>> {
-        let (name, request, process, conclusion, mapped_code, last_reply) = Default::default();
+        let (name, request, process, layout, conclusion, mapped_code, last_reply) = Default::default();
         let (suite, shell) = (self.clone(), Shell::new(job, side, commands));
-        Ok(Box::new(CaseWorker { suite, shell, name, request, process, conclusion, mapped_code, last_reply }))
+        Ok(Box::new(CaseWorker { suite, shell, name, request, process, layout, conclusion, mapped_code, last_reply }))
     }
 }
 
@@ -74,6 +78,8 @@ struct CaseWorker<'a> {
     name: String,
     request: Option<FromEngine>,
     process: Option<Process>,
+    /// The program in this pair's layout.
+    layout: Option<Layout>,
     conclusion: Conclusion,
     mapped_code: BTreeSet<PathBuf>,
     last_reply: Vec<u8>,
@@ -156,6 +162,9 @@ impl CaseWorker<'_> {
     fn start(&mut self, limit: ReplyDeadline) -> Result<FromWorker, Stop> {
         let cost = self.cost().map_or_else(|| self.find_cost(limit), Ok)?;
         self.process = None;
+        if let (Some(path), None, Purpose::Timing) = (self.suite.path.get(), &self.layout, self.suite.purpose) {
+            self.layout = self.suite.layouts.link(&self.shell, path)?;
+        }
         match self.samples(cost) {
             0 | 1 => Err(needs_rounds("it allows too few repetitions")),
             samples => Ok(FromWorker::Ready(Ready {
@@ -195,8 +204,11 @@ impl CaseWorker<'_> {
         let source = self.suite.sources.get(&self.name).ok_or_else(hooked::unlisted)?;
         let min_time = self.cost().filter(|_| batch > 1).map(|cost| cost.min_time(batch));
         let results = program::results_path(&self.shell)?;
-        let command =
+        let mut command =
             self.suite.program.command(&self.shell, &source.selection, &results, (batch, min_time), repetitions);
+        if let Some((path, layout)) = self.suite.path.get().zip(self.layout.as_ref()) {
+            command.env("PHOTOFINISH_PROGRAM", path).env("PHOTOFINISH_LAYOUT", &layout.path);
+        }
         let connection = hooked::spawn(&self.shell, command)?;
         self.process = Some(Process { connection, results, batch, runs: Vec::new(), skipped: 0 });
         Ok(())
@@ -208,6 +220,9 @@ impl CaseWorker<'_> {
         if process.connection.pid().is_none() {
             process.connection.accept(limit.for_a_set_up())?;
             self.mapped_code.extend(process.connection.pid().into_iter().flat_map(procfs::mapped_code));
+            if let Some(path) = process.connection.pid().and_then(|pid| procfs::link(pid, "exe")) {
+                self.suite.path.get_or_init(|| path);
+            }
         }
         if process.runs.len() == MOST_RUNS {
             return Err(Fault::NeedsRounds(format!("it has more than {MOST_RUNS} repetitions")));

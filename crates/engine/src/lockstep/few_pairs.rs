@@ -19,7 +19,10 @@ const ENOUGH_NS: f64 = 4e8;
 impl LockstepRunner<'_> {
     pub(crate) fn note_preparation(&mut self) {
         let is_slow = self.spent.setting_up + self.spent.warming > COSTLY_PREPARATION;
-        self.has_costly_pairs |= is_slow && self.schedule.pairs_run == 0 && self.schedule.goal == Goal::Verdicts;
+        // A hooked harness's pair has one layout, which can move one benchmark far more than it does the others.
+        let has_layouts = self.schedule.job.plan.head.as_ref().is_some_and(|head| head.harness.is_hooked());
+        self.has_costly_pairs |=
+            is_slow && !has_layouts && self.schedule.pairs_run == 0 && self.schedule.goal == Goal::Verdicts;
     }
 
     /// Gives each undecided benchmark the suite's noise. A decided one keeps the figures that decided it.

@@ -1,7 +1,7 @@
 //! Links a benchmark program anew for each pair, with its functions in another order.
 //!
-//! Where code lies can change its speed by several percent, and any edit moves other code. With one build for each side,
-//! every pair would agree on that error. With a new layout for each pair it is noise, which the verdict allows for.
+//! Where code lies can change its speed by several percent, and any edit moves other code. With one build for each
+//! side, every pair would agree on that error. With a new layout for each pair it is noise, which the verdict allows for.
 
 use std::cell::RefCell;
 use std::collections::HashMap;
@@ -48,8 +48,10 @@ impl Layouts {
         match linked {
             Ok(()) => Ok(Some(layout)),
             Err(RoundError::Commit(problem)) => {
-                let (name, cause) =
-                    (program.file_name().unwrap_or_default().display(), text::one_line(&problem.log, 300));
+                let (name, cause) = (
+                    program.file_name().unwrap_or_default().display(),
+                    text::one_line(problem.log.lines().next().unwrap_or(&problem.message), 300),
+                );
                 shell.job.observer.warn(&format!(
                     "{}'s {name} cannot be linked again, so its one layout may look like a change: {cause}",
                     shell.side

@@ -70,9 +70,13 @@ pub fn judge(plan: &SuitePlan, measurement: &Measurement) -> SuiteVerdict {
 }
 
 fn remark_on_rounds(plan: &SuitePlan, head: &Run, rows: &[Row]) -> Option<String> {
-    let round = plan.head.as_ref()?.harness.round()?;
+    let harness = plan.head.as_ref()?.harness;
+    let round = harness.round()?;
+    // It would have used lockstep, if it had had anything to measure.
+    if harness.is_hooked() && head.benchmarks.is_empty() {
+        return None;
+    }
     let subject = match rows.iter().filter(|row| row.rounds_reason.is_some() && row.metric == TIME).count() {
-        _ if head.benchmarks.is_empty() && plan.head.as_ref()?.harness.is_hooked() => return None,
         _ if head.benchmarks.iter().all(|run| run.method == Method::Rounds) => "Measured".to_owned(),
         0 => return None,
         1 => "1 benchmark was measured".to_owned(),

@@ -10,15 +10,19 @@ use std::path::{Path, PathBuf};
 use photofinish_core::text;
 use photofinish_sandbox::files;
 
+use crate::rounds::driver::Purpose;
 use crate::rounds::shell::{RoundError, Shell, TimeoutKind};
 use crate::workspace::compilers;
 
 /// GNU ld cannot shuffle, so its script gathers functions by this many random patterns for their names.
 const PATTERNS: usize = 150;
 
-/// The programs of one side, by the paths that its commands see, and whether each can be linked again.
-#[derive(Default)]
-pub(super) struct Layouts(RefCell<HashMap<PathBuf, bool>>);
+/// Links one side's programs.
+pub(super) struct Layouts {
+    purpose: Purpose,
+    /// Whether each program can be linked again, by the path that the side's commands see.
+    is_possible: RefCell<HashMap<PathBuf, bool>>,
+}
 
 /// A program in another layout. It lies beside the original, since it may look for files from there.
 pub(super) struct Layout {
@@ -28,10 +32,15 @@ pub(super) struct Layout {
 }
 
 impl Layouts {
+    pub fn new(purpose: Purpose) -> Self {
+        Self { purpose, is_possible: RefCell::default() }
+    }
+
     /// `None` if the program must be measured as it was built.
     pub fn link(&self, shell: &Shell<'_>, program: &Path) -> Result<Option<Layout>, RoundError> {
-        let is_possible = self.0.borrow().get(program).copied();
-        if is_possible == Some(false) {
+        let is_possible = self.is_possible.borrow().get(program).copied();
+        // A profile needs the debug information, which another layout leaves out.
+        if self.purpose == Purpose::Profiling || is_possible == Some(false) {
             return Ok(None);
         }
         let layout = Layout::beside(shell, program);
@@ -44,7 +53,7 @@ impl Layouts {
         // Only a command that gives the very same file is sure to link the code that the side has built.
         let checked = if is_possible.is_none() { run("check", &[]) } else { Ok(()) };
         let linked = checked.and_then(|()| run("shuffle", &[fastrand::u32(1..1 << 31).to_string(), script()]));
-        self.0.borrow_mut().insert(program.to_owned(), linked.is_ok());
+        self.is_possible.borrow_mut().insert(program.to_owned(), linked.is_ok());
         match linked {
             Ok(()) => Ok(Some(layout)),
             Err(RoundError::Commit(problem)) => {

@@ -36,8 +36,7 @@ pub(super) struct Hooked {
     harness: &'static str,
     programs: Rc<[Program]>,
     sources: Rc<HashMap<String, Source>>,
-    /// `None` for a profile, which needs the program's debug information.
-    layouts: Option<Rc<Layouts>>,
+    layouts: Rc<Layouts>,
 }
 
 impl Hooked {
@@ -51,7 +50,7 @@ impl Hooked {
             harness,
             programs: programs.into(),
             sources: Rc::new(sources),
-            layouts: (purpose == Purpose::Timing).then(Rc::default),
+            layouts: Rc::new(Layouts::new(purpose)),
         })
     }
 }
@@ -156,10 +155,13 @@ impl HookWorker<'_> {
 
     fn spawn(&mut self, program: usize, limit: ReplyDeadline) -> Result<&mut Process, Fault> {
         let mut own = self.suite.programs[program].clone();
-        if let (Some(layouts), Entry::Vacant(entry)) = (&self.suite.layouts, self.linked.entry(program)) {
-            entry.insert(layouts.link(&self.shell, &own.directory.join(&own.path))?);
+        let layout = match self.linked.entry(program) {
+            Entry::Occupied(entry) => entry.into_mut(),
+            Entry::Vacant(entry) => entry.insert(self.suite.layouts.link(&self.shell, &own.directory.join(&own.path))?),
+        };
+        if let Some(layout) = layout {
+            own.path.clone_from(&layout.path);
         }
-        own.path = self.linked.get(&program).and_then(Option::as_ref).map_or(own.path, |layout| layout.path.clone());
         let command = programs::hooked_command(&self.shell, &own, self.suite.harness)?;
         let connection = hooked::spawn(&self.shell, command)?;
         let process = Process { connection, program, names: Numbering::default(), passed: HashSet::new() };

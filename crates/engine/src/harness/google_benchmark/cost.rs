@@ -9,10 +9,11 @@ use photofinish_protocol::Sample;
 use serde::Deserialize;
 
 use super::case::{Case, Clock};
+use crate::lockstep::pair::pace::SAMPLES_PER_PAIR;
 use crate::lockstep::pair::warm_up::{self, LONGEST_BATCH_NS};
 
 /// The usual samples of a pair, and two to warm up.
-const MOST_REPETITIONS: f64 = 26.0;
+const MOST_REPETITIONS: f64 = (SAMPLES_PER_PAIR + 2) as f64;
 const FEWEST_REPETITIONS: f64 = 2.0;
 /// All repetitions must run before there are results, so a slow case gets only as many as fit in this.
 const LONGEST_PROCESS: Duration = Duration::from_secs(1);

@@ -2,7 +2,9 @@
 
 mod case;
 mod cost;
+mod process;
 mod program;
+mod sizing;
 mod worker;
 
 use std::collections::HashMap;
@@ -13,6 +15,7 @@ use photofinish_core::model::results::Benchmark;
 use photofinish_formats::{Numbering, Options};
 use program::Clocked;
 
+use crate::harness::layouts::Layouts;
 use crate::lockstep::driver::LockstepDriver;
 use crate::rounds::driver::{Listed, Purpose, RoundsDriver, Selection, Source, literal};
 use crate::rounds::shell::{RoundError, Shell, TimeoutKind};
@@ -69,7 +72,7 @@ impl RoundsDriver for GoogleBenchmark {
             sources: Rc::new(sources),
             costs: Rc::default(),
             path: Rc::default(),
-            layouts: Rc::default(),
+            layouts: Rc::new(Layouts::new(purpose)),
         }))
     }
 }

@@ -10,39 +10,32 @@ use std::process::ExitStatus;
 use std::rc::Rc;
 use std::time::Duration;
 
-use photofinish_core::model::results::{Benchmark, Status};
+use photofinish_core::model::results::Benchmark;
 use photofinish_core::model::{Problem, Side, TIME};
 use photofinish_core::planning::Commands;
-use photofinish_formats::Options;
 use photofinish_protocol::extensions::RequestFlags;
 use photofinish_protocol::{CAN_OVERLAP, FromEngine, FromWorker, Ready, Sample};
 
 use super::case::{Case, Clock};
-use super::cost::{self, Cost, Run};
+use super::cost::{Cost, Run};
+use super::process::{Process, Stop, needs_rounds};
 use super::program::{self, Clocked};
+use super::sizing::Sizing;
 use crate::Job;
 use crate::harness::hooked;
 use crate::harness::layouts::{Layout, Layouts};
 use crate::lockstep::driver::{LockstepDriver, Needed};
-use crate::lockstep::pair::profiling;
-use crate::lockstep::worker::connection::{Connection, parse};
+use crate::lockstep::worker::connection::parse;
 use crate::lockstep::worker::{Conclusion, Fault, ReplyDeadline, Times, Worker};
 use crate::machine::procfs;
 use crate::rounds::driver::{Purpose, Source};
 use crate::rounds::shell::Shell;
 
-/// A profile needs no results, so its process may be ended early.
-const REPETITIONS_OF_A_PROFILE: u32 = 500;
 /// A process that reports more runs than this is not what it seems.
 const MOST_RUNS: usize = 20_000;
 /// Before 1.8 the library chooses the iterations, and noise can mislead it. It gets this many tries in a row.
 const MOST_TRIES: u32 = 4;
-/// The engine warms up on at least this many samples, so these may still be the library's trials.
-const WARM_UPS: usize = 1;
 
-const NOT_PRELOADED: &str = "its program does not use the preloaded clock, as when it is linked fully statically";
-const DISAGREES: &str =
-    "its results do not match the preloaded clock, as when it reads a CPU clock itself or reports only aggregates";
 const NOT_TOGETHER: &str = "it does not run while the other side has it set up";
 const UNSTEADY: &str = "the library does not keep its number of iterations steady";
 
@@ -85,32 +78,6 @@ struct CaseWorker<'a> {
     last_reply: Vec<u8>,
 }
 
-struct Process {
-    connection: Connection,
-    results: PathBuf,
-    batch: u64,
-    runs: Vec<Run>,
-    /// How many of the first runs were the library's trials, and no samples.
-    skipped: usize,
-}
-
-/// Why a request gets no ordinary reply.
-enum Stop {
-    Fault(Fault),
-    /// The case has failed, or skipped itself.
-    Ended(FromWorker),
-}
-
-impl<E: Into<Fault>> From<E> for Stop {
-    fn from(error: E) -> Self {
-        Self::Fault(error.into())
-    }
-}
-
-fn needs_rounds(reason: &str) -> Stop {
-    Stop::Fault(Fault::NeedsRounds(reason.to_owned()))
-}
-
 impl CaseWorker<'_> {
     fn case(&self) -> Case {
         Case::named(&self.name)
@@ -124,51 +91,28 @@ impl CaseWorker<'_> {
         self.process.as_mut().ok_or_else(hooked::unlisted)
     }
 
-    fn has_fixed_iterations(&self, cost: Cost) -> bool {
-        self.case().iterations.is_some_and(|own| cost.calls >= own as f64)
-    }
-
-    fn has_own_iterations(&self, cost: Cost) -> bool {
-        self.has_fixed_iterations(cost) || (self.case().has_min_time && !self.suite.program.can_fix_calls)
-    }
-
-    /// Whether the library tries several numbers of iterations before its first repetition.
-    fn has_trials(&self, cost: Cost, batch: u64) -> bool {
-        !self.suite.program.can_fix_calls && !self.has_fixed_iterations(cost) && batch > 1
-    }
-
-    fn batch(&self, cost: Cost) -> u64 {
-        let least = if self.suite.purpose == Purpose::Profiling { profiling::TURN } else { Duration::ZERO };
-        let (uses_gpu, can_fix_calls) = (self.shell.job.gpu.card().is_some(), self.suite.program.can_fix_calls);
-        if self.has_own_iterations(cost) {
-            cost.calls as u64
-        } else {
-            cost.batch(uses_gpu, least.as_nanos() as f64, can_fix_calls)
-        }
-    }
-
-    /// How many samples a process can give.
-    fn samples(&self, cost: Cost) -> u32 {
-        let batch = self.batch(cost);
-        match (self.case().repetitions, self.suite.purpose) {
-            (Some(own), _) => own.saturating_sub(self.has_trials(cost, batch).into()),
-            (None, Purpose::Profiling) => REPETITIONS_OF_A_PROFILE,
-            (None, Purpose::Timing) => {
-                cost.repetitions(batch, self.shell.job.plan.budget.duration() / self.suite.sources.len().max(1) as u32)
-            }
+    fn sizing(&self, cost: Cost) -> Sizing {
+        Sizing {
+            case: self.case(),
+            cost,
+            purpose: self.suite.purpose,
+            can_fix_calls: self.suite.program.can_fix_calls,
+            uses_gpu: self.shell.job.gpu.card().is_some(),
+            share_of_budget: self.shell.job.plan.budget.duration() / self.suite.sources.len().max(1) as u32,
         }
     }
 
     fn start(&mut self, limit: ReplyDeadline) -> Result<FromWorker, Stop> {
         let cost = self.cost().map_or_else(|| self.find_cost(limit), Ok)?;
         self.process = None;
-        if let (Some(path), None, Purpose::Timing) = (self.suite.path.get(), &self.layout, self.suite.purpose) {
+        if let (Some(path), None) = (self.suite.path.get(), &self.layout) {
             self.layout = self.suite.layouts.link(&self.shell, path)?;
         }
-        match self.samples(cost) {
+        let sizing = self.sizing(cost);
+        match sizing.samples() {
             0 | 1 => Err(needs_rounds("it allows too few repetitions")),
             samples => Ok(FromWorker::Ready(Ready {
-                max_batch: Some(self.batch(cost)),
+                max_batch: Some(sizing.batch()),
                 max_samples: Some(samples),
                 bytes: None,
             })),
@@ -186,12 +130,11 @@ impl CaseWorker<'_> {
                 Stop::Fault(Fault::Exited(_) | Fault::Lost(_)) => needs_rounds("it fails with the preloaded clock"),
                 stop => stop,
             })?;
-            let has_trials = self.process()?.runs.len() > cost::repetitions(&results, TIME).len();
-            if has_trials && self.suite.program.can_fix_calls {
+            if self.process()?.trials(&results) > 0 && self.suite.program.can_fix_calls {
                 return Err(needs_rounds("its program does not take its number of iterations from the flag"));
             }
             self.suite.costs.borrow_mut().insert(self.name.clone(), (cost, 0));
-            (batch, tries) = (self.batch(cost), tries + 1);
+            (batch, tries) = (self.sizing(cost).batch(), tries + 1);
             let may_be_less = batch >= 4 * cost.calls as u64 || (tries == 1 && cost.is_quick());
             if !may_be_less || tries == MOST_TRIES {
                 return Ok(cost);
@@ -241,11 +184,11 @@ impl CaseWorker<'_> {
     /// Starts the case's process, and returns the first run that has `batch` iterations, or about as many.
     fn first_run(&mut self, batch: u64, limit: ReplyDeadline) -> Result<Run, Stop> {
         let cost = self.cost().ok_or_else(hooked::unlisted)?;
-        // A case with its own least time has its own number of iterations too.
-        let expected = if self.has_own_iterations(cost) { cost.calls as u64 } else { batch };
-        let has_trials = self.has_trials(cost, expected);
+        let sizing = self.sizing(cost);
+        let expected = sizing.iterations(batch);
+        let has_trials = sizing.has_trials(expected);
         for _ in 0..MOST_TRIES {
-            self.spawn(batch, self.samples(cost) + u32::from(has_trials))?;
+            self.spawn(batch, sizing.samples() + u32::from(has_trials))?;
             let mut skip_trials = || {
                 while has_trials && !cost.is_near(&self.next_run(limit)?, expected) {}
                 let process = self.process()?;
@@ -287,28 +230,8 @@ impl CaseWorker<'_> {
         }
     }
 
-    /// Reads the results of a process that has ended, and checks its runs against them.
-    fn conclude(&mut self, status: ExitStatus) -> Result<(Cost, Benchmark), Stop> {
-        let process = self.process.as_ref().ok_or_else(hooked::unlisted)?;
-        let read = self.shell.read_results(&process.results, "its results", Options::default());
-        let results = read.map(|parsed| parsed.results.benchmarks.into_iter().next());
-        match results {
-            Ok(Some(Benchmark { status: Status::Failed, reason, .. })) => Err(Stop::Ended(FromWorker::Failed {
-                reason: reason.unwrap_or_else(|| "it failed".to_owned()),
-                details: String::new(),
-            })),
-            _ if !status.success() => Err(Fault::Exited(status).into()),
-            Ok(Some(Benchmark { status: Status::Skipped, reason, .. })) => {
-                Err(Stop::Ended(FromWorker::Skipped { reason: reason.unwrap_or_else(|| "skipped".to_owned()) }))
-            }
-            Ok(Some(_)) if process.runs.is_empty() => Err(needs_rounds(NOT_PRELOADED)),
-            Ok(Some(results)) => match Cost::of(&self.case(), &process.runs, &results, process.batch) {
-                Some(cost) => Ok((cost, results)),
-                None => Err(needs_rounds(DISAGREES)),
-            },
-            Ok(None) => Err(hooked::unlisted().into()),
-            Err(error) => Err(Fault::Lost(error.to_string()).into()),
-        }
+    fn conclude(&self, status: ExitStatus) -> Result<(Cost, Benchmark), Stop> {
+        self.process.as_ref().ok_or_else(hooked::unlisted)?.conclude(&self.shell, &self.case(), status)
     }
 
     fn finish(&mut self, limit: ReplyDeadline) -> Result<FromWorker, Stop> {
@@ -320,14 +243,8 @@ impl CaseWorker<'_> {
             return Ok(hooked::finished(Vec::new()));
         }
         let (cost, results) = self.run_to_end(limit)?;
-        let (times, is_manual) = (cost::repetitions(&results, TIME), self.case().clock == Clock::Manual);
-        let process = self.process()?;
-        let trials = process.runs.len() - times.len();
-        let times = match sampled.checked_sub(trials).filter(|_| trials <= process.skipped + WARM_UPS) {
-            Some(sampled) if is_manual => Times::Replaced(times[..sampled].to_vec()),
-            Some(_) => Times::Scaled(process.batch as f64 / cost.calls),
-            None => Times::Unusable,
-        };
+        let clock = self.case().clock;
+        let times = self.process()?.times(sampled, clock, cost, &results);
         let mut costs = self.suite.costs.borrow_mut();
         let before = costs.get(&self.name).map_or(0, |(_, unusable)| *unusable);
         let unusable = if matches!(times, Times::Unusable) { before + 1 } else { 0 };

@@ -1,6 +1,6 @@
 //! Measures one benchmark in one pair: both workers set it up, warm up, and take samples in turns.
 
-mod pace;
+pub(crate) mod pace;
 pub(crate) mod profiling;
 pub(crate) mod rules;
 mod sampler;

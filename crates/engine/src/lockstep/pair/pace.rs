@@ -8,7 +8,7 @@ use photofinish_core::stats::{self, TrimmedMean};
 
 use super::rules::SamplingRules;
 
-const SAMPLES_PER_PAIR: usize = 24;
+pub(crate) const SAMPLES_PER_PAIR: usize = 24;
 const MOST_SAMPLES_PER_PAIR: usize = 96;
 /// A costly suite samples for an early verdict in this many pairs, and then as any other does.
 const EARLY_PAIRS: u16 = 4;

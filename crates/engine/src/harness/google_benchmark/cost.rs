@@ -10,6 +10,7 @@ use serde::Deserialize;
 
 use super::case::{Case, Clock};
 use crate::lockstep::pair::pace::SAMPLES_PER_PAIR;
+use crate::lockstep::pair::steady;
 use crate::lockstep::pair::warm_up::{self, LONGEST_BATCH_NS};
 
 /// The usual samples of a pair, and two to warm up.
@@ -76,7 +77,9 @@ impl Cost {
         }
         // The first may be cold, and any may have been delayed.
         let least = |time: fn(&Run) -> u64| Some(runs.iter().map(time).min()? as f64);
-        let (wall, cpu) = (least(|run| run.sample.wall_ns)? / calls, least(|run| run.own_cpu_ns)? / calls);
+        // On a busy machine all may have been, and then no undisturbed repetition would seem long enough.
+        let wall = least(|run| steady::wall_without_waits(&run.sample))? / calls;
+        let cpu = least(|run| run.own_cpu_ns)? / calls;
         let deciding = match case.clock {
             Clock::Cpu => cpu.max(wall / REAL_TIME_LIMIT),
             Clock::Real => wall,
@@ -113,5 +116,40 @@ impl Cost {
     pub fn is_near(&self, run: &Run, batch: u64) -> bool {
         let enough = 0.4 * batch as f64;
         run.sample.wall_ns as f64 >= enough * self.wall && run.own_cpu_ns as f64 >= enough * self.cpu
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use photofinish_formats::Options;
+    use serde_json::json;
+
+    use super::{Case, Cost, Run};
+
+    /// A run of calls that each work for 2 µs.
+    fn run(calls: u64, asleep_ns: u64, wait_ns: u64) -> Run {
+        let (cpu, wall) = (2000 * calls, 2000 * calls + asleep_ns + wait_ns);
+        let scheduling = json!({"run_ns": cpu, "wait_ns": wait_ns, "sleeps": u64::from(asleep_ns > 0)});
+        let run =
+            json!({"wall_ns": wall, "scheduling": scheduling, "own_cpu_ns": cpu, "loop_ns": wall, "outside_ns": 0});
+        serde_json::from_value(run).unwrap()
+    }
+
+    fn cost_of_200_calls(run: Run) -> Cost {
+        let case = json!({"name": "a", "run_name": "a", "run_type": "iteration", "iterations": 200, "time_unit": "ns",
+            "real_time": run.sample.wall_ns / 200, "cpu_time": run.own_cpu_ns / 200});
+        let file = json!({"context": {"num_cpus": 2}, "benchmarks": [case]}).to_string();
+        let read = photofinish_formats::read_bytes("results", file.as_bytes(), Options::default()).unwrap();
+        Cost::of(&Case::named("a"), &[run], &read.results.benchmarks[0], 200).unwrap()
+    }
+
+    #[test]
+    fn a_wait_for_a_core_is_no_cost_of_a_call_but_a_sleep_is() {
+        let [calm, delayed, sleeping] = [(0, 0), (0, 3_000_000), (3_000_000, 0)]
+            .map(|(asleep_ns, wait_ns)| cost_of_200_calls(run(200, asleep_ns, wait_ns)));
+        let batch = |cost: Cost| cost.batch(false, 0.0, false);
+        assert!(delayed.is_near(&run(batch(delayed), 0, 0), batch(delayed)));
+        assert_eq!(batch(delayed), batch(calm));
+        assert!(batch(sleeping) < batch(calm) / 4);
     }
 }

@@ -6,7 +6,7 @@ pub(crate) mod rules;
 mod sampler;
 mod sampling;
 mod set_up;
-mod steady;
+pub(crate) mod steady;
 mod waiting;
 pub(crate) mod warm_up;
 

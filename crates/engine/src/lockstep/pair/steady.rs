@@ -101,6 +101,10 @@ pub(crate) fn keep_one_thread_busy(turns: &[Vec<Usage>]) -> bool {
 /// parallelism, or in that of its child processes.
 pub(crate) fn is_single_threaded(sample: &Sample) -> bool {
     let (Some(all), Some(main)) = (sample.cpu_ns, sample.thread_cpu_ns) else { return false };
-    let awake = sample.wall_ns.saturating_sub(sample.scheduling.map_or(0, |scheduling| scheduling.wait_ns));
-    main >= awake / 3 && all.saturating_sub(main) <= all / 20
+    main >= wall_without_waits(sample) / 3 && all.saturating_sub(main) <= all / 20
+}
+
+/// The nanoseconds in which it ran or slept, and did not wait for a core.
+pub(crate) fn wall_without_waits(sample: &Sample) -> u64 {
+    sample.wall_ns.saturating_sub(sample.scheduling.map_or(0, |scheduling| scheduling.wait_ns))
 }
